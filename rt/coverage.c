@@ -1,0 +1,95 @@
+// How often each line and function ran.
+#include "core/counters.h"
+
+const int32_t __instrumentor_site_state_size = sizeof(uint64_t);
+
+void __instrumentor_pre_basic_block(const struct instrumentor_site *site) {
+  counter_add(site->state, 1);
+}
+
+// A function is called as often as its first block runs, so its own site only has to exist.
+void __instrumentor_pre_function(const struct instrumentor_site *site) {
+  (void)site;
+}
+
+#if !INSTRUMENTOR_ON_GPU
+
+#include "core/memory.h"
+
+const Tool tool = {.name = "coverage", .records_key = "records"};
+
+typedef struct {
+  struct instrumentor_line place;
+  uint64_t count;
+  // The function that this entry is in use for, counted from 1.
+  int32_t owner;
+} Line;
+
+// A hash table of the current function's lines, and those lines in order.
+typedef struct {
+  Line *entries, **found;
+  size_t capacity, count;
+  int32_t owner;
+} Lines;
+
+// A line that several blocks share ran as often as the busiest of them.
+static void note_line(Lines *lines, struct instrumentor_line place, uint64_t count) {
+  for (size_t index = place.line * (size_t)31 + (uintptr_t)place.function;; index++) {
+    Line *line = &lines->entries[index % lines->capacity];
+    if (line->owner != lines->owner) {
+      *line = (Line){place, 0, lines->owner};
+      lines->found[lines->count++] = line;
+    }
+    if (line->place.line == place.line && line->place.file == place.file &&
+        line->place.function == place.function) {
+      line->count = count > line->count ? count : line->count;
+      return;
+    }
+  }
+}
+
+static void write_count(struct instrumentor_line place, const char *key, uint64_t count) {
+  record_begin();
+  record_place(place.function, place.file, place.line);
+  record_number(key, count);
+  record_end();
+}
+
+static void write_function(Lines *lines, const struct instrumentor_site *site, uint64_t calls) {
+  struct instrumentor_line start = {site->file, site->function, site->line};
+  if (start.line)
+    note_line(lines, start, calls);
+  write_count(start, "calls", calls);
+  for (size_t i = 0; i < lines->count; i++)
+    write_count(lines->found[i]->place, "count", lines->found[i]->count);
+  lines->count = 0;
+  lines->owner++;
+}
+
+// A function's sites are its blocks, the first one first, and then its entry.
+void tool_drain_module(const Module *module) {
+  Lines lines = {.capacity = 1, .owner = 1};
+  for (int32_t i = 0; i < module->count; i++)
+    lines.capacity += 2 * ((size_t)module->sites[i]->num_lines + 1);
+  size_t size = lines.capacity * (sizeof(Line) + sizeof(Line *));
+  lines.entries = memory_map(size);
+  if (!lines.entries) {
+    result_count_dropped((uint64_t)module->count);
+    return;
+  }
+  lines.found = (Line **)(lines.entries + lines.capacity);
+  uint64_t calls = 0;
+  for (int32_t i = 0; i < module->count; i++) {
+    const struct instrumentor_site *site = module->sites[i];
+    uint64_t count = counter_take(site->state);
+    if (i == 0 || module->sites[i - 1]->hook == INSTRUMENTOR_HOOK_FUNCTION)
+      calls = count;
+    for (uint32_t j = 0; j < site->num_lines; j++)
+      note_line(&lines, site->lines[j], count);
+    if (site->hook == INSTRUMENTOR_HOOK_FUNCTION)
+      write_function(&lines, site, calls);
+  }
+  memory_unmap(lines.entries, size);
+}
+
+#endif

@@ -1,0 +1,33 @@
+// The C prototypes of a runtime's functions: checking them against a config, or reading the
+// config off them.
+#ifndef CONFIG_PROTOTYPE_H
+#define CONFIG_PROTOTYPE_H
+
+#include "config/config.h"
+
+typedef struct {
+  // Null where the runtime does not say.
+  char *name;
+  // As abi_type_spelling gives it for the types that hooks use. Every pointer is "void *".
+  char *type;
+  bool points_to_const;
+} PrototypeParameter;
+
+typedef struct {
+  char *name, *result;
+  // The runtime that defines the function.
+  const char *file;
+  VECTOR(PrototypeParameter) parameters;
+} Prototype;
+
+typedef VECTOR(Prototype) Prototypes;
+
+void prototype_finish(Prototype *prototype);
+
+// Reports an error that shows both, unless their types agree.
+bool prototype_check(const Prototype *prototype, const Signature *signature, const Config *config);
+
+// The config that calls exactly the hooks among `prototypes`. Null after reporting errors.
+Config *config_infer(const Prototypes *prototypes, const char *runtime);
+
+#endif

@@ -1,0 +1,12 @@
+// One front-end job, run with the rewriter in its middle.
+#ifndef DRIVER_COMPILATION_H
+#define DRIVER_COMPILATION_H
+
+#include "driver/driver.h"
+#include "driver/jobs.h"
+#include "rewrite/offload.h"
+
+// `offload` is null unless the job is part of a HIP or CUDA source. Returns the exit status.
+int compilation_run(const Driver *driver, const Job *job, Offload *offload);
+
+#endif

@@ -1,0 +1,157 @@
+#include "driver/driver.h"
+
+#include "driver/compilation.h"
+#include "driver/exports.h"
+#include "driver/gpu.h"
+#include "ir/compat.h"
+#include "support/diagnostic.h"
+#include "support/file.h"
+#include "support/process.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Runs the compiler with `extra` ahead of the user's arguments, which so have the last word.
+static int run_compiler(const Driver *driver, const Strings *extra, Text *captured) {
+  Strings command = {0};
+  strings_add(&command, driver->compiler);
+  strings_add_all(&command, extra);
+  strings_add_all(&command, driver->arguments);
+  int status = process_run(&command, captured);
+  strings_finish(&command);
+  return status;
+}
+
+static bool wants_colour(void) {
+  const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
+  return isatty(STDERR_FILENO) && terminal && !string_equals(terminal, "dumb") &&
+         !(refusal && *refusal);
+}
+
+// False if the compiler rejects the arguments.
+static bool list_jobs(const Driver *driver, JobList *list) {
+  // The compiler cannot see the terminal while its output is captured.
+  Strings extra = strings_split(wants_colour() ? "-### -fcolor-diagnostics" : "-###", " ");
+  Text output = {0};
+  int status = run_compiler(driver, &extra, &output);
+  *list = job_list_parse(text_string(&output));
+  strings_finish(&extra);
+  text_finish(&output);
+  return status == 0;
+}
+
+static unsigned ask_version(const Driver *driver) {
+  Driver bare = {.compiler = driver->compiler, .arguments = &(Strings){0}};
+  JobList list;
+  list_jobs(&bare, &list);
+  job_list_finish(&list);
+  return list.version;
+}
+
+// An LLVM reads only the bitcode of its own or an older version, and ours goes both ways.
+static void check_version(const Driver *driver, unsigned version) {
+  unsigned ours = ir_llvm_major_version();
+  if (!version)
+    version = ask_version(driver);
+  if (!version)
+    fatal("%s is not clang, so it makes no LLVM bitcode\nUse --compiler clang-%u.",
+          driver->compiler, ours);
+  if (version != ours)
+    fatal("%s is clang %u, but instrumentor is built with LLVM %u, and bitcode cannot make the "
+          "round trip between them\nUse --compiler clang-%u.",
+          driver->compiler, version, ours, ours);
+}
+
+static int link_only(const Driver *driver, const JobList *list) {
+  Strings exports = exports_for_link(driver->recipe, list->triple), extra = {0};
+  FOR_EACH (option, &exports) {
+    strings_add(&extra, "-Xlinker");
+    strings_add(&extra, *option);
+  }
+  int status = run_compiler(driver, &extra, NULL);
+  strings_finish(&exports);
+  strings_finish(&extra);
+  return status;
+}
+
+static int run_plain_job(const Driver *driver, const JobList *list, Job *job) {
+  if (!job_is_elf_link(job))
+    return process_run(job, NULL);
+  Strings exports = exports_for_link(driver->recipe, list->triple);
+  strings_add_all(job, &exports);
+  strings_finish(&exports);
+  int status = process_run(job, NULL);
+  if (status)
+    diagnose(SEVERITY_ERROR, "linker command failed with exit code %d", status);
+  return status;
+}
+
+static bool mentions_any(const Job *job, const Strings *paths) {
+  FOR_EACH (path, paths)
+    if (strings_contain(job, *path))
+      return true;
+  return false;
+}
+
+// As clang does, this leaves no stale output, so that the build system will try again.
+static void discard(const char *output) {
+  struct stat status;
+  if (lstat(output, &status) == 0 && S_ISREG(status.st_mode) && !string_equals(output, "-"))
+    unlink(output);
+}
+
+// After a failure, the jobs that do not need its output still run.
+static int run_jobs(const Driver *driver, const JobList *list) {
+  Offload offload = {.api = gpu_offload_api(list)};
+  Strings missing = {0};
+  int result = 0;
+  FOR_EACH (job, &list->jobs) {
+    const char *output = job_value(job, "-o");
+    bool is_offloaded = offload.api && (gpu_job_is_device(job) || gpu_job_is_host(job));
+    int status = STATUS_FAILED;
+    if (!mentions_any(job, &missing) && !(result && offload.api)) {
+      if (strings_contain(driver->arguments, "-v"))
+        job_print(job);
+      status = job_codegen_action(job)
+                   ? compilation_run(driver, job, is_offloaded ? &offload : NULL)
+                   : run_plain_job(driver, list, job);
+      if (status && output)
+        discard(output);
+    }
+    if (gpu_job_is_host(job) && job_codegen_action(job))
+      offload = (Offload){.api = offload.api};
+    if (status && output)
+      strings_add(&missing, output);
+    result = result ? result : status;
+  }
+  strings_finish(&missing);
+  return result;
+}
+
+int driver_run(const Driver *driver) {
+  // The files that the jobs pass to each other then vanish with our own.
+  setenv("TMPDIR", folder_for_temporaries(), true);
+  JobList list;
+  bool is_valid = list_jobs(driver, &list) && !strings_contain(driver->arguments, "-###");
+  check_version(driver, list.version);
+  bool compiles = false, links = false;
+  FOR_EACH (job, &list.jobs) {
+    compiles |= is_valid && job_codegen_action(job);
+    links |= is_valid && job_is_elf_link(job);
+  }
+  if (compiles || links)
+    recipe_read(driver->recipe);
+  int status;
+  if (compiles) {
+    gpu_refuse_unsupported(&list, driver->recipe);
+    if (strings_contain(driver->arguments, "-v"))
+      fputs(text_string(&list.banner), stderr);
+    fputs(text_string(&list.diagnostics), stderr);
+    status = run_jobs(driver, &list);
+  } else {
+    status = links ? link_only(driver, &list) : run_compiler(driver, &(Strings){0}, NULL);
+  }
+  job_list_finish(&list);
+  return status;
+}

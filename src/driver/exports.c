@@ -1,0 +1,36 @@
+#include "driver/exports.h"
+
+#include "ir/globals.h"
+#include "ir/module.h"
+
+static void add_export(Strings *flags, const char *name, const char *wildcard) {
+  char *option = string_format("--export-dynamic-symbol=%s%s", name, wildcard);
+  if (*name && !strings_contain(flags, option))
+    strings_add(flags, option);
+  free(option);
+}
+
+// What a runtime keeps static gets the default prefix; its other variables keep their names.
+static void add_runtime_variables(Strings *flags, const Recipe *recipe, const char *triple) {
+  LLVMContextRef context = ir_context_create();
+  LLVMModuleRef program = LLVMModuleCreateWithNameInContext("the program", context);
+  LLVMSetTarget(program, triple);
+  Preparation preparation = recipe_prepare(recipe, program, false);
+  if (preparation.runtime.module)
+    FOR_EACH_GLOBAL (variable, preparation.runtime.module)
+      if (!LLVMIsDeclaration(variable) && !global_is_local(variable) &&
+          !string_starts_with(ir_name(variable), "llvm."))
+        add_export(flags, ir_name(variable), "");
+  preparation_finish(&preparation);
+  LLVMContextDispose(context);
+}
+
+Strings exports_for_link(const Recipe *recipe, const char *triple) {
+  Strings flags = {0};
+  add_export(&flags, DEFAULT_PREFIX, "*");
+  FOR_EACH (config, &recipe->configs)
+    add_export(&flags, config_prefix(*config), "*");
+  if (!recipe->tool)
+    add_runtime_variables(&flags, recipe, triple);
+  return flags;
+}

@@ -1,0 +1,158 @@
+#include "ir/cfg.h"
+
+#include "ir/attributes.h"
+#include "ir/instructions.h"
+
+Blocks cfg_reverse_post_order(LLVMValueRef function) {
+  typedef struct {
+    LLVMBasicBlockRef block;
+    unsigned next_successor;
+  } Visit;
+  VECTOR(Visit) stack = {0};
+  Blocks order = {0};
+  Map seen = {0};
+  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
+  vector_push(&stack, (Visit){entry, 0});
+  map_put(&seen, entry, entry);
+  while (stack.count) {
+    Visit *visit = vector_last(&stack);
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(visit->block);
+    if (visit->next_successor == LLVMGetNumSuccessors(terminator)) {
+      vector_push(&order, visit->block);
+      stack.count--;
+      continue;
+    }
+    LLVMBasicBlockRef successor = LLVMGetSuccessor(terminator, visit->next_successor++);
+    if (!map_get(&seen, successor)) {
+      map_put(&seen, successor, successor);
+      vector_push(&stack, (Visit){successor, 0});
+    }
+  }
+  for (size_t i = 0; i < order.count / 2; i++) {
+    LLVMBasicBlockRef swapped = order.items[i];
+    order.items[i] = order.items[order.count - 1 - i];
+    order.items[order.count - 1 - i] = swapped;
+  }
+  vector_finish(&stack);
+  map_finish(&seen);
+  return order;
+}
+
+bool cfg_has_loop(const Blocks *reverse_post_order) {
+  Map earlier = {0};
+  bool found = false;
+  FOR_EACH (block, reverse_post_order) {
+    map_put(&earlier, *block, *block);
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(*block);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+      found |= map_get(&earlier, LLVMGetSuccessor(terminator, i)) != NULL;
+  }
+  map_finish(&earlier);
+  return found;
+}
+
+static LLVMValueRef first_after_phis(LLVMBasicBlockRef block) {
+  LLVMValueRef instruction = LLVMGetFirstInstruction(block);
+  while (LLVMIsAPHINode(instruction))
+    instruction = LLVMGetNextInstruction(instruction);
+  return instruction;
+}
+
+LLVMValueRef cfg_first_insertion_point(LLVMBasicBlockRef block) {
+  LLVMValueRef first = first_after_phis(block);
+  bool is_pad =
+      LLVMIsALandingPadInst(first) || LLVMIsAFuncletPadInst(first) || LLVMIsACatchSwitchInst(first);
+  return is_pad ? LLVMGetNextInstruction(first) : first;
+}
+
+bool cfg_uses_funclets(LLVMValueRef function) {
+  if (!LLVMHasPersonalityFn(function))
+    return false;
+  FOR_EACH_BLOCK (block, function)
+    if (LLVMIsAFuncletPadInst(first_after_phis(block)))
+      return true;
+  return false;
+}
+
+// The pad in whose funclet control goes on after `terminator`, which runs in that of `pad`.
+static LLVMValueRef pad_after(LLVMValueRef terminator, LLVMValueRef pad) {
+  if (!LLVMIsACatchReturnInst(terminator))
+    return pad;
+  LLVMValueRef catch_switch = LLVMGetParentCatchSwitch(LLVMGetOperand(terminator, 0));
+  return LLVMIsAFuncletPadInst(LLVMGetOperand(catch_switch, 0));
+}
+
+void cfg_find_funclets(LLVMValueRef function, Map *pads) {
+  if (!cfg_uses_funclets(function))
+    return;
+  Blocks order = cfg_reverse_post_order(function);
+  FOR_EACH (block, &order) {
+    LLVMValueRef first = first_after_phis(*block);
+    if (LLVMIsAFuncletPadInst(first))
+      map_put(pads, *block, first);
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(*block);
+    LLVMValueRef pad = pad_after(terminator, map_get(pads, *block));
+    for (unsigned i = 0; pad && i < LLVMGetNumSuccessors(terminator); i++) {
+      LLVMBasicBlockRef successor = LLVMGetSuccessor(terminator, i);
+      if (!map_get(pads, successor))
+        map_put(pads, successor, pad);
+    }
+  }
+  vector_finish(&order);
+}
+
+// Replacing a block's uses also renames it in the PHIs of its last instruction's successors. That
+// is the only way that LLVM-C can edit a PHI's blocks, so a temporary terminator selects them.
+static void replace_block(LLVMBuilderRef builder, LLVMBasicBlockRef block,
+                          LLVMBasicBlockRef replacement, LLVMBasicBlockRef with_phis_in) {
+  LLVMPositionBuilderAtEnd(builder, block);
+  LLVMValueRef temporary =
+      with_phis_in ? LLVMBuildBr(builder, with_phis_in) : LLVMBuildUnreachable(builder);
+  LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(block), LLVMBasicBlockAsValue(replacement));
+  LLVMInstructionEraseFromParent(temporary);
+}
+
+LLVMBasicBlockRef cfg_split_normal_edge(LLVMBuilderRef builder, LLVMValueRef invoke) {
+  LLVMBasicBlockRef source = LLVMGetInstructionParent(invoke);
+  LLVMBasicBlockRef destination = LLVMGetNormalDest(invoke);
+  LLVMBasicBlockRef edge = LLVMInsertBasicBlockInContext(ir_context_of(invoke), destination, "");
+  LLVMMoveBasicBlockAfter(edge, source);
+  if (LLVMIsAPHINode(LLVMGetFirstInstruction(destination))) {
+    replace_block(builder, source, edge, destination);
+    replace_block(builder, edge, source, NULL);
+  }
+  LLVMSetNormalDest(invoke, edge);
+  LLVMPositionBuilderAtEnd(builder, edge);
+  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(invoke));
+  LLVMBuildBr(builder, destination);
+  return edge;
+}
+
+// Debug records cannot be moved through LLVM-C. Moving the head rather than the tail leaves them
+// after the values that they describe.
+void cfg_convert_to_invoke(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicBlockRef pad) {
+  LLVMBasicBlockRef tail = LLVMGetInstructionParent(call);
+  LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(ir_context_of(call), tail, "");
+  replace_block(builder, tail, head, NULL);
+  LLVMPositionBuilderAtEnd(builder, head);
+  while (LLVMGetFirstInstruction(tail) != call)
+    instruction_move(builder, LLVMGetFirstInstruction(tail));
+
+  Values arguments = {0};
+  VECTOR(LLVMOperandBundleRef) bundles = {0};
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    vector_push(&arguments, LLVMGetOperand(call, i));
+  for (unsigned i = 0; i < LLVMGetNumOperandBundles(call); i++)
+    vector_push(&bundles, LLVMGetOperandBundleAtIndex(call, i));
+  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(call));
+  LLVMValueRef invoke = LLVMBuildInvokeWithOperandBundles(
+      builder, LLVMGetCalledFunctionType(call), LLVMGetCalledValue(call), arguments.items,
+      (unsigned)arguments.count, tail, pad, bundles.items, (unsigned)bundles.count, "");
+  LLVMSetInstructionCallConv(invoke, LLVMGetInstructionCallConv(call));
+  attributes_copy_all(call, invoke);
+  instruction_supersede(call, invoke);
+  FOR_EACH (bundle, &bundles)
+    LLVMDisposeOperandBundle(*bundle);
+  vector_finish(&bundles);
+  vector_finish(&arguments);
+}

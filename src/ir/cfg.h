@@ -1,0 +1,25 @@
+// Control flow: walking it, and the edits for which LLVM-C has no call.
+#ifndef IR_CFG_H
+#define IR_CFG_H
+
+#include "ir/llvm.h"
+#include "support/map.h"
+
+// The reachable blocks, depth first with successors in order, in reverse post-order.
+Blocks cfg_reverse_post_order(LLVMValueRef function);
+bool cfg_has_loop(const Blocks *reverse_post_order);
+
+// The first instruction that others may go before, past PHIs and pads. Null in a catchswitch block.
+LLVMValueRef cfg_first_insertion_point(LLVMBasicBlockRef block);
+
+// Whether the function's personality handles exceptions with funclets, as on Windows.
+bool cfg_uses_funclets(LLVMValueRef function);
+// Maps each block inside a funclet to its pad.
+void cfg_find_funclets(LLVMValueRef function, Map *pads);
+
+// Puts a block that holds only a branch on an invoke's normal edge.
+LLVMBasicBlockRef cfg_split_normal_edge(LLVMBuilderRef builder, LLVMValueRef invoke);
+// Turns a call into an invoke that unwinds to `pad`. What precedes it moves to a new block.
+void cfg_convert_to_invoke(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicBlockRef pad);
+
+#endif

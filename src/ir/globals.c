@@ -1,0 +1,167 @@
+#include "ir/globals.h"
+
+#include "ir/attributes.h"
+
+#include <ctype.h>
+#include <llvm-c/Comdat.h>
+
+bool global_is_local(LLVMValueRef global) {
+  LLVMLinkage linkage = LLVMGetLinkage(global);
+  return linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage;
+}
+
+bool global_is_defined_here(LLVMValueRef global) {
+  return !LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage;
+}
+
+LLVMValueRef global_find(LLVMModuleRef module, const char *name) {
+  LLVMValueRef candidates[] = {
+      LLVMGetNamedFunction(module, name),
+      LLVMGetNamedGlobal(module, name),
+      LLVMGetNamedGlobalAlias(module, name, strlen(name)),
+      LLVMGetNamedGlobalIFunc(module, name, strlen(name)),
+  };
+  FOR_EACH_IN_ARRAY (candidate, candidates)
+    if (*candidate)
+      return *candidate;
+  return NULL;
+}
+
+void global_rename(const Target *target, LLVMValueRef global, const char *format, ...) {
+  Text name = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&name, format, arguments);
+  va_end(arguments);
+  for (char *letter = name.data; target->is_nvptx && *letter; letter++)
+    if (!isalnum((unsigned char)*letter) && *letter != '_')
+      *letter = '$';
+  ir_set_name(global, name.data);
+  text_finish(&name);
+}
+
+void global_make_mergeable(const Target *target, LLVMValueRef global, LLVMLinkage linkage) {
+  LLVMSetLinkage(global, linkage);
+  if (target->has_comdats)
+    LLVMSetComdat(global, LLVMGetOrInsertComdat(LLVMGetGlobalParent(global), ir_name(global)));
+}
+
+// LLVM-C cannot clear dso_local, so the variable is made again.
+LLVMValueRef variable_make_preemptible(LLVMValueRef variable) {
+  LLVMValueRef successor =
+      LLVMAddGlobalInAddressSpace(LLVMGetGlobalParent(variable), LLVMGlobalGetValueType(variable),
+                                  "", ir_address_space(variable));
+  LLVMSetInitializer(successor, LLVMGetInitializer(variable));
+  LLVMSetGlobalConstant(successor, LLVMIsGlobalConstant(variable));
+  LLVMSetThreadLocalMode(successor, LLVMGetThreadLocalMode(variable));
+  LLVMSetExternallyInitialized(successor, LLVMIsExternallyInitialized(variable));
+  LLVMSetAlignment(successor, LLVMGetAlignment(variable));
+  if (LLVMGetSection(variable))
+    LLVMSetSection(successor, LLVMGetSection(variable));
+  char *name = string_copy(ir_name(variable));
+  LLVMReplaceAllUsesWith(variable, successor);
+  LLVMDeleteGlobal(variable);
+  ir_set_name(successor, name);
+  free(name);
+  return successor;
+}
+
+// A list's type holds its length, so it grows by being made again.
+static LLVMValueRef add_list(LLVMModuleRef module, const char *name, Values *entries) {
+  LLVMValueRef array =
+      LLVMConstArray2(LLVMTypeOf(entries->items[0]), entries->items, entries->count);
+  LLVMValueRef variable = LLVMAddGlobal(module, LLVMTypeOf(array), name);
+  LLVMSetInitializer(variable, array);
+  LLVMSetLinkage(variable, LLVMAppendingLinkage);
+  vector_finish(entries);
+  return variable;
+}
+
+static Values take_list(LLVMModuleRef module, const char *name) {
+  Values entries = {0};
+  LLVMValueRef variable = LLVMGetNamedGlobal(module, name);
+  LLVMValueRef array = variable ? LLVMGetInitializer(variable) : NULL;
+  for (unsigned i = 0; array && i < LLVMGetArrayLength2(LLVMTypeOf(array)); i++)
+    vector_push(&entries, LLVMGetAggregateElement(array, i));
+  if (variable)
+    LLVMDeleteGlobal(variable);
+  return entries;
+}
+
+void global_keep(LLVMValueRef global) {
+  static const char name[] = "llvm.compiler.used";
+  LLVMModuleRef module = LLVMGetGlobalParent(global);
+  Values kept = take_list(module, name);
+  LLVMTypeRef type =
+      kept.count ? LLVMTypeOf(kept.items[0]) : LLVMPointerTypeInContext(ir_context_of(global), 0);
+  vector_push(&kept, LLVMConstPointerCast(global, type));
+  LLVMSetSection(add_list(module, name, &kept), "llvm.metadata");
+}
+
+LLVMValueRef variable_add_private(LLVMModuleRef module, LLVMValueRef initializer,
+                                  bool is_constant) {
+  LLVMValueRef variable = LLVMAddGlobal(module, LLVMTypeOf(initializer), "");
+  LLVMSetInitializer(variable, initializer);
+  LLVMSetLinkage(variable, LLVMPrivateLinkage);
+  LLVMSetGlobalConstant(variable, is_constant);
+  return variable;
+}
+
+LLVMValueRef function_add_internal(LLVMModuleRef module, LLVMTypeRef *parameters, unsigned count) {
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  LLVMValueRef function = LLVMAddFunction(
+      module, "", LLVMFunctionType(LLVMVoidTypeInContext(context), parameters, count, false));
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  attribute_add(function, ON_FUNCTION, "nounwind");
+  attribute_add(function, ON_FUNCTION, "disable_sanitizer_instrumentation");
+  LLVMAppendBasicBlockInContext(context, function, "");
+  return function;
+}
+
+LLVMValueRef function_with_fewest_features(LLVMModuleRef module) {
+  LLVMValueRef model = NULL;
+  size_t shortest = SIZE_MAX;
+  FOR_EACH_FUNCTION (function, module) {
+    if (LLVMIsDeclaration(function) || !attribute_string(function, "target-cpu"))
+      continue;
+    const char *features = attribute_string(function, "target-features");
+    size_t length = features ? strlen(features) : 0;
+    if (length < shortest) {
+      shortest = length;
+      model = function;
+    }
+  }
+  return model;
+}
+
+Structors structors_take(LLVMModuleRef module, const char *list) {
+  Structors structors = {0};
+  Values entries = take_list(module, list);
+  FOR_EACH (entry, &entries)
+    vector_push(&structors,
+                (Structor){(unsigned)LLVMConstIntGetZExtValue(LLVMGetAggregateElement(*entry, 0)),
+                           LLVMGetAggregateElement(*entry, 1), LLVMGetAggregateElement(*entry, 2)});
+  vector_finish(&entries);
+  return structors;
+}
+
+void structors_append(LLVMModuleRef module, const char *list, const Structor *added, size_t count) {
+  if (!count)
+    return;
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  Values entries = take_list(module, list);
+  LLVMTypeRef types[] = {LLVMInt32TypeInContext(context), LLVMTypeOf(added->function),
+                         LLVMPointerTypeInContext(context, 0)};
+  LLVMTypeRef type = entries.count
+                         ? LLVMTypeOf(entries.items[0])
+                         : LLVMStructTypeInContext(context, types, COUNT_OF(types), false);
+  LLVMGetStructElementTypes(type, types);
+  for (size_t i = 0; i < count; i++) {
+    LLVMValueRef fields[] = {LLVMConstInt(types[0], added[i].priority, false),
+                             LLVMConstPointerCast(added[i].function, types[1]),
+                             added[i].key ? LLVMConstPointerCast(added[i].key, types[2])
+                                          : LLVMConstNull(types[2])};
+    vector_push(&entries, LLVMConstNamedStruct(type, fields, COUNT_OF(fields)));
+  }
+  add_list(module, list, &entries);
+}

@@ -1,0 +1,42 @@
+// Symbols: their linkage, and the lists of constructors and destructors.
+#ifndef IR_GLOBALS_H
+#define IR_GLOBALS_H
+
+#include "ir/target.h"
+
+#define CONSTRUCTORS "llvm.global_ctors"
+#define DESTRUCTORS "llvm.global_dtors"
+
+bool global_is_local(LLVMValueRef global);
+// False also where the body is only a copy of a definition that lives elsewhere.
+bool global_is_defined_here(LLVMValueRef global);
+// Any kind of symbol, or null.
+LLVMValueRef global_find(LLVMModuleRef module, const char *name);
+
+// Names the symbol, in characters that the target's assembler takes.
+PRINTF_LIKE(3) void global_rename(const Target *target, LLVMValueRef global, const char *format,
+                                  ...);
+// Has the linker keep one of all the definitions with this name.
+void global_make_mergeable(const Target *target, LLVMValueRef global, LLVMLinkage linkage);
+// Lets the dynamic linker bind the symbol to another library's copy. Returns its successor.
+LLVMValueRef variable_make_preemptible(LLVMValueRef variable);
+// Keeps optimisation from removing or internalising the symbol.
+void global_keep(LLVMValueRef global);
+// An unnamed private variable in the target's address space for globals.
+LLVMValueRef variable_add_private(LLVMModuleRef module, LLVMValueRef initializer, bool is_constant);
+// An unnamed internal function that does not unwind, with an empty entry block.
+LLVMValueRef function_add_internal(LLVMModuleRef module, LLVMTypeRef *parameters, unsigned count);
+// The definition that asks least of the CPU, as a model for code that we add. Null if none asks.
+LLVMValueRef function_with_fewest_features(LLVMModuleRef module);
+
+typedef struct {
+  unsigned priority;
+  LLVMValueRef function, key;
+} Structor;
+typedef VECTOR(Structor) Structors;
+
+// Removes the list called CONSTRUCTORS or DESTRUCTORS, and returns what it held.
+Structors structors_take(LLVMModuleRef module, const char *list);
+void structors_append(LLVMModuleRef module, const char *list, const Structor *added, size_t count);
+
+#endif

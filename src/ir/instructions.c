@@ -1,0 +1,268 @@
+#include "ir/instructions.h"
+
+#include "catalog/numbers.h"
+#include "ir/attributes.h"
+#include "ir/compat.h"
+#include "ir/types.h"
+
+#include <instrumentor/runtime.h>
+
+int instruction_opcode(LLVMValueRef instruction) {
+#define OPCODE(Llvm, OURS) [LLVM##Llvm] = INSTRUMENTOR_OPCODE_##OURS
+  // clang-format off
+  static const uint8_t numbers[] = {
+      OPCODE(FNeg, FNEG), OPCODE(Add, ADD), OPCODE(FAdd, FADD), OPCODE(Sub, SUB),
+      OPCODE(FSub, FSUB), OPCODE(Mul, MUL), OPCODE(FMul, FMUL), OPCODE(UDiv, UDIV),
+      OPCODE(SDiv, SDIV), OPCODE(FDiv, FDIV), OPCODE(URem, UREM), OPCODE(SRem, SREM),
+      OPCODE(FRem, FREM), OPCODE(Shl, SHL), OPCODE(LShr, LSHR), OPCODE(AShr, ASHR),
+      OPCODE(And, AND), OPCODE(Or, OR), OPCODE(Xor, XOR), OPCODE(Trunc, TRUNC), OPCODE(ZExt, ZEXT),
+      OPCODE(SExt, SEXT), OPCODE(FPToUI, FPTOUI), OPCODE(FPToSI, FPTOSI), OPCODE(UIToFP, UITOFP),
+      OPCODE(SIToFP, SITOFP), OPCODE(FPTrunc, FPTRUNC), OPCODE(FPExt, FPEXT),
+      OPCODE(PtrToInt, PTRTOINT), OPCODE(IntToPtr, INTTOPTR), OPCODE(BitCast, BITCAST),
+      OPCODE(AddrSpaceCast, ADDRSPACECAST), OPCODE(ICmp, ICMP), OPCODE(FCmp, FCMP)};
+  // clang-format on
+#undef OPCODE
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  return opcode < COUNT_OF(numbers) ? numbers[opcode] : 0;
+}
+
+int instruction_predicate(LLVMValueRef comparison) {
+  return LLVMIsAICmpInst(comparison) ? (int)LLVMGetICmpPredicate(comparison)
+                                     : (int)LLVMGetFCmpPredicate(comparison);
+}
+
+// LLVM-C's getters and setters do not check the opcode, and the flags share their bits.
+static bool can_wrap(LLVMOpcode opcode) {
+  return opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl ||
+         opcode == LLVMTrunc;
+}
+
+static bool can_be_exact(LLVMOpcode opcode) {
+  return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMLShr || opcode == LLVMAShr;
+}
+
+static LLVMFastMathFlags fast_math_flags(LLVMValueRef instruction) {
+  return LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
+}
+
+static int flag_if(bool holds, int flag) {
+  return holds ? flag : 0;
+}
+
+int instruction_flags(LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMFastMathFlags fast = fast_math_flags(instruction);
+  if (opcode == LLVMICmp)
+    return flag_if(ir_has_same_sign(instruction), COMPARE_FLAG_SAMESIGN);
+  if (opcode == LLVMFCmp)
+    return flag_if(fast & LLVMFastMathNoNaNs, COMPARE_FLAG_HAS_NO_NANS) |
+           flag_if(fast & LLVMFastMathNoInfs, COMPARE_FLAG_HAS_NO_INFS) |
+           flag_if(fast & LLVMFastMathNoSignedZeros, COMPARE_FLAG_HAS_NO_SIGNED_ZEROS);
+  return flag_if(can_wrap(opcode) && LLVMGetNSW(instruction), NUMERIC_FLAG_NO_SIGNED_WRAP) |
+         flag_if(can_wrap(opcode) && LLVMGetNUW(instruction), NUMERIC_FLAG_NO_UNSIGNED_WRAP) |
+         flag_if(fast & LLVMFastMathNoNaNs, NUMERIC_FLAG_HAS_NO_NANS) |
+         flag_if(fast & LLVMFastMathNoInfs, NUMERIC_FLAG_HAS_NO_INFS) |
+         flag_if(fast & LLVMFastMathNoSignedZeros, NUMERIC_FLAG_HAS_NO_SIGNED_ZEROS) |
+         flag_if(opcode == LLVMOr && LLVMGetIsDisjoint(instruction), NUMERIC_FLAG_IS_DISJOINT) |
+         flag_if(can_be_exact(opcode) && LLVMGetExact(instruction), NUMERIC_FLAG_IS_EXACT);
+}
+
+// LLVMSetFastMathFlags can only add flags, so the operation is built again.
+static void drop_finite_math(LLVMBuilderRef builder, LLVMValueRef instruction) {
+  const LLVMFastMathFlags finite = LLVMFastMathNoNaNs | LLVMFastMathNoInfs;
+  LLVMFastMathFlags flags = fast_math_flags(instruction);
+  if (!(flags & finite) || LLVMIsACastInst(instruction))
+    return;
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMValueRef left = LLVMGetOperand(instruction, 0), rebuilt;
+  LLVMValueRef right = LLVMGetOperand(instruction, ir_operand_count(instruction) - 1);
+  LLVMPositionBuilderBefore(builder, instruction);
+  if (opcode == LLVMFNeg)
+    rebuilt = LLVMBuildFNeg(builder, left, "");
+  else if (opcode == LLVMFCmp)
+    rebuilt = LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(instruction), left, right, "");
+  else
+    rebuilt = LLVMBuildBinOp(builder, opcode, left, right, "");
+  if (LLVMIsAInstruction(rebuilt))
+    LLVMSetFastMathFlags(rebuilt, flags & ~finite);
+  instruction_supersede(instruction, rebuilt);
+}
+
+void instruction_drop_poison_flags(LLVMBuilderRef builder, LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  if (can_wrap(opcode)) {
+    LLVMSetNSW(instruction, false);
+    LLVMSetNUW(instruction, false);
+  } else if (can_be_exact(opcode)) {
+    LLVMSetExact(instruction, false);
+  } else if (opcode == LLVMOr) {
+    LLVMSetIsDisjoint(instruction, false);
+  } else if (opcode == LLVMZExt || opcode == LLVMUIToFP) {
+    LLVMSetNNeg(instruction, false);
+  } else if (opcode == LLVMGetElementPtr) {
+    LLVMGEPSetNoWrapFlags(instruction, 0);
+  } else if (opcode == LLVMICmp) {
+    ir_drop_same_sign(instruction);
+  } else if (instruction_opcode(instruction)) {
+    drop_finite_math(builder, instruction);
+  }
+}
+
+// For what LLVM-C does not expose. Printing an instruction in place numbers its whole function,
+// so this prints a copy that refers to nothing, in a module of its own.
+static char *spell(LLVMValueRef instruction) {
+  LLVMContextRef context = ir_context_of(instruction);
+  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context);
+  LLVMValueRef function =
+      LLVMAddFunction(module, "", LLVMFunctionType(LLVMVoidTypeInContext(context), NULL, 0, false));
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+  LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, function, ""));
+  LLVMValueRef copy = LLVMInstructionClone(instruction);
+  for (unsigned i = 0; i < ir_operand_count(copy); i++)
+    LLVMSetOperand(copy, i, LLVMGetPoison(LLVMTypeOf(LLVMGetOperand(copy, i))));
+  LLVMInstructionSetDebugLoc(copy, NULL);
+  LLVMInsertIntoBuilder(builder, copy);
+  char *spelling = LLVMPrintValueToString(copy);
+  LLVMDisposeBuilder(builder);
+  LLVMDisposeModule(module);
+  return spelling;
+}
+
+// The number that `list` gives the word at `start`.
+static int number_of_word(const NumberList *list, const char *start, int otherwise) {
+  char *word = string_copy_bytes(start, strcspn(start, " \""));
+  const Number *number = number_find(list, word);
+  free(word);
+  return number ? number->value : otherwise;
+}
+
+int access_ordering(LLVMValueRef access) {
+  return (int)(LLVMIsAAtomicCmpXchgInst(access) ? LLVMGetCmpXchgSuccessOrdering(access)
+                                                : LLVMGetOrdering(access));
+}
+
+// LLVM's own ids depend on the order in which a context met the scopes.
+int access_sync_scope(LLVMValueRef access) {
+  int scope = INSTRUMENTOR_SCOPE_SYSTEM;
+  if (access_ordering(access) == INSTRUMENTOR_ORDERING_NONE)
+    return scope;
+  char *spelling = spell(access);
+  const char *clause = strstr(spelling, " syncscope(\"");
+  if (clause)
+    scope = number_of_word(&sync_scopes, strchr(clause, '"') + 1, INSTRUMENTOR_SCOPE_OTHER);
+  LLVMDisposeMessage(spelling);
+  return scope;
+}
+
+int atomicrmw_operation(LLVMValueRef atomicrmw) {
+  char *spelling = spell(atomicrmw);
+  const char *start = LLVMGetVolatile(atomicrmw) ? "atomicrmw volatile " : "atomicrmw ";
+  int operation = number_of_word(&atomic_operations, strstr(spelling, start) + strlen(start), -1);
+  LLVMDisposeMessage(spelling);
+  return operation;
+}
+
+bool value_is_swifterror(LLVMValueRef value) {
+  if (LLVMIsAArgument(value)) {
+    LLVMValueRef function = LLVMGetParamParent(value);
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+      if (LLVMGetParam(function, i) == value)
+        return attribute_is_set(function, ON_PARAMETER(i), "swifterror");
+  }
+  if (!LLVMIsAAllocaInst(value) || !type_is(LLVMGetAllocatedType(value), LLVMPointerTypeKind))
+    return false;
+  char *spelling = spell(value);
+  bool found = strstr(spelling, " swifterror ");
+  LLVMDisposeMessage(spelling);
+  return found;
+}
+
+// The flag cannot be read, but such a block is always a call's last argument.
+bool alloca_is_inalloca(LLVMValueRef alloca) {
+  FOR_EACH_USE (use, alloca) {
+    LLVMValueRef user = LLVMGetUser(use);
+    unsigned count = instruction_is_call(user) ? LLVMGetNumArgOperands(user) : 0;
+    if (count && LLVMGetOperand(user, count - 1) == alloca &&
+        attribute_is_set(user, ON_PARAMETER(count - 1), "inalloca"))
+      return true;
+  }
+  return false;
+}
+
+bool instruction_is_call(LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  return opcode == LLVMCall || opcode == LLVMInvoke;
+}
+
+const char *called_intrinsic(LLVMValueRef value) {
+  LLVMValueRef callee = instruction_is_call(value) ? LLVMGetCalledValue(value) : NULL;
+  const char *name = callee && LLVMIsAFunction(callee) ? ir_name(callee) : "";
+  return string_starts_with(name, "llvm.") ? name : "";
+}
+
+bool call_must_precede_return(LLVMValueRef instruction) {
+  return LLVMIsACallInst(instruction) &&
+         (LLVMGetTailCallKind(instruction) == LLVMTailCallKindMustTail ||
+          string_starts_with(called_intrinsic(instruction), "llvm.experimental.deoptimize"));
+}
+
+bool intrinsic_is_marker(const char *name) {
+  // clang-format off
+  static const char *const families[] = {
+      "lifetime.", "dbg.", "assume", "invariant.", "launder.", "strip.invariant", "donothing",
+      "sideeffect", "expect", "annotation", "var.annotation", "ptr.annotation", "codeview.",
+      "objectsize", "is.constant", "fake.use", "ssa.copy", "pseudoprobe", "instrprof.", "allow.",
+      "threadlocal.address", "coro.", "eh.", "seh.", "x86.seh.", "wasm.get.", "wasm.landingpad.",
+      "localescape", "localrecover", "stackprotector", "gcroot", "call.preallocated.", "type.",
+      "public.type.test", "preserve.", "icall.branch.funnel", "callbr.landingpad",
+      "init.trampoline", "objc.clang.arc.", "experimental.noalias.", "experimental.convergence.",
+      "experimental.gc.", "experimental.widenable.", "experimental.stackmap",
+      "experimental.patchpoint", "amdgcn.cs.chain", "amdgcn.init.", "amdgcn.unreachable"};
+  // clang-format on
+  if (!*name)
+    return false;
+  name += strlen("llvm.");
+  FOR_EACH_IN_ARRAY (family, families)
+    if (**family == *name && string_starts_with(name, *family))
+      return true;
+  return false;
+}
+
+void instruction_move(LLVMBuilderRef builder, LLVMValueRef instruction) {
+  char *name = string_copy(ir_name(instruction));
+  LLVMInstructionRemoveFromParent(instruction);
+  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));
+  LLVMInsertIntoBuilderWithName(builder, instruction, name);
+  free(name);
+}
+
+void instruction_supersede(LLVMValueRef instruction, LLVMValueRef successor) {
+  char *name = string_copy(ir_name(instruction));
+  size_t count = 0;
+  LLVMValueMetadataEntry *entries =
+      LLVMInstructionGetAllMetadataOtherThanDebugLoc(instruction, &count);
+  for (unsigned i = 0; i < count && LLVMIsAInstruction(successor); i++)
+    LLVMSetMetadata(successor, LLVMValueMetadataEntriesGetKind(entries, i),
+                    LLVMMetadataAsValue(ir_context_of(successor),
+                                        LLVMValueMetadataEntriesGetMetadata(entries, i)));
+  LLVMDisposeValueMetadataEntries(entries);
+  LLVMReplaceAllUsesWith(instruction, successor);
+  LLVMInstructionEraseFromParent(instruction);
+  ir_set_name(successor, name);
+  free(name);
+}
+
+LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef overload,
+                             LLVMValueRef *arguments, unsigned count) {
+  LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+  LLVMValueRef callee =
+      LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), &overload, 1);
+  LLVMTypeRef type = LLVMGlobalGetValueType(callee);
+  // Before LLVM 22 the lifetime markers start with a size, where -1 means the whole object.
+  if (count == 1 && LLVMCountParamTypes(type) == 2) {
+    LLVMTypeRef i64 = LLVMInt64TypeInContext(LLVMGetModuleContext(module));
+    return LLVMBuildCall2(builder, type, callee,
+                          (LLVMValueRef[]){LLVMConstAllOnes(i64), arguments[0]}, 2, "");
+  }
+  return LLVMBuildCall2(builder, type, callee, arguments, count, "");
+}

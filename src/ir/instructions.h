@@ -1,0 +1,41 @@
+// Properties of instructions, as the ABI's numbers where hooks receive them.
+#ifndef IR_INSTRUCTIONS_H
+#define IR_INSTRUCTIONS_H
+
+#include "ir/llvm.h"
+
+// 0 unless it is a cast, an arithmetic operation or a comparison that hooks see.
+int instruction_opcode(LLVMValueRef instruction);
+int instruction_predicate(LLVMValueRef comparison);
+// The flags of the numeric hook, or of the compare hook for a comparison.
+int instruction_flags(LLVMValueRef instruction);
+// Drops the flags that make a result poison. May put a new instruction in this one's place.
+void instruction_drop_poison_flags(LLVMBuilderRef builder, LLVMValueRef instruction);
+
+int access_ordering(LLVMValueRef access);
+int access_sync_scope(LLVMValueRef access);
+int atomicrmw_operation(LLVMValueRef atomicrmw);
+
+// Such a pointer may only be loaded from, stored to and passed as swifterror.
+bool value_is_swifterror(LLVMValueRef value);
+// Whether the alloca is the block of arguments for a call.
+bool alloca_is_inalloca(LLVMValueRef alloca);
+
+// Whether it is a call or an invoke.
+bool instruction_is_call(LLVMValueRef instruction);
+// The full name of the intrinsic that `value` calls, or "".
+const char *called_intrinsic(LLVMValueRef value);
+// Whether nothing may stand between this call and the ret after it.
+bool call_must_precede_return(LLVMValueRef instruction);
+// Whether the intrinsic only informs the compiler, and so needs its operands as they are.
+bool intrinsic_is_marker(const char *name);
+
+// Moves an instruction to the builder's position, with its name and location.
+void instruction_move(LLVMBuilderRef builder, LLVMValueRef instruction);
+// Gives `successor` the name, metadata and uses of `instruction`, which is erased.
+void instruction_supersede(LLVMValueRef instruction, LLVMValueRef successor);
+
+LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef overload,
+                             LLVMValueRef *arguments, unsigned count);
+
+#endif

@@ -1,0 +1,133 @@
+#include "ir/locations.h"
+
+#include "ir/demangle.h"
+#include "support/file.h"
+
+// The positions of operands, which LLVM-C has no getters for.
+enum { SCOPE_PARENT = 1, SUBPROGRAM_NAME = 2, SUBPROGRAM_LINKAGE_NAME = 3 };
+
+LLVMValueRef metadata_operand(LLVMValueRef node, unsigned index) {
+  return node && index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
+}
+
+char *metadata_string_operand(LLVMValueRef node, unsigned index) {
+  LLVMValueRef operand = metadata_operand(node, index);
+  unsigned length = 0;
+  const char *bytes = operand ? LLVMGetMDString(operand, &length) : NULL;
+  return length ? string_copy_bytes(bytes, length) : NULL;
+}
+
+static const char *intern_owned(Locator *locator, char *string) {
+  const char *interned = string_map_intern(&locator->strings, string);
+  free(string);
+  return interned;
+}
+
+static const char *file_path(Locator *locator, LLVMMetadataRef file) {
+  if (!file)
+    return string_map_intern(&locator->strings, ir_source_name(locator->module));
+  const char *path = map_get(&locator->file_paths, file);
+  if (path)
+    return path;
+  unsigned length;
+  const char *bytes = LLVMDIFileGetFilename(file, &length);
+  char *name = string_copy_bytes(bytes, length);
+  bytes = LLVMDIFileGetDirectory(file, &length);
+  char *folder = string_copy_bytes(bytes, length);
+  bool has_drive = name[0] && name[1] == ':';
+  path = intern_owned(locator, path_join(has_drive ? "" : folder, name));
+  map_put(&locator->file_paths, file, (void *)path);
+  free(name);
+  free(folder);
+  return path;
+}
+
+const char *locator_symbol(Locator *locator, LLVMValueRef function) {
+  const char *name = ir_name(function);
+  // This byte only tells the assembler not to decorate the name.
+  return string_map_intern(&locator->strings, name + (*name == '\1'));
+}
+
+// The name of the function that holds `scope`, which is somewhere in the code of `function`.
+static const char *scope_name(Locator *locator, LLVMMetadataRef scope, LLVMValueRef function) {
+  const char *name = map_get(&locator->scope_names, scope);
+  if (name)
+    return name;
+  LLVMValueRef node = LLVMMetadataAsValue(ir_context_of(function), scope);
+  while (node && LLVMGetMetadataKind(LLVMValueAsMetadata(node)) != LLVMDISubprogramMetadataKind)
+    node = metadata_operand(node, SCOPE_PARENT);
+  char *inlined = NULL;
+  if (node && LLVMValueAsMetadata(node) != LLVMGetSubprogram(function)) {
+    inlined = metadata_string_operand(node, SUBPROGRAM_LINKAGE_NAME);
+    inlined = inlined ? inlined : metadata_string_operand(node, SUBPROGRAM_NAME);
+  }
+  name = inlined ? intern_owned(locator, inlined) : locator_symbol(locator, function);
+  map_put(&locator->scope_names, scope, (void *)name);
+  return name;
+}
+
+static Location locate_function(Locator *locator, LLVMValueRef function) {
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+  return (Location){
+      .file = file_path(locator, subprogram ? LLVMDIScopeGetFile(subprogram) : NULL),
+      .function = locator_symbol(locator, function),
+      .line = subprogram ? LLVMDISubprogramGetLine(subprogram) : 0,
+  };
+}
+
+static Location locate_instruction(Locator *locator, LLVMValueRef instruction) {
+  LLVMValueRef function = ir_function_of(instruction);
+  LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
+  if (!place) {
+    Location location = locate_function(locator, function);
+    location.line = 0;
+    return location;
+  }
+  LLVMMetadataRef scope = LLVMDILocationGetScope(place);
+  return (Location){file_path(locator, LLVMDIScopeGetFile(scope)),
+                    scope_name(locator, scope, function), LLVMDILocationGetLine(place),
+                    LLVMDILocationGetColumn(place)};
+}
+
+static LLVMMetadataRef debug_variable(LLVMValueRef variable) {
+  LLVMMetadataRef found = NULL;
+  size_t count;
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
+  for (unsigned i = 0; i < count && !found; i++) {
+    LLVMMetadataRef node = LLVMValueMetadataEntriesGetMetadata(entries, i);
+    if (LLVMGetMetadataKind(node) == LLVMDIGlobalVariableExpressionMetadataKind)
+      found = LLVMDIGlobalVariableExpressionGetVariable(node);
+  }
+  LLVMDisposeValueMetadataEntries(entries);
+  return found;
+}
+
+Location locate(Locator *locator, LLVMValueRef value) {
+  if (value && LLVMIsAInstruction(value))
+    return locate_instruction(locator, value);
+  if (value && LLVMIsAFunction(value))
+    return locate_function(locator, value);
+  LLVMMetadataRef variable = value ? debug_variable(value) : NULL;
+  return (Location){
+      .file = file_path(locator, variable ? LLVMDIVariableGetFile(variable) : NULL),
+      .function = string_map_intern(&locator->strings, ""),
+      .line = variable ? LLVMDIVariableGetLine(variable) : 0,
+  };
+}
+
+const char *locator_demangle(Locator *locator, const char *symbol) {
+  const char *name = map_get(&locator->demangled_names, symbol);
+  if (!name) {
+    char *demangled = demangle(symbol);
+    name = demangled ? intern_owned(locator, demangled) : symbol;
+    map_put(&locator->demangled_names, symbol, (void *)name);
+  }
+  return name;
+}
+
+void locator_finish(Locator *locator) {
+  string_map_finish(&locator->strings);
+  map_finish(&locator->file_paths);
+  map_finish(&locator->scope_names);
+  map_finish(&locator->demangled_names);
+}

@@ -1,0 +1,35 @@
+// Where things come from in the source, and what they are called there.
+#ifndef IR_LOCATIONS_H
+#define IR_LOCATIONS_H
+
+#include "ir/llvm.h"
+#include "support/map.h"
+
+// The strings belong to the locator, and equal strings are the same pointer.
+typedef struct {
+  const char *file, *function;
+  unsigned line, column;
+} Location;
+
+// Start with only `module` set.
+typedef struct {
+  LLVMModuleRef module;
+  StringMap strings;
+  Map file_paths, scope_names, demangled_names;
+} Locator;
+
+// `value` is an instruction, a function, a variable, or null for the module itself. After
+// inlining, an instruction's location is in the function that it came from.
+Location locate(Locator *locator, LLVMValueRef value);
+// The function's symbol name, as a string of the locator.
+const char *locator_symbol(Locator *locator, LLVMValueRef function);
+// `symbol` is a string of the locator, and so is the result.
+const char *locator_demangle(Locator *locator, const char *symbol);
+void locator_finish(Locator *locator);
+
+// The operand of a metadata node, as a value; null if absent.
+LLVMValueRef metadata_operand(LLVMValueRef node, unsigned index);
+// A copy of a string operand, for the caller to free; null if absent or empty.
+char *metadata_string_operand(LLVMValueRef node, unsigned index);
+
+#endif

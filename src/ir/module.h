@@ -1,0 +1,30 @@
+// Reading, verifying, optimising and writing modules. Every failure here is fatal.
+#ifndef IR_MODULE_H
+#define IR_MODULE_H
+
+#include "ir/llvm.h"
+
+// The context reports LLVM's diagnostics as ours.
+LLVMContextRef ir_context_create(void);
+
+// `contents` is untrusted bitcode or text. The result is not verified.
+LLVMModuleRef ir_module_parse(LLVMContextRef context, const char *name, Text *contents);
+
+// Returns what the verifier found, and in which function, or null. The caller frees it.
+char *ir_module_find_defect(LLVMModuleRef module);
+// Blames the file called `name` for any defect.
+void ir_module_verify_input(LLVMModuleRef module, const char *name);
+
+// `pipeline` is as for `opt -passes=`.
+void ir_module_run_passes(LLVMModuleRef module, const char *pipeline);
+
+// Links `source` into `destination`, and disposes of it.
+void ir_module_link(LLVMModuleRef destination, LLVMModuleRef source, const char *source_name);
+// A copy in `context` that lacks the module flags, so that linking it leaves the destination's
+// code model and relocation model alone.
+LLVMModuleRef ir_module_copy_without_flags(LLVMModuleRef module, LLVMContextRef context);
+
+// Writes through output_stage.
+void ir_module_stage(LLVMModuleRef module, const char *path, bool as_text);
+
+#endif

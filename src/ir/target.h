@@ -1,0 +1,31 @@
+// What a module's triple and data layout mean for the code that we add.
+#ifndef IR_TARGET_H
+#define IR_TARGET_H
+
+#include "ir/llvm.h"
+
+typedef struct {
+  // The module's own, or this machine's if the module has none.
+  const char *triple;
+  LLVMTargetDataRef layout;
+  bool is_gpu, is_amdgpu, is_nvptx, is_elf, has_comdats;
+  // The C ABI wants these parameters sign-extended by the caller.
+  bool extends_i8, extends_i32;
+  unsigned stack_space;
+  // A bit for each low address space whose pointers cannot be turned into ordinary ones.
+  uint64_t foreign_spaces;
+} Target;
+
+Target target_of(LLVMModuleRef module);
+
+// Whether a pointer survives conversion to address space 0, or to an integer, and back.
+bool target_is_ordinary_space(const Target *target, unsigned space);
+// Whether a variable there exists once for each work-group.
+bool target_is_workgroup_space(const Target *target, unsigned space);
+// Whether every CPU of the architecture has a feature, given as in "+sse2".
+bool target_always_has_feature(const Target *target, const char *feature);
+
+// Whether code for one triple can be linked into a module for the other.
+bool triples_are_compatible(const char *left, const char *right);
+
+#endif

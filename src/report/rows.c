@@ -1,0 +1,41 @@
+#include "report/results.h"
+
+#include <stdio.h>
+
+Row *row_set_get(RowSet *set, Row *parent, Key key) {
+  char name[96];
+  snprintf(name, sizeof name, "%p %p %p %p %u", (void *)parent, (const void *)key.function,
+           (const void *)key.file, (const void *)key.detail, key.line);
+  Row *row = string_map_get(&set->index, name);
+  if (row)
+    return row;
+  row = allocate(1, sizeof *row);
+  *row = (Row){.key = key, .parent = parent};
+  string_map_put(&set->index, name, row);
+  vector_push(&set->rows, row);
+  if (parent)
+    vector_push(&parent->children, row);
+  return row;
+}
+
+void row_set_finish(RowSet *set) {
+  FOR_EACH (row, &set->rows) {
+    vector_finish(&(*row)->children);
+    free(*row);
+  }
+  vector_finish(&set->rows);
+  string_map_finish(&set->index);
+}
+
+void row_add(Row *row, const Row *added) {
+  for (int i = 0; i < MOST_METRICS; i++)
+    row->values[i] += added->values[i];
+  row->present |= added->present;
+}
+
+uint64_t row_weight(const ResultKind *kind, const Row *row) {
+  uint64_t weight = 0;
+  for (int i = 0; i < MOST_METRICS; i++)
+    weight += kind->weight & 1U << i ? row->values[i] : 0;
+  return weight;
+}

@@ -1,0 +1,153 @@
+#include "rewrite/call.h"
+
+#include "ir/attributes.h"
+#include "ir/globals.h"
+#include "rewrite/marshal.h"
+#include "support/diagnostic.h"
+
+static LLVMTypeRef lowered(LLVMContextRef context, AbiType type) {
+  switch (type) {
+  case ABI_VOID:
+    return LLVMVoidTypeInContext(context);
+  case ABI_I8:
+    return LLVMInt8TypeInContext(context);
+  case ABI_I32:
+    return LLVMInt32TypeInContext(context);
+  case ABI_I64:
+    return LLVMInt64TypeInContext(context);
+  default:
+    return LLVMPointerTypeInContext(context, 0);
+  }
+}
+
+static LLVMTypeRef hook_type(LLVMContextRef context, const Signature *signature) {
+  LLVMTypeRef parameters[MOST_ARGUMENTS];
+  for (size_t i = 0; i < signature->count; i++)
+    parameters[i] = lowered(context, signature->items[i].type);
+  return LLVMFunctionType(lowered(context, signature->result), parameters,
+                          (unsigned)signature->count, false);
+}
+
+static _Noreturn void reject_clash(const Emitter *emitter, const Config *config,
+                                   const Signature *signature, const char *name) {
+  Text prototype = {0};
+  signature_append(&prototype, signature, config_prefix(config));
+  fatal("%s: '%s' is already declared with another signature, by the module or an earlier config\n"
+        "%s needs: %s\nMake them agree, or give the config another runtime_prefix.",
+        ir_source_name(emitter->module), name, config->path, prototype.data);
+}
+
+// A hook does not unwind. It may do anything else, even exit, so it promises no more.
+static LLVMValueRef declare(Emitter *emitter, const Config *config, const Signature *signature) {
+  char *name = signature_name(signature, config_prefix(config));
+  LLVMTypeRef type = hook_type(emitter->context, signature);
+  LLVMValueRef function = global_find(emitter->module, name);
+  if (!function)
+    function = LLVMAddFunction(emitter->module, name, type);
+  else if (!LLVMIsAFunction(function) || LLVMGlobalGetValueType(function) != type)
+    reject_clash(emitter, config, signature, name);
+  free(name);
+  map_put(&emitter->hook_functions, function, function);
+  attribute_add(function, ON_FUNCTION, "nounwind");
+  for (size_t i = 0; i < signature->count; i++) {
+    AbiType parameter = signature->items[i].type;
+    bool is_extended = (parameter == ABI_I8 && emitter->target->extends_i8) ||
+                       (parameter == ABI_I32 && emitter->target->extends_i32);
+    if (is_extended && !attribute_is_set(function, ON_PARAMETER(i), "zeroext"))
+      attribute_add(function, ON_PARAMETER(i), "signext");
+  }
+  return function;
+}
+
+// One argument on its way to the hook and back.
+typedef struct {
+  Fact fact;
+  // The slot or pack that the hook may write to.
+  LLVMValueRef memory;
+} Passage;
+
+static LLVMValueRef pass_in_slot(Emitter *emitter, const Site *site, AbiType type,
+                                 Passage *passage) {
+  const Fact *fact = &passage->fact;
+  if (fact->kind == FACT_CONTENTS)
+    return marshal_to_pointer(emitter, fact->value);
+  LLVMValueRef value = fact->kind == FACT_VALUE ? marshal_value(emitter, site, fact) : NULL;
+  if (type == ABI_POINTER_SLOT) {
+    passage->memory = emitter_take_slot(emitter, emitter->pointer);
+    LLVMBuildStore(emitter->builder,
+                   value ? marshal_to_pointer(emitter, value) : LLVMConstNull(emitter->pointer),
+                   passage->memory);
+  } else {
+    passage->memory = marshal_to_slot(emitter, value ? value : LLVMConstNull(emitter->i64));
+  }
+  return marshal_to_pointer(emitter, passage->memory);
+}
+
+static LLVMValueRef pass(Emitter *emitter, const Site *site, AbiType abi, Passage *passage) {
+  const Fact *fact = &passage->fact;
+  if (abi == ABI_VALUE_SLOT || abi == ABI_POINTER_SLOT)
+    return pass_in_slot(emitter, site, abi, passage);
+  if (fact->kind == FACT_TEXT)
+    return emit_string(emitter, fact->text);
+  LLVMTypeRef type = lowered(emitter->context, abi);
+  if (fact->kind == FACT_INTEGER)
+    return type == emitter->pointer ? LLVMConstNull(type)
+                                    : LLVMConstInt(type, (uint64_t)fact->integer, true);
+  LLVMValueRef value = marshal_value(emitter, site, fact);
+  if (abi == ABI_PACK)
+    passage->memory = value;
+  return type == emitter->pointer ? marshal_to_pointer(emitter, value)
+                                  : marshal_to_bits(emitter, value, type);
+}
+
+static LLVMValueRef receive(Emitter *emitter, AbiType abi, const Passage *passage,
+                            LLVMValueRef result) {
+  LLVMTypeRef type = passage->fact.type;
+  if (abi == ABI_PACK)
+    return passage->memory;
+  if (abi == ABI_VALUE_SLOT)
+    return marshal_from_slot(emitter, passage->memory, type);
+  if (abi == ABI_I64)
+    return marshal_from_bits(emitter, result, type);
+  if (abi == ABI_POINTER_SLOT)
+    result = LLVMBuildLoad2(emitter->builder, emitter->pointer, passage->memory, "");
+  return LLVMBuildPointerCast(emitter->builder, result, type, "");
+}
+
+static Fact fact_for(const Site *site, Role role, const Override *overrides, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (overrides[i].role == role)
+      return fact_value(overrides[i].value);
+  return site_describe(site, role);
+}
+
+LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overrides,
+                       size_t count) {
+  HookId hook = site->event->hook;
+  Form form = site_form(site);
+  const Signature *signature = &site->run->signatures[hook][site->phase][form];
+  LLVMValueRef *function = &emitter_output(emitter, site->run)->hooks[hook][site->phase][form];
+  if (!*function)
+    *function = declare(emitter, site->run->config, signature);
+
+  size_t arity = signature->count;
+  Passage passages[MOST_ARGUMENTS];
+  LLVMValueRef arguments[MOST_ARGUMENTS];
+  for (size_t i = 0; i < arity; i++) {
+    const Parameter *parameter = &signature->items[i];
+    passages[i] = (Passage){.fact = fact_for(site, parameter->argument->role, overrides, count)};
+    arguments[i] = pass(emitter, site, parameter->type, &passages[i]);
+  }
+  LLVMValueRef call = emit_function_call(emitter, *function, arguments, (unsigned)arity);
+
+  for (size_t i = 0; i < arity; i++) {
+    const Parameter *parameter = &signature->items[i];
+    const Fact *fact = &passages[i].fact;
+    if (!fact->replace || (!parameter->is_read_back && parameter->argument != signature->returned))
+      continue;
+    fact->replace(emitter, site, fact, receive(emitter, parameter->type, &passages[i], call));
+    emitter->has_replaced = true;
+  }
+  emitter_release_slots(emitter);
+  return call;
+}

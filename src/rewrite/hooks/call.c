@@ -1,0 +1,38 @@
+#include "rewrite/hooks/families.h"
+
+#include "ir/globals.h"
+#include "ir/instructions.h"
+#include "rewrite/pack.h"
+
+static bool is_visible_call(LLVMValueRef instruction) {
+  return instruction_is_call(instruction) && !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) &&
+         !intrinsic_is_marker(called_intrinsic(instruction));
+}
+
+static Fact describe_call(const Site *site, Role role) {
+  LLVMValueRef callee = LLVMGetCalledValue(site->subject);
+  bool is_intrinsic = *called_intrinsic(site->subject), is_direct = LLVMIsAGlobalValue(callee);
+  switch (role) {
+  case ROLE_ADDRESS:
+    return is_intrinsic ? (Fact){0} : fact_value(callee);
+  case ROLE_NAME:
+    return is_direct ? fact_function_name(site, callee) : fact_text(NULL);
+  case ROLE_IS_INTRINSIC:
+    return fact_integer(is_intrinsic);
+  case ROLE_IS_DEFINITION:
+    return fact_integer(is_direct && global_is_defined_here(callee));
+  case ROLE_VALUE:
+    return fact_result(site);
+  default:
+    return pack_describe(site, role);
+  }
+}
+
+static const char *call_obstacle(const Site *site) {
+  if (site->phase == PHASE_POST && call_must_precede_return(site->subject))
+    return "nothing may follow a musttail call";
+  return NULL;
+}
+
+const Family call_family = {
+    .matches = is_visible_call, .describe = describe_call, .obstacle = call_obstacle};

@@ -1,0 +1,14 @@
+// The objects that pointers are derived from.
+#ifndef REWRITE_OBJECTS_H
+#define REWRITE_OBJECTS_H
+
+#include "rewrite/facts.h"
+
+// The object behind the site's pointer or source. Null if it has none, or no single one.
+LLVMValueRef site_object(const Site *site, ObjectSlot slot);
+// One of INSTRUMENTOR_BASE_*.
+int object_kind(LLVMValueRef object);
+// What filters see as site.object.
+const char *object_category(LLVMValueRef object);
+
+#endif

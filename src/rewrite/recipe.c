@@ -1,0 +1,131 @@
+#include "rewrite/recipe.h"
+
+#include "build.h"
+#include "rewrite/select.h"
+#include "support/diagnostic.h"
+#include "support/file.h"
+#include "support/installation.h"
+
+static Config *read_tool_config(const Recipe *recipe) {
+  char *name = string_format("%s.json", recipe->tool->name);
+  char *path = installation_runtime_file(name);
+  Config *config = config_read(path);
+  free(name);
+  free(path);
+  FOR_EACH (narrowing_path, &recipe->config_paths) {
+    Config *narrowing = config_read(*narrowing_path);
+    if (config && narrowing)
+      config_narrow(config, narrowing);
+    config_free(narrowing);
+  }
+  return config;
+}
+
+void recipe_read(Recipe *recipe) {
+  if (recipe->tool)
+    vector_push(&recipe->configs, read_tool_config(recipe));
+  else if (!recipe->config_paths.count && !recipe->runtime_paths.count)
+    vector_push(&recipe->configs, config_new_default());
+  else
+    FOR_EACH (path, &recipe->config_paths)
+      vector_push(&recipe->configs, config_read(*path));
+  diagnostics_exit_on_errors();
+}
+
+void recipe_finish(Recipe *recipe) {
+  FOR_EACH (config, &recipe->configs)
+    config_free(*config);
+  vector_finish(&recipe->configs);
+  strings_finish(&recipe->config_paths);
+  strings_finish(&recipe->runtime_paths);
+}
+
+char *shipped_runtime(const char *name, LLVMModuleRef module) {
+  static const struct {
+    const char *triple, *label;
+  } targets[] = {{BUILD_HOST_TRIPLE, "host"},
+                 {"amdgcn-amd-amdhsa", "amdgcn"},
+                 {"nvptx64-nvidia-cuda", "nvptx64"}};
+  const char *triple = target_of(module).triple;
+  FOR_EACH_IN_ARRAY (target, targets) {
+    if (!triples_are_compatible(target->triple, triple))
+      continue;
+    char *file = string_format("%s-%s.bc", name, target->label);
+    char *path = installation_runtime_file(file);
+    free(file);
+    return path;
+  }
+  fatal("%s: the %s runtime is not supported on %s\n"
+        "It is built for " BUILD_HOST_TRIPLE ", amdgcn-amd-amdhsa and nvptx64-nvidia-cuda.",
+        ir_source_name(module), name, triple);
+}
+
+static void add_tool_runtime(const Recipe *recipe, Runtime *runtime, LLVMModuleRef module) {
+  if (target_of(module).is_gpu && !recipe->tool->runs_on_gpu)
+    fatal("%s: the %s tool is not supported in GPU code\n"
+          "Use memory, flops or coverage; or leave GPU code alone with a config that holds\n"
+          "{\"configuration\": {\"gpu_enabled\": false}}",
+          ir_source_name(module), recipe->tool->name);
+  char *path = shipped_runtime(recipe->tool->name, module);
+  runtime_add(runtime, path, module, NULL);
+  free(path);
+}
+
+static void add_named_runtime(const Recipe *recipe, Runtime *runtime, const Config *config,
+                              const char *name, LLVMModuleRef module) {
+  char *path = file_exists(name) ? string_copy(name) : path_beside(config->path, name);
+  if (!file_exists(path))
+    fatal("%s: the runtime '%s' is neither in the current folder nor beside the config\n"
+          "Correct the path in runtime_bitcodes.",
+          config->path, name);
+  runtime_add(runtime, path, module, recipe->compiler);
+  free(path);
+}
+
+static void add_config_runtimes(const Recipe *recipe, Runtime *runtime, const Config *config,
+                                LLVMModuleRef module) {
+  const char *single = config->options[OPTION_RUNTIME_BITCODE].string;
+  if (*single)
+    add_named_runtime(recipe, runtime, config, single, module);
+  FOR_EACH (name, &config->options[OPTION_RUNTIME_BITCODES].strings)
+    add_named_runtime(recipe, runtime, config, *name, module);
+}
+
+Preparation recipe_prepare(const Recipe *recipe, LLVMModuleRef module, bool hosts_gpu_code) {
+  Preparation preparation = {.applies = !recipe->configs.count};
+  Runtime *runtime = &preparation.runtime;
+  FOR_EACH (config, &recipe->configs) {
+    vector_push(&preparation.configs, *config);
+    if (select_module(*config, module) &&
+        !(hosts_gpu_code && (*config)->hooks[HOOK_MODULE][PHASE_POST].enabled))
+      continue;
+    preparation.applies = true;
+    add_config_runtimes(recipe, runtime, *config, module);
+  }
+  if (!preparation.applies)
+    return preparation;
+  if (recipe->tool)
+    add_tool_runtime(recipe, runtime, module);
+  FOR_EACH (path, &recipe->runtime_paths)
+    runtime_add(runtime, *path, module, recipe->compiler);
+
+  if (!recipe->configs.count) {
+    preparation.inferred = config_infer(&runtime->prototypes, runtime->paths.items[0]);
+    diagnostics_exit_on_errors();
+    vector_push(&preparation.configs, preparation.inferred);
+  }
+  uint32_t state_size = runtime_site_state_size(runtime);
+  FOR_EACH (config, &preparation.configs) {
+    OptionValue *option = &(*config)->options[OPTION_SITE_STATE_SIZE];
+    option->number = option->number > state_size ? option->number : state_size;
+    runtime_check(runtime, *config);
+  }
+  diagnostics_exit_on_errors();
+  return preparation;
+}
+
+void preparation_finish(Preparation *preparation) {
+  vector_finish(&preparation->configs);
+  runtime_finish(&preparation->runtime);
+  config_free(preparation->inferred);
+}

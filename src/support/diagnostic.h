@@ -1,0 +1,27 @@
+// Messages on stderr, and the exit statuses.
+//
+// A message's first line says what is wrong and where. Further lines say how to mend it, and are
+// indented when printed.
+#ifndef SUPPORT_DIAGNOSTIC_H
+#define SUPPORT_DIAGNOSTIC_H
+
+#include "support/text.h"
+
+enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_USAGE = 2 };
+
+typedef enum { SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+
+PRINTF_LIKE(2) void diagnose(Severity severity, const char *format, ...);
+// Blames the input or the system, and exits.
+PRINTF_LIKE(1) _Noreturn void fatal(const char *format, ...);
+// Blames the command line, and exits.
+PRINTF_LIKE(1) _Noreturn void fatal_usage(const char *format, ...);
+
+// From now on, warnings are errors.
+void diagnostics_make_strict(void);
+unsigned diagnostics_error_count(void);
+void diagnostics_exit_on_errors(void);
+// Collects messages in `sink` instead of printing them; null restores stderr.
+void diagnostics_redirect(Text *sink);
+
+#endif

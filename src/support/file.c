@@ -1,0 +1,111 @@
+#include "support/file.h"
+
+#include "support/diagnostic.h"
+#include "support/guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_try_read(const char *path, size_t limit, Text *contents) {
+  bool is_stdin = string_equals(path, "-");
+  int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return errno;
+  text_append(contents, "");
+  char chunk[1 << 16];
+  int error = 0;
+  for (ssize_t size; !error && (size = read(descriptor, chunk, sizeof chunk)) != 0;) {
+    if (size < 0)
+      error = errno == EINTR ? 0 : errno;
+    else if (contents->length + (size_t)size > limit)
+      error = EFBIG;
+    else
+      text_append_bytes(contents, chunk, (size_t)size);
+  }
+  if (!is_stdin)
+    close(descriptor);
+  return error;
+}
+
+Text file_read(const char *path) {
+  Text contents = {0};
+  int error = file_try_read(path, NO_SIZE_LIMIT, &contents);
+  if (error)
+    fatal("%s: cannot read: %s\n%s", file_display_name(path), strerror(error),
+          error == EISDIR ? "Name a file, not a folder." : "Check the path and its permissions.");
+  return contents;
+}
+
+bool file_exists(const char *path) {
+  return access(path, F_OK) == 0;
+}
+
+const char *file_display_name(const char *path) {
+  return string_equals(path, "-") ? "<stdin>" : path;
+}
+
+bool folder_create(const char *path, unsigned mode) {
+  if (mkdir(path, mode) == 0 || errno == EEXIST)
+    return true;
+  if (errno != ENOENT)
+    return false;
+  char *parent = path_folder(path);
+  bool made = !string_equals(parent, path) && folder_create(parent, mode);
+  free(parent);
+  return made && (mkdir(path, mode) == 0 || errno == EEXIST);
+}
+
+const char *folder_for_temporaries(void) {
+  static char *folder;
+  if (folder)
+    return folder;
+  const char *parent = getenv("TMPDIR");
+  if (!parent || !*parent)
+    parent = "/tmp";
+  folder = path_join(parent, "instrumentor-XXXXXX");
+  if (!mkdtemp(folder))
+    fatal("%s: cannot create a temporary folder: %s\nSet TMPDIR to a folder you can write to.",
+          parent, strerror(errno));
+  guard_remove_at_exit(folder);
+  return folder;
+}
+
+const char *path_base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path) {
+  const char *slash = strrchr(path, '/');
+  if (!slash)
+    return string_copy(".");
+  return string_copy_bytes(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+char *path_join(const char *folder, const char *path) {
+  if (path[0] == '/' || !*folder || string_equals(folder, "."))
+    return string_copy(path);
+  while (string_starts_with(path, "./"))
+    path += 2;
+  return string_format("%s%s%s", folder, string_ends_with(folder, "/") ? "" : "/", path);
+}
+
+char *path_beside(const char *file, const char *path) {
+  char *folder = path_folder(file);
+  char *joined = path_join(folder, path);
+  free(folder);
+  return joined;
+}
+
+char *path_absolute(const char *path) {
+  char *resolved = realpath(path, NULL);
+  return resolved ? resolved : string_copy(path);
+}
+
+char *path_with_extension(const char *path, const char *extension) {
+  const char *dot = strrchr(path_base_name(path), '.');
+  size_t stem = dot ? (size_t)(dot - path) : strlen(path);
+  return string_format("%.*s%s", (int)stem, path, extension);
+}

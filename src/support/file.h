@@ -1,0 +1,31 @@
+// Paths, and reading files.
+#ifndef SUPPORT_FILE_H
+#define SUPPORT_FILE_H
+
+#include "support/text.h"
+
+#define NO_SIZE_LIMIT SIZE_MAX
+
+// Appends the file, or stdin for "-", to `contents`. Returns 0 or an errno: EFBIG past `limit`.
+int file_try_read(const char *path, size_t limit, Text *contents);
+// Failure is fatal.
+Text file_read(const char *path);
+bool file_exists(const char *path);
+// How messages name `path`.
+const char *file_display_name(const char *path);
+
+// Creates `path` and its missing parents.
+bool folder_create(const char *path, unsigned mode);
+// A private folder that is removed when the program ends.
+const char *folder_for_temporaries(void);
+
+const char *path_base_name(const char *path);
+// These results are the caller's to free.
+char *path_folder(const char *path);
+// `path` itself if it is absolute.
+char *path_join(const char *folder, const char *path);
+char *path_beside(const char *file, const char *path);
+char *path_absolute(const char *path);
+char *path_with_extension(const char *path, const char *extension);
+
+#endif

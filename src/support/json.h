@@ -1,0 +1,26 @@
+// JSON documents whose problems can be reported by line, column and path, which cJSON cannot do.
+#ifndef SUPPORT_JSON_H
+#define SUPPORT_JSON_H
+
+#include "support/diagnostic.h"
+
+#include <cjson/cJSON.h>
+
+typedef struct {
+  const char *name;
+  Text source;
+  cJSON *root;
+} JsonDocument;
+
+typedef enum { AT_KEY, AT_VALUE } JsonPart;
+
+// Takes over `source`. Reports a syntax error, by its likely cause, and then returns false.
+bool json_parse(JsonDocument *document, const char *name, Text *source);
+void json_finish(JsonDocument *document);
+
+// "FILE:LINE:COLUMN: path.to.node", for the caller to free. Takes time linear in the document.
+char *json_place(const JsonDocument *document, const cJSON *node, JsonPart part);
+// "a string", "an object" and so on.
+const char *json_type_name(const cJSON *node);
+
+#endif

@@ -1,0 +1,61 @@
+"""Runs the end-to-end tests: lit tests/lit -Dinstrumentor=PROGRAM -Dllvm_bindir=DIR -Doutput=DIR.
+
+With -Dlong=1, the tests that say `REQUIRES: long` run too.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+import lit.formats
+
+root = Path(__file__).resolve().parents[2]
+program = Path(lit_config.params["instrumentor"]).resolve()
+llvm = Path(lit_config.params["llvm_bindir"])
+output = Path(lit_config.params["output"]).resolve()
+downloads = Path(lit_config.params.get("downloads", root / "build/downloads")).resolve()
+
+config.name = "instrumentor"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".test", ".ll", ".c", ".cpp"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(root / "tests/lit")
+config.test_exec_root = str(output)
+
+# Tests say `clang` and `opt`, and get those of the LLVM that the program was built with.
+config.environment["PATH"] = os.pathsep.join(
+    [str(program.parent), str(root / "tests/support"), str(llvm), os.environ["PATH"]]
+)
+config.environment["XDG_CACHE_HOME"] = str(output / "cache")
+config.environment["PYTHONPATH"] = str(root / "tests/support")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+for name in ("HOME", "RUSTUP_HOME", "CARGO_HOME"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+config.substitutions += [
+    # Starts in an empty folder, which holds the parts of the test if it has `//--- NAME` lines.
+    ("%enter", "rm -rf %t && mkdir -p %t && cd %t"),
+    ("%unpack", "rm -rf %t && split-file %s %t && cd %t"),
+    ("%root", str(root)),
+    ("%downloads", str(downloads)),
+    # Debian's, which sees the Python packages that apt installs.
+    ("%python", "/usr/bin/python3"),
+]
+
+version = llvm.resolve().parent.name.removeprefix("llvm-")
+features = {
+    f"llvm-{version}": True,
+    "long": lit_config.params.get("long"),
+    "sanitized": lit_config.params.get("sanitized"),
+    "root": os.geteuid() == 0,
+    "flang": (llvm / "flang").exists(),
+    "cuda": shutil.which("ptxas"),
+    "sqlite": (downloads / "sqlite3.c").exists(),
+}
+for tool in ("rustc", "clang-14", "clang-19", "chromium", "mpirun", "genhtml", "zsh"):
+    features[tool] = shutil.which(tool)
+cpu_flags = Path("/proc/cpuinfo").read_text().split()
+for flag in ("avx2", "avx512f", "fma"):
+    features[flag] = flag in cpu_flags
+config.available_features.update(name for name, present in features.items() if present)
