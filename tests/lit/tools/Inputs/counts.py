@@ -55,9 +55,9 @@ def rows(view: str, result: Record) -> Iterator[tuple[tuple[Any, ...], list[int]
         for path, calls in paths(result):
             yield (";".join(path) if view == "paths" else path[-1],), [calls]
     else:
-        place = {"lines": "line", "functions": "function"}[view]
+        parts = ({"lines": "line", "functions": "function"}[view], "address_space", "precision")
         for record in result["records"]:
-            key = tuple(record[name] for name in (place, "address_space", "precision") if name in record)
+            key = tuple(record[name] for name in parts if name in record)
             if numbers := [record[name] for name in METRICS if name in record]:
                 yield key, numbers
 
