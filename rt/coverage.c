@@ -7,6 +7,12 @@ void __instrumentor_pre_basic_block(const struct instrumentor_site *site) {
   counter_add(site->state, 1);
 }
 
+// A call may throw or exit, so the lines after it have a counter of their own.
+void __instrumentor_post_call(const struct instrumentor_site *site) {
+  if (site->num_lines)
+    counter_add(site->state, 1);
+}
+
 // A function is called as often as its first block runs, so its own site only has to exist.
 void __instrumentor_pre_function(const struct instrumentor_site *site) {
   (void)site;
@@ -66,7 +72,19 @@ static void write_function(Lines *lines, const struct instrumentor_site *site, u
   lines->owner++;
 }
 
-// A function's sites are its blocks, the first one first, and then its entry.
+// A block's own counter is for the lines before those of its first call.
+static size_t count_own_lines(const Module *module, int32_t index) {
+  const struct instrumentor_site *site = module->sites[index];
+  for (int32_t i = index + 1; site->hook == INSTRUMENTOR_HOOK_BASIC_BLOCK && i < module->count &&
+                              module->sites[i]->hook == INSTRUMENTOR_HOOK_CALL;
+       i++)
+    if (module->sites[i]->num_lines)
+      return (size_t)(module->sites[i]->lines - site->lines);
+  return site->num_lines;
+}
+
+// A function's sites are its blocks, the first one first and each followed by its calls, and then
+// its entry.
 void tool_drain_module(const Module *module) {
   Lines lines = {.capacity = 1, .owner = 1};
   for (int32_t i = 0; i < module->count; i++)
@@ -84,7 +102,7 @@ void tool_drain_module(const Module *module) {
     uint64_t count = counter_take(site->state);
     if (i == 0 || module->sites[i - 1]->hook == INSTRUMENTOR_HOOK_FUNCTION)
       calls = count;
-    for (uint32_t j = 0; j < site->num_lines; j++)
+    for (size_t j = count_own_lines(module, i); j-- > 0;)
       note_line(&lines, site->lines[j], count);
     if (site->hook == INSTRUMENTOR_HOOK_FUNCTION)
       write_function(&lines, site, calls);

@@ -2,6 +2,8 @@
 // so once they are inlined each is a single add.
 #include "core/counters.h"
 
+#include <stdbool.h>
+
 // The floating-point types have the lowest ids.
 enum { PRECISIONS = INSTRUMENTOR_TYPE_PPC_FP128 + 1 };
 
@@ -40,14 +42,23 @@ __attribute__((always_inline)) static inline uint64_t reduced_lanes(const char *
   return lanes;
 }
 
-// The filter lets through square roots, reductions and fused multiply-adds, which take one, two and
-// three or more parameters.
+// The filter lets through reductions, fused multiply-adds, and calls that do one operation a lane.
+// Single letters of the name tell them apart, because those fold without a C library.
+__attribute__((always_inline)) static inline uint64_t operations_of(const char *name,
+                                                                    int32_t num_parameters) {
+  if (num_parameters == 2 && name[sizeof "llvm." - 1] == 'v')
+    return reduced_lanes(name);
+  // The third parameter of "llvm.x86.avx512.add.ps" is a rounding mode.
+  bool takes_rounding = name[0] == 'l' && name[sizeof "llvm." - 1] == 'x' &&
+                        name[sizeof "llvm.x86.avx512" - 1] == '.' &&
+                        name[sizeof "llvm.x86.avx512.add" - 1] == '.';
+  return num_parameters >= 3 && !takes_rounding ? 2 : 1;
+}
+
 void __instrumentor_post_call(char *callee_name, int32_t return_value_size, int32_t return_type_id,
                               int32_t return_sub_type_id, int32_t num_parameters, Site *site) {
-  uint64_t operations = num_parameters == 1 ? 1 : 2;
-  if (num_parameters == 2)
-    operations = reduced_lanes(callee_name);
-  count(site, return_type_id, return_sub_type_id, return_value_size, operations);
+  count(site, return_type_id, return_sub_type_id, return_value_size,
+        operations_of(callee_name, num_parameters));
 }
 
 #if !INSTRUMENTOR_ON_GPU

@@ -5,8 +5,6 @@ typedef struct {
   uint64_t reads, writes;
   // Only where the site's size is not a constant.
   uint64_t bytes_read, bytes_written;
-  // A block copy may read from another address space than it writes to.
-  uint64_t source_space;
 } Traffic;
 
 const int32_t __instrumentor_site_state_size = sizeof(Traffic);
@@ -53,13 +51,10 @@ void __instrumentor_pre_masked_access(int64_t value_size, int8_t is_store, Site 
     count_read(site, value_size);
 }
 
-void __instrumentor_pre_memory_block(int32_t kind, int32_t source_as, int64_t size, Site *site) {
+void __instrumentor_pre_memory_block(int32_t kind, int64_t size, Site *site) {
   count_write(site, size);
-  if (kind == INSTRUMENTOR_BLOCK_MEMSET)
-    return;
-  count_read(site, size);
-  if (source_as)
-    __atomic_store_n(&((Traffic *)site->state)->source_space, source_as, __ATOMIC_RELAXED);
+  if (kind != INSTRUMENTOR_BLOCK_MEMSET)
+    count_read(site, size);
 }
 
 #if !INSTRUMENTOR_ON_GPU
@@ -105,8 +100,7 @@ void tool_drain_module(const Module *module) {
     Traffic written = {.writes = counter_take(&state->writes),
                        .bytes_written = counter_take(&state->bytes_written)};
     bool is_block = site->hook == INSTRUMENTOR_HOOK_MEMORY_BLOCK;
-    write_traffic(module, site, is_block ? (uint32_t)state->source_space : site->address_space,
-                  read);
+    write_traffic(module, site, is_block ? site->source_address_space : site->address_space, read);
     write_traffic(module, site, site->address_space, written);
   }
 }

@@ -30,7 +30,7 @@ tools = {
 # Every module of a program gets a copy of the core, so what no hook runs is compiled for size.
 cold_sources = core + ['core/attach.c', 'core/threads.c']
 
-runtimes = []
+runtimes = [fs.copyfile('process.json', install: true, install_dir: runtime_dir)]
 objects = {}
 foreach tool, sources : tools
   runtimes += fs.copyfile(tool + '.json', install: true, install_dir: runtime_dir)
@@ -64,11 +64,11 @@ foreach tool, sources : tools
   endforeach
 endforeach
 
-foreach api, reset_clears : {'hip': 0, 'cuda': 1}
+foreach api, is_cuda : {'hip': 0, 'cuda': 1}
   runtimes += custom_target(
     input: 'gpu/collect.c', output: 'collect-@0@-host.bc'.format(api), depfile: api + '.d',
     command: [clang, runtime_flags, targets['host'], '-Oz', '-DAPI=' + api,
-              '-DRESET_CLEARS_VARIABLES=@0@'.format(reset_clears),
+              '-DIS_CUDA=@0@'.format(is_cuda),
               '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
     install: true, install_dir: runtime_dir,
   )

@@ -1,5 +1,7 @@
+empty_module = run_command(clang, '-S', '-emit-llvm', '-o', '-', '-x', 'c', '/dev/null', check: true)
 configure_file(input: 'build.h.in', output: 'build.h', configuration: {
   'host_triple': host_triple,
+  'host_layout': empty_module.stdout().split('target datalayout = "')[1].split('"')[0],
   'llvm_bindir': llvm_bindir,
   'prefix': get_option('prefix'),
   'includedir': get_option('includedir'),
@@ -20,7 +22,7 @@ config_sources = files(
   'config/config.c', 'config/filter_evaluate.c', 'config/filter_parse.c', 'config/prototype.c',
   'config/read.c',
   'support/depfile.c', 'support/diagnostic.c', 'support/encoding.c', 'support/file.c',
-  'support/guard.c', 'support/json.c', 'support/json_writer.c', 'support/map.c',
+  'support/guard.c', 'support/heap.c', 'support/json.c', 'support/json_writer.c', 'support/map.c',
   'support/memory.c', 'support/output.c', 'support/process.c', 'support/regex.c',
   'support/text.c',
 )
@@ -33,11 +35,11 @@ sources = files(
   'generate/config_file.c', 'generate/header.c', 'generate/manual.c', 'generate/schema.c',
   'generate/stubs.c',
   'ir/attributes.c', 'ir/cfg.c', 'ir/compat.c', 'ir/demangle.c', 'ir/globals.c',
-  'ir/instructions.c', 'ir/locations.c', 'ir/module.c', 'ir/sniff.c', 'ir/target.c', 'ir/types.c',
+  'ir/instructions.c', 'ir/layout.c', 'ir/locations.c', 'ir/module.c', 'ir/sniff.c', 'ir/target.c', 'ir/types.c',
   'report/folded.c', 'report/formats.c', 'report/html.c', 'report/json.c', 'report/lcov.c',
   'report/remote.c', 'report/results.c', 'report/rows.c', 'report/tables.c', 'report/text.c',
   'rewrite/call.c', 'rewrite/device_image.c', 'rewrite/emit.c', 'rewrite/emitter.c',
-  'rewrite/facts.c', 'rewrite/marshal.c', 'rewrite/objects.c', 'rewrite/offload.c',
+  'rewrite/facts.c', 'rewrite/lines.c', 'rewrite/marshal.c', 'rewrite/objects.c', 'rewrite/offload.c',
   'rewrite/pack.c', 'rewrite/plan.c', 'rewrite/promises.c', 'rewrite/recipe.c',
   'rewrite/rewrite.c', 'rewrite/select.c', 'rewrite/shadow.c', 'rewrite/site_table.c',
   'rewrite/summary.c', 'rewrite/unwind.c',

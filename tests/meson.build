@@ -1,0 +1,29 @@
+if get_option('fuzzers')
+  flags = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
+  foreach target : ['config', 'filter']
+    executable('fuzz_' + target, 'fuzz' / target + '.c', config_sources, c_args: flags,
+               link_args: flags, include_directories: includes, dependencies: config_dependencies)
+  endforeach
+endif
+
+test('derived files are current', derive, args: ['check', meson.project_source_root()], suite: 'unit')
+
+cunit = dependency('cunit', required: get_option('tests'))
+if cunit.found()
+  unit_sources = files('unit/main.c', 'unit/catalog.c', 'unit/config.c', 'unit/filter.c',
+                       'unit/support.c', 'unit/wrapper.c')
+  test('unit', executable('unit', unit_sources, dependencies: [product, cunit]), suite: 'unit')
+endif
+
+lit = find_program(llvm_bindir / 'lit', 'lit-22', 'lit', required: get_option('tests'))
+if lit.found()
+  test('lit', lit, suite: 'lit', timeout: 0, depends: [instrumentor, runtimes], args: [
+    '--verbose', '--succinct', '--no-progress-bar', '--show-unsupported',
+    '-Dinstrumentor=' + instrumentor.full_path(),
+    '-Dllvm_bindir=' + llvm_bindir,
+    '-Dbuild=' + meson.project_build_root(),
+    '-Doutput=' + meson.current_build_dir() / 'lit',
+    get_option('b_sanitize') == 'none' ? [] : ['-Dsanitized=1'],
+    meson.current_source_dir() / 'lit',
+  ])
+endif

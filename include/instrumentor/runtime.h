@@ -12,7 +12,7 @@
 #define INSTRUMENTOR_ON_GPU 0
 #endif
 
-#ifdef __GNUC__
+#if defined(__GNUC__) || defined(__clang__)
 #define INSTRUMENTOR_HELPER __attribute__((unused)) static inline
 #else
 #define INSTRUMENTOR_HELPER static inline
@@ -37,10 +37,14 @@ struct instrumentor_site {
   void *state;
   // An enum instrumentor_hook.
   int32_t hook;
-  // For an access: the address space of its pointer, and its size in bytes if that is a constant.
-  uint32_t address_space;
+  // For an access to one value: its size in bytes, or 0 if that is not a constant.
   uint32_t size;
-  // For a basic block: its distinct source lines.
+  // For an access, and for what a block copy reads. Where a GPU's pointer is generic, this is the
+  // space of the object behind it, if that is known.
+  uint32_t address_space;
+  uint32_t source_address_space;
+  // For a basic block: its distinct source lines, in the order that they are reached. For a call of
+  // a function: the stretch of those that is first reached after it, up to the next such call.
   uint32_t num_lines;
   const struct instrumentor_line *lines;
 };

@@ -44,6 +44,8 @@ typedef struct Thread {
   size_t buffer_size;
   uint64_t used, promised;
   uint64_t dropped;
+  // The last call that began on a signal stack above its caller. It may have ended since.
+  Frame *handler;
   // Calls deeper than `frames` can hold.
   uint64_t excess;
   uint32_t id;

@@ -15,11 +15,16 @@
 // thread.
 __attribute__((always_inline)) static inline void counter_add(uint64_t *counter, uint64_t amount) {
 #if INSTRUMENTOR_ON_GPU
-  __scoped_atomic_fetch_add(counter, amount, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  // Through a generic pointer, each add would first ask which memory it points to.
+  __scoped_atomic_fetch_add((__attribute__((address_space(1))) uint64_t *)counter, amount,
+                            __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
 #else
+#ifdef __x86_64__
+  // One instruction, so that a signal handler cannot come between the load and the store.
   if (__builtin_expect(IS_SINGLE_THREADED, 1))
-    *counter += amount;
+    __asm__("addq %1, %0" : "+m"(*counter) : "er"(amount));
   else
+#endif
     __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 #endif
 }

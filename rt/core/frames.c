@@ -34,6 +34,7 @@ void frames_reset(Thread *thread) {
   thread->top = thread->frames;
   *thread->top = (Frame){.stack = UINTPTR_MAX};
   thread->excess = 0;
+  thread->handler = NULL;
 }
 
 __attribute__((always_inline)) static inline void open_frame(Thread *thread, Frame *frame,
@@ -88,11 +89,23 @@ __attribute__((noinline)) static bool is_on_signal_stack(void) {
   return found;
 }
 
-// Calls that lie below the stack pointer were left without their exit hook, as by longjmp.
+static bool has_open_handler(const Thread *thread) {
+  const Frame *handler = thread->handler;
+  return handler && handler <= thread->top && handler->stack > handler[-1].stack;
+}
+
+// Calls that lie below the stack pointer were left without their exit hook, as by longjmp. So were
+// those on a signal stack that is no longer in use.
 __attribute__((noinline)) static void pop_abandoned(Thread *thread, uintptr_t stack) {
-  if (thread->top->stack < stack && !is_on_signal_stack())
-    while (thread->top->stack < stack)
-      pop(thread);
+  if (thread->top->stack >= stack && !has_open_handler(thread))
+    return;
+  if (is_on_signal_stack()) {
+    if (!has_open_handler(thread))
+      thread->handler = thread->top + 1;
+    return;
+  }
+  while (has_open_handler(thread) || thread->top->stack < stack)
+    pop(thread);
 }
 
 // Null if recording has stopped, or if this hook interrupted another. A hook that a signal handler

@@ -10,10 +10,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { KEPT_SIZE = 64 << 20, SMALLEST_BUFFER = 1 << 12 };
+enum { CHUNK_SIZE = 64 << 10, MOST_KEPT = 256 << 20, SMALLEST_BUFFER = 1 << 12 };
 
-static char *_Atomic kept;
-static atomic_size_t kept_length;
+typedef struct {
+  atomic_size_t used;
+  char bytes[CHUNK_SIZE - sizeof(atomic_size_t)];
+} Chunk;
+
+// The settings fit the first chunk, so they never depend on the system having memory to spare.
+static Chunk first_chunk;
+static Chunk *_Atomic current_chunk = &first_chunk;
+static atomic_size_t kept_size;
 
 void *memory_map(size_t size) {
   void *pages =
@@ -32,14 +39,21 @@ void memory_clear(void *pages, size_t size) {
 }
 
 void *memory_keep(size_t size) {
-  if (!kept) {
-    char *fresh = memory_map(KEPT_SIZE), *none = NULL;
-    if (!atomic_compare_exchange_strong(&kept, &none, fresh))
-      memory_unmap(fresh, KEPT_SIZE);
-  }
   size = (size + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
-  size_t offset = atomic_fetch_add(&kept_length, size);
-  return kept && offset + size <= KEPT_SIZE ? kept + offset : NULL;
+  if (atomic_fetch_add(&kept_size, size) > MOST_KEPT)
+    return NULL;
+  if (size > CHUNK_SIZE / 2)
+    return memory_map(size);
+  for (Chunk *chunk = current_chunk;; chunk = current_chunk) {
+    size_t offset = atomic_fetch_add(&chunk->used, size);
+    if (offset + size <= sizeof chunk->bytes)
+      return chunk->bytes + offset;
+    Chunk *fresh = memory_map(sizeof *fresh);
+    if (!fresh)
+      return NULL;
+    if (!atomic_compare_exchange_strong(&current_chunk, &chunk, fresh))
+      memory_unmap(fresh, sizeof *fresh);
+  }
 }
 
 const char *memory_keep_string(const char *string) {

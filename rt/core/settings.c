@@ -31,7 +31,7 @@ static bool scan_number(const char **cursor, uint64_t *number) {
 static bool parse_seconds(const char *text, uint64_t *nanoseconds) {
   uint64_t unit = 1000000000;
   *nanoseconds = 0;
-  if (*text != '.' && !scan_number(&text, nanoseconds))
+  if (!(text[0] == '.' && isdigit((unsigned char)text[1])) && !scan_number(&text, nanoseconds))
     return false;
   *nanoseconds *= unit;
   for (text += *text == '.'; isdigit((unsigned char)*text); text++)
@@ -229,14 +229,31 @@ bool settings_admit_rank(void) {
   return numbers[SETTING_RANK_FILTER_OUTPUT];
 }
 
+static int nesting_of(char letter) {
+  return (letter == '(' || letter == '<') - (letter == ')' || letter == '>');
+}
+
 // The commas inside a C++ name's brackets do not end it.
 static size_t region_length(const char *list) {
   size_t length = 0;
   for (int depth = 0; list[length] && (depth > 0 || list[length] != ','); length++)
-    depth += (strchr("(<", list[length]) != NULL) - (strchr(")>", list[length]) != NULL);
+    depth += nesting_of(list[length]);
   while (length && list[length - 1] == ' ')
     length--;
   return length;
+}
+
+// The name of a template's instance starts with its return type, which may be left out.
+static bool is_named(const char *name, const char *region, size_t length) {
+  for (int depth = 0; *name; name++) {
+    if (!depth && strncmp(name, region, length) == 0 && (!name[length] || name[length] == '('))
+      return true;
+    for (; *name && (depth || *name != ' '); name++)
+      depth += nesting_of(*name);
+    if (!*name)
+      break;
+  }
+  return false;
 }
 
 bool settings_select_function(const char *name) {
@@ -245,7 +262,7 @@ bool settings_select_function(const char *name) {
     return true;
   for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
     size_t length = region_length(list);
-    if (strncmp(name, list, length) == 0 && (!name[length] || name[length] == '('))
+    if (is_named(name, list, length))
       return true;
     list += length;
   }

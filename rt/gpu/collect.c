@@ -39,6 +39,8 @@ typedef struct CodeObject {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CodeObject *code_objects;
 static bool has_launched, was_reset;
+// A bit for each device that a kernel was launched on.
+static uint64_t used_devices;
 
 static struct device_image *copy_image(const CodeObject *object) {
   struct device_image header;
@@ -73,8 +75,10 @@ static void collect(CodeObject *object) {
   int count, current;
   if (GPU(GetDeviceCount)(&count) != SUCCESS || count == 0 || GPU(GetDevice)(&current) != SUCCESS)
     return;
-  for (int device = 0; device < count; device++)
-    if (GPU(SetDevice)(device) == SUCCESS)
+  // To touch a device, CUDA first creates a context on it, which takes seconds and much memory.
+  uint64_t wanted = IS_CUDA ? used_devices | UINT64_C(1) << current % MOST_DEVICES : UINT64_MAX;
+  for (int device = 0; device < count && device < MOST_DEVICES; device++)
+    if (wanted >> device & 1 && GPU(SetDevice)(device) == SUCCESS)
       collect_from(object, device);
   GPU(SetDevice)(current);
 }
@@ -120,16 +124,18 @@ void ENTRY(launched)(void) {
     atexit(collect_all);
   has_launched = true;
   int device;
-  if (was_reset && GPU(GetDevice)(&device) == SUCCESS && device < MOST_DEVICES)
-    for (CodeObject *object = code_objects; object; object = object->next)
+  if (IS_CUDA && GPU(GetDevice)(&device) == SUCCESS && device < MOST_DEVICES) {
+    used_devices |= UINT64_C(1) << device;
+    for (CodeObject *object = code_objects; object && was_reset; object = object->next)
       object->collected &= ~(UINT64_C(1) << device);
+  }
   pthread_mutex_unlock(&lock);
 }
 
 // A reset clears CUDA's variables, so they are delivered first. HIP keeps its code objects loaded.
 void ENTRY(resetting)(void) {
   int device;
-  if (!RESET_CLEARS_VARIABLES || !has_launched || GPU(GetDevice)(&device) != SUCCESS)
+  if (!IS_CUDA || !has_launched || GPU(GetDevice)(&device) != SUCCESS)
     return;
   pthread_mutex_lock(&lock);
   for (CodeObject *object = code_objects; object; object = object->next)

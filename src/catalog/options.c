@@ -9,7 +9,7 @@ const Option options[OPTION_COUNT] = {
   [OPTION_RUNTIME_STUBS_FILE] = {"runtime_stubs_file", VALUE_STRING, TIER_BASE, "If set, rewriting also writes the stubs to this file, and the helpers to a .h file beside it.", .shapes_runtime = true},
   [OPTION_TARGET_REGEX] = {"target_regex", VALUE_REGEX, TIER_BASE, "A module whose target triple does not match passes through unchanged."},
   [OPTION_FUNCTION_REGEX] = {"function_regex", VALUE_REGEX, TIER_BASE, "Only functions whose symbol name matches are instrumented."},
-  [OPTION_DEMANGLE_FUNCTION_NAMES] = {"demangle_function_names", VALUE_BOOLEAN, TIER_BASE, "Hooks receive C++ and Rust names demangled.", .default_flag = true},
+  [OPTION_DEMANGLE_FUNCTION_NAMES] = {"demangle_function_names", VALUE_BOOLEAN, TIER_BASE, "Hooks receive the names of C++ and Rust functions demangled. A global variable's name stays its symbol.", .default_flag = true},
   [OPTION_HOST_ENABLED] = {"host_enabled", VALUE_BOOLEAN, TIER_BASE, "Instrument modules for targets other than GPUs.", .default_flag = true},
   [OPTION_GPU_ENABLED] = {"gpu_enabled", VALUE_BOOLEAN, TIER_BASE, "Instrument amdgcn, r600 and nvptx modules.", .default_flag = true},
   [OPTION_RUNTIME_BITCODES] = {"runtime_bitcodes", VALUE_STRINGS, TIER_LLVM, "Runtimes to link in, as with --runtime. Each is looked for in the current folder, then beside the config.", .shapes_runtime = true},

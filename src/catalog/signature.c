@@ -11,10 +11,14 @@ bool choice_has_role(const Choice *choice, Role role) {
   return choice->enabled & hook_role_set(choice->hook, role);
 }
 
+ArgumentSet choice_replaced(const Choice *choice) {
+  return choice->hook->returns_info ? 0 : choice->enabled & choice->replaced;
+}
+
 Signature signature_of(const Choice *choice, Form form) {
   const Hook *hook = choice->hook;
   Signature signature = {.hook = hook, .phase = choice->phase, .form = form};
-  ArgumentSet replaced = hook->returns_info ? 0 : choice->enabled & choice->replaced;
+  ArgumentSet replaced = choice_replaced(choice);
   // A function has one result, so several replaced pointers all go through slots.
   bool replaces_several = replaced & (replaced - 1);
 

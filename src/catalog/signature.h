@@ -35,6 +35,8 @@ typedef struct {
 
 bool choice_has_form(const Choice *choice, Form form);
 bool choice_has_role(const Choice *choice, Role role);
+// The arguments that are really replaced.
+ArgumentSet choice_replaced(const Choice *choice);
 Signature signature_of(const Choice *choice, Form form);
 
 // The result is the caller's to free.

@@ -17,6 +17,8 @@ void completion_append_bash(Text *text) {
                     "_instrumentor() {\n"
                     "  local current=${COMP_WORDS[COMP_CWORD]} words=\n"
                     "  local previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
+                    "  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
+                    "  [[ $current == = ]] && current=\n"
                     "  case ${COMP_WORDS[1]} in\n");
   for (const Command *const *command = commands; *command; command++)
     append_bash_command(text, *command);
@@ -31,7 +33,8 @@ void completion_append_bash(Text *text) {
 static void append_zsh_command(Text *text, const Command *command) {
   text_printf(text, "%s)\n  _arguments '--help[list the options]'", command->name);
   for (const CommandOption *option = command->options; option->help; option++) {
-    text_printf(text, " \\\n    \"*--%s[%s]", option->name, option->help);
+    text_printf(text, " \\\n    \"*--%s%s[%s]", option->name, option->value ? "=" : "",
+                option->help);
     if (option->choices)
       text_printf(text, ":%s:(%s)", option->value, option->choices);
     else if (option->value)
@@ -46,7 +49,8 @@ void completion_append_zsh(Text *text) {
   text_append(text, "#compdef instrumentor\n\nif ((CURRENT == 2)); then\n  local -a choices=(\n");
   for (const Command *const *command = commands; *command; command++)
     text_printf(text, "    \"%s:%s\"\n", (*command)->name, (*command)->summary);
-  text_append(text, "  )\n  _describe command choices\n  return\nfi\n"
+  text_append(text, "    '--help:List the commands'\n    '--version:Show the version'\n"
+                    "  )\n  _describe command choices\n  return\nfi\n"
                     "shift words\n((CURRENT--))\ncase $words[1] in\n");
   for (const Command *const *command = commands; *command; command++)
     append_zsh_command(text, *command);

@@ -17,6 +17,7 @@ static int run(const Arguments *arguments) {
       .is_dry_run = arguments_value(arguments, "dry-run"),
       .skips_verifier = arguments_value(arguments, "no-verify"),
       .prints_stats = arguments_value(arguments, "stats"),
+      .prints_times = arguments_value(arguments, "time"),
       .sites_path = arguments_value(arguments, "sites"),
       .is_last = true,
   };
@@ -37,6 +38,7 @@ static const CommandOption command_options[] = {
     OUTPUT_OPTION,
     {"text", 'S', NULL, "write text IR, as for an output that ends in .ll", NULL},
     {"stats", 0, NULL, "count sites per hook, and what is passed over", NULL},
+    {"time", 0, NULL, "show how long each stage takes", NULL},
     {"sites", 0, "FILE", "list every site in FILE, as JSON", NULL},
     {"dry-run", 0, NULL, "write no module; with --stats, list the functions", NULL},
     {"strict", 0, NULL, "treat warnings as errors", NULL},

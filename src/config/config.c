@@ -64,6 +64,21 @@ bool config_enables(const Config *config, HookId hook) {
   return config->hooks[hook][PHASE_PRE].enabled || config->hooks[hook][PHASE_POST].enabled;
 }
 
+bool config_has_hooks(const Config *config) {
+  for (HookId id = 0; id < HOOK_COUNT; id++)
+    if (config_enables(config, id))
+      return true;
+  return false;
+}
+
+bool config_replaces(const Config *config) {
+  for (HookId id = 0; id < HOOK_COUNT; id++)
+    FOR_EACH_IN_ARRAY (hook, config->hooks[id])
+      if (hook->enabled && choice_replaced(&hook->choice))
+        return true;
+  return false;
+}
+
 ArgumentSet config_unserved_arguments(const Config *config, const Choice *choice) {
   if (config_enables(config, HOOK_BASE_POINTER_INFO))
     return 0;

@@ -25,8 +25,10 @@ typedef struct {
   bool lacks_form[FORM_COUNT];
 } HookConfig;
 
-typedef struct {
+typedef struct Config {
   char *path;
+  // If set, that config decides which modules this one applies to.
+  const struct Config *leader;
   OptionValue options[OPTION_COUNT];
   HookConfig hooks[HOOK_COUNT][PHASE_COUNT];
 } Config;
@@ -54,6 +56,8 @@ static inline bool config_flag(const Config *config, OptionId option) {
 }
 
 bool config_enables(const Config *config, HookId hook);
+bool config_has_hooks(const Config *config);
+bool config_replaces(const Config *config);
 // The arguments that ask for the base_pointer_info hook's result in vain.
 ArgumentSet config_unserved_arguments(const Config *config, const Choice *choice);
 

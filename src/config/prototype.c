@@ -202,17 +202,15 @@ static bool is_meant_as_hook(const char *name) {
 }
 
 static void check_whole(const Config *config, const char *runtime) {
-  bool has_hooks = false;
   for (HookId id = 0; id < HOOK_COUNT; id++)
     FOR_EACH_IN_ARRAY (hook, config->hooks[id]) {
-      has_hooks |= hook->enabled;
       if (config_unserved_arguments(config, &hook->choice))
         diagnose(SEVERITY_WARNING,
                  "%s: %s_%s will get null as its base_pointer_info\n"
                  "Define " DEFAULT_PREFIX "post_base_pointer_info too.",
                  runtime, phase_name(hook->choice.phase), hooks[id].name);
     }
-  if (!has_hooks)
+  if (!config_has_hooks(config))
     diagnose(SEVERITY_ERROR,
              "%s: defines no hook\nDefine a function that is not static, such as\n"
              "void " DEFAULT_PREFIX "pre_store(void *pointer, int64_t value_size)",

@@ -2,6 +2,7 @@
 
 #include "rewrite/rewrite.h"
 #include "support/depfile.h"
+#include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/output.h"
 #include "support/process.h"
@@ -15,44 +16,79 @@ static bool is_optimised(const Job *job) {
   return job_has_prefix(job, "-O") && !strings_contain(job, "-O0");
 }
 
-static Job front_half(const Driver *driver, const Job *job, const char *bitcode) {
-  Job half = {0};
-  size_t action = job_codegen_action(job);
-  for (size_t i = 0; i < job->count; i++) {
-    const char *word = job->items[i];
-    if (i == action)
-      word = "-emit-llvm-bc";
-    else if (i && string_equals(job->items[i - 1], "-o"))
-      word = bitcode;
-    // These would embed something now, and again in the back half.
-    if (!string_starts_with(word, "-fembed-offload-object=") &&
-        !string_equals(word, "-ffat-lto-objects"))
-      strings_add(&half, word);
+// Options that one half must not get, because the other one does what they ask for.
+typedef enum { FRONT = 1, BACK = 2, EARLY_FRONT = 4, LATE_BACK = 8 } Half;
+
+static const struct {
+  const char *prefix;
+  unsigned withheld_from;
+  bool has_value;
+} divided_options[] = {
+    {"-fembed-offload-object=", FRONT, false},
+    {"-ffat-lto-objects", FRONT, false},
+    {"-dependency-file", BACK, true},
+    {"-serialize-diagnostic-file", BACK, true},
+    {"-fmodule-output=", BACK, false},
+    {"-ftime-trace", BACK, false},
+    {"-opt-record-", EARLY_FRONT | LATE_BACK, true},
+    // Their passes have run, and must not again.
+    {"-fsanitize", LATE_BACK, false},
+    {"-fprofile-", LATE_BACK, false},
+    {"-fmemory-profile", LATE_BACK, false},
+    {"-coverage-", LATE_BACK, false},
+};
+
+// How many words, from this one on, the half does not get.
+static size_t withheld_words(const char *word, unsigned half) {
+  FOR_EACH_IN_ARRAY (option, divided_options)
+    if (option->withheld_from & half && string_starts_with(word, option->prefix))
+      return option->has_value ? 2 : 1;
+  return half & BACK && string_equals(word, "-v");
+}
+
+static Job words_for(const Job *job, size_t count, unsigned half) {
+  Job words = {0};
+  for (size_t i = 0; i < count;) {
+    size_t withheld = job_is_value(job, i) ? 0 : withheld_words(job->items[i], half);
+    if (!withheld)
+      strings_add(&words, job->items[i]);
+    i += withheld ? withheld : 1;
   }
+  return words;
+}
+
+static void set_word(Job *job, size_t position, const char *word) {
+  free(job->items[position]);
+  job->items[position] = string_copy(word);
+}
+
+static int run_front_half(const Driver *driver, const Job *job, const char *bitcode) {
+  Job half = words_for(job, job->count, FRONT | (driver->is_early ? EARLY_FRONT : 0));
+  // As bitcode, a split LTO unit would be two modules.
+  set_word(&half, job_codegen_action(&half),
+           strings_contain(job, "-fsplit-lto-unit") ? "-emit-llvm" : "-emit-llvm-bc");
+  for (size_t i = 1; i < half.count; i++)
+    if (string_equals(half.items[i - 1], "-o") && !job_is_value(&half, i - 1))
+      set_word(&half, i, bitcode);
   if (driver->is_early)
     strings_add(&half, "-disable-llvm-passes");
-  return half;
-}
-
-static Job back_half(const Driver *driver, const Job *job, const char *bitcode) {
-  Job half = {0};
-  for (size_t i = 0; i + INPUT_WORDS < job->count; i++) {
-    const char *word = job->items[i];
-    // What the front half has said or written must not be said or written again.
-    if (string_is_one_of(word, "-dependency-file -serialize-diagnostic-file"))
-      i++;
-    else if (!string_equals(word, "-v") && !string_starts_with(word, "-fmodule-output="))
-      strings_add(&half, word);
-  }
-  if (!driver->is_early)
-    strings_add(&half, "-disable-llvm-passes");
-  strings_add_words(&half, "-Wno-unknown-warning-option -Wno-override-module -x ir");
-  strings_add(&half, bitcode);
-  return half;
-}
-
-static int run_half(Job half) {
   int status = process_run(&half, NULL);
+  strings_finish(&half);
+  return status;
+}
+
+// The bitcode comes on stdin, so that no temporary name can reach the output.
+static int run_back_half(const Driver *driver, const Job *job, const char *bitcode) {
+  Job half = words_for(job, job->count - INPUT_WORDS, BACK | (driver->is_early ? 0 : LATE_BACK));
+  // What LTO needs, such as the summary, is itself made by passes.
+  if (!driver->is_early && !job_has_prefix(job, "-flto"))
+    strings_add(&half, "-disable-llvm-passes");
+  // The places in its diagnostics are offsets into a source that it does not have.
+  strings_add_words(&half, "-fno-caret-diagnostics -fno-show-source-location");
+  strings_add_words(&half, "-Wno-unknown-warning-option -Wno-override-module -x ir -");
+  int status = process_run_with_input(&half, bitcode);
+  if (status)
+    diagnose(SEVERITY_ERROR, "%s: generating code failed", *vector_last(job));
   strings_finish(&half);
   return status;
 }
@@ -93,10 +129,10 @@ static void instrument(const Driver *driver, const Job *job, Offload *offload,
 
 int compilation_run(const Driver *driver, const Job *job, Offload *offload) {
   char *bitcode = path_join(folder_for_temporaries(), "module.bc");
-  int status = run_half(front_half(driver, job, bitcode));
+  int status = run_front_half(driver, job, bitcode);
   if (status == 0) {
     instrument(driver, job, offload, bitcode);
-    status = run_half(back_half(driver, job, bitcode));
+    status = run_back_half(driver, job, bitcode);
   }
   free(bitcode);
   return status;

@@ -6,6 +6,8 @@
 #include "ir/compat.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
+#include "support/guard.h"
+#include "support/output.h"
 #include "support/process.h"
 
 #include <stdio.h>
@@ -29,10 +31,29 @@ static bool wants_colour(void) {
          !(refusal && *refusal);
 }
 
+// The compiler reads its arguments twice, which a response file that is a pipe does not allow. And
+// it cannot see the terminal while its output is captured.
+static Strings prepare_arguments(const Strings *given) {
+  Strings arguments = strings_split(wants_colour() ? "-fcolor-diagnostics" : "", " ");
+  FOR_EACH (item, given) {
+    const char *word = *item;
+    struct stat status;
+    if (word[0] == '@' && stat(word + 1, &status) == 0 && S_ISFIFO(status.st_mode)) {
+      Text contents = file_read(word + 1);
+      vector_push(&arguments, string_format("@%s/%zu", folder_for_temporaries(), arguments.count));
+      output_write(*vector_last(&arguments) + 1, &contents);
+      text_finish(&contents);
+    } else {
+      bool is_automatic = string_equals(word, "-fdiagnostics-color=auto") && wants_colour();
+      strings_add(&arguments, is_automatic ? "-fcolor-diagnostics" : word);
+    }
+  }
+  return arguments;
+}
+
 // False if the compiler rejects the arguments.
 static bool list_jobs(const Driver *driver, JobList *list) {
-  // The compiler cannot see the terminal while its output is captured.
-  Strings extra = strings_split(wants_colour() ? "-### -fcolor-diagnostics" : "-###", " ");
+  Strings extra = strings_split("-###", " ");
   Text output = {0};
   int status = run_compiler(driver, &extra, &output);
   *list = job_list_parse(text_string(&output));
@@ -129,9 +150,16 @@ static int run_jobs(const Driver *driver, const JobList *list) {
   return result;
 }
 
-int driver_run(const Driver *driver) {
-  // The files that the jobs pass to each other then vanish with our own.
-  setenv("TMPDIR", folder_for_temporaries(), true);
+// The driver writes the entry of a compilation database itself, and not under -###.
+static void write_database_entry(const Driver *driver) {
+  if (!job_has_prefix(driver->arguments, "-MJ"))
+    return;
+  Strings extra = strings_split("-fdriver-only -w", " ");
+  run_compiler(driver, &extra, NULL);
+  strings_finish(&extra);
+}
+
+static int drive(const Driver *driver) {
   JobList list;
   bool is_valid = list_jobs(driver, &list) && !strings_contain(driver->arguments, "-###");
   check_version(driver, list.version);
@@ -148,10 +176,21 @@ int driver_run(const Driver *driver) {
     if (strings_contain(driver->arguments, "-v"))
       fputs(text_string(&list.banner), stderr);
     fputs(text_string(&list.diagnostics), stderr);
+    write_database_entry(driver);
     status = run_jobs(driver, &list);
   } else {
     status = links ? link_only(driver, &list) : run_compiler(driver, &(Strings){0}, NULL);
   }
   job_list_finish(&list);
+  return status;
+}
+
+int driver_run(const Driver *driver) {
+  guard_die_of_interrupts();
+  // The files that the jobs pass to each other then vanish with our own.
+  setenv("TMPDIR", folder_for_temporaries(), true);
+  Strings arguments = prepare_arguments(driver->arguments);
+  int status = drive(&(Driver){driver->recipe, driver->compiler, &arguments, driver->is_early});
+  strings_finish(&arguments);
   return status;
 }

@@ -2,6 +2,7 @@
 
 #include "ir/globals.h"
 #include "ir/module.h"
+#include "runtime/share.h"
 
 static void add_export(Strings *flags, const char *name, const char *wildcard) {
   char *option = string_format("--export-dynamic-symbol=%s%s", name, wildcard);
@@ -10,17 +11,21 @@ static void add_export(Strings *flags, const char *name, const char *wildcard) {
   free(option);
 }
 
-// What a runtime keeps static gets the default prefix; its other variables keep their names.
+// Each is named in full, since gold takes no wildcard.
 static void add_runtime_variables(Strings *flags, const Recipe *recipe, const char *triple) {
   LLVMContextRef context = ir_context_create();
   LLVMModuleRef program = LLVMModuleCreateWithNameInContext("the program", context);
   LLVMSetTarget(program, triple);
   Preparation preparation = recipe_prepare(recipe, program, false);
-  if (preparation.runtime.module)
-    FOR_EACH_GLOBAL (variable, preparation.runtime.module)
+  LLVMModuleRef runtime = preparation.runtime.module;
+  if (runtime) {
+    Target target = target_of(program);
+    share_runtime(runtime, &target);
+    FOR_EACH_GLOBAL (variable, runtime)
       if (!LLVMIsDeclaration(variable) && !global_is_local(variable) &&
           !string_starts_with(ir_name(variable), "llvm."))
         add_export(flags, ir_name(variable), "");
+  }
   preparation_finish(&preparation);
   LLVMContextDispose(context);
 }
@@ -30,7 +35,6 @@ Strings exports_for_link(const Recipe *recipe, const char *triple) {
   add_export(&flags, DEFAULT_PREFIX, "*");
   FOR_EACH (config, &recipe->configs)
     add_export(&flags, config_prefix(*config), "*");
-  if (!recipe->tool)
-    add_runtime_variables(&flags, recipe, triple);
+  add_runtime_variables(&flags, recipe, triple);
   return flags;
 }

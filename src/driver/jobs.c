@@ -64,6 +64,13 @@ const char *job_value(const Job *job, const char *option) {
   return NULL;
 }
 
+bool job_is_value(const Job *job, size_t position) {
+  return position > 0 &&
+         string_is_one_of(job->items[position - 1],
+                          "-o -MT -D -U -I -include -mllvm -main-file-name -dependency-file "
+                          "-dumpdir -split-dwarf-file -split-dwarf-output");
+}
+
 bool job_has_prefix(const Job *job, const char *prefix) {
   FOR_EACH (word, job)
     if (string_starts_with(*word, prefix))
@@ -78,6 +85,8 @@ size_t job_codegen_action(const Job *job) {
     return 0;
   // The last action counts, and -Xclang can add one.
   for (size_t i = job->count; i-- > 2;) {
+    if (job_is_value(job, i))
+      continue;
     if (string_is_one_of(job->items[i], "-emit-obj -S -emit-llvm -emit-llvm-bc"))
       return i;
     if (string_is_one_of(job->items[i], "-E -fsyntax-only -emit-pch -ast-dump -ast-print"))

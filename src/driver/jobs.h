@@ -21,6 +21,8 @@ void job_list_finish(JobList *list);
 
 // The word after `option`, or null.
 const char *job_value(const Job *job, const char *option);
+// Whether the word at `position` is a user's text, whatever it may look like.
+bool job_is_value(const Job *job, size_t position);
 bool job_has_prefix(const Job *job, const char *prefix);
 // The position of the option that asks a front-end job to generate code, or 0.
 size_t job_codegen_action(const Job *job);

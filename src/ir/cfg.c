@@ -1,6 +1,5 @@
 #include "ir/cfg.h"
 
-#include "ir/attributes.h"
 #include "ir/instructions.h"
 
 Blocks cfg_reverse_post_order(LLVMValueRef function) {
@@ -112,15 +111,40 @@ static void replace_block(LLVMBuilderRef builder, LLVMBasicBlockRef block,
   LLVMInstructionEraseFromParent(temporary);
 }
 
+static void move_phis(LLVMBuilderRef builder, LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
+  LLVMValueRef first = LLVMGetFirstInstruction(to);
+  if (first)
+    LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, first);
+  else
+    LLVMPositionBuilderAtEnd(builder, to);
+  while (LLVMGetFirstInstruction(from) && LLVMIsAPHINode(LLVMGetFirstInstruction(from)))
+    instruction_move(builder, LLVMGetFirstInstruction(from));
+}
+
+// Makes the PHIs of `destination` name `edge` in the place of `source`, and changes nothing else.
+static void reroute_phis(LLVMBuilderRef builder, LLVMBasicBlockRef destination,
+                         LLVMBasicBlockRef source, LLVMBasicBlockRef edge) {
+  // In a loop of one block, the temporary terminator's own target would be replaced.
+  LLVMBasicBlockRef holder = destination;
+  if (destination == source) {
+    holder = LLVMInsertBasicBlockInContext(ir_context_of(LLVMBasicBlockAsValue(edge)), edge, "");
+    move_phis(builder, destination, holder);
+  }
+  replace_block(builder, source, edge, holder);
+  replace_block(builder, edge, source, NULL);
+  if (holder != destination) {
+    move_phis(builder, holder, destination);
+    LLVMDeleteBasicBlock(holder);
+  }
+}
+
 LLVMBasicBlockRef cfg_split_normal_edge(LLVMBuilderRef builder, LLVMValueRef invoke) {
   LLVMBasicBlockRef source = LLVMGetInstructionParent(invoke);
   LLVMBasicBlockRef destination = LLVMGetNormalDest(invoke);
   LLVMBasicBlockRef edge = LLVMInsertBasicBlockInContext(ir_context_of(invoke), destination, "");
   LLVMMoveBasicBlockAfter(edge, source);
-  if (LLVMIsAPHINode(LLVMGetFirstInstruction(destination))) {
-    replace_block(builder, source, edge, destination);
-    replace_block(builder, edge, source, NULL);
-  }
+  if (LLVMIsAPHINode(LLVMGetFirstInstruction(destination)))
+    reroute_phis(builder, destination, source, edge);
   LLVMSetNormalDest(invoke, edge);
   LLVMPositionBuilderAtEnd(builder, edge);
   LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(invoke));
@@ -137,22 +161,5 @@ void cfg_convert_to_invoke(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicB
   LLVMPositionBuilderAtEnd(builder, head);
   while (LLVMGetFirstInstruction(tail) != call)
     instruction_move(builder, LLVMGetFirstInstruction(tail));
-
-  Values arguments = {0};
-  VECTOR(LLVMOperandBundleRef) bundles = {0};
-  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-    vector_push(&arguments, LLVMGetOperand(call, i));
-  for (unsigned i = 0; i < LLVMGetNumOperandBundles(call); i++)
-    vector_push(&bundles, LLVMGetOperandBundleAtIndex(call, i));
-  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(call));
-  LLVMValueRef invoke = LLVMBuildInvokeWithOperandBundles(
-      builder, LLVMGetCalledFunctionType(call), LLVMGetCalledValue(call), arguments.items,
-      (unsigned)arguments.count, tail, pad, bundles.items, (unsigned)bundles.count, "");
-  LLVMSetInstructionCallConv(invoke, LLVMGetInstructionCallConv(call));
-  attributes_copy_all(call, invoke);
-  instruction_supersede(call, invoke);
-  FOR_EACH (bundle, &bundles)
-    LLVMDisposeOperandBundle(*bundle);
-  vector_finish(&bundles);
-  vector_finish(&arguments);
+  instruction_supersede(call, call_build_again(builder, call, tail, pad));
 }

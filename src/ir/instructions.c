@@ -67,22 +67,44 @@ int instruction_flags(LLVMValueRef instruction) {
          flag_if(can_be_exact(opcode) && LLVMGetExact(instruction), NUMERIC_FLAG_IS_EXACT);
 }
 
+static LLVMValueRef build_phi_again(LLVMBuilderRef builder, LLVMValueRef phi) {
+  LLVMValueRef again = LLVMBuildPhi(builder, LLVMTypeOf(phi), "");
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+    LLVMAddIncoming(again, &(LLVMValueRef){LLVMGetIncomingValue(phi, i)},
+                    &(LLVMBasicBlockRef){LLVMGetIncomingBlock(phi, i)}, 1);
+  return again;
+}
+
+static LLVMValueRef build_without_flags(LLVMBuilderRef builder, LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMValueRef first = LLVMGetOperand(instruction, 0);
+  LLVMValueRef last = LLVMGetOperand(instruction, ir_operand_count(instruction) - 1);
+  switch (opcode) {
+  case LLVMCall:
+    return call_build_again(builder, instruction, NULL, NULL);
+  case LLVMPHI:
+    return build_phi_again(builder, instruction);
+  case LLVMSelect:
+    return LLVMBuildSelect(builder, first, LLVMGetOperand(instruction, 1), last, "");
+  case LLVMFNeg:
+    return LLVMBuildFNeg(builder, first, "");
+  case LLVMFCmp:
+    return LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(instruction), first, last, "");
+  default:
+    return LLVMIsACastInst(instruction)
+               ? LLVMBuildCast(builder, opcode, first, LLVMTypeOf(instruction), "")
+               : LLVMBuildBinOp(builder, opcode, first, last, "");
+  }
+}
+
 // LLVMSetFastMathFlags can only add flags, so the operation is built again.
 static void drop_finite_math(LLVMBuilderRef builder, LLVMValueRef instruction) {
   const LLVMFastMathFlags finite = LLVMFastMathNoNaNs | LLVMFastMathNoInfs;
   LLVMFastMathFlags flags = fast_math_flags(instruction);
-  if (!(flags & finite) || LLVMIsACastInst(instruction))
+  if (!(flags & finite) || !ir_operand_count(instruction))
     return;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  LLVMValueRef left = LLVMGetOperand(instruction, 0), rebuilt;
-  LLVMValueRef right = LLVMGetOperand(instruction, ir_operand_count(instruction) - 1);
   LLVMPositionBuilderBefore(builder, instruction);
-  if (opcode == LLVMFNeg)
-    rebuilt = LLVMBuildFNeg(builder, left, "");
-  else if (opcode == LLVMFCmp)
-    rebuilt = LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(instruction), left, right, "");
-  else
-    rebuilt = LLVMBuildBinOp(builder, opcode, left, right, "");
+  LLVMValueRef rebuilt = build_without_flags(builder, instruction);
   if (LLVMIsAInstruction(rebuilt))
     LLVMSetFastMathFlags(rebuilt, flags & ~finite);
   instruction_supersede(instruction, rebuilt);
@@ -103,7 +125,7 @@ void instruction_drop_poison_flags(LLVMBuilderRef builder, LLVMValueRef instruct
     LLVMGEPSetNoWrapFlags(instruction, 0);
   } else if (opcode == LLVMICmp) {
     ir_drop_same_sign(instruction);
-  } else if (instruction_opcode(instruction)) {
+  } else {
     drop_finite_math(builder, instruction);
   }
 }
@@ -217,7 +239,8 @@ bool intrinsic_is_marker(const char *name) {
       "public.type.test", "preserve.", "icall.branch.funnel", "callbr.landingpad",
       "init.trampoline", "objc.clang.arc.", "experimental.noalias.", "experimental.convergence.",
       "experimental.gc.", "experimental.widenable.", "experimental.stackmap",
-      "experimental.patchpoint", "amdgcn.cs.chain", "amdgcn.init.", "amdgcn.unreachable"};
+      "experimental.patchpoint", "amdgcn.cs.chain", "amdgcn.init.", "amdgcn.unreachable",
+      "nvvm.texsurf."};
   // clang-format on
   if (!*name)
     return false;
@@ -226,6 +249,44 @@ bool intrinsic_is_marker(const char *name) {
     if (**family == *name && string_starts_with(name, *family))
       return true;
   return false;
+}
+
+bool intrinsic_is_for_target(const char *name) {
+  const char *start = *name ? name + strlen("llvm.") : name;
+  char *family = string_copy_bytes(start, strcspn(start, "."));
+  bool found = string_is_one_of(family, "aarch64 amdgcn arm bpf dx hexagon loongarch mips nvvm ppc "
+                                        "r600 riscv s390 spv ve wasm x86 xcore");
+  free(family);
+  return found;
+}
+
+LLVMValueRef call_build_again(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicBlockRef normal,
+                              LLVMBasicBlockRef unwind) {
+  unsigned count = LLVMGetNumArgOperands(call), bundle_count = LLVMGetNumOperandBundles(call);
+  LLVMValueRef *arguments = allocate(count, sizeof *arguments);
+  LLVMOperandBundleRef *bundles = allocate(bundle_count, sizeof *bundles);
+  for (unsigned i = 0; i < count; i++)
+    arguments[i] = LLVMGetOperand(call, i);
+  for (unsigned i = 0; i < bundle_count; i++)
+    bundles[i] = LLVMGetOperandBundleAtIndex(call, i);
+  LLVMTypeRef type = LLVMGetCalledFunctionType(call);
+  LLVMValueRef callee = LLVMGetCalledValue(call), again;
+  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(call));
+  if (normal) {
+    again = LLVMBuildInvokeWithOperandBundles(builder, type, callee, arguments, count, normal,
+                                              unwind, bundles, bundle_count, "");
+  } else {
+    again = LLVMBuildCallWithOperandBundles(builder, type, callee, arguments, count, bundles,
+                                            bundle_count, "");
+    LLVMSetTailCallKind(again, LLVMGetTailCallKind(call));
+  }
+  LLVMSetInstructionCallConv(again, LLVMGetInstructionCallConv(call));
+  attributes_copy_all(call, again);
+  for (unsigned i = 0; i < bundle_count; i++)
+    LLVMDisposeOperandBundle(bundles[i]);
+  free(bundles);
+  free(arguments);
+  return again;
 }
 
 void instruction_move(LLVMBuilderRef builder, LLVMValueRef instruction) {

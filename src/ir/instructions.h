@@ -30,6 +30,12 @@ bool call_must_precede_return(LLVMValueRef instruction);
 // Whether the intrinsic only informs the compiler, and so needs its operands as they are.
 bool intrinsic_is_marker(const char *name);
 
+// Whether the intrinsic is one of a particular architecture.
+bool intrinsic_is_for_target(const char *name);
+
+// Builds the same call without its fast-math flags; with `normal` and `unwind`, as an invoke.
+LLVMValueRef call_build_again(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicBlockRef normal,
+                              LLVMBasicBlockRef unwind);
 // Moves an instruction to the builder's position, with its name and location.
 void instruction_move(LLVMBuilderRef builder, LLVMValueRef instruction);
 // Gives `successor` the name, metadata and uses of `instruction`, which is erased.

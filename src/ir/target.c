@@ -2,7 +2,6 @@
 
 #include "build.h"
 
-enum { WORKGROUP_SPACE = 3 };
 // Region memory and the three kinds of buffer pointer.
 #define AMDGPU_FOREIGN_SPACES (1U << 2 | 1U << 7 | 1U << 8 | 1U << 9)
 // Tensor memory.
@@ -52,7 +51,8 @@ Target target_of(LLVMModuleRef module) {
       .is_amdgpu = has_architecture(triple, "amdgcn r600"),
       .is_nvptx = has_architecture(triple, "nvptx"),
       .extends_i32 = has_architecture(
-          triple, "riscv64 powerpc64 ppc64 s390x mips64 sparcv9 sparc64 loongarch64"),
+          triple, "riscv64 powerpc64 ppc64 s390x mips sparcv9 sparc64 loongarch64"),
+      .extends_i64 = has_architecture(triple, "mips64"),
       .stack_space = stack_space(LLVMGetDataLayoutStr(module)),
       .foreign_spaces = non_integral_spaces(LLVMGetDataLayoutStr(module)),
   };
@@ -76,7 +76,7 @@ bool target_is_ordinary_space(const Target *target, unsigned space) {
 }
 
 bool target_is_workgroup_space(const Target *target, unsigned space) {
-  return target->is_gpu && space == WORKGROUP_SPACE;
+  return target->is_gpu && space == GPU_WORKGROUP_SPACE;
 }
 
 bool target_always_has_feature(const Target *target, const char *feature) {

@@ -4,13 +4,16 @@
 
 #include "ir/llvm.h"
 
+// amdgcn and nvptx number these alike.
+enum { GPU_GLOBAL_SPACE = 1, GPU_WORKGROUP_SPACE = 3, GPU_PRIVATE_SPACE = 5 };
+
 typedef struct {
   // The module's own, or this machine's if the module has none.
   const char *triple;
   LLVMTargetDataRef layout;
   bool is_gpu, is_amdgpu, is_nvptx, is_elf, has_comdats;
   // The C ABI wants these parameters sign-extended by the caller.
-  bool extends_i8, extends_i32;
+  bool extends_i8, extends_i32, extends_i64;
   unsigned stack_space;
   // A bit for each low address space whose pointers cannot be turned into ordinary ones.
   uint64_t foreign_spaces;

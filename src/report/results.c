@@ -3,6 +3,8 @@
 #include "core/result_format.h"
 #include "support/file.h"
 
+#include <inttypes.h>
+
 // Deeper paths than the runtime writes are cut short in the same way, which bounds all recursion.
 enum { DEEPEST_ROW = RESULT_DEEPEST_PATH + 1 };
 
@@ -10,14 +12,14 @@ enum { DEEPEST_ROW = RESULT_DEEPEST_PATH + 1 };
 #define CALL_METRICS {{"calls", "calls", false, false}, {"inclusive_ns", "inclusive", true, false}, \
                       {"self_ns", "self", true, false}}
 #define COUNTED(key, heading) {key, heading, false, false}
-#define DERIVED(key, heading) {key, heading, false, true}
+#define OPTIONAL(key, heading) {key, heading, false, true}
 
 static const ResultKind kinds[] = {
   {"profile", RECORDS_BY_PATH, CALL_METRICS, 1 << SELF_TIME, NULL},
   {"trace", RECORDS_IN_TIME, CALL_METRICS, 1 << SELF_TIME, NULL},
   {"coverage", RECORDS_BY_LINE,
-   {COUNTED("count", "count"), COUNTED("calls", "calls"), DERIVED("lines", "lines"),
-    DERIVED("lines_run", "lines run")}, 1 << COVERAGE_COUNT, NULL},
+   {OPTIONAL("count", "count"), OPTIONAL("calls", "calls"), OPTIONAL("lines", "lines"),
+    OPTIONAL("lines_run", "lines run")}, 1 << COVERAGE_COUNT, NULL},
   {"memory", RECORDS_BY_LINE,
    {COUNTED("reads", "reads"), COUNTED("writes", "writes"), COUNTED("bytes_read", "bytes read"),
     COUNTED("bytes_written", "bytes written")}, 1 << 2 | 1 << 3, "address_space"},
@@ -71,10 +73,13 @@ static Row read_record(const Reader *reader, const cJSON *record) {
                      read_string(reader, record, kind->detail),
                      (unsigned)read_count(reader, record, "line", false)}};
   for (int i = 0; i < MOST_METRICS && kind->metrics[i].key; i++) {
-    const cJSON *value = member(reader, record, kind->metrics[i].key, cJSON_IsNumber, true);
+    const cJSON *value =
+        member(reader, record, kind->metrics[i].key, cJSON_IsNumber, kind->metrics[i].is_optional);
     row.values[i] = count_of(reader, value, 1);
     row.present |= value ? 1U << i : 0;
   }
+  if (!row.present)
+    reject(reader, record, string_format("'%s' is missing", kind->metrics[0].key));
   return row;
 }
 
@@ -152,8 +157,29 @@ static void nest_spans(Results *results, Span *spans, size_t count) {
   map_finish(&outermost);
 }
 
+// Ranks in containers, or on two machines, can have the same process id. A later file's events then
+// get one above any real id, or their timelines would be mixed.
+static void separate_processes(const Reader *reader, const cJSON *events) {
+  enum { ID_LIMIT = 1 << 22 };
+  Map *owners = &reader->results->process_owners;
+  for (const cJSON *event = events->child; event; event = event->next) {
+    uint64_t id = read_count(reader, event, "pid", false);
+    for (;; id += ID_LIMIT) {
+      char *name = string_format("%" PRIu64, id);
+      const char *key = string_map_intern(&reader->results->strings, name);
+      free(name);
+      if (!map_get(owners, key))
+        map_put(owners, key, (void *)reader->document.name);
+      if (map_get(owners, key) == reader->document.name)
+        break;
+    }
+    cJSON_SetNumberHelper(cJSON_GetObjectItemCaseSensitive(event, "pid"), (double)id);
+  }
+}
+
 static void read_events(const Reader *reader, cJSON *events) {
   Results *results = reader->results;
+  separate_processes(reader, events);
   VECTOR(Span) spans = {0};
   for (const cJSON *event = events->child; event; event = event->next) {
     if (!string_equals(read_string(reader, event, "ph"), "X"))
@@ -228,4 +254,5 @@ void results_finish(Results *results) {
   vector_finish(&results->root.children);
   string_map_finish(&results->strings);
   cJSON_Delete(results->events);
+  map_finish(&results->process_owners);
 }

@@ -11,8 +11,8 @@ typedef struct {
   // In records, and as a column's heading.
   const char *key, *heading;
   bool is_time;
-  // Computed from other metrics, so never in a record.
-  bool is_derived;
+  // Not every record has it.
+  bool is_optional;
 } Metric;
 
 typedef enum { RECORDS_BY_LINE, RECORDS_BY_PATH, RECORDS_IN_TIME } RecordLayout;
@@ -63,6 +63,8 @@ typedef struct {
   uint64_t dropped, process_count;
   // The events of traces, kept to be written again.
   cJSON *events;
+  // From their process ids, as strings of the results, to the name of the file that has each.
+  Map process_owners;
 } Results;
 
 // Problems are fatal.

@@ -52,7 +52,8 @@ static LLVMValueRef declare(Emitter *emitter, const Config *config, const Signat
   for (size_t i = 0; i < signature->count; i++) {
     AbiType parameter = signature->items[i].type;
     bool is_extended = (parameter == ABI_I8 && emitter->target->extends_i8) ||
-                       (parameter == ABI_I32 && emitter->target->extends_i32);
+                       (parameter == ABI_I32 && emitter->target->extends_i32) ||
+                       (parameter == ABI_I64 && emitter->target->extends_i64);
     if (is_extended && !attribute_is_set(function, ON_PARAMETER(i), "zeroext"))
       attribute_add(function, ON_PARAMETER(i), "signext");
   }
@@ -83,16 +84,26 @@ static LLVMValueRef pass_in_slot(Emitter *emitter, const Site *site, AbiType typ
   return marshal_to_pointer(emitter, passage->memory);
 }
 
+static LLVMValueRef pass_integer(Emitter *emitter, AbiType abi, int64_t integer) {
+  if (abi > ABI_I64)
+    return LLVMConstNull(emitter->pointer);
+  LLVMValueRef uncached = NULL;
+  LLVMValueRef *constant =
+      (uint64_t)integer < SMALL_INTEGERS ? &emitter->small_integers[abi][integer] : &uncached;
+  if (!*constant)
+    *constant = LLVMConstInt(lowered(emitter->context, abi), (uint64_t)integer, true);
+  return *constant;
+}
+
 static LLVMValueRef pass(Emitter *emitter, const Site *site, AbiType abi, Passage *passage) {
   const Fact *fact = &passage->fact;
   if (abi == ABI_VALUE_SLOT || abi == ABI_POINTER_SLOT)
     return pass_in_slot(emitter, site, abi, passage);
   if (fact->kind == FACT_TEXT)
     return emit_string(emitter, fact->text);
-  LLVMTypeRef type = lowered(emitter->context, abi);
   if (fact->kind == FACT_INTEGER)
-    return type == emitter->pointer ? LLVMConstNull(type)
-                                    : LLVMConstInt(type, (uint64_t)fact->integer, true);
+    return pass_integer(emitter, abi, fact->integer);
+  LLVMTypeRef type = lowered(emitter->context, abi);
   LLVMValueRef value = marshal_value(emitter, site, fact);
   if (abi == ABI_PACK)
     passage->memory = value;
@@ -146,7 +157,6 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
     if (!fact->replace || (!parameter->is_read_back && parameter->argument != signature->returned))
       continue;
     fact->replace(emitter, site, fact, receive(emitter, parameter->type, &passages[i], call));
-    emitter->has_replaced = true;
   }
   emitter_release_slots(emitter);
   return call;

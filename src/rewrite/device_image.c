@@ -59,6 +59,7 @@ static void put_site(Image *image, size_t at, const SiteRecord *record, size_t l
   site.id = record->id;
   site.hook = (int32_t)record->hook;
   site.address_space = record->address_space;
+  site.source_address_space = record->source_address_space;
   site.size = record->size;
   site.num_lines = (uint32_t)record->lines.count;
   put(image, at, &site, sizeof site);

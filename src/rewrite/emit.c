@@ -67,25 +67,65 @@ static void emit_part(Emitter *emitter, Run *run, size_t function, Part part) {
   map_finish(&emitter->body.base_infos);
 }
 
-static void emit_function(Emitter *emitter, size_t index) {
+static void emit_hooks(Emitter *emitter, size_t index) {
   Plan *plan = emitter->plan;
-  size_t event_count = 0;
-  FOR_EACH (run, &plan->runs)
-    event_count += run->functions.items[index].events.count;
-  if (!event_count)
-    return;
-  LLVMValueRef function = plan->runs.items[0].functions.items[index].function;
-  emitter_enter(emitter, function);
   FOR_EACH (run, &plan->runs)
     emit_part(emitter, run, index, PART_ENTRY);
   FOR_EACH (run, &plan->runs)
     emit_part(emitter, run, index, PART_INSIDE);
   for (size_t i = plan->runs.count; i-- > 0;)
     emit_part(emitter, &plan->runs.items[i], index, PART_EXITS);
+}
+
+// All that happens to a function happens at once, while it is in the cache. Hooks must see the
+// shadowed addresses, and the flags that are about to be dropped.
+static void rewrite_function(Emitter *emitter, Promises *promises, size_t index) {
+  Plan *plan = emitter->plan;
+  LLVMValueRef function = plan->runs.items[0].functions.items[index].function;
+  Values originals = {0};
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      vector_push(&originals, instruction);
+  if (emitter->shadows.count && !map_get(&plan->resolvers, function) &&
+      !attribute_is_set(function, ON_FUNCTION, "naked"))
+    FOR_EACH (instruction, &originals)
+      shadow_redirect(emitter, *instruction);
+
+  bool has_events = false;
+  FOR_EACH (run, &plan->runs)
+    has_events |= run->functions.items[index].events.count != 0;
+  if (has_events) {
+    emitter_enter(emitter, function);
+    emit_hooks(emitter, index);
+  }
+  FOR_EACH (instruction, &originals)
+    promises_withdraw_from_instruction(promises, *instruction);
+  vector_finish(&originals);
+  if (!has_events)
+    return;
   LLVMBasicBlockRef unwind_pad = emitter->body.unwind_pad;
   emitter_leave(emitter);
   if (unwind_pad)
     unwind_redirect(emitter->builder, function, unwind_pad);
+}
+
+// Even a module with no site of its own may call into one that has some.
+static void rewrite_functions(Emitter *emitter) {
+  Plan *plan = emitter->plan;
+  bool has_hooks = false, replaces = false;
+  FOR_EACH (run, &plan->runs) {
+    has_hooks |= !run->passed_over && config_has_hooks(run->config);
+    replaces |= !run->passed_over && config_replaces(run->config);
+  }
+  if (!has_hooks)
+    return;
+  Promises promises;
+  promises_init(&promises, emitter->context, replaces);
+  for (size_t i = 0; i < plan->runs.items[0].functions.count; i++)
+    rewrite_function(emitter, &promises, i);
+  FOR_EACH_FUNCTION (function, emitter->module)
+    promises_withdraw_from_function(&promises, function);
+  promises_finish(&promises);
 }
 
 // The constructor calls the pre hooks in order, and the destructor the post hooks in reverse.
@@ -138,20 +178,14 @@ void emit_plan(Plan *plan, Offload *offload) {
   emitter_init(&emitter, plan);
   if (offload)
     offload_emit(&emitter, offload);
-  bool has_events = false;
   FOR_EACH (run, &plan->runs) {
     if (!run->events.count)
       continue;
-    has_events = true;
     emitter.prefix = config_prefix(run->config);
     record_prefix(&emitter, emitter.prefix);
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
       emit_structor(&emitter, run, phase);
   }
-  for (size_t i = 0; i < plan->runs.items[0].functions.count; i++)
-    emit_function(&emitter, i);
-  shadow_redirect_uses(&emitter);
-  if (has_events)
-    promises_withdraw(&emitter);
+  rewrite_functions(&emitter);
   emitter_finish(&emitter);
 }

@@ -6,6 +6,8 @@
 #include "ir/instructions.h"
 #include "rewrite/select.h"
 
+enum { LARGEST_SCALABLE_ALIGNMENT = 16 };
+
 void emitter_init(Emitter *emitter, Plan *plan) {
   LLVMContextRef context = LLVMGetModuleContext(plan->module);
   *emitter = (Emitter){
@@ -28,7 +30,7 @@ void emitter_finish(Emitter *emitter) {
   free(emitter->outputs);
   string_map_finish(&emitter->strings);
   map_finish(&emitter->shadows);
-  map_finish(&emitter->own_functions);
+  map_finish(&emitter->shadow_mentions);
   map_finish(&emitter->hook_functions);
 }
 
@@ -101,7 +103,6 @@ LLVMValueRef emitter_add_function(Emitter *emitter, const char *name, LLVMTypeRe
   LLVMPositionBuilderAtEnd(emitter->builder, LLVMGetEntryBasicBlock(function));
   LLVMSetCurrentDebugLocation2(emitter->builder, NULL);
   LLVMBuildRetVoid(emitter->builder);
-  map_put(&emitter->own_functions, function, function);
   return function;
 }
 
@@ -176,6 +177,10 @@ static LLVMValueRef add_slot(Emitter *emitter, LLVMTypeRef type) {
   LLVMDisposeBuilder(builder);
   if (LLVMGetAlignment(alloca) < sizeof(int64_t))
     LLVMSetAlignment(alloca, sizeof(int64_t));
+  // AArch64 can give a scalable object no more.
+  if (LLVMGetAlignment(alloca) > LARGEST_SCALABLE_ALIGNMENT &&
+      type_shape(emitter->target, type) == SHAPE_SCALABLE)
+    LLVMSetAlignment(alloca, LARGEST_SCALABLE_ALIGNMENT);
   return alloca;
 }
 

@@ -40,6 +40,8 @@ typedef struct {
   LLVMBasicBlockRef unwind_pad;
 } Body;
 
+enum { SMALL_INTEGERS = 128 };
+
 struct Emitter {
   Plan *plan;
   const Target *target;
@@ -53,10 +55,11 @@ struct Emitter {
   StringMap strings;
   // From globals whose address a hook may replace to the variable that holds it.
   Map shadows;
-  // Functions that we made, whose code is about the original globals.
-  Map own_functions;
+  // From compound constants to themselves if they mention such a global, else to the emitter.
+  Map shadow_mentions;
   Map hook_functions;
-  bool has_replaced;
+  // Looking constants up in LLVM costs more than building the calls that take them.
+  LLVMValueRef small_integers[ABI_I64 + 1][SMALL_INTEGERS];
   Body body;
   // What has been emitted since the insertion point was set lies between these two. The mark is
   // null at the start of a block.

@@ -213,7 +213,8 @@ static FilterValue constant_value(const Site *site, LLVMValueRef value, const Ar
         LLVMConstBitCast(value, site_integer_type(site, type_bits(target, type))));
   if (LLVMIsAConstantPointerNull(value))
     return known_integer(0);
-  bool exists = LLVMIsAGlobalValue(value) && LLVMGetLinkage(value) != LLVMExternalWeakLinkage;
+  bool exists = LLVMIsAGlobalValue(value) && LLVMGetLinkage(value) != LLVMExternalWeakLinkage &&
+                (!LLVMIsDeclaration(value) || LLVMGetFirstUse(value));
   return exists && name->type == ABI_POINTER ? known_integer(1) : (FilterValue){0};
 }
 

@@ -2,9 +2,23 @@
 
 #include "ir/instructions.h"
 
-static bool is_well_defined(LLVMValueRef value) {
-  return LLVMIsAConstantInt(value) || LLVMIsAConstantFP(value) || LLVMIsAGlobalValue(value) ||
-         LLVMIsAAllocaInst(value) || (LLVMIsConstant(value) && LLVMIsNull(value));
+static bool is_well_defined(const Emitter *emitter, LLVMValueRef value) {
+  switch (LLVMGetValueKind(value)) {
+  case LLVMInstructionValueKind: {
+    // What a hook has just returned, and we have converted, is as defined as C makes it.
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    LLVMValueRef source = LLVMIsACastInst(value) ? LLVMGetOperand(value, 0) : value;
+    bool is_plain_cast = opcode != LLVMFPToSI && opcode != LLVMFPToUI && opcode != LLVMFPExt &&
+                         opcode != LLVMFPTrunc;
+    return opcode == LLVMAlloca || (is_plain_cast && LLVMIsACallInst(source) &&
+                                    map_get(&emitter->hook_functions, LLVMGetCalledValue(source)));
+  }
+  case LLVMArgumentValueKind:
+    return false;
+  default:
+    return LLVMIsAConstantInt(value) || LLVMIsAConstantFP(value) || LLVMIsAGlobalValue(value) ||
+           LLVMIsNull(value);
+  }
 }
 
 // A hook's parameters are noundef, and optimised code is full of poison that it never uses.
@@ -12,7 +26,7 @@ LLVMValueRef marshal_value(Emitter *emitter, const Site *site, const Fact *fact)
   LLVMValueRef value = fact->build ? fact->build(emitter, site, fact) : fact->value;
   if (LLVMIsUndef(value))
     return LLVMConstNull(LLVMTypeOf(value));
-  if (fact->is_well_defined || is_well_defined(value))
+  if (fact->is_well_defined || is_well_defined(emitter, value))
     return value;
   return LLVMBuildFreeze(emitter->builder, value, "");
 }
@@ -72,12 +86,13 @@ LLVMValueRef marshal_to_slot(Emitter *emitter, LLVMValueRef value) {
     slot = emitter_take_slot(emitter, LLVMStructTypeInContext(emitter->context, members, 2, false));
     LLVMBuildStore(emitter->builder, LLVMConstNull(members[0]), slot);
   }
-  LLVMBuildStore(emitter->builder, value, slot);
+  LLVMSetAlignment(LLVMBuildStore(emitter->builder, value, slot), LLVMGetAlignment(slot));
   return slot;
 }
 
 LLVMValueRef marshal_from_slot(Emitter *emitter, LLVMValueRef slot, LLVMTypeRef type) {
-  if (type_shape(emitter->target, type) != SHAPE_SCALAR)
-    return LLVMBuildLoad2(emitter->builder, type, slot, "");
-  return marshal_from_bits(emitter, LLVMBuildLoad2(emitter->builder, emitter->i64, slot, ""), type);
+  bool is_widened = type_shape(emitter->target, type) == SHAPE_SCALAR;
+  LLVMValueRef value = LLVMBuildLoad2(emitter->builder, is_widened ? emitter->i64 : type, slot, "");
+  LLVMSetAlignment(value, LLVMGetAlignment(slot));
+  return is_widened ? marshal_from_bits(emitter, value, type) : value;
 }

@@ -46,6 +46,21 @@ LLVMValueRef site_object(const Site *site, ObjectSlot slot) {
   return type_is(LLVMTypeOf(object), LLVMPointerTypeKind) ? object : NULL;
 }
 
+unsigned site_address_space(const Site *site, ObjectSlot slot) {
+  Role role = slot == OBJECT_OF_POINTER ? ROLE_POINTER_SPACE : ROLE_SOURCE_SPACE;
+  if (!hook_role_set(&hooks[site->event->hook], role))
+    return 0;
+  unsigned space = (unsigned)site_describe(site, role).integer;
+  LLVMValueRef object = !space && site->plan->target.is_gpu ? site_object(site, slot) : NULL;
+  if (!object)
+    return space;
+  if (LLVMIsAAllocaInst(object))
+    return GPU_PRIVATE_SPACE;
+  unsigned convention = LLVMIsAArgument(object) ? LLVMGetFunctionCallConv(site->function) : 0;
+  bool is_from_host = convention == LLVMPTXKernelCallConv || convention == LLVMAMDGPUKERNELCallConv;
+  return is_from_host && !ir_address_space(object) ? GPU_GLOBAL_SPACE : ir_address_space(object);
+}
+
 int object_kind(LLVMValueRef object) {
   if (LLVMIsAArgument(object))
     return INSTRUMENTOR_BASE_ARGUMENT;

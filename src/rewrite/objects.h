@@ -6,6 +6,9 @@
 
 // The object behind the site's pointer or source. Null if it has none, or no single one.
 LLVMValueRef site_object(const Site *site, ObjectSlot slot);
+// The address space of the site's pointer or source. For a generic pointer on a GPU, that of its
+// object, where that can be told.
+unsigned site_address_space(const Site *site, ObjectSlot slot);
 // One of INSTRUMENTOR_BASE_*.
 int object_kind(LLVMValueRef object);
 // What filters see as site.object.

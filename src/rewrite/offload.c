@@ -6,8 +6,6 @@
 #include "rewrite/device_image.h"
 #include "rewrite/site_table.h"
 
-enum { GLOBAL_SPACE = 1 };
-
 // Each source file is a code object of its own, so the names need not differ between them.
 static char *image_name(const Emitter *emitter, const Run *run) {
   return string_format(DEFAULT_PREFIX "device_image_%td", run - emitter->plan->runs.items);
@@ -23,7 +21,7 @@ static void export_image(Emitter *emitter, const Run *run, Offload *offload) {
   LLVMValueRef contents = LLVMConstStructInContext(emitter->context, parts, COUNT_OF(parts), false);
   char *name = image_name(emitter, run);
   LLVMValueRef variable =
-      LLVMAddGlobalInAddressSpace(emitter->module, LLVMTypeOf(contents), name, GLOBAL_SPACE);
+      LLVMAddGlobalInAddressSpace(emitter->module, LLVMTypeOf(contents), name, GPU_GLOBAL_SPACE);
   LLVMSetInitializer(variable, contents);
   LLVMSetAlignment(variable, sizeof(int64_t));
   global_keep(variable);

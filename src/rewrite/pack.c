@@ -98,13 +98,37 @@ static LLVMValueRef build_pack(Emitter *emitter, const Site *site, const Fact *f
   return pack;
 }
 
+static bool feeds_tail_call(LLVMValueRef holder, LLVMValueRef value) {
+  if (!LLVMIsAFunction(holder))
+    return call_must_precede_return(holder);
+  FOR_EACH_USE (use, value)
+    if (call_must_precede_return(LLVMGetUser(use)))
+      return true;
+  return false;
+}
+
 static bool must_stay(LLVMValueRef holder, const Entry *entry) {
   LLVMAttributeIndex index = ON_PARAMETER(entry->position);
-  if (LLVMIsConstant(entry->value) && attribute_is_set(holder, index, "immarg"))
+  // Many of a target's intrinsics need constants without saying so.
+  if (LLVMIsConstant(entry->value) && (attribute_is_set(holder, index, "immarg") ||
+                                       intrinsic_is_for_target(called_intrinsic(holder))))
     return true;
-  return type_is(LLVMTypeOf(entry->value), LLVMPointerTypeKind) &&
-         (attribute_is_set(holder, index, "inalloca") ||
-          attribute_is_set(holder, index, "preallocated"));
+  if (!type_is(LLVMTypeOf(entry->value), LLVMPointerTypeKind))
+    return false;
+  // A tail call can only pass on the very memory that its caller was given.
+  if (attribute_is_set(holder, index, "sret") || attribute_is_set(holder, index, "byval"))
+    return feeds_tail_call(holder, entry->value);
+  return attribute_is_set(holder, index, "inalloca") ||
+         attribute_is_set(holder, index, "preallocated");
+}
+
+static bool handles_tiles(LLVMValueRef holder) {
+  if (!*called_intrinsic(holder))
+    return false;
+  bool found = type_is(LLVMTypeOf(holder), LLVMX86_AMXTypeKind);
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(holder); i++)
+    found |= type_is(LLVMTypeOf(LLVMGetOperand(holder, i)), LLVMX86_AMXTypeKind);
+  return found;
 }
 
 static void read_back(Emitter *emitter, const Site *site, const Fact *fact, LLVMValueRef pack) {
@@ -135,6 +159,8 @@ Fact pack_describe(const Site *site, Role role) {
     fact = fact_built(NULL, build_pack);
     fact.integer = (int64_t)vector_last(&entries)->end;
     fact.replace = read_back;
+    if (handles_tiles(holder_of(site)))
+      fact = fact_pinned(fact, "its parameters are not replaced: they shape an AMX tile");
   }
   vector_finish(&entries);
   return fact;

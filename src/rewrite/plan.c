@@ -49,7 +49,7 @@ static void take_number(Planner *planner, Identity *identity) {
 
 static void count_pinned_arguments(const Site *site) {
   const Choice *choice = &site_config(site)->choice;
-  ArgumentSet replaced = choice->hook->returns_info ? 0 : choice->enabled & choice->replaced;
+  ArgumentSet replaced = choice_replaced(choice);
   FOR_EACH (argument, choice->hook) {
     if (!(replaced & argument_bit(choice->hook, argument)))
       continue;
@@ -286,6 +286,7 @@ void plan_finish(Plan *plan) {
     vector_finish(&run->functions);
     vector_finish(&run->records);
     vector_finish(&run->lines);
+    vector_finish(&run->stretches);
     vector_finish(&run->omissions);
   }
   vector_finish(&plan->runs);

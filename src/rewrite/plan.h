@@ -39,7 +39,7 @@ typedef struct {
   Location location;
   int32_t id;
   HookId hook;
-  uint32_t address_space, size;
+  uint32_t size, address_space, source_address_space;
   // In the run's `lines`.
   Range lines;
 } SiteRecord;
@@ -58,6 +58,12 @@ typedef struct {
   size_t count;
 } Omission;
 
+// Where in a run's lines those after the start of a block, or after a call, begin.
+typedef struct {
+  LLVMValueRef opener;
+  size_t first;
+} Stretch;
+
 // One config applied to the module.
 typedef struct {
   const Config *config;
@@ -71,6 +77,9 @@ typedef struct {
   VECTOR(FunctionPlan) functions;
   VECTOR(SiteRecord) records;
   VECTOR(Location) lines;
+  // Of the block whose lines were listed last.
+  VECTOR(Stretch) stretches;
+  size_t next_stretch;
   VECTOR(Omission) omissions;
 } Run;
 

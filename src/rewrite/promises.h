@@ -1,11 +1,24 @@
-// Withdraws what the IR promises the optimiser, where hooks make it untrue.
+// Withdraws what the IR promises the optimiser, where hooks make it untrue. Effects and replaced
+// values cross functions and modules, so this is for every function, declaration and call, whether
+// it is instrumented or not.
 #ifndef REWRITE_PROMISES_H
 #define REWRITE_PROMISES_H
 
-#include "rewrite/emitter.h"
+#include "ir/attributes.h"
 
-// Effects and replaced values cross functions and modules, so this covers every function,
-// declaration and call, whether it was instrumented or not.
-void promises_withdraw(Emitter *emitter);
+typedef struct {
+  LLVMBuilderRef builder;
+  bool values_are_replaced;
+  // Indexed by attribute kind.
+  bool *is_stale;
+  VECTOR(unsigned) stale_metadata;
+  Attributes scratch;
+} Promises;
+
+void promises_init(Promises *promises, LLVMContextRef context, bool values_are_replaced);
+void promises_withdraw_from_function(Promises *promises, LLVMValueRef function);
+// May erase the instruction, or put another in its place.
+void promises_withdraw_from_instruction(Promises *promises, LLVMValueRef instruction);
+void promises_finish(Promises *promises);
 
 #endif

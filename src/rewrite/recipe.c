@@ -1,29 +1,39 @@
 #include "rewrite/recipe.h"
 
 #include "build.h"
+#include "ir/layout.h"
 #include "rewrite/select.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/installation.h"
 
-static Config *read_tool_config(const Recipe *recipe) {
-  char *name = string_format("%s.json", recipe->tool->name);
+static Config *read_shipped_config(const char *stem) {
+  char *name = string_format("%s.json", stem);
   char *path = installation_runtime_file(name);
   Config *config = config_read(path);
   free(name);
   free(path);
-  FOR_EACH (narrowing_path, &recipe->config_paths) {
-    Config *narrowing = config_read(*narrowing_path);
-    if (config && narrowing)
-      config_narrow(config, narrowing);
-    config_free(narrowing);
-  }
   return config;
+}
+
+// The hooks that save the result apply wherever the tool does, whichever functions it records.
+static void read_tool_configs(Recipe *recipe) {
+  Config *config = read_shipped_config(recipe->tool->name),
+         *process = read_shipped_config("process");
+  Config *narrowing =
+      recipe->config_paths.count ? config_read(recipe->config_paths.items[0]) : NULL;
+  diagnostics_exit_on_errors();
+  if (narrowing)
+    config_narrow(config, narrowing);
+  config_free(narrowing);
+  process->leader = config;
+  vector_push(&recipe->configs, config);
+  vector_push(&recipe->configs, process);
 }
 
 void recipe_read(Recipe *recipe) {
   if (recipe->tool)
-    vector_push(&recipe->configs, read_tool_config(recipe));
+    read_tool_configs(recipe);
   else if (!recipe->config_paths.count && !recipe->runtime_paths.count)
     vector_push(&recipe->configs, config_new_default());
   else
@@ -92,18 +102,22 @@ static void add_config_runtimes(const Recipe *recipe, Runtime *runtime, const Co
 }
 
 Preparation recipe_prepare(const Recipe *recipe, LLVMModuleRef module, bool hosts_gpu_code) {
-  Preparation preparation = {.applies = !recipe->configs.count};
-  Runtime *runtime = &preparation.runtime;
+  Preparation preparation = {0};
+  Configs applying = {0};
   FOR_EACH (config, &recipe->configs) {
     vector_push(&preparation.configs, *config);
-    if (select_module(*config, module) &&
-        !(hosts_gpu_code && (*config)->hooks[HOOK_MODULE][PHASE_POST].enabled))
-      continue;
-    preparation.applies = true;
-    add_config_runtimes(recipe, runtime, *config, module);
+    if (config_has_hooks(*config) &&
+        (!select_module(*config, module) ||
+         (hosts_gpu_code && (*config)->hooks[HOOK_MODULE][PHASE_POST].enabled)))
+      vector_push(&applying, *config);
   }
-  if (!preparation.applies)
+  if (recipe->configs.count && !applying.count)
     return preparation;
+  layout_complete(module);
+  Runtime *runtime = &preparation.runtime;
+  FOR_EACH (config, &applying)
+    add_config_runtimes(recipe, runtime, *config, module);
+  vector_finish(&applying);
   if (recipe->tool)
     add_tool_runtime(recipe, runtime, module);
   FOR_EACH (path, &recipe->runtime_paths)

@@ -21,8 +21,6 @@ void recipe_finish(Recipe *recipe);
 typedef struct {
   Configs configs;
   Runtime runtime;
-  // Whether any of the configs applies to the module.
-  bool applies;
   // The config that was read off the runtime, if any.
   Config *inferred;
 } Preparation;

@@ -7,9 +7,11 @@
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/guard.h"
+#include "support/heap.h"
 #include "support/output.h"
 
 #include <stdio.h>
+#include <time.h>
 
 // Verifying a large input costs a tenth of the run. It is left for when the output fails to verify,
 // to find out whose fault that is.
@@ -33,6 +35,7 @@ static void verify_input(Pipeline *pipeline, LLVMModuleRef module) {
 
 static void read_input(Pipeline *pipeline) {
   pipeline->input = file_read(pipeline->rewrite->input);
+  heap_expect_module(pipeline->input.length);
   pipeline->module = ir_module_parse(ir_context_create(), pipeline->name, &pipeline->input);
   if (!pipeline->rewrite->is_from_compiler && pipeline->input.length <= LARGEST_VERIFIED_INPUT)
     verify_input(pipeline, pipeline->module);
@@ -113,7 +116,7 @@ static void verify(Pipeline *pipeline) {
         pipeline->name, defect);
 }
 
-static void write_output(const Pipeline *pipeline) {
+static void write_output(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
   FOR_EACH (config, &pipeline->preparation.configs)
     stubs_stage_requested_files(*config);
@@ -131,18 +134,31 @@ static void finish(Pipeline *pipeline) {
     LLVMContextDispose(kept);
 }
 
+static double milliseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void run_stage(Pipeline *pipeline, const char *name, void (*stage)(Pipeline *)) {
+  double start = milliseconds();
+  stage(pipeline);
+  if (pipeline->rewrite->prints_times)
+    fprintf(stderr, "%9.1f ms  %s\n", milliseconds() - start, name);
+}
+
 void rewrite_module(const Rewrite *rewrite) {
   Pipeline pipeline = {.rewrite = rewrite,
                        .name = rewrite->input_name ? rewrite->input_name
                                                    : file_display_name(rewrite->input)};
-  read_input(&pipeline);
+  run_stage(&pipeline, "read", read_input);
   if (!rewrite->is_from_compiler || !module_is_instrumented(pipeline.module, NULL)) {
-    prepare(&pipeline);
-    choose(&pipeline);
-    emit(&pipeline);
-    link_runtimes(&pipeline);
-    verify(&pipeline);
+    run_stage(&pipeline, "prepare", prepare);
+    run_stage(&pipeline, "choose", choose);
+    run_stage(&pipeline, "emit", emit);
+    run_stage(&pipeline, "link", link_runtimes);
+    run_stage(&pipeline, "verify", verify);
   }
-  write_output(&pipeline);
+  run_stage(&pipeline, "write", write_output);
   finish(&pipeline);
 }

@@ -11,7 +11,7 @@ typedef struct {
   const char *input, *output;
   // What messages call the input, if not its path.
   const char *input_name;
-  bool as_text, is_dry_run, skips_verifier, prints_stats;
+  bool as_text, is_dry_run, skips_verifier, prints_stats, prints_times;
   const char *sites_path;
   CleanUp clean_up;
 

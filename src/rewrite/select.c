@@ -3,6 +3,7 @@
 #include "ir/attributes.h"
 #include "ir/cfg.h"
 #include "ir/globals.h"
+#include "ir/instructions.h"
 
 static LLVMValueRef without_casts(LLVMValueRef constant) {
   while (LLVMIsAConstantExpr(constant))
@@ -72,6 +73,7 @@ static bool is_missed(const Config *config, OptionId option, const char *subject
 }
 
 const char *select_module(const Config *config, LLVMModuleRef module) {
+  config = config->leader ? config->leader : config;
   if (is_missed(config, OPTION_TARGET_REGEX, LLVMGetTarget(module)))
     return "target_regex does not match its triple";
   if (target_of(module).is_gpu)
@@ -95,6 +97,29 @@ static bool is_too_small(const Config *config, LLVMValueRef function) {
   return !has_loop;
 }
 
+bool select_is_from_other_instrumentation(LLVMValueRef global) {
+  static const char *const prefixes[] = {
+      "asan.",         "hwasan.",      "msan.",          "tsan.",    "sancov.",
+      "memprof.",      "__profc_",     "__profd_",       "___asan_", "__asan_",
+      "__sancov_gen_", "__llvm_gcov_", "__llvm_profile_"};
+  const char *name = ir_name(global);
+  FOR_EACH_IN_ARRAY (prefix, prefixes)
+    if (**prefix == *name && string_starts_with(name, *prefix))
+      return true;
+  return false;
+}
+
+// Splitting these moves code around the frame's allocation, and cannot take calls ahead of it.
+static bool is_continuation_coroutine(LLVMValueRef function) {
+  if (!function_is_unsplit_coroutine(function))
+    return false;
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (string_starts_with(called_intrinsic(instruction), "llvm.coro.id."))
+        return true;
+  return false;
+}
+
 static const char *reason_never(const Plan *plan, LLVMValueRef function) {
   if (!global_is_defined_here(function))
     return "its body is a copy of one defined elsewhere (available_externally)";
@@ -102,6 +127,10 @@ static const char *reason_never(const Plan *plan, LLVMValueRef function) {
     return "it is naked";
   if (attribute_is_set(function, ON_FUNCTION, "disable_sanitizer_instrumentation"))
     return "it has disable_sanitizer_instrumentation";
+  if (select_is_from_other_instrumentation(function))
+    return "a sanitizer or profiler made it";
+  if (is_continuation_coroutine(function))
+    return "it is a returned-continuation or async coroutine that is not split yet";
   if (map_get(&plan->exempt_functions, function))
     return "it is annotated no_instrument";
   if (map_get(&plan->resolvers, function))
@@ -137,6 +166,7 @@ const char *select_function(Plan *plan, const Config *config, LLVMValueRef funct
 bool select_is_program_variable(const Config *config, LLVMValueRef variable) {
   const char *section = LLVMGetSection(variable);
   return !string_starts_with(ir_name(variable), "llvm.") && !has_prefix(config, variable) &&
+         !select_is_from_other_instrumentation(variable) &&
          !(section && string_equals(section, "llvm.metadata"));
 }
 

@@ -13,6 +13,8 @@ const char *select_module(const Config *config, LLVMModuleRef module);
 const char *select_function(Plan *plan, const Config *config, LLVMValueRef function);
 // Whether the variable belongs to the program, rather than to the compiler or the runtime.
 bool select_is_program_variable(const Config *config, LLVMValueRef variable);
+// Whether a sanitizer or a coverage pass added the symbol.
+bool select_is_from_other_instrumentation(LLVMValueRef global);
 
 bool function_is_unsplit_coroutine(LLVMValueRef function);
 

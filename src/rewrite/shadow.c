@@ -45,28 +45,22 @@ LLVMValueRef shadow_of(Emitter *emitter, LLVMValueRef variable) {
   return shadow;
 }
 
-typedef struct {
-  Emitter *emitter;
-  // From compound constants to themselves if they mention a shadowed global, else to this struct.
-  Map mentions;
-} Redirection;
-
 static bool is_compound(LLVMValueRef value) {
   LLVMValueKind kind = LLVMGetValueKind(value);
   return kind == LLVMConstantExprValueKind || kind == LLVMConstantArrayValueKind ||
          kind == LLVMConstantStructValueKind || kind == LLVMConstantVectorValueKind;
 }
 
-static bool mentions_shadowed(Redirection *redirection, LLVMValueRef value) {
+static bool mentions_shadowed(Emitter *emitter, LLVMValueRef value) {
   if (!is_compound(value))
-    return LLVMIsAGlobalVariable(value) && map_get(&redirection->emitter->shadows, value);
-  void *answer = map_get(&redirection->mentions, value);
+    return LLVMIsAGlobalVariable(value) && map_get(&emitter->shadows, value);
+  void *answer = map_get(&emitter->shadow_mentions, value);
   if (!answer) {
-    answer = redirection;
+    answer = emitter;
     for (unsigned i = 0; i < ir_operand_count(value); i++)
-      if (mentions_shadowed(redirection, LLVMGetOperand(value, i)))
+      if (mentions_shadowed(emitter, LLVMGetOperand(value, i)))
         answer = value;
-    map_put(&redirection->mentions, value, answer);
+    map_put(&emitter->shadow_mentions, value, answer);
   }
   return answer == value;
 }
@@ -107,17 +101,15 @@ static LLVMValueRef build_aggregate(const Emitter *emitter, LLVMTypeRef type, co
   return whole;
 }
 
-// Computes the constant again at the builder's position, from the shadows.
-static LLVMValueRef rebuild(Redirection *redirection, LLVMValueRef constant) {
-  Emitter *emitter = redirection->emitter;
-  if (!mentions_shadowed(redirection, constant))
+LLVMValueRef shadow_rebuild(Emitter *emitter, LLVMValueRef constant) {
+  if (!mentions_shadowed(emitter, constant))
     return constant;
   if (!is_compound(constant))
     return LLVMBuildLoad2(emitter->builder, LLVMTypeOf(constant), shadow_of(emitter, constant), "");
   Values parts = {0};
   unsigned count = ir_operand_count(constant), i = 0;
   do
-    vector_push(&parts, rebuild(redirection, LLVMGetOperand(constant, i)));
+    vector_push(&parts, shadow_rebuild(emitter, LLVMGetOperand(constant, i)));
   while (++i < count);
   LLVMValueRef rebuilt = LLVMIsAConstantExpr(constant)
                              ? build_expression(emitter->builder, constant, &parts)
@@ -160,51 +152,35 @@ static bool must_stay_constant(LLVMValueRef instruction, unsigned operand) {
 }
 
 // A PHI's value is computed at the end of its block, once however many edges lead from there.
-static void redirect_phi(Redirection *redirection, LLVMValueRef phi) {
+static void redirect_phi(Emitter *emitter, LLVMValueRef phi) {
   Map from_block = {0};
   for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
     LLVMValueRef incoming = LLVMGetIncomingValue(phi, i);
-    if (!mentions_shadowed(redirection, incoming))
+    if (!mentions_shadowed(emitter, incoming))
       continue;
     LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, i);
     if (!map_get(&from_block, block)) {
       LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
       if (LLVMIsACatchSwitchInst(end))
         end = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(ir_function_of(phi)));
-      LLVMPositionBuilderBefore(redirection->emitter->builder, end);
-      map_put(&from_block, block, rebuild(redirection, incoming));
+      LLVMPositionBuilderBefore(emitter->builder, end);
+      map_put(&from_block, block, shadow_rebuild(emitter, incoming));
     }
     LLVMSetOperand(phi, i, map_get(&from_block, block));
   }
   map_finish(&from_block);
 }
 
-static void redirect_instruction(Redirection *redirection, LLVMValueRef instruction) {
+void shadow_redirect(Emitter *emitter, LLVMValueRef instruction) {
   if (LLVMIsAPHINode(instruction)) {
-    redirect_phi(redirection, instruction);
+    redirect_phi(emitter, instruction);
     return;
   }
   for (unsigned i = 0, count = ir_operand_count(instruction); i < count; i++) {
     LLVMValueRef operand = LLVMGetOperand(instruction, i);
-    if (mentions_shadowed(redirection, operand) && !must_stay_constant(instruction, i)) {
-      LLVMPositionBuilderBefore(redirection->emitter->builder, instruction);
-      LLVMSetOperand(instruction, i, rebuild(redirection, operand));
+    if (mentions_shadowed(emitter, operand) && !must_stay_constant(instruction, i)) {
+      LLVMPositionBuilderBefore(emitter->builder, instruction);
+      LLVMSetOperand(instruction, i, shadow_rebuild(emitter, operand));
     }
   }
-}
-
-void shadow_redirect_uses(Emitter *emitter) {
-  if (!emitter->shadows.count)
-    return;
-  Redirection redirection = {.emitter = emitter};
-  FOR_EACH_FUNCTION (function, emitter->module) {
-    if (map_get(&emitter->own_functions, function) ||
-        map_get(&emitter->plan->resolvers, function) ||
-        attribute_is_set(function, ON_FUNCTION, "naked"))
-      continue;
-    FOR_EACH_BLOCK (block, function)
-      FOR_EACH_INSTRUCTION (instruction, block)
-        redirect_instruction(&redirection, instruction);
-  }
-  map_finish(&redirection.mentions);
 }

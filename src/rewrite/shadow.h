@@ -9,7 +9,9 @@
 // Why the variable keeps its address, or null.
 const char *shadow_obstacle(const Target *target, LLVMValueRef variable);
 LLVMValueRef shadow_of(Emitter *emitter, LLVMValueRef variable);
-// Makes the module's instructions, those of hooks' arguments too, go through the shadows.
-void shadow_redirect_uses(Emitter *emitter);
+// Computes a constant again at the insertion point, from the shadows of the globals in it.
+LLVMValueRef shadow_rebuild(Emitter *emitter, LLVMValueRef constant);
+// Makes one of the program's instructions go through the shadows.
+void shadow_redirect(Emitter *emitter, LLVMValueRef instruction);
 
 #endif

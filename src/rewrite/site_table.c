@@ -1,59 +1,26 @@
 #include "rewrite/site_table.h"
 
 #include "ir/globals.h"
-#include "ir/instructions.h"
+#include "rewrite/lines.h"
+#include "rewrite/objects.h"
 
-static int compare_lines(const void *left_line, const void *right_line) {
-  const Location *left = left_line, *right = right_line;
-  if (left->line != right->line)
-    return left->line < right->line ? -1 : 1;
-  int order = strcmp(left->file, right->file);
-  return order ? order : strcmp(left->function, right->function);
-}
-
-// Markers, and the jumps that only join blocks, carry lines on which no statement runs.
-static bool stands_for_its_line(LLVMValueRef instruction) {
-  if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
-    return !LLVMGetPreviousInstruction(instruction) &&
-           LLVMGetSuccessor(instruction, 0) !=
-               LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction));
-  return !LLVMIsAPHINode(instruction) && !intrinsic_is_marker(called_intrinsic(instruction));
-}
-
-static Range add_lines(const Site *site) {
-  Run *run = site->run;
-  Range range = {run->lines.count, 0};
-  FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(site->subject))
-    if (LLVMGetDebugLocLine(instruction) && stands_for_its_line(instruction))
-      vector_push(&run->lines, site_locate(site, instruction));
-  size_t found = run->lines.count - range.first;
-  if (!found)
-    return range;
-  Location *lines = run->lines.items + range.first;
-  qsort(lines, found, sizeof *lines, compare_lines);
-  for (size_t i = 0; i < found; i++)
-    if (!range.count || compare_lines(&lines[range.count - 1], &lines[i]) != 0)
-      lines[range.count++] = lines[i];
-  run->lines.count = range.first + range.count;
-  return range;
-}
-
-static uint32_t constant_of(const Site *site, Role role) {
-  if (!hook_role_set(&hooks[site->event->hook], role))
+static uint32_t access_size(const Site *site) {
+  const Hook *hook = &hooks[site->event->hook];
+  if (!hook_role_set(hook, ROLE_POINTER) || !hook_role_set(hook, ROLE_VALUE_SIZE))
     return 0;
-  Fact fact = site_describe(site, role);
-  return fact.kind == FACT_INTEGER ? (uint32_t)fact.integer : 0;
+  Fact size = site_describe(site, ROLE_VALUE_SIZE);
+  return size.kind == FACT_INTEGER && size.integer <= UINT32_MAX ? (uint32_t)size.integer : 0;
 }
 
 int32_t site_table_add_record(const Site *site) {
   HookId hook = site->event->hook;
-  SiteRecord record = {.location = site_location(site), .id = site->event->id, .hook = hook};
-  if (hook_role_set(&hooks[hook], ROLE_POINTER)) {
-    record.address_space = constant_of(site, ROLE_POINTER_SPACE);
-    record.size = constant_of(site, ROLE_VALUE_SIZE);
-  }
-  if (hook == HOOK_BASIC_BLOCK)
-    record.lines = add_lines(site);
+  SiteRecord record = {.location = site_location(site),
+                       .id = site->event->id,
+                       .hook = hook,
+                       .lines = lines_of_site(site),
+                       .size = access_size(site),
+                       .address_space = site_address_space(site, OBJECT_OF_POINTER),
+                       .source_address_space = site_address_space(site, OBJECT_OF_SOURCE)};
   vector_push(&site->run->records, record);
   return (int32_t)site->run->records.count - 1;
 }
@@ -128,8 +95,9 @@ static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
         constant_i32(emitter, (uint64_t)record->id),
         stride ? element_of(emitter, output->state, emitter->i8, index * stride) : null,
         constant_i32(emitter, record->hook),
-        constant_i32(emitter, record->address_space),
         constant_i32(emitter, record->size),
+        constant_i32(emitter, record->address_space),
+        constant_i32(emitter, record->source_address_space),
         constant_i32(emitter, record->lines.count),
         record->lines.count ? table_element(emitter, lines, record->lines.first) : null,
     };

@@ -3,6 +3,7 @@
 #include "ir/attributes.h"
 #include "ir/cfg.h"
 #include "ir/instructions.h"
+#include "ir/types.h"
 #include "rewrite/select.h"
 
 // The exit hook has already run when a musttail call throws.
@@ -23,12 +24,25 @@ bool unwind_can_leave(const Target *target, LLVMValueRef function) {
   return false;
 }
 
+// All the landing pads of a function are of one type.
+static LLVMTypeRef exception_type(LLVMValueRef function) {
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (LLVMIsALandingPadInst(instruction))
+        return LLVMTypeOf(instruction);
+  LLVMContextRef context = ir_context_of(function);
+  LLVMTypeRef members[] = {LLVMPointerTypeInContext(context, 0), LLVMInt32TypeInContext(context)};
+  return LLVMStructTypeInContext(context, members, COUNT_OF(members), false);
+}
+
 const char *unwind_obstacle(const Target *target, LLVMValueRef function) {
   if (function_is_unsplit_coroutine(function))
     return "an exception may leave a coroutine long after it first returned";
   if (strstr(target->triple, "-msvc") || string_starts_with(target->triple, "wasm") ||
       cfg_uses_funclets(function))
     return "exit_on_unwind does not support funclets";
+  if (!type_is(exception_type(function), LLVMStructTypeKind))
+    return "its landing pads yield nothing that can be resumed";
   return NULL;
 }
 
@@ -45,17 +59,6 @@ static LLVMValueRef personality_for(LLVMModuleRef module) {
   LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetModuleContext(module));
   return LLVMAddFunction(module, is_seh ? "__gcc_personality_seh0" : "__gcc_personality_v0",
                          LLVMFunctionType(i32, NULL, 0, true));
-}
-
-// All the landing pads of a function are of one type.
-static LLVMTypeRef exception_type(LLVMValueRef function) {
-  FOR_EACH_BLOCK (block, function)
-    FOR_EACH_INSTRUCTION (instruction, block)
-      if (LLVMIsALandingPadInst(instruction))
-        return LLVMTypeOf(instruction);
-  LLVMContextRef context = ir_context_of(function);
-  LLVMTypeRef members[] = {LLVMPointerTypeInContext(context, 0), LLVMInt32TypeInContext(context)};
-  return LLVMStructTypeInContext(context, members, COUNT_OF(members), false);
 }
 
 LLVMBasicBlockRef unwind_add_pad(LLVMBuilderRef builder, LLVMValueRef function) {

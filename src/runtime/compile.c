@@ -1,5 +1,6 @@
-// A cache entry is named after the command that made it. It holds a digest of the files that the
-// compiler read, then their paths, each ended by a NUL; then one more NUL, then the bitcode.
+// A cache entry is named after the command that made it. It holds a digest of the bitcode and of
+// the files that the compiler read, then their paths, each ended by a NUL; one more NUL; the
+// bitcode.
 #include "runtime/compile.h"
 
 #include "support/depfile.h"
@@ -70,8 +71,8 @@ static char *cache_entry_path(const Strings *command) {
   return path;
 }
 
-static uint64_t digest_of(const Strings *paths) {
-  uint64_t digest = HASH_SEED;
+static uint64_t digest_of(const Strings *paths, const char *bitcode, size_t length) {
+  uint64_t digest = hash_bytes(HASH_SEED, bitcode, length);
   FOR_EACH (path, paths) {
     Text contents = {0};
     int error = file_try_read(*path, NO_SIZE_LIMIT, &contents);
@@ -87,8 +88,9 @@ static bool cache_read(const char *path, Strings *sources, Text *bitcode) {
     const char *cursor = entry.data + strlen(entry.data) + 1, *end = entry.data + entry.length;
     for (; cursor < end && *cursor; cursor += strlen(cursor) + 1)
       strings_add(sources, cursor);
-    if (cursor < end && strtoull(entry.data, NULL, 16) == digest_of(sources))
-      text_append_bytes(bitcode, cursor + 1, (size_t)(end - cursor - 1));
+    size_t length = cursor < end ? (size_t)(end - cursor - 1) : 0;
+    if (length && strtoull(entry.data, NULL, 16) == digest_of(sources, cursor + 1, length))
+      text_append_bytes(bitcode, cursor + 1, length);
   }
   text_finish(&entry);
   if (!bitcode->length)
@@ -98,7 +100,7 @@ static bool cache_read(const char *path, Strings *sources, Text *bitcode) {
 
 static void cache_write(const char *path, const Strings *sources, const Text *bitcode) {
   Text entry = {0};
-  text_printf(&entry, "%" PRIx64 "%c", digest_of(sources), '\0');
+  text_printf(&entry, "%" PRIx64 "%c", digest_of(sources, bitcode->data, bitcode->length), '\0');
   FOR_EACH (source, sources)
     text_printf(&entry, "%s%c", *source, '\0');
   text_append_bytes(&entry, "", 1);

@@ -38,7 +38,7 @@ static void rename_shared(const Sharing *sharing, LLVMValueRef global, unsigned 
   free(name);
 }
 
-// Others, such as C++'s inline variables and functions, are merged already.
+// Others, such as C++'s inline variables, are merged already.
 static bool needs_sharing(LLVMValueRef global) {
   return !LLVMIsDeclaration(global) && !LLVMGetComdat(global) &&
          (global_is_local(global) || LLVMGetLinkage(global) == LLVMExternalLinkage);
@@ -75,11 +75,13 @@ static void share_functions(const Sharing *sharing) {
   FOR_EACH_FUNCTION (function, sharing->module) {
     if (!LLVMIsDeclaration(function))
       attribute_add(function, ON_FUNCTION, "disable_sanitizer_instrumentation");
-    if (!needs_sharing(function))
+    // The program may have the same inline function, and there it is instrumented.
+    bool is_inline = LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage;
+    if (!needs_sharing(function) && !is_inline)
       continue;
-    bool is_private =
-        global_is_local(function) || LLVMGetVisibility(function) == LLVMHiddenVisibility;
-    if (global_is_local(function))
+    bool is_renamed = is_inline || global_is_local(function);
+    bool is_private = is_renamed || LLVMGetVisibility(function) == LLVMHiddenVisibility;
+    if (is_renamed)
       rename_shared(sharing, function, ordinal++);
     global_make_mergeable(sharing->target, function,
                           is_private ? LLVMLinkOnceODRLinkage : LLVMWeakODRLinkage);

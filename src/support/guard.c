@@ -20,6 +20,7 @@ static char current_file[PATH_MAX];
 static const char *volatile crash_meaning =
     "instrumentor crashed\n  This is a bug; please report it.";
 static volatile pid_t running_child;
+static volatile bool dies_of_interrupts;
 static struct rlimit original_data_limit;
 
 // Only system calls, since this runs in signal handlers.
@@ -67,7 +68,15 @@ static void on_interrupt(int signal_number) {
     kill(running_child, signal_number);
     waitpid(running_child, NULL, 0);
   }
-  fail_from_signal("interrupted");
+  if (!dies_of_interrupts)
+    fail_from_signal("interrupted");
+  remove_temporaries();
+  signal(signal_number, SIG_DFL);
+  raise(signal_number);
+}
+
+void guard_die_of_interrupts(void) {
+  dies_of_interrupts = true;
 }
 
 // A handler rather than SIG_IGN, which children would inherit. The write then fails with an errno.

@@ -8,6 +8,8 @@
 #include <sys/types.h>
 
 void guard_install(void);
+// After cleaning up, an interrupt then ends the program as it would a compiler: by the signal.
+void guard_die_of_interrupts(void);
 
 // Names the file being worked on, which an interrupt reports, and what a crash would mean.
 void guard_describe(const char *file, const char *meaning_of_crash);

@@ -13,6 +13,10 @@ root = Path(__file__).resolve().parents[2]
 program = Path(lit_config.params["instrumentor"]).resolve()
 llvm = Path(lit_config.params["llvm_bindir"])
 output = Path(lit_config.params["output"]).resolve()
+build = Path(lit_config.params.get("build", root / "build")).resolve()
+runtimes = program.parent / "rt"
+if not runtimes.exists():
+    runtimes = program.parent.parent / "share/instrumentor"
 downloads = Path(lit_config.params.get("downloads", root / "build/downloads")).resolve()
 
 config.name = "instrumentor"
@@ -38,6 +42,8 @@ config.substitutions += [
     ("%enter", "rm -rf %t && mkdir -p %t && cd %t"),
     ("%unpack", "rm -rf %t && split-file %s %t && cd %t"),
     ("%root", str(root)),
+    ("%build", str(build)),
+    ("%runtimes", str(runtimes)),
     ("%downloads", str(downloads)),
     # Debian's, which sees the Python packages that apt installs.
     ("%python", "/usr/bin/python3"),

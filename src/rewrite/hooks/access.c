@@ -3,6 +3,8 @@
 
 #include "ir/instructions.h"
 #include "rewrite/emitter.h"
+#include "rewrite/objects.h"
+#include "rewrite/select.h"
 
 static Fact describe_access(const Site *site, Role role) {
   LLVMValueRef access = site->subject;
@@ -46,6 +48,13 @@ static Fact describe_cmpxchg(const Site *site, Role role) {
   return fact;
 }
 
+static const char *access_obstacle(const Site *site) {
+  LLVMValueRef pointer = LLVMGetOperand(site->subject, LLVMIsAStoreInst(site->subject) ? 1 : 0);
+  LLVMValueRef object = LLVMIsConstant(pointer) ? site_object(site, OBJECT_OF_POINTER) : NULL;
+  bool is_foreign = object && select_is_from_other_instrumentation(object);
+  return is_foreign ? "it updates a sanitizer's or profiler's own variable" : NULL;
+}
+
 static bool is_load(LLVMValueRef instruction) {
   return LLVMIsALoadInst(instruction);
 }
@@ -62,7 +71,11 @@ static bool is_cmpxchg(LLVMValueRef instruction) {
   return LLVMIsAAtomicCmpXchgInst(instruction);
 }
 
-const Family load_family = {.matches = is_load, .describe = describe_access};
-const Family store_family = {.matches = is_store, .describe = describe_access};
-const Family atomicrmw_family = {.matches = is_atomicrmw, .describe = describe_access};
-const Family cmpxchg_family = {.matches = is_cmpxchg, .describe = describe_cmpxchg};
+const Family load_family = {
+    .matches = is_load, .describe = describe_access, .obstacle = access_obstacle};
+const Family store_family = {
+    .matches = is_store, .describe = describe_access, .obstacle = access_obstacle};
+const Family atomicrmw_family = {
+    .matches = is_atomicrmw, .describe = describe_access, .obstacle = access_obstacle};
+const Family cmpxchg_family = {
+    .matches = is_cmpxchg, .describe = describe_cmpxchg, .obstacle = access_obstacle};

@@ -4,6 +4,7 @@
 #include "rewrite/call.h"
 #include "rewrite/objects.h"
 #include "rewrite/select.h"
+#include "rewrite/shadow.h"
 
 static Fact describe_base_pointer(const Site *site, Role role) {
   return role == ROLE_ADDRESS ? fact_value(site->subject)
@@ -27,7 +28,7 @@ static void emit_base_pointer(Emitter *emitter, const Site *site) {
     emitter_go_after(emitter, end ? end : object);
   else
     emitter_go_to_entry(emitter);
-  Override address = {ROLE_ADDRESS, emitter_current(emitter, object)};
+  Override address = {ROLE_ADDRESS, shadow_rebuild(emitter, emitter_current(emitter, object))};
   map_put(&emitter->body.base_infos, object, emit_call(emitter, site, &address, 1));
 }
 

@@ -25,7 +25,8 @@ static bool is_idle_declaration(LLVMValueRef variable) {
 
 static bool can_be_weak(const Target *target, LLVMValueRef variable) {
   return target->is_elf && !target->is_gpu && LLVMIsDeclaration(variable) &&
-         !LLVMIsThreadLocal(variable) && LLVMGetVisibility(variable) == LLVMDefaultVisibility;
+         !LLVMGetFirstUse(variable) && !LLVMIsThreadLocal(variable) &&
+         LLVMGetVisibility(variable) == LLVMDefaultVisibility;
 }
 
 // Work-group memory has no address in a constructor.
@@ -41,6 +42,15 @@ static LLVMValueRef build_current_address(Emitter *emitter, const Site *site, co
   return LLVMBuildLoad2(emitter->builder, fact->type, shadow_of(emitter, site->subject), "");
 }
 
+// Code may not refer to a dso_local symbol that turns out not to exist, but data may.
+static LLVMValueRef build_weak_address(Emitter *emitter, const Site *site, const Fact *fact) {
+  LLVMValueRef holder = variable_add_private(emitter->module, site->subject, false);
+  global_rename(emitter->target, holder, "%saddress", emitter->prefix);
+  LLVMValueRef address = LLVMBuildLoad2(emitter->builder, fact->type, holder, "");
+  LLVMSetVolatile(address, true);
+  return address;
+}
+
 static void replace_address(Emitter *emitter, const Site *site, const Fact *fact,
                             LLVMValueRef replacement) {
   (void)fact;
@@ -52,9 +62,13 @@ static void replace_address(Emitter *emitter, const Site *site, const Fact *fact
 static Fact describe_address(const Site *site) {
   LLVMValueRef variable = site->subject;
   const Choice *choice = &site_config(site)->choice;
-  Fact fact = has_address(site) ? fact_value(variable) : (Fact){0};
+  if (!has_address(site))
+    return (Fact){0};
+  Fact fact = fact_value(variable);
+  if (LLVMGetLinkage(variable) == LLVMExternalWeakLinkage && !LLVMIsThreadLocal(variable))
+    fact.build = build_weak_address;
   const char *obstacle = shadow_obstacle(&site->plan->target, variable);
-  if (obstacle || !fact.value || !choice->replaced)
+  if (obstacle || !choice->replaced)
     return fact_pinned(fact, obstacle);
   fact.replace = replace_address;
   if (global_is_defined_here(variable) && !global_is_local(variable)) {

@@ -1,0 +1,10 @@
+// The source lines that a block's or a call's site lists.
+#ifndef REWRITE_LINES_H
+#define REWRITE_LINES_H
+
+#include "rewrite/facts.h"
+
+// Adds them to the run's lines if need be. Empty for other hooks.
+Range lines_of_site(const Site *site);
+
+#endif

@@ -1,0 +1,28 @@
+"""How much longer a build takes through the compiler wrapper."""
+
+from pathlib import Path
+
+from measure import HERE, Command, compare, heading, row
+
+GOOGLETEST = Path("/usr/src/googletest/googletest")
+
+
+def builds(sqlite: Path) -> None:
+    heading("Building at -O2 through the wrapper, against plain clang")
+    library = [path for path in sorted(GOOGLETEST.glob("src/*.cc")) if path.name != "gtest-all.cc"]
+    projects: list[tuple[str, str, str, Command]] = [
+        ("googletest", "clang++", "c++", ["-I", GOOGLETEST, "-I", GOOGLETEST / "include", *library]),
+        ("SQLite", "clang", "cc", [sqlite]),
+    ]
+    for name, clang, command, sources in projects:
+        compilers: dict[str, Command] = {
+            "plain": [clang],
+            "external": ["instrumentor", command, "--config", HERE / "calls.json"],
+            "inlined": ["instrumentor", command, "--runtime", HERE / "count_calls.c"],
+        }
+        commands: dict[str, Command] = {
+            kind: [*compiler, "-O2", "-w", "-c", *sources] for kind, compiler in compilers.items()
+        }
+        plain, external, inlined = (each.seconds for each in compare(commands, 3).values())
+        row(f"{name}, external function hooks", external, plain, 1.2)
+        row(f"{name}, inlined function hooks", inlined, plain, None)

@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+"""run.py BUILD-FOLDER [GROUP]...: prints the benchmarks as Markdown tables. See README.md."""
+
+import os
+import sys
+from pathlib import Path
+
+import building
+import rewriting
+import running
+
+GROUPS = {
+    "rewrite": rewriting.against_opt,
+    "scaling": rewriting.scaling,
+    "hooks": running.hooks,
+    "tools": running.tools,
+    "builds": building.builds,
+}
+
+
+def main() -> None:
+    build, chosen = Path(sys.argv[1]).resolve(), sys.argv[2:] or list(GROUPS)
+    for name in set(chosen) - set(GROUPS):
+        sys.exit(f"unknown group '{name}'; the groups are: {' '.join(GROUPS)}")
+    (build / "bench").mkdir(exist_ok=True)
+    os.chdir(build / "bench")
+    for name in chosen:
+        GROUPS[name](build / "downloads/sqlite3.c")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""How much slower instrumented programs run."""
+
+import re
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import HERE, Command, Sample, compare, heading, make, row, run
+
+ROUNDS = 9
+INSTRUMENTOR = Path(shutil.which("instrumentor") or "instrumentor")
+SANITIZER_COVERAGE = ["-fsanitize-coverage=func,trace-loads,trace-stores", "-fno-sanitize-link-runtime"]
+FUNCTION_HOOKS = "-finstrument-functions-after-inlining"
+
+
+@dataclass
+class Workload:
+    name: str
+    sources: list[Path]
+    argument: str
+
+    def build(self, variant: str, compiler: Command, *linked: str) -> Command:
+        inputs = [*self.sources, *(word for word in compiler if isinstance(word, Path))]
+        if compiler[0] == "instrumentor":
+            inputs += [INSTRUMENTOR, *INSTRUMENTOR.parent.glob(f"rt/{variant}-host.bc")]
+        objects = [
+            make(f"{source.stem}-{variant}.o", [*compiler, "-O2", "-w", "-c", source], *inputs)
+            for source in self.sources
+        ]
+        program = f"./{self.sources[0].stem}-{variant}"
+        run(["clang", *objects, *linked, "-lm", "-o", program])
+        return [program, self.argument]
+
+    def build_all(self, variants: dict[str, tuple[Command, list[str]]]) -> dict[str, Command]:
+        with ThreadPoolExecutor(2) as pool:
+            built = pool.map(lambda name: self.build(name, variants[name][0], *variants[name][1]), variants)
+        return dict(zip(variants, built))
+
+
+def sqlite_workload(sqlite: Path) -> Workload:
+    return Workload("SQLite", [HERE / "queries.c", sqlite], "100000")
+
+
+def wrapper(*options: str | Path) -> Command:
+    return ["instrumentor", "cc", *options]
+
+
+def check_agreement(work: str, native: Sample, ours: Sample, peer: Sample) -> None:
+    counts = [re.findall(r"events: .*", each.output) for each in (ours, peer)]
+    if not counts[0] or counts[0] != counts[1] or native.output not in ours.output:
+        sys.exit(f"{work}: the outputs disagree:\n{native.output}\n{ours.output}\n{peer.output}")
+
+
+def hooks(sqlite: Path) -> None:
+    heading("Running with inlined hooks")
+    callbacks = make("callbacks.o", ["clang", "-O2", "-c", HERE / "callbacks.c"], HERE / "callbacks.c")
+    config = run(["instrumentor", "default-config", "--only", "load,store,function"]).output
+    if not Path("empty.json").exists() or Path("empty.json").read_text() != config:
+        Path("empty.json").write_text(config)
+    make("empty.c", ["instrumentor", "gen-stubs", "--empty", "-c", "empty.json"], INSTRUMENTOR)
+    variants: dict[str, tuple[Command, list[str]]] = {
+        "native": (["clang"], []),
+        "accesses": (wrapper("--runtime", HERE / "count_accesses.c"), []),
+        "sancov": (["clang", *SANITIZER_COVERAGE], [callbacks]),
+        "calls": (wrapper("--runtime", HERE / "count_calls.c"), []),
+        "cyg": (["clang", FUNCTION_HOOKS], [callbacks]),
+        "empty": (wrapper("--config", Path("empty.json"), "--runtime", Path("empty.c")), []),
+    }
+    for workload in (
+        sqlite_workload(sqlite),
+        Workload("PNG decode", [HERE.parents[1] / "examples/png_round_trip.c"], "400"),
+        Workload("numeric kernel", [HERE / "kernel.c"], "300"),
+    ):
+        samples = compare(workload.build_all(variants), ROUNDS)
+        check_agreement(workload.name, samples["native"], samples["accesses"], samples["sancov"])
+        check_agreement(workload.name, samples["native"], samples["calls"], samples["cyg"])
+        native, accesses, sancov, calls, cyg, empty = (each.seconds for each in samples.values())
+        name = workload.name
+        row(f"{name}, access counters, against SanitizerCoverage", accesses, sancov, 0.4)
+        row(f"{name}, time added by call counters, against `{FUNCTION_HOOKS}`", calls - native, cyg - native, 0.5)
+        row(f"{name}, empty hooks, against native", empty, native, 1.03)
+
+
+def tools(sqlite: Path) -> None:
+    heading("The shipped tools, on SQLite")
+    variants: dict[str, tuple[Command, list[str]]] = {
+        "native": (["clang"], []),
+        "hookable": (["clang", FUNCTION_HOOKS], []),
+        "gcov": (["clang", "--coverage", "-fprofile-update=atomic"], ["--coverage"]),
+    }
+    for tool in ("profile", "trace", "coverage", "memory"):
+        variants[tool] = (wrapper("--tool", tool, "-gline-tables-only"), [])
+    programs = sqlite_workload(sqlite).build_all(variants)
+    commands: dict[str, Command] = {
+        name: ["env", "INSTRUMENTOR_USE_PID=0", *program] for name, program in programs.items()
+    }
+    commands["uftrace"] = ["uftrace", "record", "--no-libcall", "--no-event", *programs["hookable"]]
+    commands["ring"] = ["env", "INSTRUMENTOR_FILL_POLICY=ring", *commands["trace"]]
+    commands["dormant"] = ["env", "INSTRUMENTOR_ATTACH=1", *programs["profile"]]
+    cachegrind = ["valgrind", "--tool=cachegrind", "--cachegrind-out-file=/dev/null"]
+    commands["cachegrind"] = [*cachegrind, *programs["native"]]
+    del commands["hookable"]
+    samples = compare(commands, 5)
+    for name, sample in samples.items():
+        if samples["native"].output not in sample.output:
+            sys.exit(f"{name} changed the program's output:\n{sample.output}")
+    time = {name: sample.seconds for name, sample in samples.items()}
+    native, uftrace = time["native"], time["uftrace"] - time["native"]
+    row("time added by `profile`, against `uftrace record`", time["profile"] - native, uftrace, 0.5)
+    row("by `trace`, which fills its buffer and discards", time["trace"] - native, uftrace, 0.5)
+    row("by `trace` with a ring, which times every call", time["ring"] - native, uftrace, 0.5)
+    row("dormant `profile`, against native", time["dormant"], native, 1.05)
+    row("`coverage`, against atomic gcov", time["coverage"], time["gcov"], 1.1)
+    row("`memory`, against native", time["memory"], native, 3)
+    row("`memory`, against cachegrind", time["memory"], time["cachegrind"], 0.25)

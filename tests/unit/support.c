@@ -1,0 +1,46 @@
+#include "suites.h"
+
+#include "support/encoding.h"
+#include "support/map.h"
+#include "support/spelling.h"
+
+static void a_map_keeps_everything_as_it_grows(void) {
+  static char keys[5000];
+  Map map = {0};
+  for (size_t i = 0; i + 1 < sizeof keys; i++)
+    map_put(&map, &keys[i], &keys[i + 1]);
+  for (size_t i = 0; i + 1 < sizeof keys; i++)
+    CU_ASSERT_PTR_EQUAL(map_get(&map, &keys[i]), &keys[i + 1]);
+  CU_ASSERT_PTR_NULL(map_get(&map, &keys[sizeof keys - 1]));
+  map_finish(&map);
+}
+
+static void json_strings_are_always_valid(void) {
+  Text text = {0};
+  text_append_json(&text, "a\"\\\n é \xff \xc0\x80 \xed\xa0\x80");
+  CU_ASSERT_STRING_EQUAL(text.data,
+                         "\"a\\\"\\\\\\u000a é \\ufffd \\ufffd\\ufffd \\ufffd\\ufffd\\ufffd\"");
+  text_finish(&text);
+}
+
+static void utf16_becomes_utf8(void) {
+  Text text = {0};
+  text_append_bytes(&text, "\xff\xfe{\0\xe9\0", 6);
+  CU_ASSERT(encoding_to_utf8(&text));
+  CU_ASSERT_STRING_EQUAL(text.data, "{é");
+  text_finish(&text);
+}
+
+static void spelling_counts_edits_but_not_case(void) {
+  CU_ASSERT_EQUAL(spelling_distance("kitten", "sitting"), 3);
+  CU_ASSERT_EQUAL(spelling_distance("Load", "load"), 0);
+  CU_ASSERT_EQUAL(spelling_distance("", "load"), 4);
+}
+
+CU_TestInfo support_tests[] = {
+    TEST(a_map_keeps_everything_as_it_grows),
+    TEST(json_strings_are_always_valid),
+    TEST(utf16_becomes_utf8),
+    TEST(spelling_counts_edits_but_not_case),
+    CU_TEST_INFO_NULL,
+};
