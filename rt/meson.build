@@ -16,15 +16,15 @@ endif
 
 core = ['core/log.c', 'core/memory.c', 'core/process.c', 'core/result.c', 'core/settings.c']
 calls = core + ['core/attach.c', 'core/clock.c', 'core/frames.c', 'core/threads.c']
-counters = ['core/counters.c']
+counters = core + ['core/counters.c']
 
 # For each runtime: its sources on the host, and on GPUs.
 tools = {
   'profile': [['profile.c'] + calls, []],
   'trace': [['trace.c'] + calls, []],
-  'coverage': [['coverage.c'] + counters + core, ['coverage.c'] + counters],
-  'memory': [['memory.c'] + counters + core, ['memory.c'] + counters],
-  'flops': [['flops.c'] + counters + core, ['flops.c'] + counters],
+  'coverage': [['coverage.c'] + counters, ['coverage.c']],
+  'memory': [['memory.c'] + counters, ['memory.c']],
+  'flops': [['flops.c'] + counters, ['flops.c']],
 }
 
 # Every module of a program gets a copy of the core, so what no hook runs is compiled for size.

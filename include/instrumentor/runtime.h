@@ -359,7 +359,8 @@ INSTRUMENTOR_HELPER void initValuePackIterator(ValuePackIterator *it, const void
 // Past the last value, this is all zeros.
 INSTRUMENTOR_HELPER ValuePackHeader getValuePackHeader(const ValuePackIterator *it) {
   ValuePackHeader none = {0, 0};
-  return it->index < it->count ? *(const ValuePackHeader *)(const void *)it->current : none;
+  const void *header = it->current;
+  return it->index < it->count ? *(const ValuePackHeader *)header : none;
 }
 
 // Past the last value, this is null.

@@ -1,23 +1,6 @@
 // The hooks that every counting tool has: they track the modules, and flush before an exec.
 #include "core/counters.h"
 
-#if INSTRUMENTOR_ON_GPU
-
-// The host collects a GPU's counters.
-void __instrumentor_pre_module(char *target_triple, const struct instrumentor_site *const *sites,
-                               int32_t num_sites) {
-  (void)target_triple, (void)sites, (void)num_sites;
-}
-
-void __instrumentor_post_module(char *target_triple, const struct instrumentor_site *const *sites,
-                                int32_t num_sites) {
-  (void)target_triple, (void)sites, (void)num_sites;
-}
-
-void __instrumentor_pre_call(void) {}
-
-#else
-
 #include "core/memory.h"
 
 #include <errno.h>
@@ -101,5 +84,3 @@ __instrumentor_post_module(char *target_triple, const struct instrumentor_site *
 __attribute__((noinline)) void __instrumentor_pre_call(void) {
   process_flush();
 }
-
-#endif

@@ -21,7 +21,7 @@ static const char *unsupported_feature(const Job *job) {
   if (gpu_job_is_device(job) && triple && string_starts_with(triple, "spirv"))
     return "SPIR-V device code (--offload-arch=amdgcnspirv)";
   if (job_has_prefix(job, "-fembed-offload-object="))
-    return "device code that is linked later (--offload-new-driver, -foffload-lto)";
+    return "device code that is linked later (embedded offload objects)";
   return NULL;
 }
 

@@ -49,10 +49,11 @@ Target target_of(LLVMModuleRef module) {
       .triple = triple,
       .layout = LLVMGetModuleDataLayout(module),
       .is_amdgpu = has_architecture(triple, "amdgcn r600"),
+      .is_aarch64 = has_architecture(triple, "aarch64 arm64"),
       .is_nvptx = has_architecture(triple, "nvptx"),
       .extends_i32 = has_architecture(
           triple, "riscv64 powerpc64 ppc64 s390x mips sparcv9 sparc64 loongarch64"),
-      .extends_i64 = has_architecture(triple, "mips64"),
+      .extends_i64 = has_architecture(triple, "mips"),
       .stack_space = stack_space(LLVMGetDataLayoutStr(module)),
       .foreign_spaces = non_integral_spaces(LLVMGetDataLayoutStr(module)),
   };
@@ -60,7 +61,7 @@ Target target_of(LLVMModuleRef module) {
   target.is_gpu = target.is_amdgpu || target.is_nvptx;
   target.has_comdats = !is_apple(triple) && !target.is_nvptx && !strstr(triple, "-aix");
   target.is_elf = target.has_comdats && !is_windows(triple) && !is_wasm;
-  if (has_architecture(triple, "aarch64 arm64"))
+  if (target.is_aarch64)
     target.extends_i8 = is_apple(triple);
   else
     target.extends_i8 = !(has_architecture(triple, "x86_64") && is_windows(triple));
@@ -82,7 +83,7 @@ bool target_is_workgroup_space(const Target *target, unsigned space) {
 bool target_always_has_feature(const Target *target, const char *feature) {
   if (has_architecture(target->triple, "x86_64 i386 i486 i586 i686"))
     return string_is_one_of(feature, "+cmov +cx8 +fxsr +mmx +sse +sse2 +x87");
-  if (has_architecture(target->triple, "aarch64 arm64"))
+  if (target->is_aarch64)
     return string_is_one_of(feature, "+fp-armv8 +neon +outline-atomics +v8a");
   return target->is_nvptx && string_starts_with(feature, "+ptx");
 }

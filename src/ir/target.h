@@ -11,7 +11,7 @@ typedef struct {
   // The module's own, or this machine's if the module has none.
   const char *triple;
   LLVMTargetDataRef layout;
-  bool is_gpu, is_amdgpu, is_nvptx, is_elf, has_comdats;
+  bool is_gpu, is_amdgpu, is_nvptx, is_aarch64, is_elf, has_comdats;
   // The C ABI wants these parameters sign-extended by the caller.
   bool extends_i8, extends_i32, extends_i64;
   unsigned stack_space;

@@ -6,6 +6,13 @@ static Shape harder(Shape left, Shape right) {
   return left > right ? left : right;
 }
 
+// SVE can load and store only whole predicate registers.
+static bool is_partial_predicate(LLVMTypeRef vector) {
+  LLVMTypeRef element = LLVMGetElementType(vector);
+  return type_is(element, LLVMIntegerTypeKind) && LLVMGetIntTypeWidth(element) == 1 &&
+         LLVMGetVectorSize(vector) % 16 != 0;
+}
+
 Shape type_shape(const Target *target, LLVMTypeRef type) {
   switch (LLVMGetTypeKind(type)) {
   case LLVMIntegerTypeKind:
@@ -26,6 +33,8 @@ Shape type_shape(const Target *target, LLVMTypeRef type) {
   case LLVMVectorTypeKind:
     return harder(SHAPE_WIDE, type_shape(target, LLVMGetElementType(type)));
   case LLVMScalableVectorTypeKind:
+    if (target->is_aarch64 && is_partial_predicate(type))
+      return SHAPE_OPAQUE;
     return harder(SHAPE_SCALABLE, type_shape(target, LLVMGetElementType(type)));
   case LLVMStructTypeKind: {
     Shape shape = LLVMTypeIsSized(type) ? SHAPE_WIDE : SHAPE_OPAQUE;

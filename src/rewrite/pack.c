@@ -70,6 +70,12 @@ static LLVMValueRef packed_value(const Emitter *emitter, const Site *site, const
   return is_entry ? emitter_current(emitter, entry->value) : entry->value;
 }
 
+static bool is_passed_in_memory(LLVMValueRef holder, const Entry *entry) {
+  return type_is(LLVMTypeOf(entry->value), LLVMPointerTypeKind) &&
+         (attribute_is_set(holder, ON_PARAMETER(entry->position), "sret") ||
+          attribute_is_set(holder, ON_PARAMETER(entry->position), "byval"));
+}
+
 static void write_entry(Emitter *emitter, const Site *site, LLVMValueRef pack, const Entry *entry) {
   LLVMTypeRef type = LLVMTypeOf(entry->value), stored = stored_type(emitter, entry);
   uint64_t size = entry->end - entry->start, id = (uint64_t)type_id(type);
@@ -82,6 +88,8 @@ static void write_entry(Emitter *emitter, const Site *site, LLVMValueRef pack, c
     store_at(emitter, pack, body,
              LLVMConstNull(words == 1 ? emitter->i64 : LLVMArrayType2(emitter->i64, words)));
   Fact fact = fact_value(packed_value(emitter, site, entry));
+  // The optimiser would use a frozen copy elsewhere too, which a musttail call cannot take.
+  fact.is_well_defined = is_passed_in_memory(holder_of(site), entry);
   LLVMValueRef value = marshal_value(emitter, site, &fact);
   if (stored != type)
     value = LLVMBuildZExt(emitter->builder, value, stored, "");
@@ -116,7 +124,7 @@ static bool must_stay(LLVMValueRef holder, const Entry *entry) {
   if (!type_is(LLVMTypeOf(entry->value), LLVMPointerTypeKind))
     return false;
   // A tail call can only pass on the very memory that its caller was given.
-  if (attribute_is_set(holder, index, "sret") || attribute_is_set(holder, index, "byval"))
+  if (is_passed_in_memory(holder, entry))
     return feeds_tail_call(holder, entry->value);
   return attribute_is_set(holder, index, "inalloca") ||
          attribute_is_set(holder, index, "preallocated");

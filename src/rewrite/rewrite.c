@@ -44,10 +44,15 @@ static void read_input(Pipeline *pipeline) {
 static void prepare(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
   Preparation *preparation = &pipeline->preparation;
-  bool hosts_gpu_code =
-      rewrite->offload && rewrite->offload->image_size && !target_of(pipeline->module).is_gpu;
+  bool is_gpu = target_of(pipeline->module).is_gpu;
+  bool hosts_gpu_code = rewrite->offload && rewrite->offload->image_size && !is_gpu;
   *preparation = recipe_prepare(rewrite->recipe, pipeline->module, hosts_gpu_code);
-  FOR_EACH (config, &preparation->configs)
+  if (rewrite->recipe->tool && preparation->runtime.module && is_gpu && !rewrite->offload)
+    diagnose(SEVERITY_WARNING,
+             "%s: no host code will collect the counts of this GPU code\n"
+             "Results need host and device built together: instrumentor c++ -x hip, or -x cuda.",
+             pipeline->name);
+  FOR_EACH(config, &preparation->configs)
     if (module_is_instrumented(pipeline->module, config_prefix(*config)))
       fatal("%s: already instrumented with the prefix '%s'\n"
             "Rewrite the original module, with all configs at once; or set another runtime_prefix.",
