@@ -47,7 +47,7 @@ sources = files(
   'rewrite/hooks/call.c', 'rewrite/hooks/control.c', 'rewrite/hooks/families.c',
   'rewrite/hooks/function.c', 'rewrite/hooks/global.c', 'rewrite/hooks/masked_access.c',
   'rewrite/hooks/memory_block.c', 'rewrite/hooks/module.c', 'rewrite/hooks/operation.c',
-  'runtime/compile.c', 'runtime/inspect.c', 'runtime/link.c', 'runtime/load.c', 'runtime/share.c',
+  'runtime/compile.c', 'runtime/inspect.c', 'runtime/isolate.c', 'runtime/link.c', 'runtime/load.c', 'runtime/share.c',
   'support/installation.c',
 )
 

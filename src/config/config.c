@@ -74,7 +74,7 @@ bool config_has_hooks(const Config *config) {
 bool config_replaces(const Config *config) {
   for (HookId id = 0; id < HOOK_COUNT; id++)
     FOR_EACH_IN_ARRAY (hook, config->hooks[id])
-      if (hook->enabled && choice_replaced(&hook->choice))
+      if (hook->enabled && hook_replaced_arguments(hook))
         return true;
   return false;
 }

@@ -23,6 +23,8 @@ typedef struct {
   Filter *filter;
   // A runtime that the config was read off may define only one of the twins.
   bool lacks_form[FORM_COUNT];
+  // Arguments that are to be replaced, but that the linked hook is known to give back as they were.
+  ArgumentSet unchanged;
 } HookConfig;
 
 typedef struct Config {
@@ -56,6 +58,10 @@ static inline bool config_flag(const Config *config, OptionId option) {
 }
 
 bool config_enables(const Config *config, HookId hook);
+static inline ArgumentSet hook_replaced_arguments(const HookConfig *hook) {
+  return choice_replaced(&hook->choice) & ~hook->unchanged;
+}
+
 bool config_has_hooks(const Config *config);
 bool config_replaces(const Config *config);
 // The arguments that ask for the base_pointer_info hook's result in vain.

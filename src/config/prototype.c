@@ -59,6 +59,18 @@ bool prototype_check(const Prototype *prototype, const Signature *signature, con
   return false;
 }
 
+ArgumentSet prototype_changed_arguments(const Prototype *prototype, const Signature *signature) {
+  ArgumentSet changed = 0;
+  for (size_t i = 0; i < signature->count; i++) {
+    const Parameter *parameter = &signature->items[i];
+    const PrototypeParameter *defined = prototype ? &prototype->parameters.items[i] : NULL;
+    if ((parameter->is_read_back && !(defined && defined->is_only_read)) ||
+        (parameter->argument == signature->returned && !(defined && defined->is_returned)))
+      changed |= argument_bit(signature->hook, parameter->argument);
+  }
+  return changed;
+}
+
 // What one definition is taken to mean. Mistakes are corrected to the nearest valid reading, so
 // that the first of them can be reported with the prototype that was probably meant.
 typedef struct {

@@ -11,6 +11,8 @@ typedef struct {
   // As abi_type_spelling gives it for the types that hooks use. Every pointer is "void *".
   char *type;
   bool points_to_const;
+  // What the optimiser has proved: the function returns it, or never writes through it.
+  bool is_returned, is_only_read;
 } PrototypeParameter;
 
 typedef struct {
@@ -26,6 +28,10 @@ void prototype_finish(Prototype *prototype);
 
 // Reports an error that shows both, unless their types agree.
 bool prototype_check(const Prototype *prototype, const Signature *signature, const Config *config);
+
+// The arguments that the signature lets the function replace, and that it may really change.
+// `prototype` is null if the function is defined elsewhere.
+ArgumentSet prototype_changed_arguments(const Prototype *prototype, const Signature *signature);
 
 // The config that calls exactly the hooks among `prototypes`. Null after reporting errors.
 Config *config_infer(const Prototypes *prototypes, const char *runtime);

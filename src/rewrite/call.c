@@ -151,10 +151,11 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
   }
   LLVMValueRef call = emit_function_call(emitter, *function, arguments, (unsigned)arity);
 
+  ArgumentSet replaced = hook_replaced_arguments(site_config(site));
   for (size_t i = 0; i < arity; i++) {
     const Parameter *parameter = &signature->items[i];
     const Fact *fact = &passages[i].fact;
-    if (!fact->replace || (!parameter->is_read_back && parameter->argument != signature->returned))
+    if (!fact->replace || !(replaced & argument_bit(signature->hook, parameter->argument)))
       continue;
     fact->replace(emitter, site, fact, receive(emitter, parameter->type, &passages[i], call));
   }

@@ -49,7 +49,7 @@ static void take_number(Planner *planner, Identity *identity) {
 
 static void count_pinned_arguments(const Site *site) {
   const Choice *choice = &site_config(site)->choice;
-  ArgumentSet replaced = choice_replaced(choice);
+  ArgumentSet replaced = hook_replaced_arguments(site_config(site));
   FOR_EACH (argument, choice->hook) {
     if (!(replaced & argument_bit(choice->hook, argument)))
       continue;

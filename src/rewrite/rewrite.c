@@ -52,7 +52,7 @@ static void prepare(Pipeline *pipeline) {
              "%s: no host code will collect the counts of this GPU code\n"
              "Results need host and device built together: instrumentor c++ -x hip, or -x cuda.",
              pipeline->name);
-  FOR_EACH(config, &preparation->configs)
+  FOR_EACH (config, &preparation->configs)
     if (module_is_instrumented(pipeline->module, config_prefix(*config)))
       fatal("%s: already instrumented with the prefix '%s'\n"
             "Rewrite the original module, with all configs at once; or set another runtime_prefix.",

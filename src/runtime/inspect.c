@@ -87,12 +87,16 @@ static Prototype prototype_of(LLVMValueRef function, const char *file) {
                          .file = file};
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     LLVMValueRef argument = LLVMGetParam(function, i);
-    // Without debug info, a pointer that is never written through is as good as const.
-    vector_push(&prototype.parameters,
-                (PrototypeParameter){*ir_name(argument) ? string_copy(ir_name(argument)) : NULL,
-                                     spell_type(LLVMTypeOf(argument)),
-                                     attribute_is_set(function, ON_PARAMETER(i), "readonly") ||
-                                         attribute_is_set(function, ON_PARAMETER(i), "readnone")});
+    bool is_only_read = attribute_is_set(function, ON_PARAMETER(i), "readonly") ||
+                        attribute_is_set(function, ON_PARAMETER(i), "readnone");
+    vector_push(
+        &prototype.parameters,
+        (PrototypeParameter){.name = *ir_name(argument) ? string_copy(ir_name(argument)) : NULL,
+                             .type = spell_type(LLVMTypeOf(argument)),
+                             // Debug info, if there is any, knows better.
+                             .points_to_const = is_only_read,
+                             .is_returned = attribute_is_set(function, ON_PARAMETER(i), "returned"),
+                             .is_only_read = is_only_read});
   }
   read_debug_info(function, &prototype);
   if (LLVMIsFunctionVarArg(type))

@@ -3,19 +3,26 @@
 #include "ir/attributes.h"
 #include "ir/globals.h"
 #include "ir/module.h"
+#include "runtime/isolate.h"
 #include "runtime/share.h"
 #include "support/diagnostic.h"
 #include "support/map.h"
 
 #define INSTCOMBINE "instcombine<no-verify-fixpoint>"
 
-static const char *const pipelines[] = {
-    [CLEAN_UP_LIGHT] = "always-inline,function(sroa<preserve-cfg>,instsimplify),globaldce",
-    [CLEAN_UP_THOROUGH] =
-        "always-inline,globaldce,function(sroa<modify-cfg>,early-cse<memssa>," INSTCOMBINE
-        ",simplifycfg,loop-mssa(licm<allowspeculation>),gvn,dse," INSTCOMBINE ",adce,simplifycfg),"
-        "globaldce",
-};
+static void inline_hooks(LLVMModuleRef program, CleanUp clean_up) {
+  if (clean_up == CLEAN_UP_LIGHT) {
+    ir_module_run_passes(program,
+                         "always-inline,function(sroa<preserve-cfg>,instsimplify),globaldce");
+    return;
+  }
+  ir_module_run_passes(program, "always-inline,globaldce");
+  isolate_accesses(program);
+  ir_module_run_passes(program,
+                       "function(sroa<modify-cfg>,early-cse<memssa>," INSTCOMBINE
+                       ",simplifycfg,loop-mssa(licm<allowspeculation>),gvn,dse," INSTCOMBINE
+                       ",adce,simplifycfg),globaldce");
+}
 
 static void check_cpu(LLVMValueRef function, LLVMValueRef model, const char *path) {
   const char *own = attribute_string(function, "target-cpu");
@@ -121,6 +128,8 @@ void runtime_link(Runtime *runtime, LLVMModuleRef program, const Configs *config
     check_no_clash(variable, program, path);
   if (target.is_gpu)
     adopt_gpu(runtime->module, program, path);
+  if (clean_up == CLEAN_UP_THOROUGH)
+    isolate_mark_variables(runtime->module);
   share_runtime(runtime->module, &target);
   bool inlines = false;
   FOR_EACH (config, configs)
@@ -129,5 +138,5 @@ void runtime_link(Runtime *runtime, LLVMModuleRef program, const Configs *config
   ir_module_link(program, runtime->module, path);
   runtime->module = NULL;
   if (inlines)
-    ir_module_run_passes(program, pipelines[clean_up]);
+    inline_hooks(program, clean_up);
 }

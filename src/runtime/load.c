@@ -61,13 +61,25 @@ uint32_t runtime_site_state_size(const Runtime *runtime) {
   return (uint32_t)LLVMConstIntGetZExtValue(value);
 }
 
-void runtime_check(const Runtime *runtime, const Config *config) {
+static const Prototype *find_prototype(const Runtime *runtime, const char *name) {
+  FOR_EACH (prototype, &runtime->prototypes)
+    if (string_equals(prototype->name, name))
+      return prototype;
+  return NULL;
+}
+
+void runtime_check(const Runtime *runtime, Config *config) {
+  // Modules must agree on whether globals have shadows, whichever runtime each one gets.
+  for (HookId id = 0; id < HOOK_COUNT; id++)
+    FOR_EACH_IN_ARRAY (hook, config->hooks[id])
+      hook->unchanged = id == HOOK_GLOBAL ? 0 : choice_replaced(&hook->choice);
   Signatures signatures = config_signatures(config);
   FOR_EACH (signature, &signatures) {
     char *name = signature_name(signature, config_prefix(config));
-    FOR_EACH (prototype, &runtime->prototypes)
-      if (string_equals(prototype->name, name))
-        prototype_check(prototype, signature, config);
+    const Prototype *prototype = find_prototype(runtime, name);
+    if (!prototype || prototype_check(prototype, signature, config))
+      config->hooks[signature->hook - hooks][signature->phase].unchanged &=
+          ~prototype_changed_arguments(prototype, signature);
     free(name);
   }
   vector_finish(&signatures);

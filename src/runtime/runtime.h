@@ -19,8 +19,9 @@ typedef struct {
 void runtime_add(Runtime *runtime, const char *path, LLVMModuleRef program, const char *compiler);
 // The value of its __instrumentor_site_state_size, or 0.
 uint32_t runtime_site_state_size(const Runtime *runtime);
-// Reports each hook whose signature is not the config's.
-void runtime_check(const Runtime *runtime, const Config *config);
+// Reports each hook whose signature is not the config's, and notes in the config which replacements
+// change nothing: those then cost nothing either.
+void runtime_check(const Runtime *runtime, Config *config);
 void runtime_finish(Runtime *runtime);
 
 // How much work goes into the code once hooks are inlined.

@@ -1,5 +1,6 @@
 #include "rewrite/hooks/families.h"
 
+#include "ir/attributes.h"
 #include "ir/instructions.h"
 #include "rewrite/marshal.h"
 #include "rewrite/select.h"
@@ -76,6 +77,10 @@ static const char *reason_size_pinned(const Site *site) {
     return "its size is not replaced: the size of its type is unknown";
   if (ir_address_space(site->subject) != site->plan->target.stack_space)
     return "its size is not replaced: it is not in the stack's address space";
+  // A coroutine's frame cannot hold an alloca of computed size.
+  if (attribute_is_set(site->function, ON_FUNCTION, "alwaysinline") &&
+      LLVMGetNamedFunction(site->plan->module, "llvm.coro.begin"))
+    return "its size is not replaced: it may be inlined into a coroutine";
   if (map_get(&site->plan->allocas_after_stack_save, site->subject))
     return "its size is not replaced: a stackrestore would then free it";
   return NULL;

@@ -28,7 +28,7 @@ static Fact describe_module(const Site *site, Role role) {
 
 static const char *module_obstacle(const Site *site) {
   bool is_for_host = site->plan->is_collected_by_host && site->phase == PHASE_POST;
- return is_for_host ? "the host calls post_module for this GPU code" : NULL;
+  return is_for_host ? "the host calls post_module for this GPU code" : NULL;
 }
 
 const Family module_family = {.describe = describe_module, .obstacle = module_obstacle};
