@@ -4,28 +4,28 @@
 
 #include <instrumentor/runtime.h>
 
-#if !INSTRUMENTOR_ON_GPU && __has_include(<sys/single_threaded.h>)
+#if defined(__x86_64__) && __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
-#define IS_SINGLE_THREADED __libc_single_threaded
+#define CAN_SKIP_LOCK 1
 #else
-#define IS_SINGLE_THREADED 0
+#define CAN_SKIP_LOCK 0
 #endif
 
-// Exact under threads. A locked add costs several times a plain one, so it waits for the second
-// thread.
+// Exact under threads and signal handlers.
 __attribute__((always_inline)) static inline void counter_add(uint64_t *counter, uint64_t amount) {
 #if INSTRUMENTOR_ON_GPU
   // Through a generic pointer, each add would first ask which memory it points to.
   __scoped_atomic_fetch_add((__attribute__((address_space(1))) uint64_t *)counter, amount,
                             __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+#elif CAN_SKIP_LOCK
+  // The lock prefix makes an add several times dearer, so until there is a second thread we jump
+  // over it. The same choice in C would triple the program's blocks, and its time to compile.
+  __asm__("cmpb $0, %2; jne 1f; lock; 1: addq %1, %0"
+          : "+m"(*counter)
+          : "er"(amount), "m"(__libc_single_threaded)
+          : "cc");
 #else
-#ifdef __x86_64__
-  // One instruction, so that a signal handler cannot come between the load and the store.
-  if (__builtin_expect(IS_SINGLE_THREADED, 1))
-    __asm__("addq %1, %0" : "+m"(*counter) : "er"(amount));
-  else
-#endif
-    __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+  __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -22,7 +22,8 @@ static long rank = NO_RANK;
 // Steps over a number of up to nine digits; false if none stands there.
 static bool scan_number(const char **cursor, uint64_t *number) {
   size_t length = strspn(*cursor, "0123456789");
-  for (*number = 0; isdigit((unsigned char)**cursor); ++*cursor)
+  *number = 0;
+  for (const char *end = *cursor + length; *cursor != end; ++*cursor)
     *number = *number * 10 + (uint64_t)(**cursor - '0');
   return length >= 1 && length <= 9;
 }

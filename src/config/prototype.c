@@ -115,15 +115,17 @@ static const Argument *read_parameter_name(Reading *reading, const char *name) {
   const Choice *choice = &reading->choice;
   size_t length = strlen(name) - (string_ends_with(name, "_ptr") ? strlen("_ptr") : 0);
   char *stem = string_copy_bytes(name, length);
-  Spelling spelling = {.word = stem};
+  // Every hook has an id, as its last argument.
+  const Argument *nearest = vector_last(choice->hook);
   FOR_EACH (argument, choice->hook)
-    if (argument_exists_in(argument, choice->phase))
-      spelling_offer(&spelling, argument->name);
-  if (!string_equals(spelling.nearest, stem))
+    if (argument_exists_in(argument, choice->phase) &&
+        spelling_distance(stem, argument->name) < spelling_distance(stem, nearest->name))
+      nearest = argument;
+  if (!string_equals(nearest->name, stem))
     note_problem(reading, "this hook has no argument '%s'; did you mean '%s'?", name,
-                 spelling.nearest);
+                 nearest->name);
   free(stem);
-  return hook_find_argument(choice->hook, choice->phase, spelling.nearest);
+  return nearest;
 }
 
 static void read_parameters(Reading *reading) {

@@ -57,19 +57,18 @@ static Job words_for(const Job *job, size_t count, unsigned half) {
   return words;
 }
 
-static void set_word(Job *job, size_t position, const char *word) {
-  free(job->items[position]);
-  job->items[position] = string_copy(word);
-}
-
 static int run_front_half(const Driver *driver, const Job *job, const char *bitcode) {
   Job half = words_for(job, job->count, FRONT | (driver->is_early ? EARLY_FRONT : 0));
   // As bitcode, a split LTO unit would be two modules.
-  set_word(&half, job_codegen_action(&half),
-           strings_contain(job, "-fsplit-lto-unit") ? "-emit-llvm" : "-emit-llvm-bc");
-  for (size_t i = 1; i < half.count; i++)
-    if (string_equals(half.items[i - 1], "-o") && !job_is_value(&half, i - 1))
-      set_word(&half, i, bitcode);
+  const char *action = strings_contain(job, "-fsplit-lto-unit") ? "-emit-llvm" : "-emit-llvm-bc";
+  size_t action_position = job_codegen_action(&half);
+  for (size_t i = 1; i < half.count; i++) {
+    bool is_output = string_equals(half.items[i - 1], "-o") && !job_is_value(&half, i - 1);
+    if (is_output || i == action_position) {
+      free(half.items[i]);
+      half.items[i] = string_copy(is_output ? bitcode : action);
+    }
+  }
   if (driver->is_early)
     strings_add(&half, "-disable-llvm-passes");
   int status = process_run(&half, NULL);

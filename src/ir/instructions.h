@@ -7,10 +7,6 @@
 // 0 unless it is a cast, an arithmetic operation or a comparison that hooks see.
 int instruction_opcode(LLVMValueRef instruction);
 int instruction_predicate(LLVMValueRef comparison);
-// The flags of the numeric hook, or of the compare hook for a comparison.
-int instruction_flags(LLVMValueRef instruction);
-// Drops the flags that make a result poison. May put a new instruction in this one's place.
-void instruction_drop_poison_flags(LLVMBuilderRef builder, LLVMValueRef instruction);
 
 int access_ordering(LLVMValueRef access);
 int access_sync_scope(LLVMValueRef access);

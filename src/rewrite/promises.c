@@ -1,5 +1,6 @@
 #include "rewrite/promises.h"
 
+#include "ir/flags.h"
 #include "ir/instructions.h"
 
 // Any hook may touch any memory, keep a pointer, synchronise, free, or never return.

@@ -123,7 +123,7 @@ Preparation recipe_prepare(const Recipe *recipe, LLVMModuleRef module, bool host
   FOR_EACH (path, &recipe->runtime_paths)
     runtime_add(runtime, *path, module, recipe->compiler);
 
-  if (!recipe->configs.count) {
+  if (!recipe->configs.count && runtime->paths.count) {
     preparation.inferred = config_infer(&runtime->prototypes, runtime->paths.items[0]);
     diagnostics_exit_on_errors();
     vector_push(&preparation.configs, preparation.inferred);

@@ -49,7 +49,8 @@ static SyntaxError check_string(const char *token) {
       continue;
     if (string_starts_with(cursor, "\\u0000"))
       return (SyntaxError){cursor, "a string cannot hold a NUL character\nRemove it."};
-    if (!*++cursor || !strchr("\"\\/bfnrtu", *cursor))
+    cursor++;
+    if (!*cursor || !strchr("\"\\/bfnrtu", *cursor))
       return (SyntaxError){cursor - 1, "invalid escape in a string\n"
                                        "In JSON a backslash is written twice, as in \"\\\\d\"."};
   }

@@ -1,6 +1,7 @@
 // The hooks on computed values: cast, numeric and compare.
 #include "rewrite/hooks/families.h"
 
+#include "ir/flags.h"
 #include "ir/instructions.h"
 
 static Fact describe_operation(const Site *site, Role role) {
