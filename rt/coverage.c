@@ -4,7 +4,8 @@
 const int32_t __instrumentor_site_state_size = sizeof(uint64_t);
 
 void __instrumentor_pre_basic_block(const struct instrumentor_site *site) {
-  counter_add(site->state, 1);
+  if (site->num_lines)
+    counter_add(site->state, 1);
 }
 
 // A call may throw or exit, so the lines after it have a counter of their own.
@@ -13,9 +14,8 @@ void __instrumentor_post_call(const struct instrumentor_site *site) {
     counter_add(site->state, 1);
 }
 
-// A function is called as often as its first block runs, so its own site only has to exist.
 void __instrumentor_pre_function(const struct instrumentor_site *site) {
-  (void)site;
+  counter_add(site->state, 1);
 }
 
 #if !INSTRUMENTOR_ON_GPU
@@ -83,8 +83,7 @@ static size_t count_own_lines(const Module *module, int32_t index) {
   return site->num_lines;
 }
 
-// A function's sites are its blocks, the first one first and each followed by its calls, and then
-// its entry.
+// A function's sites are its blocks, each followed by its calls, and then its entry.
 void tool_drain_module(const Module *module) {
   Lines lines = {.capacity = 1, .owner = 1};
   for (int32_t i = 0; i < module->count; i++)
@@ -96,16 +95,13 @@ void tool_drain_module(const Module *module) {
     return;
   }
   lines.found = (Line **)(lines.entries + lines.capacity);
-  uint64_t calls = 0;
   for (int32_t i = 0; i < module->count; i++) {
     const struct instrumentor_site *site = module->sites[i];
     uint64_t count = counter_take(site->state);
-    if (i == 0 || module->sites[i - 1]->hook == INSTRUMENTOR_HOOK_FUNCTION)
-      calls = count;
     for (size_t j = count_own_lines(module, i); j-- > 0;)
       note_line(&lines, site->lines[j], count);
     if (site->hook == INSTRUMENTOR_HOOK_FUNCTION)
-      write_function(&lines, site, calls);
+      write_function(&lines, site, count);
   }
   memory_unmap(lines.entries, size);
 }

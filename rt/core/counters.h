@@ -18,9 +18,10 @@ __attribute__((always_inline)) static inline void counter_add(uint64_t *counter,
   __scoped_atomic_fetch_add((__attribute__((address_space(1))) uint64_t *)counter, amount,
                             __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
 #elif CAN_SKIP_LOCK
-  // The lock prefix makes an add several times dearer, so until there is a second thread we jump
-  // over it. The same choice in C would triple the program's blocks, and its time to compile.
-  __asm__("cmpb $0, %2; jne 1f; lock; 1: addq %1, %0"
+  // A locked add is several times dearer, so it waits out of line for a second thread. The same
+  // choice in C would triple the program's blocks, and its time to compile.
+  __asm__("cmpb $0, %2; je 1f; addq %1, %0; 2:\n"
+          ".subsection 1; 1: lock addq %1, %0; jmp 2b; .previous"
           : "+m"(*counter)
           : "er"(amount), "m"(__libc_single_threaded)
           : "cc");

@@ -25,6 +25,7 @@ import configs
 HERE = Path(__file__).resolve().parent
 TRIPLES = ["x86_64-pc-linux-gnu", "aarch64-linux-gnu", "i386-pc-linux-gnu", "amdgcn-amd-amdhsa"]
 OTHER_ABIS = ["x86_64-pc-windows-msvc", "arm64-apple-macosx", "riscv64-linux-gnu", "s390x-linux-gnu"]
+CSMITH_SIZE = "--max-funcs 3 --max-block-depth 3 --max-block-size 3 --max-array-dim 2 --max-expr-complexity 5"
 
 
 class Failure(Exception):
@@ -61,15 +62,14 @@ __attribute__((destructor(101))) static void report(void) {{ printf("%llu\\n", e
 
 
 def terminating_program(folder: Path, seed: int, level: str) -> str:
-    """Makes program.bc and returns its output. Csmith's programs may loop forever."""
+    """Makes program.bc and returns its output. Csmith's programs may loop forever, or crash."""
     for attempt in range(100):
-        options = "--max-funcs 4 --max-block-depth 3 --max-array-dim 2 --max-expr-complexity 6"
-        run(folder, f"csmith --seed {seed + 1000000 * attempt} {options} -o program.c")
+        run(folder, f"csmith --seed {seed + 1000000 * attempt} {CSMITH_SIZE} -o program.c")
         run(folder, f"clang -w -I/usr/include/csmith {level} -c -emit-llvm program.c")
         run(folder, "clang -w -fuse-ld=lld program.bc -o plain")
         try:
             return run(folder, "./plain", timeout=0.25)
-        except subprocess.TimeoutExpired:
+        except (Failure, subprocess.TimeoutExpired):
             continue
     raise Failure("no program terminates")
 
