@@ -9,6 +9,9 @@ fs = import('fs')
 compiler = meson.get_compiler('c')
 python = find_program('python3')
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wmissing-prototypes', language: 'c')
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-fno-sanitize-recover=all', language: 'c')
+endif
 
 # Meson's own dependency('llvm') needs C++, and in Debian 12 knows no version past 14.
 llvm_config = find_program(

@@ -62,7 +62,11 @@ def heading(title: str) -> None:
     print(f"\n## {title}\n\n| Work | Ours | Peer | Ratio | Target |\n| --- | --- | --- | --- | --- |")
 
 
+def figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3f}" if value < 1 else f"{value:.3g}"
+
+
 def row(work: str, ours: float, peer: float, target: float | None, unit: str = "s") -> None:
     ratio = ours / peer
     verdict = "none" if target is None else f"{target:g}{'' if ratio <= target else ', missed'}"
-    print(f"| {work} | {ours:.3g} {unit} | {peer:.3g} {unit} | {ratio:.2f} | {verdict} |", flush=True)
+    print(f"| {work} | {figure(ours)} {unit} | {figure(peer)} {unit} | {ratio:.2f} | {verdict} |", flush=True)

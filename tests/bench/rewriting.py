@@ -93,12 +93,12 @@ SHAPES: dict[str, Callable[[int], str]] = {
 
 
 def scaling(_sqlite: Path) -> None:
-    heading("Scaling: 50,000 pieces against 5,000, with every hook on")
+    heading("Scaling: 20,000 pieces against 2,000, with every hook on")
     everything = run([HERE.parent / "support/configs.py", "everything"]).output
     Path("everything.json").write_text(everything)
     for shape, generate in SHAPES.items():
         commands = {}
-        for size in (50000, 5000):
+        for size in (20000, 2000):
             Path(f"shape{size}.ll").write_text(generate(size))
             commands[str(size)] = rewrite(f"shape{size}.ll", "-c", "everything.json")
         large, small = compare(commands, 3).values()

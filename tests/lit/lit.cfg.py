@@ -33,6 +33,9 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["XDG_CACHE_HOME"] = str(output / "cache")
 config.environment["PYTHONPATH"] = str(root / "tests/support")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+if lit_config.params.get("sanitized"):
+    # A sanitizer's report must not pass for the status of a rejected input.
+    config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exitcode=99"
 for name in ("HOME", "RUSTUP_HOME", "CARGO_HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
