@@ -8,7 +8,7 @@ GOOGLETEST = Path("/usr/src/googletest/googletest")
 
 
 def builds(sqlite: Path) -> None:
-    heading("Building at -O2 through the wrapper, against plain clang")
+    heading("Building at -O2 through the wrapper, against plain clang, in CPU time")
     library = [path for path in sorted(GOOGLETEST.glob("src/*.cc")) if path.name != "gtest-all.cc"]
     projects: list[tuple[str, str, str, Command]] = [
         ("googletest", "clang++", "c++", ["-I", GOOGLETEST, "-I", GOOGLETEST / "include", *library]),
@@ -23,6 +23,6 @@ def builds(sqlite: Path) -> None:
         commands: dict[str, Command] = {
             kind: [*compiler, "-O2", "-w", "-c", *sources] for kind, compiler in compilers.items()
         }
-        plain, external, inlined = (each.seconds for each in compare(commands, 3).values())
+        plain, external, inlined = (each.cpu_seconds for each in compare(commands, 3).values())
         row(f"{name}, external function hooks", external, plain, 1.2)
         row(f"{name}, inlined function hooks", inlined, plain, None)

@@ -17,6 +17,7 @@ Command = Sequence[str | Path]
 @dataclass
 class Sample:
     seconds: float
+    cpu_seconds: float
     mebibytes: float
     output: str
 
@@ -31,7 +32,7 @@ def run(command: Command) -> Sample:
         output = log.read()
     if status:
         sys.exit(f"failed: {' '.join(map(str, command))}\n{output}")
-    return Sample(seconds, usage.ru_maxrss / 1024, output)
+    return Sample(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
 
 
 def compare(commands: dict[str, Command], rounds: int) -> dict[str, Sample]:
@@ -43,6 +44,7 @@ def compare(commands: dict[str, Command], rounds: int) -> dict[str, Sample]:
     return {
         name: Sample(
             statistics.median(sample.seconds for sample in taken),
+            statistics.median(sample.cpu_seconds for sample in taken),
             statistics.median(sample.mebibytes for sample in taken),
             taken[-1].output,
         )

@@ -93,7 +93,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
 
 
 def scaling(_sqlite: Path) -> None:
-    heading("Scaling: 20,000 pieces against 2,000, with every hook on")
+    heading("Scaling: 20,000 pieces against 2,000, with every hook on, in CPU time")
     everything = run([HERE.parent / "support/configs.py", "everything"]).output
     Path("everything.json").write_text(everything)
     for shape, generate in SHAPES.items():
@@ -102,5 +102,5 @@ def scaling(_sqlite: Path) -> None:
             Path(f"shape{size}.ll").write_text(generate(size))
             commands[str(size)] = rewrite(f"shape{size}.ll", "-c", "everything.json")
         large, small = compare(commands, 3).values()
-        row(shape, large.seconds, small.seconds, None)
+        row(shape, large.cpu_seconds, small.cpu_seconds, None)
         row("its peak memory", large.mebibytes, small.mebibytes, None, "MiB")
