@@ -21,9 +21,9 @@ config_sources = files(
   'catalog/tools.c',
   'config/config.c', 'config/filter_evaluate.c', 'config/filter_parse.c', 'config/prototype.c',
   'config/read.c',
-  'support/depfile.c', 'support/diagnostic.c', 'support/encoding.c', 'support/file.c',
-  'support/guard.c', 'support/heap.c', 'support/json.c', 'support/json_writer.c', 'support/map.c',
-  'support/memory.c', 'support/output.c', 'support/process.c', 'support/regex.c',
+  'support/depfile.c', 'support/diagnostic.c', 'support/encoding.c', 'support/errand.c',
+  'support/file.c', 'support/guard.c', 'support/heap.c', 'support/json.c', 'support/json_writer.c',
+  'support/map.c', 'support/memory.c', 'support/output.c', 'support/process.c', 'support/regex.c',
   'support/text.c',
 )
 

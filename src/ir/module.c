@@ -5,7 +5,6 @@
 #include "support/diagnostic.h"
 #include "support/encoding.h"
 #include "support/guard.h"
-#include "support/output.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
@@ -139,14 +138,16 @@ LLVMModuleRef ir_module_copy_without_flags(LLVMModuleRef module, LLVMContextRef 
   return copy;
 }
 
-void ir_module_stage(LLVMModuleRef module, const char *path, bool as_text) {
+Text ir_module_serialize(LLVMModuleRef module, bool as_text) {
+  Text result = {0};
   if (as_text) {
     char *text = LLVMPrintModuleToString(module);
-    output_stage(path, text, strlen(text));
+    text_append(&result, text);
     LLVMDisposeMessage(text);
   } else {
     LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
-    output_stage(path, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    text_append_bytes(&result, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
     LLVMDisposeMemoryBuffer(buffer);
   }
+  return result;
 }

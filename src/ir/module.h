@@ -24,7 +24,7 @@ void ir_module_link(LLVMModuleRef destination, LLVMModuleRef source, const char 
 // code model and relocation model alone.
 LLVMModuleRef ir_module_copy_without_flags(LLVMModuleRef module, LLVMContextRef context);
 
-// Writes through output_stage.
-void ir_module_stage(LLVMModuleRef module, const char *path, bool as_text);
+// As bitcode, or as text.
+Text ir_module_serialize(LLVMModuleRef module, bool as_text);
 
 #endif

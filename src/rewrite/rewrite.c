@@ -5,6 +5,7 @@
 #include "rewrite/emit.h"
 #include "rewrite/summary.h"
 #include "support/diagnostic.h"
+#include "support/errand.h"
 #include "support/file.h"
 #include "support/guard.h"
 #include "support/heap.h"
@@ -16,6 +17,8 @@
 // Verifying a large input costs a tenth of the run. It is left for when the output fails to verify,
 // to find out whose fault that is.
 enum { LARGEST_VERIFIED_INPUT = 1 << 20 };
+// From here on, writing the output while it is verified is worth a fork.
+enum { SMALLEST_OVERLAPPED_INPUT = 256 << 10 };
 
 typedef struct {
   const Rewrite *rewrite;
@@ -25,6 +28,7 @@ typedef struct {
   bool is_input_verified;
   Preparation preparation;
   Plan plan;
+  Errand serializer;
 } Pipeline;
 
 static void verify_input(Pipeline *pipeline, LLVMModuleRef module) {
@@ -110,8 +114,19 @@ static void link_runtimes(Pipeline *pipeline) {
   diagnostics_exit_on_errors();
 }
 
+static Text serialize(void *context) {
+  const Pipeline *pipeline = context;
+  return ir_module_serialize(pipeline->module, pipeline->rewrite->as_text);
+}
+
 static void verify(Pipeline *pipeline) {
-  char *defect = pipeline->rewrite->skips_verifier ? NULL : ir_module_find_defect(pipeline->module);
+  const Rewrite *rewrite = pipeline->rewrite;
+  if (rewrite->skips_verifier)
+    return;
+  if (pipeline->input.length >= SMALLEST_OVERLAPPED_INPUT && !rewrite->is_dry_run &&
+      !rewrite->prints_times)
+    pipeline->serializer = errand_start(serialize, pipeline);
+  char *defect = ir_module_find_defect(pipeline->module);
   if (!defect)
     return;
   verify_input(pipeline, ir_module_parse(ir_context_create(), pipeline->name, &pipeline->input));
@@ -125,8 +140,13 @@ static void write_output(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
   FOR_EACH (config, &pipeline->preparation.configs)
     stubs_stage_requested_files(*config);
-  if (!rewrite->is_dry_run)
-    ir_module_stage(pipeline->module, rewrite->output, rewrite->as_text);
+  if (rewrite->is_dry_run)
+    return;
+  Text output = {0};
+  if (!errand_collect(pipeline->serializer, &output))
+    output = serialize(pipeline);
+  output_stage(rewrite->output, output.data, output.length);
+  text_finish(&output);
 }
 
 static void finish(Pipeline *pipeline) {

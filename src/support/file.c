@@ -8,11 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int file_try_read(const char *path, size_t limit, Text *contents) {
-  bool is_stdin = string_equals(path, "-");
-  int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0)
-    return errno;
+int descriptor_read_all(int descriptor, size_t limit, Text *contents) {
   text_append(contents, "");
   char chunk[1 << 16];
   int error = 0;
@@ -24,8 +20,30 @@ int file_try_read(const char *path, size_t limit, Text *contents) {
     else
       text_append_bytes(contents, chunk, (size_t)size);
   }
-  if (!is_stdin)
-    close(descriptor);
+  return error;
+}
+
+int descriptor_write_all(int descriptor, const char *bytes, size_t length) {
+  while (length) {
+    ssize_t written = write(descriptor, bytes, length);
+    if (written < 0 && errno != EINTR)
+      return errno;
+    if (written > 0) {
+      bytes += written;
+      length -= (size_t)written;
+    }
+  }
+  return 0;
+}
+
+int file_try_read(const char *path, size_t limit, Text *contents) {
+  if (string_equals(path, "-"))
+    return descriptor_read_all(STDIN_FILENO, limit, contents);
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return errno;
+  int error = descriptor_read_all(descriptor, limit, contents);
+  close(descriptor);
   return error;
 }
 

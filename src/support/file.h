@@ -1,4 +1,4 @@
-// Paths, and reading files.
+// Paths, files and descriptors.
 #ifndef SUPPORT_FILE_H
 #define SUPPORT_FILE_H
 
@@ -6,7 +6,10 @@
 
 #define NO_SIZE_LIMIT SIZE_MAX
 
-// Appends the file, or stdin for "-", to `contents`. Returns 0 or an errno: EFBIG past `limit`.
+// These return 0 or an errno. Reading appends to `contents`, and gives EFBIG past `limit`.
+int descriptor_read_all(int descriptor, size_t limit, Text *contents);
+int descriptor_write_all(int descriptor, const char *bytes, size_t length);
+// "-" is stdin.
 int file_try_read(const char *path, size_t limit, Text *contents);
 // Failure is fatal.
 Text file_read(const char *path);

@@ -169,6 +169,11 @@ void guard_forget(const char *path) {
   }
 }
 
+void guard_forget_all(void) {
+  FOR_EACH_IN_ARRAY (slot, temporaries)
+    *slot = NULL;
+}
+
 void guard_watch_child(pid_t child) {
   running_child = child;
 }

@@ -23,6 +23,8 @@ void guard_lift_limits(void);
 // `path`, a file or a folder, is removed when the program ends, unless it is forgotten first.
 void guard_remove_at_exit(const char *path);
 void guard_forget(const char *path);
+// For a forked copy, which must leave the original's files alone.
+void guard_forget_all(void);
 // The running child, or 0.
 void guard_watch_child(pid_t child);
 

@@ -30,23 +30,10 @@ static _Noreturn void fail_to_write(const char *path, int error) {
   fatal("%s: cannot write: %s\n%s", path, strerror(error), remedy);
 }
 
-static int write_all(int descriptor, const char *bytes, size_t length) {
-  while (length) {
-    ssize_t written = write(descriptor, bytes, length);
-    if (written < 0 && errno != EINTR)
-      return errno;
-    if (written > 0) {
-      bytes += written;
-      length -= (size_t)written;
-    }
-  }
-  return 0;
-}
-
 static int write_and_close(int descriptor, const char *bytes, size_t length) {
   if (descriptor < 0)
     return errno;
-  int error = write_all(descriptor, bytes, length);
+  int error = descriptor_write_all(descriptor, bytes, length);
   return close(descriptor) != 0 && !error ? errno : error;
 }
 
@@ -116,7 +103,7 @@ void output_stage(const char *path, const void *bytes, size_t length) {
   int error;
   if (output_is_stdout(path)) {
     path = "<stdout>";
-    error = write_all(STDOUT_FILENO, bytes, length);
+    error = descriptor_write_all(STDOUT_FILENO, bytes, length);
   } else {
     StagedFile file = {.destination = replaceable_file(path)};
     if (file.destination) {

@@ -66,9 +66,7 @@ static pid_t spawn_captured(const Strings *command, Text *captured) {
   pid_t child = spawn(command, &actions);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
-  char chunk[4096];
-  for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(ends[0], chunk, sizeof chunk))) > 0;)
-    text_append_bytes(captured, chunk, (size_t)size);
+  descriptor_read_all(ends[0], NO_SIZE_LIMIT, captured);
   close(ends[0]);
   return child;
 }

@@ -1,8 +1,11 @@
 #include "suites.h"
 
 #include "support/encoding.h"
+#include "support/errand.h"
 #include "support/map.h"
 #include "support/spelling.h"
+
+#include <signal.h>
 
 static void a_map_keeps_everything_as_it_grows(void) {
   static char keys[5000];
@@ -37,10 +40,45 @@ static void spelling_counts_edits_but_not_case(void) {
   CU_ASSERT_EQUAL(spelling_distance("", "load"), 4);
 }
 
+enum { MORE_THAN_A_PIPE_HOLDS = 1 << 20 };
+
+static Text fill_with_letter(void *letter) {
+  Text text = {0};
+  while (text.length < MORE_THAN_A_PIPE_HOLDS)
+    text_append_bytes(&text, letter, 1);
+  *(char *)letter = '?';
+  return text;
+}
+
+static Text die(void *unused) {
+  (void)unused;
+  raise(SIGKILL);
+  return (Text){0};
+}
+
+static void an_errand_answers_and_changes_nothing(void) {
+  char letter = 'x';
+  Text answer = {0};
+  Errand errand = errand_start(fill_with_letter, &letter);
+  bool has_started = errand.child;
+  CU_ASSERT_EQUAL(errand_collect(errand, &answer), has_started);
+  CU_ASSERT_EQUAL(strspn(text_string(&answer), "x"), has_started ? MORE_THAN_A_PIPE_HOLDS : 0);
+  CU_ASSERT_EQUAL(letter, 'x');
+  text_finish(&answer);
+}
+
+static void an_errand_that_dies_has_no_answer(void) {
+  Text answer = {0};
+  CU_ASSERT_FALSE(errand_collect(errand_start(die, NULL), &answer));
+  CU_ASSERT_PTR_NULL(answer.data);
+}
+
 CU_TestInfo support_tests[] = {
     TEST(a_map_keeps_everything_as_it_grows),
     TEST(json_strings_are_always_valid),
     TEST(utf16_becomes_utf8),
     TEST(spelling_counts_edits_but_not_case),
+    TEST(an_errand_answers_and_changes_nothing),
+    TEST(an_errand_that_dies_has_no_answer),
     CU_TEST_INFO_NULL,
 };
