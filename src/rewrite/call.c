@@ -60,28 +60,20 @@ static LLVMValueRef declare(Emitter *emitter, const Config *config, const Signat
   return function;
 }
 
-// One argument on its way to the hook and back.
-typedef struct {
-  Fact fact;
-  // The slot or pack that the hook may write to.
-  LLVMValueRef memory;
-} Passage;
-
-static LLVMValueRef pass_in_slot(Emitter *emitter, const Site *site, AbiType type,
-                                 Passage *passage) {
-  const Fact *fact = &passage->fact;
+static LLVMValueRef pass_in_slot(Emitter *emitter, const Site *site, AbiType type, const Fact *fact,
+                                 LLVMValueRef *memory) {
   if (fact->kind == FACT_CONTENTS)
     return marshal_to_pointer(emitter, fact->value);
   LLVMValueRef value = fact->kind == FACT_VALUE ? marshal_value(emitter, site, fact) : NULL;
   if (type == ABI_POINTER_SLOT) {
-    passage->memory = emitter_take_slot(emitter, emitter->pointer);
+    *memory = emitter_take_slot(emitter, emitter->pointer);
     LLVMBuildStore(emitter->builder,
                    value ? marshal_to_pointer(emitter, value) : LLVMConstNull(emitter->pointer),
-                   passage->memory);
+                   *memory);
   } else {
-    passage->memory = marshal_to_slot(emitter, value ? value : LLVMConstNull(emitter->i64));
+    *memory = marshal_to_slot(emitter, value ? value : LLVMConstNull(emitter->i64));
   }
-  return marshal_to_pointer(emitter, passage->memory);
+  return marshal_to_pointer(emitter, *memory);
 }
 
 static LLVMValueRef pass_integer(Emitter *emitter, AbiType abi, int64_t integer) {
@@ -95,10 +87,11 @@ static LLVMValueRef pass_integer(Emitter *emitter, AbiType abi, int64_t integer)
   return *constant;
 }
 
-static LLVMValueRef pass(Emitter *emitter, const Site *site, AbiType abi, Passage *passage) {
-  const Fact *fact = &passage->fact;
+// Sets `*memory` to the slot or pack that the hook may write to, if there is one.
+static LLVMValueRef pass(Emitter *emitter, const Site *site, AbiType abi, const Fact *fact,
+                         LLVMValueRef *memory) {
   if (abi == ABI_VALUE_SLOT || abi == ABI_POINTER_SLOT)
-    return pass_in_slot(emitter, site, abi, passage);
+    return pass_in_slot(emitter, site, abi, fact, memory);
   if (fact->kind == FACT_TEXT)
     return emit_string(emitter, fact->text);
   if (fact->kind == FACT_INTEGER)
@@ -106,22 +99,28 @@ static LLVMValueRef pass(Emitter *emitter, const Site *site, AbiType abi, Passag
   LLVMTypeRef type = lowered(emitter->context, abi);
   LLVMValueRef value = marshal_value(emitter, site, fact);
   if (abi == ABI_PACK)
-    passage->memory = value;
+    *memory = value;
   return type == emitter->pointer ? marshal_to_pointer(emitter, value)
                                   : marshal_to_bits(emitter, value, type);
 }
 
-static LLVMValueRef receive(Emitter *emitter, AbiType abi, const Passage *passage,
-                            LLVMValueRef result) {
-  LLVMTypeRef type = passage->fact.type;
-  if (abi == ABI_PACK)
-    return passage->memory;
-  if (abi == ABI_VALUE_SLOT)
-    return marshal_from_slot(emitter, passage->memory, type);
-  if (abi == ABI_I64)
+// An argument that the hook replaces.
+typedef struct {
+  Fact fact;
+  AbiType abi;
+  LLVMValueRef memory;
+} Awaited;
+
+static LLVMValueRef receive(Emitter *emitter, const Awaited *awaited, LLVMValueRef result) {
+  LLVMTypeRef type = awaited->fact.type;
+  if (awaited->abi == ABI_PACK)
+    return awaited->memory;
+  if (awaited->abi == ABI_VALUE_SLOT)
+    return marshal_from_slot(emitter, awaited->memory, type);
+  if (awaited->abi == ABI_I64)
     return marshal_from_bits(emitter, result, type);
-  if (abi == ABI_POINTER_SLOT)
-    result = LLVMBuildLoad2(emitter->builder, emitter->pointer, passage->memory, "");
+  if (awaited->abi == ABI_POINTER_SLOT)
+    result = LLVMBuildLoad2(emitter->builder, emitter->pointer, awaited->memory, "");
   return LLVMBuildPointerCast(emitter->builder, result, type, "");
 }
 
@@ -141,24 +140,20 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
   if (!*function)
     *function = declare(emitter, site->run->config, signature);
 
-  size_t arity = signature->count;
-  Passage passages[MOST_ARGUMENTS];
-  LLVMValueRef arguments[MOST_ARGUMENTS];
-  for (size_t i = 0; i < arity; i++) {
-    const Parameter *parameter = &signature->items[i];
-    passages[i] = (Passage){.fact = fact_for(site, parameter->argument->role, overrides, count)};
-    arguments[i] = pass(emitter, site, parameter->type, &passages[i]);
-  }
-  LLVMValueRef call = emit_function_call(emitter, *function, arguments, (unsigned)arity);
-
   ArgumentSet replaced = hook_replaced_arguments(site_config(site));
-  for (size_t i = 0; i < arity; i++) {
+  LLVMValueRef arguments[MOST_ARGUMENTS];
+  Awaited awaited[MOST_ARGUMENTS], *awaited_end = awaited;
+  for (size_t i = 0; i < signature->count; i++) {
     const Parameter *parameter = &signature->items[i];
-    const Fact *fact = &passages[i].fact;
-    if (!fact->replace || !(replaced & argument_bit(signature->hook, parameter->argument)))
-      continue;
-    fact->replace(emitter, site, fact, receive(emitter, parameter->type, &passages[i], call));
+    Fact fact = fact_for(site, parameter->argument->role, overrides, count);
+    LLVMValueRef memory = NULL;
+    arguments[i] = pass(emitter, site, parameter->type, &fact, &memory);
+    if (fact.replace && replaced & argument_bit(signature->hook, parameter->argument))
+      *awaited_end++ = (Awaited){fact, parameter->type, memory};
   }
+  LLVMValueRef call = emit_function_call(emitter, *function, arguments, (unsigned)signature->count);
+  for (const Awaited *each = awaited; each < awaited_end; each++)
+    each->fact.replace(emitter, site, &each->fact, receive(emitter, each, call));
   emitter_release_slots(emitter);
   return call;
 }

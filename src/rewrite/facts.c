@@ -30,7 +30,9 @@ static LLVMValueRef build_scaled(Emitter *emitter, const Site *site, const Fact 
 }
 
 Fact fact_size(const Site *site, TypeSize size) {
-  Fact fact = size.is_scalable ? fact_built(site_integer_type(site, 64), build_scaled) : (Fact){0};
+  if (!size.is_scalable)
+    return fact_integer((int64_t)size.bytes);
+  Fact fact = fact_built(site_integer_type(site, 64), build_scaled);
   fact.integer = (int64_t)size.bytes;
   return fact;
 }
@@ -42,10 +44,12 @@ static void replace_operand(Emitter *emitter, const Site *site, const Fact *fact
 }
 
 Fact fact_operand(const Site *site, unsigned operand) {
-  Fact fact = fact_value(LLVMGetOperand(site->subject, operand));
-  fact.operand = operand;
-  fact.replace = replace_operand;
-  return fact;
+  LLVMValueRef value = LLVMGetOperand(site->subject, operand);
+  return (Fact){.kind = FACT_VALUE,
+                .value = value,
+                .type = LLVMTypeOf(value),
+                .operand = operand,
+                .replace = replace_operand};
 }
 
 static void replace_result(Emitter *emitter, const Site *site, const Fact *fact,
@@ -54,11 +58,11 @@ static void replace_result(Emitter *emitter, const Site *site, const Fact *fact,
 }
 
 Fact fact_result(const Site *site) {
-  if (type_is(LLVMTypeOf(site->subject), LLVMVoidTypeKind))
+  LLVMTypeRef type = LLVMTypeOf(site->subject);
+  if (type_is(type, LLVMVoidTypeKind))
     return (Fact){0};
-  Fact fact = fact_value(site->subject);
-  fact.replace = replace_result;
-  return fact;
+  return (Fact){
+      .kind = FACT_VALUE, .value = site->subject, .type = type, .replace = replace_result};
 }
 
 Fact fact_pinned(Fact fact, const char *reason) {

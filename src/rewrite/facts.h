@@ -36,6 +36,8 @@ typedef enum {
 
 struct Fact {
   FactKind kind;
+  // For the subject's operands.
+  unsigned operand;
   int64_t integer;
   const char *text;
   LLVMValueRef value;
@@ -47,8 +49,6 @@ struct Fact {
   // reason in `pinned_because` if that is worth telling.
   FactReplacer *replace;
   const char *pinned_because;
-  // For the subject's operands.
-  unsigned operand;
 };
 
 Fact fact_integer(int64_t integer);
