@@ -4,7 +4,7 @@
 const int32_t __instrumentor_site_state_size = sizeof(uint64_t);
 
 void __instrumentor_pre_basic_block(const struct instrumentor_site *site) {
-  if (site->num_lines)
+  if (site->num_lines || site->is_entry)
     counter_add(site->state, 1);
 }
 
@@ -14,8 +14,9 @@ void __instrumentor_post_call(const struct instrumentor_site *site) {
     counter_add(site->state, 1);
 }
 
+// Its site tells where the function is. The entry block counts its calls.
 void __instrumentor_pre_function(const struct instrumentor_site *site) {
-  counter_add(site->state, 1);
+  (void)site;
 }
 
 #if !INSTRUMENTOR_ON_GPU
@@ -34,6 +35,7 @@ typedef struct {
 // A hash table of the current function's lines, and those lines in order.
 typedef struct {
   Line *entries, **found;
+  // The capacity is a power of two.
   size_t capacity, count;
   int32_t owner;
 } Lines;
@@ -41,7 +43,7 @@ typedef struct {
 // A line that several blocks share ran as often as the busiest of them.
 static void note_line(Lines *lines, struct instrumentor_line place, uint64_t count) {
   for (size_t index = place.line * (size_t)31 + (uintptr_t)place.function;; index++) {
-    Line *line = &lines->entries[index % lines->capacity];
+    Line *line = &lines->entries[index & (lines->capacity - 1)];
     if (line->owner != lines->owner) {
       *line = (Line){place, 0, lines->owner};
       lines->found[lines->count++] = line;
@@ -83,11 +85,22 @@ static size_t count_own_lines(const Module *module, int32_t index) {
   return site->num_lines;
 }
 
-// A function's sites are its blocks, each followed by its calls, and then its entry.
+// Twice the room that the longest function needs.
+static size_t table_capacity(const Module *module) {
+  size_t capacity = 1, needed = 0;
+  for (int32_t i = 0; i < module->count; i++) {
+    needed += (size_t)module->sites[i]->num_lines + 1;
+    while (capacity < 2 * needed)
+      capacity *= 2;
+    if (module->sites[i]->hook == INSTRUMENTOR_HOOK_FUNCTION)
+      needed = 0;
+  }
+  return capacity;
+}
+
+// A function's sites are its blocks, each followed by its calls, and then its own.
 void tool_drain_module(const Module *module) {
-  Lines lines = {.capacity = 1, .owner = 1};
-  for (int32_t i = 0; i < module->count; i++)
-    lines.capacity += 2 * ((size_t)module->sites[i]->num_lines + 1);
+  Lines lines = {.capacity = table_capacity(module), .owner = 1};
   size_t size = lines.capacity * (sizeof(Line) + sizeof(Line *));
   lines.entries = memory_map(size);
   if (!lines.entries) {
@@ -95,13 +108,16 @@ void tool_drain_module(const Module *module) {
     return;
   }
   lines.found = (Line **)(lines.entries + lines.capacity);
+  uint64_t calls = 0;
   for (int32_t i = 0; i < module->count; i++) {
     const struct instrumentor_site *site = module->sites[i];
     uint64_t count = counter_take(site->state);
     for (size_t j = count_own_lines(module, i); j-- > 0;)
       note_line(&lines, site->lines[j], count);
+    if (site->is_entry)
+      calls = count;
     if (site->hook == INSTRUMENTOR_HOOK_FUNCTION)
-      write_function(&lines, site, count);
+      write_function(&lines, site, calls);
   }
   memory_unmap(lines.entries, size);
 }

@@ -43,6 +43,8 @@ struct instrumentor_site {
   // space of the object behind it, if that is known.
   uint32_t address_space;
   uint32_t source_address_space;
+  // 1 for the basic block that its function starts with, else 0.
+  uint32_t is_entry;
   // For a basic block: its distinct source lines, in the order that they are reached. For a call of
   // a function: the stretch of those that is first reached after it, up to the next such call.
   uint32_t num_lines;

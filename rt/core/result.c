@@ -139,12 +139,22 @@ static void append_head(Buffer *head, uint64_t start_time) {
   buffer_append(head, ":[");
 }
 
+// A head is far shorter than the chunk.
+static bool file_starts_with(const Buffer *head) {
+  int descriptor = open(path.data, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return false;
+  char chunk[512];
+  ssize_t size = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof chunk));
+  close(descriptor);
+  return size >= (ssize_t)head->length && memcmp(chunk, head->data, head->length) == 0;
+}
+
 // If this process wrote the file, `head` becomes that file without its tail.
 static bool adopt_earlier(Buffer *head) {
   Buffer earlier = {0};
   const char *tail = NULL;
-  if (buffer_append_file(&earlier, path.data) &&
-      strncmp(earlier.data, head->data, head->length) == 0)
+  if (file_starts_with(head) && buffer_append_file(&earlier, path.data))
     tail = strstr(earlier.data, TAIL);
   if (tail) {
     dropped += strtoull(tail + strlen(TAIL), NULL, 10);

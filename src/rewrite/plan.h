@@ -40,6 +40,7 @@ typedef struct {
   int32_t id;
   HookId hook;
   uint32_t size, address_space, source_address_space;
+  bool is_entry;
   // In the run's `lines`.
   Range lines;
 } SiteRecord;

@@ -12,11 +12,17 @@ static uint32_t access_size(const Site *site) {
   return size.kind == FACT_INTEGER && size.integer <= UINT32_MAX ? (uint32_t)size.integer : 0;
 }
 
+static bool is_entry_block(const Site *site) {
+  return site->event->hook == HOOK_BASIC_BLOCK &&
+         LLVMValueAsBasicBlock(site->subject) == LLVMGetEntryBasicBlock(site->function);
+}
+
 int32_t site_table_add_record(const Site *site) {
   HookId hook = site->event->hook;
   SiteRecord record = {.location = site_location(site),
                        .id = site->event->id,
                        .hook = hook,
+                       .is_entry = is_entry_block(site),
                        .lines = lines_of_site(site),
                        .size = access_size(site),
                        .address_space = site_address_space(site, OBJECT_OF_POINTER),
@@ -98,6 +104,7 @@ static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
         constant_i32(emitter, record->size),
         constant_i32(emitter, record->address_space),
         constant_i32(emitter, record->source_address_space),
+        constant_i32(emitter, record->is_entry),
         constant_i32(emitter, record->lines.count),
         record->lines.count ? table_element(emitter, lines, record->lines.first) : null,
     };
