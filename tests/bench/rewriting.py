@@ -1,13 +1,12 @@
 """How long rewriting takes, and how that grows with the input."""
 
 import re
-import statistics
 from pathlib import Path
 from typing import Callable
 
-from measure import HERE, Command, compare, heading, make, row, run
+from measure import HERE, Command, Figures, compare, heading, make, peak_mebibytes, row, run
 
-ROUNDS = 7
+ROUNDS = 15
 
 
 def rewrite(module: str, *options: str | Path) -> Command:
@@ -18,7 +17,7 @@ def opt(module: str, *options: str) -> Command:
     return ["opt", *options, module, "-o", "out.bc"]
 
 
-def own_share(module: str) -> tuple[float, float]:
+def own_share(module: str) -> tuple[Figures, Figures]:
     """Seconds in our stages, and in LLVM's reading, verifying and writing."""
     ours, llvm = [], []
     for _ in range(ROUNDS):
@@ -26,7 +25,7 @@ def own_share(module: str) -> tuple[float, float]:
         in_llvm = sum(float(ms) for ms, name in stages if name in ("read", "verify", "write"))
         llvm.append(in_llvm / 1000)
         ours.append((sum(float(ms) for ms, _ in stages) - in_llvm) / 1000)
-    return statistics.median(ours), statistics.median(llvm)
+    return ours, llvm
 
 
 def against_opt(sqlite: Path) -> None:
@@ -43,7 +42,8 @@ def against_opt(sqlite: Path) -> None:
         ours, no_op, sanitizer = compare(commands, ROUNDS).values()
         work = f"SQLite {' '.join(flags)}, loads and stores"
         row(f"{work}, against a no-op `opt`", ours.seconds, no_op.seconds, 0.8)
-        row("its peak memory", ours.mebibytes, no_op.mebibytes, 1.1, "MiB")
+        row("its CPU time", ours.cpu_seconds, no_op.cpu_seconds, None)
+        row("its peak memory", peak_mebibytes(commands["ours"]), peak_mebibytes(commands["no-op"]), 1.1, "MiB")
         row(f"{work}, against ASan's pass", ours.seconds, sanitizer.seconds, 0.45)
 
     module = "sqlite-O2.bc"
@@ -56,7 +56,7 @@ def against_opt(sqlite: Path) -> None:
 
     tiny = str(HERE / "tiny.ll")
     ours, peer = compare({"ours": rewrite(tiny), "opt": opt(tiny)}, 101).values()
-    row("a ten-line module, against `opt`", 1000 * ours.seconds, 1000 * peer.seconds, 0.5, "ms")
+    row("a ten-line module, against `opt`", ours.seconds, peer.seconds, 0.5, "ms")
 
 
 def bump(index: int, pointer: str) -> str:
@@ -103,4 +103,5 @@ def scaling(_sqlite: Path) -> None:
             commands[str(size)] = rewrite(f"shape{size}.ll", "-c", "everything.json")
         large, small = compare(commands, 3).values()
         row(shape, large.cpu_seconds, small.cpu_seconds, None)
-        row("its peak memory", large.mebibytes, small.mebibytes, None, "MiB")
+        larger, smaller = map(peak_mebibytes, commands.values())
+        row("its peak memory", larger, smaller, None, "MiB")

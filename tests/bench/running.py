@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import HERE, Command, Sample, compare, heading, make, row, run
+from measure import HERE, Command, Figures, Series, added, compare, heading, make, million_instructions, row, run
 
-ROUNDS = 9
+ROUNDS, SLOW_ROUNDS = 31, 7
 INSTRUMENTOR = Path(shutil.which("instrumentor") or "instrumentor")
 SANITIZER_COVERAGE = ["-fsanitize-coverage=func,trace-loads,trace-stores", "-fno-sanitize-link-runtime"]
 FUNCTION_HOOKS = "-finstrument-functions-after-inlining"
@@ -47,10 +47,23 @@ def wrapper(*options: str | Path) -> Command:
     return ["instrumentor", "cc", *options]
 
 
-def check_agreement(work: str, native: Sample, ours: Sample, peer: Sample) -> None:
+def check_agreement(work: str, native: Series, ours: Series, peer: Series) -> None:
     counts = [re.findall(r"events: .*", each.output) for each in (ours, peer)]
     if not counts[0] or counts[0] != counts[1] or native.output not in ours.output:
         sys.exit(f"{work}: the outputs disagree:\n{native.output}\n{ours.output}\n{peer.output}")
+
+
+def compare_hooks(name: str, programs: dict[str, Command]) -> None:
+    samples = compare(programs, ROUNDS)
+    check_agreement(name, samples["native"], samples["accesses"], samples["sancov"])
+    check_agreement(name, samples["native"], samples["calls"], samples["cyg"])
+    row(f"{name}, access counters", samples["accesses"].seconds, samples["sancov"].seconds, 0.4)
+    kinds = ("native", "calls", "cyg", "empty")
+    times = [samples[kind].seconds for kind in kinds]
+    counts = [million_instructions(programs[kind]) for kind in kinds]
+    for unit, what, (native, calls, cyg, empty) in (("s", "time", times), ("M", "instructions", counts)):
+        row(f"{name}, call counters, {what} added", added(calls, native), added(cyg, native), 0.5, unit)
+        row(f"{name}, empty hooks, {what}", empty, native, 1.03, unit)
 
 
 def hooks(sqlite: Path) -> None:
@@ -73,14 +86,15 @@ def hooks(sqlite: Path) -> None:
         Workload("PNG decode", [HERE.parents[1] / "examples/png_round_trip.c"], "400"),
         Workload("numeric kernel", [HERE / "kernel.c"], "300"),
     ):
-        samples = compare(workload.build_all(variants), ROUNDS)
-        check_agreement(workload.name, samples["native"], samples["accesses"], samples["sancov"])
-        check_agreement(workload.name, samples["native"], samples["calls"], samples["cyg"])
-        native, accesses, sancov, calls, cyg, empty = (each.seconds for each in samples.values())
-        name = workload.name
-        row(f"{name}, access counters, against SanitizerCoverage", accesses, sancov, 0.4)
-        row(f"{name}, time added by call counters, against `{FUNCTION_HOOKS}`", calls - native, cyg - native, 0.5)
-        row(f"{name}, empty hooks, against native", empty, native, 1.03)
+        compare_hooks(workload.name, workload.build_all(variants))
+
+
+def time_programs(commands: dict[str, Command], names: list[str], rounds: int) -> dict[str, Figures]:
+    samples = compare({name: commands[name] for name in names}, rounds)
+    for name, sample in samples.items():
+        if samples["native"].output not in sample.output:
+            sys.exit(f"{name} changed the program's output:\n{sample.output}")
+    return {name: sample.seconds for name, sample in samples.items()}
 
 
 def tools(sqlite: Path) -> None:
@@ -101,17 +115,15 @@ def tools(sqlite: Path) -> None:
     commands["dormant"] = ["env", "INSTRUMENTOR_ATTACH=1", *programs["profile"]]
     cachegrind = ["valgrind", "--tool=cachegrind", "--cachegrind-out-file=/dev/null"]
     commands["cachegrind"] = [*cachegrind, *programs["native"]]
-    del commands["hookable"]
-    samples = compare(commands, 5)
-    for name, sample in samples.items():
-        if samples["native"].output not in sample.output:
-            sys.exit(f"{name} changed the program's output:\n{sample.output}")
-    time = {name: sample.seconds for name, sample in samples.items()}
-    native, uftrace = time["native"], time["uftrace"] - time["native"]
-    row("time added by `profile`, against `uftrace record`", time["profile"] - native, uftrace, 0.5)
-    row("by `trace`, which fills its buffer and discards", time["trace"] - native, uftrace, 0.5)
-    row("by `trace` with a ring, which times every call", time["ring"] - native, uftrace, 0.5)
-    row("dormant `profile`, against native", time["dormant"], native, 1.05)
-    row("`coverage`, against atomic gcov", time["coverage"], time["gcov"], 1.1)
-    row("`memory`, against native", time["memory"], native, 3)
-    row("`memory`, against cachegrind", time["memory"], time["cachegrind"], 0.25)
+
+    quick = time_programs(commands, ["native", "dormant", "coverage", "gcov", "memory"], 2 * ROUNDS)
+    tracers = ["profile", "trace", "ring", "uftrace"]
+    slow = time_programs(commands, [*tracers, "native", "memory", "cachegrind"], SLOW_ROUNDS)
+    extra = {name: added(seconds, slow["native"]) for name, seconds in slow.items()}
+    row("time added by `profile`, against `uftrace record`", extra["profile"], extra["uftrace"], 0.5)
+    row("by `trace`, which fills its buffer and discards", extra["trace"], extra["uftrace"], 0.5)
+    row("by `trace` with a ring, which times every call", extra["ring"], extra["uftrace"], 0.5)
+    row("dormant `profile`, against native", quick["dormant"], quick["native"], 1.05)
+    row("`coverage`, against atomic gcov", quick["coverage"], quick["gcov"], 1.1)
+    row("`memory`, against native", quick["memory"], quick["native"], 3)
+    row("`memory`, against cachegrind", slow["memory"], slow["cachegrind"], 0.25)
