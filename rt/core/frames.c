@@ -227,14 +227,19 @@ RARELY_CALLED static void land(void) {
   end_hook(thread);
 }
 
+// A hint, which begin_hook checks. Unlike an atomic load, this one folds into the comparison.
+__attribute__((always_inline)) static inline bool seems_recording(void) {
+  return *(const volatile char *)&is_recording;
+}
+
 void __instrumentor_pre_function(const struct instrumentor_site *site) {
-  if (UNLIKELY(__atomic_load_n(&is_recording, __ATOMIC_RELAXED)))
+  if (UNLIKELY(seems_recording()))
     enter(site);
 }
 
 // Strings are shared within a module, so this is the very pointer that the entry's site holds.
 void __instrumentor_post_function(char *name) {
-  if (UNLIKELY(__atomic_load_n(&is_recording, __ATOMIC_RELAXED)))
+  if (UNLIKELY(seems_recording()))
     leave(name);
 }
 
