@@ -3,8 +3,10 @@
 
 const int32_t __instrumentor_site_state_size = sizeof(uint64_t);
 
+// A line counts as its busiest part, which a block that repeats it cannot be.
 void __instrumentor_pre_basic_block(const struct instrumentor_site *site) {
-  if (site->num_lines || site->is_entry)
+  if (site->flags & INSTRUMENTOR_SITE_IS_ENTRY ||
+      (site->num_lines && !(site->flags & INSTRUMENTOR_SITE_REPEATS_LINES)))
     counter_add(site->state, 1);
 }
 
@@ -114,7 +116,7 @@ void tool_drain_module(const Module *module) {
     uint64_t count = counter_take(site->state);
     for (size_t j = count_own_lines(module, i); j-- > 0;)
       note_line(&lines, site->lines[j], count);
-    if (site->is_entry)
+    if (site->flags & INSTRUMENTOR_SITE_IS_ENTRY)
       calls = count;
     if (site->hook == INSTRUMENTOR_HOOK_FUNCTION)
       write_function(&lines, site, calls);

@@ -24,6 +24,14 @@ struct instrumentor_line {
   uint32_t line;
 };
 
+enum instrumentor_site_flag {
+  // The basic block that its function starts with.
+  INSTRUMENTOR_SITE_IS_ENTRY = 1,
+  // A basic block that, up to its first call, stays on the last lines of its only predecessor, as
+  // the second half of `a && b` does.
+  INSTRUMENTOR_SITE_REPEATS_LINES = 2,
+};
+
 // One event's place in the program. Fields are only ever appended.
 struct instrumentor_site {
   // Where the code came from, also after inlining. Without debug info the line is 0 and the file is
@@ -43,8 +51,8 @@ struct instrumentor_site {
   // space of the object behind it, if that is known.
   uint32_t address_space;
   uint32_t source_address_space;
-  // 1 for the basic block that its function starts with, else 0.
-  uint32_t is_entry;
+  // A set of enum instrumentor_site_flag.
+  uint32_t flags;
   // For a basic block: its distinct source lines, in the order that they are reached. For a call of
   // a function: the stretch of those that is first reached after it, up to the next such call.
   uint32_t num_lines;

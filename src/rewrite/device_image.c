@@ -61,7 +61,7 @@ static void put_site(Image *image, size_t at, const SiteRecord *record, size_t l
   site.address_space = record->address_space;
   site.source_address_space = record->source_address_space;
   site.size = record->size;
-  site.is_entry = record->is_entry;
+  site.flags = record->flags;
   site.num_lines = (uint32_t)record->lines.count;
   put(image, at, &site, sizeof site);
   point_at_string(image, at + offsetof(HostSite, file), record->location.file);

@@ -20,6 +20,8 @@ static bool is_arm(LLVMBasicBlockRef block) {
 
 // Markers, and the jumps that only join blocks, carry lines on which no statement runs.
 static bool stands_for_its_line(LLVMValueRef instruction) {
+  if (!LLVMGetDebugLocLine(instruction))
+    return false;
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
     return !LLVMGetPreviousInstruction(instruction) &&
            is_arm(LLVMGetInstructionParent(instruction));
@@ -48,7 +50,7 @@ static void list_block(const Site *site, LLVMBasicBlockRef block) {
   vector_push(&run->stretches, (Stretch){LLVMBasicBlockAsValue(block), run->lines.count});
   StringMap seen = {0};
   FOR_EACH_INSTRUCTION (instruction, block) {
-    if (LLVMGetDebugLocLine(instruction) && stands_for_its_line(instruction)) {
+    if (stands_for_its_line(instruction)) {
       Location location = site_locate(site, instruction);
       if (is_new(&seen, location))
         vector_push(&run->lines, location);
@@ -82,4 +84,33 @@ Range lines_of_site(const Site *site) {
   if (!run->stretches.count || run->stretches.items[0].opener != LLVMBasicBlockAsValue(block))
     list_block(site, block);
   return lines_after_call(run, subject);
+}
+
+// Looks back only a little, since a switch can have any number of successors.
+static bool is_line_just_before(const Site *site, Location wanted, LLVMValueRef jump) {
+  enum { MOST_STEPS = 16 };
+  LLVMValueRef earlier = jump;
+  for (int i = 0; earlier && i < MOST_STEPS; i++, earlier = LLVMGetPreviousInstruction(earlier)) {
+    if (LLVMGetDebugLocLine(earlier) != wanted.line || !stands_for_its_line(earlier))
+      continue;
+    Location location = site_locate(site, earlier);
+    if (location.file == wanted.file && location.function == wanted.function)
+      return true;
+  }
+  return false;
+}
+
+bool lines_are_repeated(const Site *site) {
+  LLVMUseRef use = LLVMGetFirstUse(site->subject);
+  LLVMValueRef jump = use && !LLVMGetNextUse(use) ? LLVMIsAInstruction(LLVMGetUser(use)) : NULL;
+  if (!jump)
+    return false;
+  FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(site->subject)) {
+    if (stands_for_its_line(instruction) &&
+        !is_line_just_before(site, site_locate(site, instruction), jump))
+      return false;
+    if (is_followed_by_stretch(instruction))
+      break;
+  }
+  return true;
 }

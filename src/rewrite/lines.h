@@ -6,5 +6,7 @@
 
 // Adds them to the run's lines if need be. Empty for other hooks.
 Range lines_of_site(const Site *site);
+// For a basic block: see INSTRUMENTOR_SITE_REPEATS_LINES.
+bool lines_are_repeated(const Site *site);
 
 #endif

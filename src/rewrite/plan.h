@@ -39,8 +39,7 @@ typedef struct {
   Location location;
   int32_t id;
   HookId hook;
-  uint32_t size, address_space, source_address_space;
-  bool is_entry;
+  uint32_t size, address_space, source_address_space, flags;
   // In the run's `lines`.
   Range lines;
 } SiteRecord;

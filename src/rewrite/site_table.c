@@ -4,6 +4,8 @@
 #include "rewrite/lines.h"
 #include "rewrite/objects.h"
 
+#include <instrumentor/runtime.h>
+
 static uint32_t access_size(const Site *site) {
   const Hook *hook = &hooks[site->event->hook];
   if (!hook_role_set(hook, ROLE_POINTER) || !hook_role_set(hook, ROLE_VALUE_SIZE))
@@ -12,9 +14,12 @@ static uint32_t access_size(const Site *site) {
   return size.kind == FACT_INTEGER && size.integer <= UINT32_MAX ? (uint32_t)size.integer : 0;
 }
 
-static bool is_entry_block(const Site *site) {
-  return site->event->hook == HOOK_BASIC_BLOCK &&
-         LLVMValueAsBasicBlock(site->subject) == LLVMGetEntryBasicBlock(site->function);
+static uint32_t site_flags(const Site *site) {
+  if (site->event->hook != HOOK_BASIC_BLOCK)
+    return 0;
+  if (LLVMValueAsBasicBlock(site->subject) == LLVMGetEntryBasicBlock(site->function))
+    return INSTRUMENTOR_SITE_IS_ENTRY;
+  return lines_are_repeated(site) ? INSTRUMENTOR_SITE_REPEATS_LINES : 0;
 }
 
 int32_t site_table_add_record(const Site *site) {
@@ -22,7 +27,7 @@ int32_t site_table_add_record(const Site *site) {
   SiteRecord record = {.location = site_location(site),
                        .id = site->event->id,
                        .hook = hook,
-                       .is_entry = is_entry_block(site),
+                       .flags = site_flags(site),
                        .lines = lines_of_site(site),
                        .size = access_size(site),
                        .address_space = site_address_space(site, OBJECT_OF_POINTER),
@@ -104,7 +109,7 @@ static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
         constant_i32(emitter, record->size),
         constant_i32(emitter, record->address_space),
         constant_i32(emitter, record->source_address_space),
-        constant_i32(emitter, record->is_entry),
+        constant_i32(emitter, record->flags),
         constant_i32(emitter, record->lines.count),
         record->lines.count ? table_element(emitter, lines, record->lines.first) : null,
     };

@@ -119,11 +119,14 @@ def tools(sqlite: Path) -> None:
     quick = time_programs(commands, ["native", "dormant", "coverage", "gcov", "memory"], 2 * ROUNDS)
     tracers = ["profile", "trace", "ring", "uftrace"]
     slow = time_programs(commands, [*tracers, "native", "memory", "cachegrind"], SLOW_ROUNDS)
+    longer = {name: [*command[:-1], "500000"] for name, command in commands.items()}
+    steady = time_programs(longer, ["native", "coverage", "gcov"], ROUNDS)
     extra = {name: added(seconds, slow["native"]) for name, seconds in slow.items()}
     row("time added by `profile`, against `uftrace record`", extra["profile"], extra["uftrace"], 0.5)
     row("by `trace`, which fills its buffer and discards", extra["trace"], extra["uftrace"], 0.5)
     row("by `trace` with a ring, which times every call", extra["ring"], extra["uftrace"], 0.5)
     row("dormant `profile`, against native", quick["dormant"], quick["native"], 1.05)
     row("`coverage`, against atomic gcov", quick["coverage"], quick["gcov"], 1.1)
+    row("the same on five times as many rows", steady["coverage"], steady["gcov"], 1.1)
     row("`memory`, against native", quick["memory"], quick["native"], 3)
     row("`memory`, against cachegrind", slow["memory"], slow["cachegrind"], 0.25)
