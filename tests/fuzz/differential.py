@@ -68,9 +68,12 @@ def terminating_program(folder: Path, seed: int, level: str) -> str:
         run(folder, f"clang -w -I/usr/include/csmith {level} -c -emit-llvm program.c")
         run(folder, "clang -w -fuse-ld=lld program.bc -o plain")
         try:
-            return run(folder, "./plain", timeout=0.25)
+            output = run(folder, "./plain", timeout=0.25)
         except (Failure, subprocess.TimeoutExpired):
             continue
+        # The optimiser may end an endless loop in `unreachable`, which can happen to exit with 0.
+        if output.startswith("checksum"):
+            return output
     raise Failure("no program terminates")
 
 
