@@ -76,9 +76,24 @@ static int run_front_half(const Driver *driver, const Job *job, const char *bitc
   return status;
 }
 
+// Clang reads DataFlowSanitizer's lists of native functions only along with a source.
+static void add_dataflow_lists(Job *half, const Job *job) {
+  bool is_wanted = false;
+  FOR_EACH (word, job)
+    is_wanted |= string_starts_with(*word, "-fsanitize=") && strstr(*word, "dataflow");
+  FOR_EACH (word, job)
+    if (is_wanted && (string_starts_with(*word, "-fsanitize-ignorelist=") ||
+                      string_starts_with(*word, "-fsanitize-system-ignorelist="))) {
+      strings_add(half, "-mllvm");
+      vector_push(half, string_format("-dfsan-abilist%s", strchr(*word, '=')));
+    }
+}
+
 // The bitcode comes on stdin, so that no temporary name can reach the output.
 static int run_back_half(const Driver *driver, const Job *job, const char *bitcode) {
   Job half = words_for(job, job->count - INPUT_WORDS, BACK | (driver->is_early ? 0 : LATE_BACK));
+  if (driver->is_early)
+    add_dataflow_lists(&half, job);
   // What LTO needs, such as the summary, is itself made by passes.
   if (!driver->is_early && !job_has_prefix(job, "-flto"))
     strings_add(&half, "-disable-llvm-passes");

@@ -84,8 +84,8 @@ static void check_version(const Driver *driver, unsigned version) {
           driver->compiler, version, ours, ours);
 }
 
-static int link_only(const Driver *driver, const JobList *list) {
-  Strings exports = exports_for_link(driver->recipe, list->triple), extra = {0};
+static int link_only(const Driver *driver, const JobList *list, const Job *link) {
+  Strings exports = exports_for_link(driver->recipe, list->triple, link), extra = {0};
   FOR_EACH (option, &exports) {
     strings_add(&extra, "-Xlinker");
     strings_add(&extra, *option);
@@ -99,7 +99,7 @@ static int link_only(const Driver *driver, const JobList *list) {
 static int run_plain_job(const Driver *driver, const JobList *list, Job *job) {
   if (!job_is_elf_link(job))
     return process_run(job, NULL);
-  Strings exports = exports_for_link(driver->recipe, list->triple);
+  Strings exports = exports_for_link(driver->recipe, list->triple, job);
   strings_add_all(job, &exports);
   strings_finish(&exports);
   int status = process_run(job, NULL);
@@ -163,12 +163,13 @@ static int drive(const Driver *driver) {
   JobList list;
   bool is_valid = list_jobs(driver, &list) && !strings_contain(driver->arguments, "-###");
   check_version(driver, list.version);
-  bool compiles = false, links = false;
+  bool compiles = false;
+  const Job *link = NULL;
   FOR_EACH (job, &list.jobs) {
     compiles |= is_valid && job_codegen_action(job);
-    links |= is_valid && job_is_elf_link(job);
+    link = is_valid && job_is_elf_link(job) ? job : link;
   }
-  if (compiles || links)
+  if (compiles || link)
     recipe_read(driver->recipe);
   int status;
   if (compiles) {
@@ -179,7 +180,7 @@ static int drive(const Driver *driver) {
     write_database_entry(driver);
     status = run_jobs(driver, &list);
   } else {
-    status = links ? link_only(driver, &list) : run_compiler(driver, &(Strings){0}, NULL);
+    status = link ? link_only(driver, &list, link) : run_compiler(driver, &(Strings){0}, NULL);
   }
   job_list_finish(&list);
   return status;

@@ -30,8 +30,11 @@ static void add_runtime_variables(Strings *flags, const Recipe *recipe, const ch
   LLVMContextDispose(context);
 }
 
-Strings exports_for_link(const Recipe *recipe, const char *triple) {
+Strings exports_for_link(const Recipe *recipe, const char *triple, const Job *link) {
   Strings flags = {0};
+  // A static PIE cannot relocate an exported thread-local, and no library could bind to it anyway.
+  if (strings_contain(link, "--no-dynamic-linker"))
+    return flags;
   add_export(&flags, DEFAULT_PREFIX, "*");
   FOR_EACH (config, &recipe->configs)
     add_export(&flags, config_prefix(*config), "*");

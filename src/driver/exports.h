@@ -2,9 +2,10 @@
 #ifndef DRIVER_EXPORTS_H
 #define DRIVER_EXPORTS_H
 
+#include "driver/jobs.h"
 #include "rewrite/recipe.h"
 
 // Options for an ELF linker.
-Strings exports_for_link(const Recipe *recipe, const char *triple);
+Strings exports_for_link(const Recipe *recipe, const char *triple, const Job *link);
 
 #endif
