@@ -7,6 +7,9 @@
 
 #include <stdint.h>
 
+// Of the constructor and destructor that call the module and global hooks.
+enum { MODULE_HOOK_PRIORITY = 1000 };
+
 typedef enum { PHASE_PRE, PHASE_POST, PHASE_COUNT } Phase;
 // Sets of phases.
 enum { PRE = 1 << PHASE_PRE, POST = 1 << PHASE_POST, BOTH = PRE | POST };

@@ -9,8 +9,6 @@
 
 #define PREFIX_LIST "instrumentor.prefixes"
 
-enum { STRUCTOR_PRIORITY = 1000 };
-
 static void emit_at_position(Emitter *emitter, const Site *site) {
   const Family *family = families[site->event->hook];
   if (family->emit)
@@ -147,7 +145,7 @@ static void emit_structor(Emitter *emitter, Run *run, Phase phase) {
     return;
   emitter_leave(emitter);
   structors_append(emitter->module, phase == PHASE_PRE ? CONSTRUCTORS : DESTRUCTORS,
-                   &(Structor){.priority = STRUCTOR_PRIORITY, .function = function}, 1);
+                   &(Structor){.priority = MODULE_HOOK_PRIORITY, .function = function}, 1);
 }
 
 bool module_is_instrumented(LLVMModuleRef module, const char *prefix) {

@@ -1,5 +1,6 @@
 #include "runtime/share.h"
 
+#include "catalog/hooks.h"
 #include "ir/attributes.h"
 #include "ir/globals.h"
 #include "support/file.h"
@@ -141,10 +142,24 @@ static bool needs_guard(const Structor *structor) {
   return LLVMIsAFunction(structor->function) && LLVMIsNull(structor->key);
 }
 
+// Hooks run from the module's constructor on, and in the program's own. So a runtime's constructors
+// go before all of those, and its destructors after, unless its author has chosen a later priority.
+static void enclose_hooks(Structors *structors) {
+  enum { UNSET_PRIORITY = 65535, ENCLOSING_PRIORITY = MODULE_HOOK_PRIORITY - 1 };
+  FOR_EACH (structor, structors)
+    if (structor->priority >= ENCLOSING_PRIORITY && structor->priority != UNSET_PRIORITY)
+      return;
+  FOR_EACH (structor, structors)
+    if (structor->priority == UNSET_PRIORITY)
+      structor->priority = ENCLOSING_PRIORITY;
+}
+
 // The first module to load constructs the runtime, and the last to unload destroys it.
 static void guard_structors(const Sharing *sharing) {
   Structors constructors = structors_take(sharing->module, CONSTRUCTORS);
   Structors destructors = structors_take(sharing->module, DESTRUCTORS);
+  enclose_hooks(&constructors);
+  enclose_hooks(&destructors);
   FOR_EACH (constructor, &constructors)
     if (needs_guard(constructor))
       constructor->function = add_stepper(
