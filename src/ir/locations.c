@@ -35,10 +35,13 @@ static const char *file_path(Locator *locator, LLVMMetadataRef file) {
   bytes = LLVMDIFileGetDirectory(file, &length);
   char *folder = string_copy_bytes(bytes, length);
   bool has_drive = name[0] && name[1] == ':';
-  path = intern_owned(locator, path_join(has_drive ? "" : folder, name));
+  char *joined = path_join(has_drive ? "" : folder, name);
+  // A header is then one file, by whichever way each source reached it.
+  path = intern_owned(locator, path_simplify(joined));
   map_put(&locator->file_paths, file, (void *)path);
   free(name);
   free(folder);
+  free(joined);
   return path;
 }
 

@@ -117,6 +117,31 @@ char *path_beside(const char *file, const char *path) {
   return joined;
 }
 
+static bool can_step_back(const Text *path) {
+  struct stat status;
+  const char *last = path_base_name(text_string(path));
+  return *last && !string_equals(last, "..") &&
+         !(lstat(path->data, &status) == 0 && S_ISLNK(status.st_mode));
+}
+
+char *path_simplify(const char *path) {
+  Text simple = {0};
+  text_append_bytes(&simple, path, strspn(path, "/"));
+  size_t root = simple.length;
+  Strings parts = strings_split(path, "/");
+  FOR_EACH (part, &parts) {
+    if (string_equals(*part, "..") && can_step_back(&simple)) {
+      size_t start = (size_t)(path_base_name(simple.data) - simple.data);
+      simple.length = start > root ? start - 1 : root;
+      simple.data[simple.length] = '\0';
+    } else if (!string_equals(*part, ".")) {
+      text_printf(&simple, "%s%s", simple.length > root ? "/" : "", *part);
+    }
+  }
+  strings_finish(&parts);
+  return text_release(&simple);
+}
+
 char *path_absolute(const char *path) {
   char *resolved = realpath(path, NULL);
   return resolved ? resolved : string_copy(path);

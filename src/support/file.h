@@ -28,6 +28,8 @@ char *path_folder(const char *path);
 // `path` itself if it is absolute.
 char *path_join(const char *folder, const char *path);
 char *path_beside(const char *file, const char *path);
+// Without "." and "FOLDER/..", except where FOLDER is a symbolic link.
+char *path_simplify(const char *path);
 char *path_absolute(const char *path);
 char *path_with_extension(const char *path, const char *extension);
 
