@@ -39,27 +39,35 @@ static void exchange(pid_t pid, int connection, char request, Strings *answers) 
     strings_add(answers, reply + 1);
 }
 
-static Strings ask(pid_t pid, char request) {
+static bool ask_every_copy(pid_t pid, char request, Strings *answers) {
   if (kill(pid, 0) != 0)
     fatal(errno == EPERM ? "process %d belongs to another user\nAttach as that user, or as root."
                          : "there is no process %d\nCheck the number with ps.",
           pid);
-  Strings answers = {0};
   bool is_prepared = false;
   for (int copy = 0; copy < ATTACH_MOST_COPIES; copy++) {
     int connection = connect_to(pid, copy);
     if (connection < 0)
       continue;
     is_prepared = true;
-    exchange(pid, connection, request, &answers);
+    exchange(pid, connection, request, answers);
     close(connection);
   }
-  if (!is_prepared)
-    fatal(
-        "process %d was not prepared for attaching\nBuild it with --tool profile or --tool trace, "
+  return is_prepared;
+}
+
+// A program that was started a moment ago may not be listening yet.
+static Strings ask(pid_t pid, char request) {
+  enum { MOST_ATTEMPTS = 100, PAUSE_IN_MICROSECONDS = 20000 };
+  Strings answers = {0};
+  for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    if (ask_every_copy(pid, request, &answers))
+      return answers;
+    usleep(PAUSE_IN_MICROSECONDS);
+  }
+  fatal("process %d was not prepared for attaching\nBuild it with --tool profile or --tool trace, "
         "and start it with INSTRUMENTOR_ATTACH=1.",
         pid);
-  return answers;
 }
 
 void remote_start(pid_t pid) {
