@@ -46,7 +46,7 @@ __attribute__((always_inline)) static inline uint64_t reduced_lanes(const char *
 // Single letters of the name tell them apart, because those fold without a C library.
 __attribute__((always_inline)) static inline uint64_t operations_of(const char *name,
                                                                     int32_t num_parameters) {
-  if (num_parameters == 2 && name[sizeof "llvm." - 1] == 'v')
+  if (num_parameters == 2 && name[0] == 'l' && name[sizeof "llvm." - 1] == 'v')
     return reduced_lanes(name);
   // The third parameter of "llvm.x86.avx512.add.ps" is a rounding mode.
   bool takes_rounding = name[0] == 'l' && name[sizeof "llvm." - 1] == 'x' &&
