@@ -15,7 +15,8 @@ if llvm_version.version_compare('>=22')
 endif
 
 core = ['core/log.c', 'core/memory.c', 'core/process.c', 'core/result.c', 'core/settings.c']
-calls = core + ['core/attach.c', 'core/clock.c', 'core/frames.c', 'core/threads.c']
+calls = core + ['core/attach.c', 'core/clock.c', 'core/frames.c', 'core/regions.c',
+                'core/threads.c']
 counters = core + ['core/counters.c']
 
 # For each runtime: its sources on the host, and on GPUs.
@@ -28,7 +29,7 @@ tools = {
 }
 
 # Every module of a program gets a copy of the core, so what no hook runs is compiled for size.
-cold_sources = core + ['core/attach.c', 'core/threads.c']
+cold_sources = core + ['core/attach.c', 'core/regions.c', 'core/threads.c']
 
 runtimes = [fs.copyfile('process.json', install: true, install_dir: runtime_dir)]
 objects = {}

@@ -6,6 +6,8 @@
 #include "core/settings.h"
 #include "core/tool.h"
 
+#include "core/system.h"
+
 #include <unistd.h>
 
 const Tool tool = {.name = "trace", .records_key = "traceEvents", .follows_calls = true};
@@ -40,7 +42,7 @@ __attribute__((always_inline)) void tool_close_call(Thread *thread, const Frame 
 }
 
 void tool_drain_thread(const Thread *thread) {
-  uint64_t capacity = capacity_of(thread), process = (uint64_t)getpid();
+  uint64_t capacity = capacity_of(thread), process = (uint64_t)system_getpid();
   uint64_t count = thread->promised < capacity ? thread->promised : capacity;
   for (uint64_t i = 0; i < count; i++) {
     const Call *call = (Call *)thread->buffer + (thread->used + capacity - count + i) % capacity;

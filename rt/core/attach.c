@@ -4,10 +4,10 @@
 #include "core/attach_protocol.h"
 #include "core/log.h"
 #include "core/memory.h"
+#include "core/system.h"
 #include "core/tool.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHECK_INTERVAL_MS = 500 };
+static const struct timespec check_interval = {.tv_nsec = 500000000};
 
 static int listener = -1;
 static ino_t listener_inode;
@@ -31,16 +31,16 @@ static bool still_has_listener(void) {
 }
 
 static bool open_listener(void) {
-  listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  listener = system_socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK);
   struct stat status;
   if (listener < 0 || fstat(listener, &status) != 0)
     return false;
   listener_inode = status.st_ino;
   for (int copy = 0; copy < ATTACH_MOST_COPIES; copy++) {
     struct sockaddr_un address;
-    socklen_t length = attach_address(&address, getpid(), copy);
-    if (bind(listener, (struct sockaddr *)&address, length) == 0)
-      return listen(listener, ATTACH_MOST_COPIES) == 0;
+    socklen_t length = attach_address(&address, system_getpid(), copy);
+    if (system_bind(listener, &address, length) == 0)
+      return system_listen(listener, ATTACH_MOST_COPIES) == 0;
   }
   return false;
 }
@@ -49,7 +49,7 @@ static void reply(int connection, char status, const char *text) {
   Buffer message = {0};
   buffer_append_bytes(&message, &status, 1);
   buffer_append(&message, text);
-  send(connection, message.data, message.length, MSG_NOSIGNAL);
+  system_send(connection, message.data, message.length);
   buffer_finish(&message);
 }
 
@@ -70,9 +70,8 @@ static void obey(int connection, char request) {
 
 static void answer(int connection) {
   uid_t user = attach_peer(connection).uid;
-  struct pollfd readable = {connection, POLLIN, 0};
-  char request;
-  if (poll(&readable, 1, CHECK_INTERVAL_MS) != 1 || recv(connection, &request, 1, 0) != 1)
+  char request = 0;
+  if (!system_await(connection, check_interval) || system_read(connection, &request, 1) != 1)
     return;
   if (user != 0 && user != geteuid()) {
     reply(connection, ATTACH_REFUSED, "belongs to another user\nAttach as that user, or as root.");
@@ -96,13 +95,13 @@ static void *serve(void *unused) {
   static Thread never_recorded = {.hook_stack = UINTPTR_MAX};
   current_thread = &never_recorded;
   while (!is_closing && !is_last_thread()) {
-    poll(&(struct pollfd){listener, POLLIN, 0}, 1, CHECK_INTERVAL_MS);
+    system_await(listener, check_interval);
     if (is_closing || (!still_has_listener() && !open_listener()))
       break;
     int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (connection >= 0) {
       answer(connection);
-      close(connection);
+      system_close(connection);
     }
   }
   return unused;
@@ -121,7 +120,7 @@ void attach_listen(void) {
 
 void attach_listen_in_child(void) {
   if (still_has_listener())
-    close(listener);
+    system_close(listener);
   attach_listen();
 }
 
@@ -130,9 +129,9 @@ void attach_close(void) {
     return;
   is_closing = true;
   if (still_has_listener())
-    shutdown(listener, SHUT_RDWR);
+    system_shutdown(listener);
   if (!pthread_equal(server, pthread_self()))
     pthread_join(server, NULL);
   if (still_has_listener())
-    close(listener);
+    system_close(listener);
 }

@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/memory.h"
+#include "core/regions.h"
 #include "core/settings.h"
 #include "core/tool.h"
 
@@ -138,7 +139,7 @@ __attribute__((noinline)) static const Function *describe(const struct instrumen
   Function *function = memory_keep(sizeof *function), *winner = NULL;
   if (function) {
     *function = (Function){memory_keep_string(site->function), memory_keep_string(site->file),
-                           site->line, settings_select_function(site->function)};
+                           site->line, regions_select(site->function)};
     __atomic_compare_exchange_n((Function **)site->state, &winner, function, false,
                                 __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
   }

@@ -1,9 +1,9 @@
 #include "core/log.h"
 
 #include "core/memory.h"
+#include "core/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -23,7 +23,7 @@ bool write_quietly(int descriptor, const char *bytes, size_t length) {
   sigaddset(&fatal, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &fatal, &previous);
   ssize_t written = 0;
-  while (length && (written = TEMP_FAILURE_RETRY(write(descriptor, bytes, length))) > 0) {
+  while (length && (written = TEMP_FAILURE_RETRY(system_write(descriptor, bytes, length))) > 0) {
     bytes += written;
     length -= (size_t)written;
   }
@@ -36,7 +36,7 @@ bool write_quietly(int descriptor, const char *bytes, size_t length) {
 }
 
 static int open_log(const char *path) {
-  return open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+  return system_open(path, O_WRONLY | O_APPEND | O_CREAT);
 }
 
 void log_start(LogLevel least, const char *path) {
@@ -50,7 +50,7 @@ void log_start(LogLevel least, const char *path) {
                 strerror(errno));
     return;
   }
-  close(descriptor);
+  system_close(descriptor);
   file = memory_keep_absolute_path(path);
 }
 
@@ -78,7 +78,7 @@ void log_message(LogLevel level, const char *format, ...) {
   int descriptor = file ? open_log(file) : -1;
   if (descriptor >= 0) {
     write_quietly(descriptor, line, length);
-    close(descriptor);
+    system_close(descriptor);
   } else if (is_original_stderr()) {
     write_quietly(STDERR_FILENO, line, length);
   }

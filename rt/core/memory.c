@@ -1,9 +1,9 @@
 #include "core/memory.h"
 
+#include "core/system.h"
 #include "support/json_escape.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -90,10 +90,14 @@ __attribute__((noinline)) static bool grow(Buffer *buffer, size_t extra) {
   return true;
 }
 
+static bool make_room(Buffer *buffer, size_t extra) {
+  return buffer->length + extra < buffer->capacity || grow(buffer, extra);
+}
+
 // Every module of the program gets a copy of this code, so it is kept from being inlined.
 __attribute__((noinline)) void buffer_append_bytes(Buffer *buffer, const char *bytes,
                                                    size_t length) {
-  if (buffer->length + length >= buffer->capacity && !grow(buffer, length))
+  if (!make_room(buffer, length))
     return;
   memcpy(buffer->data + buffer->length, bytes, length);
   buffer->length += length;
@@ -130,20 +134,27 @@ void buffer_append_json(Buffer *buffer, const char *string) {
   buffer_append(buffer, "\"");
 }
 
-bool buffer_append_file(Buffer *buffer, const char *path) {
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+bool buffer_append_file_start(Buffer *buffer, const char *path, size_t limit) {
+  int descriptor = system_open(path, O_RDONLY);
   if (descriptor < 0)
     return false;
-  char chunk[1024];
-  ssize_t size;
-  do {
-    size = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof chunk));
-    buffer_append_bytes(buffer, chunk, size > 0 ? (size_t)size : 0);
-  } while (size > 0);
+  ssize_t size = 1;
+  while (size > 0 && make_room(buffer, 1)) {
+    size_t room = buffer->capacity - buffer->length - 1;
+    size = TEMP_FAILURE_RETRY(
+        system_read(descriptor, buffer->data + buffer->length, room < limit ? room : limit));
+    buffer->length += size > 0 ? (size_t)size : 0;
+    buffer->data[buffer->length] = '\0';
+    limit -= size > 0 ? (size_t)size : 0;
+  }
   int error = errno;
-  close(descriptor);
+  system_close(descriptor);
   errno = error;
   return size == 0 && !buffer->has_failed;
+}
+
+bool buffer_append_file(Buffer *buffer, const char *path) {
+  return buffer_append_file_start(buffer, path, SIZE_MAX);
 }
 
 void buffer_finish(Buffer *buffer) {

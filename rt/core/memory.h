@@ -30,6 +30,7 @@ void buffer_append(Buffer *buffer, const char *string);
 void buffer_append_number(Buffer *buffer, uint64_t number);
 void buffer_append_json(Buffer *buffer, const char *string);
 bool buffer_append_file(Buffer *buffer, const char *path);
+bool buffer_append_file_start(Buffer *buffer, const char *path, size_t limit);
 void buffer_finish(Buffer *buffer);
 
 #endif

@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "core/result.h"
 #include "core/settings.h"
+#include "core/system.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -53,7 +54,7 @@ static void after_fork(void) {
 static void after_fork_in_child(void) {
   int error = errno;
   if (is_active) {
-    owner = getpid();
+    owner = system_getpid();
     result_start(true);
     recorder_forget_parent();
   }
@@ -64,7 +65,7 @@ static void after_fork_in_child(void) {
 void process_flush(void) {
   int error = errno, cancellation;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-  if (is_active && getpid() == owner && process_lock()) {
+  if (is_active && system_getpid() == owner && process_lock()) {
     if (recorder_drain())
       result_write();
     process_unlock();
@@ -77,7 +78,7 @@ __attribute__((constructor(PRIORITY))) static void start(void) {
   int error = errno;
   settings_load();
   if (setting_number(SETTING_ENABLED) && settings_admit_rank()) {
-    owner = getpid();
+    owner = system_getpid();
     result_start(false);
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
     is_active = true;
@@ -88,7 +89,7 @@ __attribute__((constructor(PRIORITY))) static void start(void) {
 }
 
 __attribute__((destructor(PRIORITY))) static void finish(void) {
-  if (!is_active || getpid() != owner)
+  if (!is_active || system_getpid() != owner)
     return;
   int error = errno;
   recorder_stop();

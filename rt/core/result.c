@@ -6,10 +6,10 @@
 #include "core/memory.h"
 #include "core/result_format.h"
 #include "core/settings.h"
+#include "core/system.h"
 #include "core/tool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,7 +99,7 @@ static void make_path(void) {
   if (settings_rank() != NO_RANK)
     append_part(&path, "-", (uint64_t)settings_rank());
   if (setting_number(SETTING_USE_PID) || is_forked_child)
-    append_part(&path, "-", (uint64_t)getpid());
+    append_part(&path, "-", (uint64_t)system_getpid());
   if (window)
     append_part(&path, ".", window);
   buffer_append(&path, ".json");
@@ -108,7 +108,7 @@ static void make_path(void) {
 static void create_folders(void) {
   for (char *slash = path.data; (slash = strchr(slash + 1, '/'));) {
     *slash = '\0';
-    mkdir(path.data, ACCESSPERMS);
+    system_mkdir(path.data);
     *slash = '/';
   }
 }
@@ -130,7 +130,7 @@ static void append_head(Buffer *head, uint64_t start_time) {
   append_part(head, "{\"version\":", RESULT_FORMAT_VERSION);
   buffer_append(head, ",\"tool\":");
   buffer_append_json(head, tool.name);
-  append_part(head, ",\"pid\":", (uint64_t)getpid());
+  append_part(head, ",\"pid\":", (uint64_t)system_getpid());
   append_part(head, ",\"started\":", start_time);
   if (settings_rank() != NO_RANK)
     append_part(head, ",\"rank\":", (uint64_t)settings_rank());
@@ -139,23 +139,16 @@ static void append_head(Buffer *head, uint64_t start_time) {
   buffer_append(head, ":[");
 }
 
-// A head is far shorter than the chunk.
-static bool file_starts_with(const Buffer *head) {
-  int descriptor = open(path.data, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0)
-    return false;
-  char chunk[512];
-  ssize_t size = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof chunk));
-  close(descriptor);
-  return size >= (ssize_t)head->length && memcmp(chunk, head->data, head->length) == 0;
-}
-
 // If this process wrote the file, `head` becomes that file without its tail.
 static bool adopt_earlier(Buffer *head) {
   Buffer earlier = {0};
   const char *tail = NULL;
-  if (file_starts_with(head) && buffer_append_file(&earlier, path.data))
-    tail = strstr(earlier.data, TAIL);
+  if (buffer_append_file_start(&earlier, path.data, head->length) &&
+      earlier.length == head->length && memcmp(earlier.data, head->data, head->length) == 0) {
+    earlier.length = 0;
+    if (buffer_append_file(&earlier, path.data))
+      tail = strstr(earlier.data, TAIL);
+  }
   if (tail) {
     dropped += strtoull(tail + strlen(TAIL), NULL, 10);
     earlier.length = (size_t)(tail - earlier.data);
@@ -173,18 +166,18 @@ static bool replace_file(const Buffer *head, const Buffer *tail) {
   append_part(&temporary, ".tmp", (uint64_t)gettid());
   if (temporary.has_failed)
     return false;
-  unlink(temporary.data);
-  int descriptor = open(temporary.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  system_unlink(temporary.data);
+  int descriptor = system_open(temporary.data, O_WRONLY | O_CREAT | O_EXCL);
   size_t skipped = records.length && head->data[head->length - 1] == '[';
   bool is_written = descriptor >= 0 && write_quietly(descriptor, head->data, head->length) &&
                     (!records.length ||
                      write_quietly(descriptor, records.data + skipped, records.length - skipped)) &&
                     write_quietly(descriptor, tail->data, tail->length);
-  is_written = descriptor >= 0 && close(descriptor) == 0 && is_written &&
+  is_written = descriptor >= 0 && system_close(descriptor) == 0 && is_written &&
                rename(temporary.data, path.data) == 0;
   int error = errno;
   if (!is_written)
-    unlink(temporary.data);
+    system_unlink(temporary.data);
   buffer_finish(&temporary);
   errno = error;
   return is_written;

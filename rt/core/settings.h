@@ -17,6 +17,5 @@ uint64_t setting_number(SettingId id);
 
 long settings_rank(void);
 bool settings_admit_rank(void);
-bool settings_select_function(const char *name);
 
 #endif

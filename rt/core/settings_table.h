@@ -58,7 +58,7 @@ __attribute__((unused)) static const Setting setting_table[SETTING_COUNT] = {
   [SETTING_CONFIG_FILE] = {"CONFIG_FILE", AS_TEXT, "", "A file of NAME=value lines, with or without the prefix; # starts a comment line. The environment wins.", false, 0},
   [SETTING_PRINT_ENV] = {"PRINT_ENV", AS_FLAG, "off", "Prints every setting's value at the start.", false, 0},
   [SETTING_MAX_DEPTH] = {"MAX_DEPTH", AS_NUMBER, "0", "For profile and trace: deeper calls are not recorded, and their time counts as their caller's. 0 means no limit.", true, 0},
-  [SETTING_SELECTED_REGIONS] = {"SELECTED_REGIONS", AS_TEXT, "", "For profile and trace: record only these functions, separated by commas, and what they call. A C++ name needs no parameter list.", true, 0},
+  [SETTING_SELECTED_REGIONS] = {"SELECTED_REGIONS", AS_TEXT, "", "For profile and trace: record only these functions, separated by commas, and what they call. A C++ name needs no parameters or template arguments.", true, 0},
   [SETTING_TRACE_DELAY] = {"TRACE_DELAY", AS_SECONDS, "0", "For profile and trace: calls that start in the first this many seconds are not recorded.", true, 0},
   [SETTING_TRACE_DURATION] = {"TRACE_DURATION", AS_SECONDS, "0", "For profile and trace: recording stops this many seconds after the delay. 0 means never.", true, 0},
   [SETTING_BUFFER_SIZE_KB] = {"BUFFER_SIZE_KB", AS_SIZE, "16384", "For profile and trace: the memory of each running thread. A call path takes 64 bytes, and a traced call 32.", true, 0},

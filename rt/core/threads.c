@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/memory.h"
+#include "core/regions.h"
 #include "core/result.h"
 #include "core/settings.h"
 #include "core/tool.h"
@@ -145,6 +146,7 @@ void recorder_start(void) {
 
 void recorder_stop(void) {
   attach_close();
+  regions_warn_if_none_ran();
   pthread_key_delete(thread_end);
   has_ended = true;
 }
