@@ -117,10 +117,13 @@ static const Argument *read_parameter_name(Reading *reading, const char *name) {
   char *stem = string_copy_bytes(name, length);
   // Every hook has an id, as its last argument.
   const Argument *nearest = vector_last(choice->hook);
-  FOR_EACH (argument, choice->hook)
-    if (argument_exists_in(argument, choice->phase) &&
-        spelling_distance(stem, argument->name) < spelling_distance(stem, nearest->name))
+  FOR_EACH (argument, choice->hook) {
+    bool exists = argument_exists_in(argument, choice->phase);
+    if (!exists && string_equals(argument->name, stem))
+      note_problem(reading, "only post_%s has '%s'", choice->hook->name, stem);
+    if (exists && spelling_distance(stem, argument->name) < spelling_distance(stem, nearest->name))
       nearest = argument;
+  }
   if (!string_equals(nearest->name, stem))
     note_problem(reading, "this hook has no argument '%s'; did you mean '%s'?", name,
                  nearest->name);
@@ -226,7 +229,8 @@ static void check_whole(const Config *config, const char *runtime) {
     }
   if (!config_has_hooks(config))
     diagnose(SEVERITY_ERROR,
-             "%s: defines no hook\nDefine a function that is not static, such as\n"
+             "%s: defines no hook\nDefine one that is neither static nor inline, and in C++ is "
+             "extern \"C\":\n"
              "void " DEFAULT_PREFIX "pre_store(void *pointer, int64_t value_size)",
              runtime);
 }
@@ -244,9 +248,9 @@ Config *config_infer(const Prototypes *prototypes, const char *runtime) {
         read_definition(config, prototype);
       else
         diagnose(SEVERITY_ERROR,
-                 "%s: %s: its parameters have neither value names nor debug info, so no config "
-                 "can be read off it\nCompile the runtime with -g or -fno-discard-value-names, "
-                 "pass its .c file, or give a config with -c.",
+                 "%s: %s: a parameter has no name, so no config can be read off it\n"
+                 "Name every parameter, or give a config with -c. Bitcode has neither value names "
+                 "nor debug info\nunless it is compiled with -g or -fno-discard-value-names.",
                  prototype->file, prototype->name);
     }
   if (diagnostics_error_count() == errors)

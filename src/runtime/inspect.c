@@ -13,7 +13,8 @@ static char *spell_type(LLVMTypeRef type) {
   if (type_is(type, LLVMPointerTypeKind) && LLVMGetPointerAddressSpace(type) == 0)
     return string_copy("void *");
   if (type_is(type, LLVMIntegerTypeKind))
-    return string_format("int%u_t ", LLVMGetIntTypeWidth(type));
+    return LLVMGetIntTypeWidth(type) == 1 ? string_copy("bool ")
+                                          : string_format("int%u_t ", LLVMGetIntTypeWidth(type));
   char *spelling = LLVMPrintTypeToString(type);
   char *copy = string_format("%s ", spelling);
   LLVMDisposeMessage(spelling);
