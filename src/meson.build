@@ -41,7 +41,7 @@ sources = files(
   'report/remote.c', 'report/results.c', 'report/rows.c', 'report/tables.c', 'report/text.c',
   'rewrite/call.c', 'rewrite/device_image.c', 'rewrite/emit.c', 'rewrite/emitter.c',
   'rewrite/facts.c', 'rewrite/lines.c', 'rewrite/marshal.c', 'rewrite/objects.c',
-  'rewrite/offload.c', 'rewrite/pack.c', 'rewrite/plan.c', 'rewrite/promises.c',
+  'rewrite/offload.c', 'rewrite/pack.c', 'rewrite/pins.c', 'rewrite/plan.c', 'rewrite/promises.c',
   'rewrite/recipe.c', 'rewrite/rewrite.c', 'rewrite/select.c', 'rewrite/shadow.c',
   'rewrite/site_table.c', 'rewrite/summary.c', 'rewrite/unwind.c',
   'rewrite/hooks/access.c', 'rewrite/hooks/alloca.c', 'rewrite/hooks/base_pointer.c',

@@ -162,7 +162,7 @@ static const Argument masked_access_arguments[] = {
 };
 
 static const Argument call_arguments[] = {
-  {"callee", ABI_POINTER, ROLE_ADDRESS, "The function that is called, or null for an intrinsic."},
+  {"callee", ABI_POINTER, ROLE_ADDRESS, "The function that is called, or null for an intrinsic and for one that has no address."},
   {"callee_name", ABI_STRING, ROLE_NAME, "Its name, or null for an indirect call."},
   {"is_intrinsic", ABI_I8, ROLE_IS_INTRINSIC, "1 if the callee is an LLVM intrinsic."},
   {"return_value", ABI_I64, ROLE_VALUE, "The value that the call returned, or 0 for void.", RESULT},

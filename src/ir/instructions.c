@@ -122,13 +122,24 @@ const char *called_intrinsic(LLVMValueRef value) {
   return string_starts_with(name, "llvm.") ? name : "";
 }
 
+// Under these conventions, a tail call right before its ret is guaranteed to be a jump.
+static bool is_tail_call_by_convention(LLVMValueRef call) {
+  enum { TAILCC = 18, SWIFTTAILCC = 20 };
+  unsigned convention = LLVMGetInstructionCallConv(call);
+  if ((convention != TAILCC && convention != SWIFTTAILCC) || !LLVMIsTailCall(call))
+    return false;
+  LLVMValueRef exit = LLVMIsAReturnInst(LLVMGetNextInstruction(call));
+  return exit && (!ir_operand_count(exit) || LLVMGetOperand(exit, 0) == call);
+}
+
 bool call_must_precede_return(LLVMValueRef instruction) {
   return LLVMIsACallInst(instruction) &&
          (LLVMGetTailCallKind(instruction) == LLVMTailCallKindMustTail ||
+          is_tail_call_by_convention(instruction) ||
           string_starts_with(called_intrinsic(instruction), "llvm.experimental.deoptimize"));
 }
 
-bool intrinsic_is_marker(const char *name) {
+static bool intrinsic_is_marker(const char *name) {
   // clang-format off
   static const char *const families[] = {
       "lifetime.", "dbg.", "assume", "invariant.", "launder.", "strip.invariant", "donothing",
@@ -149,6 +160,19 @@ bool intrinsic_is_marker(const char *name) {
     if (**family == *name && string_starts_with(name, *family))
       return true;
   return false;
+}
+
+bool function_is_compile_time_query(LLVMValueRef function) {
+  const char *name = ir_name(function);
+  return string_starts_with(name, "llvm.is.constant.") ||
+         string_starts_with(name, "__nvvm_reflect") || string_equals(name, "llvm.nvvm.reflect");
+}
+
+bool call_is_marker(LLVMValueRef instruction) {
+  LLVMValueRef callee =
+      instruction_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+  return callee && (intrinsic_is_marker(called_intrinsic(instruction)) ||
+                    function_is_compile_time_query(callee));
 }
 
 bool intrinsic_is_for_target(const char *name) {

@@ -23,8 +23,11 @@ bool instruction_is_call(LLVMValueRef instruction);
 const char *called_intrinsic(LLVMValueRef value);
 // Whether nothing may stand between this call and the ret after it.
 bool call_must_precede_return(LLVMValueRef instruction);
-// Whether the intrinsic only informs the compiler, and so needs its operands as they are.
-bool intrinsic_is_marker(const char *name);
+// Whether it is a call that only informs or asks the compiler, and so needs its operands as they
+// are.
+bool call_is_marker(LLVMValueRef instruction);
+// Whether the compiler answers calls of the function, and then drops the code for other answers.
+bool function_is_compile_time_query(LLVMValueRef function);
 
 // Whether the intrinsic is one of a particular architecture.
 bool intrinsic_is_for_target(const char *name);

@@ -61,8 +61,12 @@ Fact fact_result(const Site *site) {
   LLVMTypeRef type = LLVMTypeOf(site->subject);
   if (type_is(type, LLVMVoidTypeKind))
     return (Fact){0};
-  return (Fact){
-      .kind = FACT_VALUE, .value = site->subject, .type = type, .replace = replace_result};
+  const char *pin = map_get(&site->plan->pins, site->subject);
+  return (Fact){.kind = FACT_VALUE,
+                .value = site->subject,
+                .type = type,
+                .replace = pin ? NULL : replace_result,
+                .pinned_because = pin};
 }
 
 Fact fact_pinned(Fact fact, const char *reason) {

@@ -25,7 +25,7 @@ static bool stands_for_its_line(LLVMValueRef instruction) {
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
     return !LLVMGetPreviousInstruction(instruction) &&
            is_arm(LLVMGetInstructionParent(instruction));
-  return !LLVMIsAPHINode(instruction) && !intrinsic_is_marker(called_intrinsic(instruction));
+  return !LLVMIsAPHINode(instruction) && !call_is_marker(instruction);
 }
 
 static bool is_new(StringMap *seen, Location location) {

@@ -4,6 +4,7 @@
 #include "ir/cfg.h"
 #include "ir/instructions.h"
 #include "rewrite/objects.h"
+#include "rewrite/pins.h"
 #include "rewrite/select.h"
 #include "rewrite/site_table.h"
 #include "rewrite/unwind.h"
@@ -278,6 +279,7 @@ void plan_init(Plan *plan, LLVMModuleRef module, bool is_collected_by_host) {
                  .locator = {.module = module},
                  .is_collected_by_host = is_collected_by_host};
   select_scan_module(plan);
+  pins_find(module, &plan->pins);
 }
 
 void plan_finish(Plan *plan) {
@@ -291,9 +293,13 @@ void plan_finish(Plan *plan) {
   }
   vector_finish(&plan->runs);
   locator_finish(&plan->locator);
-  Map *maps[] = {&plan->forced_functions,  &plan->exempt_functions,
-                 &plan->resolvers,         &plan->underlying_objects,
-                 &plan->swifterror_values, &plan->allocas_after_stack_save};
+  Map *maps[] = {&plan->forced_functions,
+                 &plan->exempt_functions,
+                 &plan->resolvers,
+                 &plan->underlying_objects,
+                 &plan->swifterror_values,
+                 &plan->allocas_after_stack_save,
+                 &plan->pins};
   FOR_EACH_IN_ARRAY (map, maps)
     map_finish(*map);
 }

@@ -95,6 +95,8 @@ typedef struct {
   Map forced_functions, exempt_functions, resolvers;
   // Fixed allocas in an entry block survive a stackrestore, which ones of computed size would not.
   Map allocas_after_stack_save;
+  // From pins_find.
+  Map pins;
   // Answers that would be slow to find again for each access.
   Map underlying_objects, swifterror_values;
 } Plan;

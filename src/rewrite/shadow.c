@@ -148,7 +148,7 @@ static bool must_stay_constant(LLVMValueRef instruction, unsigned operand) {
   // These two return the pointer that the program goes on with.
   if (string_starts_with(intrinsic, "llvm.ptr.annotation") || strstr(intrinsic, ".invariant.group"))
     return operand > 0;
-  return intrinsic_is_marker(intrinsic);
+  return call_is_marker(instruction);
 }
 
 // A PHI's value is computed at the end of its block, once however many edges lead from there.

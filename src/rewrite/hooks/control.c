@@ -28,8 +28,9 @@ static bool is_branch(LLVMValueRef instruction) {
 }
 
 static Fact describe_branch(const Site *site, Role role) {
-  return role == ROLE_VALUE ? fact_operand(site, 0)
-                            : fact_integer(LLVMGetNumSuccessors(site->subject));
+  if (role == ROLE_VALUE)
+    return fact_pinned(fact_operand(site, 0), map_get(&site->plan->pins, site->subject));
+  return fact_integer(LLVMGetNumSuccessors(site->subject));
 }
 
 const Family branch_family = {.matches = is_branch, .describe = describe_branch};
