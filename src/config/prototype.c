@@ -172,11 +172,22 @@ static bool has_names(const Prototype *prototype) {
   return true;
 }
 
+// Without debug info, a slot that the body never writes to looks const. The direct twin knows
+// better.
+static void follow_direct_twin(Reading *reading, const Config *config) {
+  Choice *choice = &reading->choice;
+  const Choice *direct = &config->hooks[choice->hook - hooks][choice->phase].choice;
+  FOR_EACH (argument, choice->hook)
+    if (reading->form == FORM_INDIRECT && argument->may_be_indirect)
+      choice->replaced |= direct->replaced & choice->enabled & argument_bit(choice->hook, argument);
+}
+
 static void read_definition(Config *config, const Prototype *prototype) {
   Reading reading = {.prototype = prototype};
   read_hook_name(&reading);
   read_parameters(&reading);
   read_result(&reading);
+  follow_direct_twin(&reading, config);
   if (!choice_has_form(&reading.choice, reading.form)) {
     note_problem(&reading, "it takes no value that could be indirect, so it is never called");
     reading.form = FORM_DIRECT;

@@ -35,6 +35,11 @@ void gpu_refuse_unsupported(const JobList *list, const Recipe *recipe) {
       fatal("%s is not supported\nBuild without it, or instrument only the host with a config that "
             "holds\n{\"configuration\": {\"gpu_enabled\": false}}",
             feature);
+    // The driver writes this file itself, and not under -###.
+    FOR_EACH (word, job)
+      if (string_ends_with(*word, ".mcin"))
+        fatal("compiling and linking in one command is not supported with -fgpu-rdc\n"
+              "Compile with -c, and then link the objects.");
   }
 }
 

@@ -31,6 +31,18 @@ static void read_tool_configs(Recipe *recipe) {
   vector_push(&recipe->configs, process);
 }
 
+static void warn_of_idle_runtime(const Recipe *recipe) {
+  FOR_EACH (config, &recipe->configs)
+    if (config_has_hooks(*config))
+      return;
+  if (recipe->runtime_paths.count && recipe->config_paths.count)
+    diagnose(
+        SEVERITY_WARNING,
+        "%s: enables no hook, so %s is not used\n"
+        "Enable the runtime's hooks there. Only without a config are they read off the runtime.",
+        recipe->config_paths.items[0], recipe->runtime_paths.items[0]);
+}
+
 void recipe_read(Recipe *recipe) {
   if (recipe->tool)
     read_tool_configs(recipe);
@@ -39,6 +51,8 @@ void recipe_read(Recipe *recipe) {
   else
     FOR_EACH (path, &recipe->config_paths)
       vector_push(&recipe->configs, config_read(*path));
+  diagnostics_exit_on_errors();
+  warn_of_idle_runtime(recipe);
   diagnostics_exit_on_errors();
 }
 

@@ -119,7 +119,7 @@ def tools(sqlite: Path) -> None:
     quick = time_programs(commands, ["native", "dormant", "coverage", "gcov", "memory"], 2 * ROUNDS)
     tracers = ["profile", "trace", "ring", "uftrace"]
     slow = time_programs(commands, [*tracers, "native", "memory", "cachegrind"], SLOW_ROUNDS)
-    longer = {name: [*command[:-1], "500000"] for name, command in commands.items()}
+    longer: dict[str, Command] = {name: [*command[:-1], "500000"] for name, command in commands.items()}
     steady = time_programs(longer, ["native", "coverage", "gcov"], ROUNDS)
     extra = {name: added(seconds, slow["native"]) for name, seconds in slow.items()}
     row("time added by `profile`, against `uftrace record`", extra["profile"], extra["uftrace"], 0.5)
