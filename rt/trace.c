@@ -4,11 +4,8 @@
 #include "core/clock.h"
 #include "core/result.h"
 #include "core/settings.h"
-#include "core/tool.h"
-
 #include "core/system.h"
-
-#include <unistd.h>
+#include "core/tool.h"
 
 const Tool tool = {.name = "trace", .records_key = "traceEvents", .follows_calls = true};
 

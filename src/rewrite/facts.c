@@ -43,6 +43,7 @@ static void replace_operand(Emitter *emitter, const Site *site, const Fact *fact
   LLVMSetOperand(site->subject, fact->operand, replacement);
 }
 
+// This and fact_result build their Fact in one piece: amending a copy showed in the profile.
 Fact fact_operand(const Site *site, unsigned operand) {
   LLVMValueRef value = LLVMGetOperand(site->subject, operand);
   return (Fact){.kind = FACT_VALUE,
