@@ -21,20 +21,20 @@ counters = core + ['core/counters.c']
 
 # For each runtime: its sources on the host, and on GPUs.
 tools = {
-  'profile': [['profile.c'] + calls, []],
-  'trace': [['trace.c'] + calls, []],
-  'coverage': [['coverage.c'] + counters, ['coverage.c']],
-  'memory': [['memory.c'] + counters, ['memory.c']],
-  'flops': [['flops.c'] + counters, ['flops.c']],
+  'profile': [['tools/profile.c'] + calls, []],
+  'trace': [['tools/trace.c'] + calls, []],
+  'coverage': [['tools/coverage.c'] + counters, ['tools/coverage.c']],
+  'memory': [['tools/memory.c'] + counters, ['tools/memory.c']],
+  'flops': [['tools/flops.c'] + counters, ['tools/flops.c']],
 }
 
 # Every module of a program gets a copy of the core, so what no hook runs is compiled for size.
 cold_sources = core + ['core/attach.c', 'core/regions.c', 'core/threads.c']
 
-runtimes = [fs.copyfile('process.json', install: true, install_dir: runtime_dir)]
+runtimes = [fs.copyfile('tools/process.json', install: true, install_dir: runtime_dir)]
 objects = {}
 foreach tool, sources : tools
-  runtimes += fs.copyfile(tool + '.json', install: true, install_dir: runtime_dir)
+  runtimes += fs.copyfile('tools' / tool + '.json', install: true, install_dir: runtime_dir)
   foreach target, flags : targets
     inputs = []
     foreach source : sources[target == 'host' ? 0 : 1]

@@ -39,21 +39,21 @@ sources = files(
   'ir/target.c', 'ir/types.c',
   'report/folded.c', 'report/formats.c', 'report/html.c', 'report/json.c', 'report/lcov.c',
   'report/remote.c', 'report/results.c', 'report/rows.c', 'report/tables.c', 'report/text.c',
-  'rewrite/call.c', 'rewrite/device_image.c', 'rewrite/emit.c', 'rewrite/emitter.c',
-  'rewrite/facts.c', 'rewrite/lines.c', 'rewrite/marshal.c', 'rewrite/objects.c',
-  'rewrite/offload.c', 'rewrite/pack.c', 'rewrite/pins.c', 'rewrite/plan.c', 'rewrite/promises.c',
-  'rewrite/recipe.c', 'rewrite/rewrite.c', 'rewrite/select.c', 'rewrite/shadow.c',
-  'rewrite/site_table.c', 'rewrite/summary.c', 'rewrite/unwind.c',
-  'rewrite/hooks/access.c', 'rewrite/hooks/alloca.c', 'rewrite/hooks/base_pointer.c',
-  'rewrite/hooks/call.c', 'rewrite/hooks/control.c', 'rewrite/hooks/families.c',
-  'rewrite/hooks/function.c', 'rewrite/hooks/global.c', 'rewrite/hooks/masked_access.c',
-  'rewrite/hooks/memory_block.c', 'rewrite/hooks/module.c', 'rewrite/hooks/operation.c',
-  'runtime/compile.c', 'runtime/inspect.c', 'runtime/isolate.c', 'runtime/link.c',
-  'runtime/load.c', 'runtime/share.c',
+  'emit/call.c', 'offload/device_image.c', 'emit/emit.c', 'emit/emitter.c',
+  'plan/facts.c', 'plan/lines.c', 'emit/marshal.c', 'plan/objects.c',
+  'offload/offload.c', 'emit/pack.c', 'plan/pins.c', 'plan/plan.c', 'emit/promises.c',
+  'recipe/recipe.c', 'rewrite.c', 'plan/select.c', 'emit/moved_globals.c',
+  'emit/site_table.c', 'plan/summary.c', 'emit/unwind.c',
+  'hooks/access.c', 'hooks/alloca.c', 'hooks/base_pointer.c',
+  'hooks/call.c', 'hooks/control.c', 'hooks/families.c',
+  'hooks/function.c', 'hooks/global.c', 'hooks/masked_access.c',
+  'hooks/memory_block.c', 'hooks/module.c', 'hooks/operation.c',
+  'link/compile.c', 'link/inspect.c', 'link/isolate.c', 'link/link.c',
+  'link/load.c', 'link/share.c',
   'support/installation.c',
 )
 
-includes = include_directories('.', '../include', '../rt')
+includes = include_directories('.', '../include')
 config_dependencies = [dependency('libcjson'), dependency('libpcre2-8')]
 product = declare_dependency(
   link_with: static_library('product', config_sources, sources, embedded, version_header,

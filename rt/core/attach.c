@@ -1,7 +1,7 @@
 // A thread that waits for `instrumentor attach` and `detach`.
 #include "core/calls.h"
 
-#include "core/attach_protocol.h"
+#include "abi/attach_protocol.h"
 #include "core/log.h"
 #include "core/memory.h"
 #include "core/system.h"

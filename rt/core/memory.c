@@ -1,7 +1,7 @@
 #include "core/memory.h"
 
+#include "abi/json_escape.h"
 #include "core/system.h"
-#include "support/json_escape.h"
 
 #include <errno.h>
 #include <limits.h>

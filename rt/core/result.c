@@ -2,9 +2,9 @@
 // file's head names the process, so a later writer knows to keep the records that are there.
 #include "core/result.h"
 
+#include "abi/result_format.h"
 #include "core/log.h"
 #include "core/memory.h"
-#include "core/result_format.h"
 #include "core/settings.h"
 #include "core/system.h"
 #include "core/tool.h"

@@ -1,9 +1,9 @@
 #include "core/settings.h"
 
+#include "abi/spelling.h"
 #include "core/log.h"
 #include "core/memory.h"
 #include "core/tool.h"
-#include "support/spelling.h"
 
 #include <ctype.h>
 #include <errno.h>

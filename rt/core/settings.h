@@ -1,7 +1,7 @@
 #ifndef RT_CORE_SETTINGS_H
 #define RT_CORE_SETTINGS_H
 
-#include "core/settings_table.h"
+#include "abi/settings_table.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 // Copies instrumented GPU code's sites and state to the host, and calls post_module with them.
 // It is built once with API defined as hip and once as cuda, whose functions differ only in that.
-#include "gpu/image.h"
+#include "abi/device_image.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
+#include "abi/spelling.h"
 #include "support/diagnostic.h"
-#include "support/spelling.h"
 
 #define SEE_HELP "See 'instrumentor %s --help'."
 

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
+#include "abi/spelling.h"
 #include "generate/config_file.h"
 #include "support/diagnostic.h"
 #include "support/output.h"
-#include "support/spelling.h"
 
 // `name` is as in "pre_load", or "load" for both phases.
 static void enable(Config *config, const char *name) {

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
+#include "abi/spelling.h"
 #include "support/diagnostic.h"
 #include "support/guard.h"
 #include "support/output.h"
-#include "support/spelling.h"
 
 const Command *const commands[] = {&rewrite_command,   &default_config_command,
                                    &gen_stubs_command, &check_config_command,

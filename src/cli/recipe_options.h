@@ -3,7 +3,7 @@
 #define CLI_RECIPE_OPTIONS_H
 
 #include "cli/command.h"
-#include "rewrite/recipe.h"
+#include "recipe/recipe.h"
 
 // clang-format off
 #define RECIPE_OPTIONS(config_letter) \

@@ -1,6 +1,6 @@
 #include "cli/recipe_options.h"
 
-#include "rewrite/rewrite.h"
+#include "rewrite.h"
 #include "support/diagnostic.h"
 #include "support/output.h"
 

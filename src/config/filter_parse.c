@@ -1,7 +1,7 @@
 // A recursive-descent parser. After the first error nothing more is accepted, so it unwinds.
 #include "config/filter_tree.h"
 
-#include "support/spelling.h"
+#include "abi/spelling.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 #include "config/prototype.h"
 
+#include "abi/spelling.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
-#include "support/spelling.h"
 
 void prototype_finish(Prototype *prototype) {
   FOR_EACH (parameter, &prototype->parameters) {

@@ -1,10 +1,10 @@
 // JSON to a Config. Reading goes on after a problem, so that one run reports them all.
 #include "config/config.h"
 
+#include "abi/spelling.h"
 #include "support/file.h"
 #include "support/json.h"
 #include "support/map.h"
-#include "support/spelling.h"
 
 #include <ctype.h>
 #include <errno.h>

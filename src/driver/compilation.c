@@ -1,6 +1,6 @@
 #include "driver/compilation.h"
 
-#include "rewrite/rewrite.h"
+#include "rewrite.h"
 #include "support/depfile.h"
 #include "support/diagnostic.h"
 #include "support/file.h"

@@ -4,7 +4,7 @@
 
 #include "driver/driver.h"
 #include "driver/jobs.h"
-#include "rewrite/offload.h"
+#include "offload/offload.h"
 
 // `offload` is null unless the job is part of a HIP or CUDA source. Returns the exit status.
 int compilation_run(const Driver *driver, const Job *job, Offload *offload);

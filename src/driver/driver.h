@@ -3,7 +3,7 @@
 #ifndef DRIVER_DRIVER_H
 #define DRIVER_DRIVER_H
 
-#include "rewrite/recipe.h"
+#include "recipe/recipe.h"
 
 typedef struct {
   // Its configs are read only if something is compiled or linked.

@@ -2,7 +2,7 @@
 
 #include "ir/globals.h"
 #include "ir/module.h"
-#include "runtime/share.h"
+#include "link/share.h"
 
 static void add_export(Strings *flags, const char *name, const char *wildcard) {
   char *option = string_format("--export-dynamic-symbol=%s%s", name, wildcard);

@@ -3,7 +3,7 @@
 #define DRIVER_EXPORTS_H
 
 #include "driver/jobs.h"
-#include "rewrite/recipe.h"
+#include "recipe/recipe.h"
 
 // Options for an ELF linker.
 Strings exports_for_link(const Recipe *recipe, const char *triple, const Job *link);

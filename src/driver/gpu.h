@@ -3,7 +3,7 @@
 #define DRIVER_GPU_H
 
 #include "driver/jobs.h"
-#include "rewrite/recipe.h"
+#include "recipe/recipe.h"
 
 // Refuses, by name, the ways of offloading whose GPU code cannot be followed.
 void gpu_refuse_unsupported(const JobList *list, const Recipe *recipe);

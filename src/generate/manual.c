@@ -1,8 +1,8 @@
 #include "generate/reference.h"
 
+#include "abi/settings_table.h"
 #include "catalog/options.h"
 #include "catalog/signature.h"
-#include "core/settings_table.h"
 
 static const char *tier_mark(Tier tier) {
   static const char *const marks[] = {

@@ -1,7 +1,7 @@
 // The merged result, which can be read again like any other, with the tables added.
 #include "report/formats.h"
 
-#include "core/result_format.h"
+#include "abi/result_format.h"
 
 static void write_fields(JsonWriter *json, const ResultKind *kind, const Row *row, unsigned parts,
                          unsigned metrics) {

@@ -1,6 +1,6 @@
 #include "report/remote.h"
 
-#include "core/attach_protocol.h"
+#include "abi/attach_protocol.h"
 #include "support/diagnostic.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "report/results.h"
 
-#include "core/result_format.h"
+#include "abi/result_format.h"
 #include "support/file.h"
 
 #include <inttypes.h>

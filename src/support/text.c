@@ -1,6 +1,6 @@
 #include "support/text.h"
 
-#include "support/json_escape.h"
+#include "abi/json_escape.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 #include "suites.h"
 
+#include "abi/spelling.h"
 #include "support/encoding.h"
 #include "support/errand.h"
 #include "support/map.h"
-#include "support/spelling.h"
 
 #include <signal.h>
 

@@ -1,0 +1,20 @@
+// The start of what instrumented GPU code exports. The rewriter writes it and the collector reads
+// it, both on 64-bit little-endian machines.
+#ifndef ABI_DEVICE_IMAGE_H
+#define ABI_DEVICE_IMAGE_H
+
+#include <instrumentor/runtime.h>
+
+// Every pointer in an image is an offset from its start, until the host has added that to each.
+struct device_image {
+  uint64_t size;
+  // The offset of a list of the offsets of those pointers.
+  uint64_t relocations, num_relocations;
+  char *module_name, *target_triple;
+  const struct instrumentor_site *const *sites;
+  int32_t num_sites;
+  // 0 if the config does not apply to this code.
+  int32_t is_instrumented;
+};
+
+#endif

@@ -1,0 +1,189 @@
+#include "emit/emit.h"
+
+#include "emit/call.h"
+#include "emit/moved_globals.h"
+#include "emit/promises.h"
+#include "emit/unwind.h"
+#include "ir/globals.h"
+#include "ir/instructions.h"
+
+#define PREFIX_LIST "instrumentor.prefixes"
+
+static void emit_at_position(Emitter *emitter, const Site *site) {
+  const Family *family = families[site->event->hook];
+  if (family->emit)
+    family->emit(emitter, site);
+  else
+    emit_call(emitter, site, NULL, 0);
+}
+
+static Site site_in_body(const Emitter *emitter, Run *run, const Event *event, Phase phase) {
+  return (Site){emitter->plan, run, event, phase, event->subject, emitter->body.function};
+}
+
+// The post hook is emitted first, while the operands are still the original ones.
+static void emit_around_instruction(Emitter *emitter, Run *run, const Event *event) {
+  if (event_has_phase(event, PHASE_POST)) {
+    Site site = site_in_body(emitter, run, event, PHASE_POST);
+    emitter_go_after(emitter, event->subject);
+    emit_at_position(emitter, &site);
+    if (type_is(LLVMTypeOf(event->subject), LLVMPointerTypeKind) &&
+        !map_get(&emitter->body.hook_ends, event->subject))
+      map_put(&emitter->body.hook_ends, event->subject, emitter_last_instruction(emitter));
+  }
+  if (event_has_phase(event, PHASE_PRE)) {
+    Site site = site_in_body(emitter, run, event, PHASE_PRE);
+    emitter_go_before(emitter, event->subject);
+    emit_at_position(emitter, &site);
+  }
+}
+
+static void emit_inner_event(Emitter *emitter, Run *run, const Event *event) {
+  if (families[event->hook]->matches) {
+    emit_around_instruction(emitter, run, event);
+  } else {
+    // These families choose their own position.
+    Site site = site_in_body(emitter, run, event, event->phases == PRE ? PHASE_PRE : PHASE_POST);
+    emit_at_position(emitter, &site);
+  }
+}
+
+// A function's own hooks enclose those of every run.
+typedef enum { PART_ENTRY, PART_INSIDE, PART_EXITS } Part;
+
+static Part part_of(const Event *event) {
+  if (event->hook != HOOK_FUNCTION)
+    return PART_INSIDE;
+  return event->phases == PRE ? PART_ENTRY : PART_EXITS;
+}
+
+static void emit_part(Emitter *emitter, Run *run, size_t function, Part part) {
+  Range range = run->functions.items[function].events;
+  for (size_t i = range.first; i < range.first + range.count; i++)
+    if (part_of(&run->events.items[i]) == part)
+      emit_inner_event(emitter, run, &run->events.items[i]);
+  map_finish(&emitter->body.base_infos);
+}
+
+static void emit_hooks(Emitter *emitter, size_t index) {
+  Plan *plan = emitter->plan;
+  FOR_EACH (run, &plan->runs)
+    emit_part(emitter, run, index, PART_ENTRY);
+  FOR_EACH (run, &plan->runs)
+    emit_part(emitter, run, index, PART_INSIDE);
+  for (size_t i = plan->runs.count; i-- > 0;)
+    emit_part(emitter, &plan->runs.items[i], index, PART_EXITS);
+}
+
+// All that happens to a function happens at once, while it is in the cache. Hooks must see the
+// shadowed addresses, and the flags that are about to be dropped.
+static void rewrite_function(Emitter *emitter, Promises *promises, size_t index) {
+  Plan *plan = emitter->plan;
+  LLVMValueRef function = plan->runs.items[0].functions.items[index].function;
+  Values originals = {0};
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      vector_push(&originals, instruction);
+  if (emitter->address_holders.count && !map_get(&plan->resolvers, function) &&
+      !attribute_is_set(function, ON_FUNCTION, "naked"))
+    FOR_EACH (instruction, &originals)
+      moved_globals_redirect(emitter, *instruction);
+
+  bool has_events = false;
+  FOR_EACH (run, &plan->runs)
+    has_events |= run->functions.items[index].events.count != 0;
+  if (has_events) {
+    emitter_enter(emitter, function);
+    emit_hooks(emitter, index);
+  }
+  FOR_EACH (instruction, &originals)
+    promises_withdraw_from_instruction(promises, *instruction);
+  vector_finish(&originals);
+  if (!has_events)
+    return;
+  LLVMBasicBlockRef unwind_pad = emitter->body.unwind_pad;
+  emitter_leave(emitter);
+  if (unwind_pad)
+    unwind_redirect(emitter->builder, function, unwind_pad);
+}
+
+// Even a module with no site of its own may call into one that has some.
+static void rewrite_functions(Emitter *emitter) {
+  Plan *plan = emitter->plan;
+  bool has_hooks = false, replaces = false;
+  FOR_EACH (run, &plan->runs) {
+    has_hooks |= !run->passed_over && config_has_hooks(run->config);
+    replaces |= !run->passed_over && config_replaces(run->config);
+  }
+  if (!has_hooks)
+    return;
+  Promises promises;
+  promises_init(&promises, emitter->context, replaces);
+  for (size_t i = 0; i < plan->runs.items[0].functions.count; i++)
+    rewrite_function(emitter, &promises, i);
+  FOR_EACH_FUNCTION (function, emitter->module)
+    promises_withdraw_from_function(&promises, function);
+  promises_finish(&promises);
+}
+
+// The constructor calls the pre hooks in order, and the destructor the post hooks in reverse.
+static void emit_structor(Emitter *emitter, Run *run, Phase phase) {
+  LLVMValueRef function = NULL;
+  for (size_t i = 0; i < run->module_event_count; i++) {
+    const Event *event =
+        &run->events.items[phase == PHASE_PRE ? i : run->module_event_count - 1 - i];
+    if (!event_has_phase(event, phase))
+      continue;
+    if (!function) {
+      function = emitter_add_function(emitter, phase == PHASE_PRE ? "ctor" : "dtor", NULL, 0);
+      emitter_enter(emitter, function);
+    }
+    emitter_go_to_entry(emitter);
+    emit_at_position(emitter, &(Site){emitter->plan, run, event, phase, event->subject, NULL});
+  }
+  if (!function)
+    return;
+  emitter_leave(emitter);
+  structors_append(emitter->module, phase == PHASE_PRE ? CONSTRUCTORS : DESTRUCTORS,
+                   &(Structor){.priority = MODULE_HOOK_PRIORITY, .function = function}, 1);
+}
+
+bool module_is_instrumented(LLVMModuleRef module, const char *prefix) {
+  unsigned count = LLVMGetNamedMetadataNumOperands(module, PREFIX_LIST);
+  LLVMValueRef *nodes = allocate(count, sizeof *nodes);
+  LLVMGetNamedMetadataOperands(module, PREFIX_LIST, nodes);
+  bool found = false;
+  for (unsigned i = 0; i < count; i++) {
+    char *recorded = metadata_string_operand(nodes[i], 0);
+    found |= !prefix || string_equals(recorded ? recorded : "", prefix);
+    free(recorded);
+  }
+  free(nodes);
+  return found;
+}
+
+static void record_prefix(const Emitter *emitter, const char *prefix) {
+  if (module_is_instrumented(emitter->module, prefix))
+    return;
+  LLVMMetadataRef string = LLVMMDStringInContext2(emitter->context, prefix, strlen(prefix));
+  LLVMMetadataRef node = LLVMMDNodeInContext2(emitter->context, &string, 1);
+  LLVMAddNamedMetadataOperand(emitter->module, PREFIX_LIST,
+                              LLVMMetadataAsValue(emitter->context, node));
+}
+
+void emit_plan(Plan *plan, Offload *offload) {
+  Emitter emitter;
+  emitter_init(&emitter, plan);
+  if (offload)
+    offload_emit(&emitter, offload);
+  FOR_EACH (run, &plan->runs) {
+    if (!run->events.count)
+      continue;
+    emitter.prefix = config_prefix(run->config);
+    record_prefix(&emitter, emitter.prefix);
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+      emit_structor(&emitter, run, phase);
+  }
+  rewrite_functions(&emitter);
+  emitter_finish(&emitter);
+}

@@ -1,0 +1,110 @@
+// The state of emission, and the thin layer over LLVM's builder that all inserted code goes
+// through.
+#ifndef EMIT_EMITTER_H
+#define EMIT_EMITTER_H
+
+#include "plan/facts.h"
+
+// What emission keeps for one run.
+typedef struct {
+  LLVMValueRef hooks[HOOK_COUNT][PHASE_COUNT][FORM_COUNT];
+  // The site table's parts, each made when first needed.
+  LLVMValueRef sites, site_list, state;
+} RunOutput;
+
+typedef struct {
+  LLVMValueRef alloca;
+  LLVMTypeRef type;
+  bool is_taken;
+} ScratchSlot;
+
+// What emission keeps for the function that it is in.
+typedef struct {
+  LLVMValueRef function;
+  // A placeholder. What runs on entry goes before it, in the order of emission.
+  LLVMValueRef anchor;
+  bool is_coroutine;
+  // From blocks to the pad of their funclet.
+  Map funclets;
+  // From invokes to the block on their normal edge.
+  Map normal_edges;
+  // From original values to what the program now uses, and to the end of their post hook.
+  Map replacements, hook_ends;
+  // From objects to what base_pointer_info returned, in the current run.
+  Map base_infos;
+  // From allocas to the size that a hook asked for.
+  Map alloca_sizes;
+  Values resized_allocas;
+  VECTOR(ScratchSlot) slots;
+  // The block that exceptions are to leave through, once a hook stands in it.
+  LLVMBasicBlockRef unwind_pad;
+} Body;
+
+enum { SMALL_INTEGERS = 128 };
+
+struct Emitter {
+  Plan *plan;
+  const Target *target;
+  LLVMModuleRef module;
+  LLVMContextRef context;
+  LLVMBuilderRef builder;
+  LLVMTypeRef i8, i32, i64, pointer;
+  RunOutput *outputs;
+  // Starts the names of the symbols that we add.
+  const char *prefix;
+  StringMap strings;
+  // From globals whose address a hook may replace to the variable that holds it.
+  Map address_holders;
+  // From compound constants to themselves if they mention such a global, else to the emitter.
+  Map moved_mentions;
+  Map hook_functions;
+  // Looking constants up in LLVM costs more than building the calls that take them.
+  LLVMValueRef small_integers[ABI_I64 + 1][SMALL_INTEGERS];
+  Body body;
+  // What has been emitted since the insertion point was set lies between these two. The mark is
+  // null at the start of a block.
+  LLVMValueRef mark, next;
+};
+
+void emitter_init(Emitter *emitter, Plan *plan);
+void emitter_finish(Emitter *emitter);
+
+static inline RunOutput *emitter_output(const Emitter *emitter, const Run *run) {
+  return &emitter->outputs[run - emitter->plan->runs.items];
+}
+
+// Brackets the emission into one function.
+void emitter_enter(Emitter *emitter, LLVMValueRef function);
+void emitter_leave(Emitter *emitter);
+// Makes an internal function that only returns, with the module's target attributes.
+LLVMValueRef emitter_add_function(Emitter *emitter, const char *name, LLVMTypeRef *parameters,
+                                  unsigned count);
+
+// These set the insertion point and the debug location.
+void emitter_go_before(Emitter *emitter, LLVMValueRef instruction);
+// For an invoke, on its normal edge.
+void emitter_go_after(Emitter *emitter, LLVMValueRef instruction);
+void emitter_go_to_entry(Emitter *emitter);
+void emitter_go_to_block(Emitter *emitter, LLVMBasicBlockRef block);
+LLVMValueRef emitter_last_instruction(const Emitter *emitter);
+
+// Stack memory that is ours until emitter_release_slots, and is then used again.
+LLVMValueRef emitter_take_slot(Emitter *emitter, LLVMTypeRef type);
+void emitter_release_slots(Emitter *emitter);
+
+// What the program now uses in the place of `original`.
+LLVMValueRef emitter_current(const Emitter *emitter, LLVMValueRef original);
+// Replaces the uses of `value`, which stands for `original`, except in what was emitted since the
+// insertion point was set.
+void emitter_replace_uses(Emitter *emitter, LLVMValueRef original, LLVMValueRef value,
+                          LLVMValueRef replacement);
+
+// Inside a funclet, the call gets the bundle without which it would be dropped.
+LLVMValueRef emit_function_call(Emitter *emitter, LLVMValueRef function, LLVMValueRef *arguments,
+                                unsigned count);
+// An i64.
+LLVMValueRef emit_size(Emitter *emitter, TypeSize size);
+// A shared constant, as a pointer in address space 0.
+LLVMValueRef emit_string(Emitter *emitter, const char *string);
+
+#endif

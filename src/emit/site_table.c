@@ -1,0 +1,139 @@
+#include "emit/site_table.h"
+
+#include "ir/globals.h"
+#include "plan/lines.h"
+#include "plan/objects.h"
+
+#include <instrumentor/runtime.h>
+
+static uint32_t access_size(const Site *site) {
+  const Hook *hook = &hooks[site->event->hook];
+  if (!hook_role_set(hook, ROLE_POINTER) || !hook_role_set(hook, ROLE_VALUE_SIZE))
+    return 0;
+  Fact size = site_describe(site, ROLE_VALUE_SIZE);
+  return size.kind == FACT_INTEGER && size.integer <= UINT32_MAX ? (uint32_t)size.integer : 0;
+}
+
+static uint32_t site_flags(const Site *site) {
+  if (site->event->hook != HOOK_BASIC_BLOCK)
+    return 0;
+  if (LLVMValueAsBasicBlock(site->subject) == LLVMGetEntryBasicBlock(site->function))
+    return INSTRUMENTOR_SITE_IS_ENTRY;
+  return lines_are_repeated(site) ? INSTRUMENTOR_SITE_REPEATS_LINES : 0;
+}
+
+int32_t site_table_add_record(const Site *site) {
+  HookId hook = site->event->hook;
+  SiteRecord record = {.location = site_location(site),
+                       .id = site->event->id,
+                       .hook = hook,
+                       .flags = site_flags(site),
+                       .lines = lines_of_site(site),
+                       .size = access_size(site),
+                       .address_space = site_address_space(site, OBJECT_OF_POINTER),
+                       .source_address_space = site_address_space(site, OBJECT_OF_SOURCE)};
+  vector_push(&site->run->records, record);
+  return (int32_t)site->run->records.count - 1;
+}
+
+size_t site_state_stride(const Run *run) {
+  size_t size = run->config->options[OPTION_SITE_STATE_SIZE].number;
+  return (size + sizeof(int64_t) - 1) / sizeof(int64_t) * sizeof(int64_t);
+}
+
+static LLVMValueRef element_of(const Emitter *emitter, LLVMValueRef array, LLVMTypeRef element,
+                               size_t index) {
+  LLVMValueRef offset = LLVMConstInt(emitter->i64, index, false);
+  return LLVMConstPointerCast(LLVMConstInBoundsGEP2(element, array, &offset, 1), emitter->pointer);
+}
+
+static LLVMValueRef table_element(const Emitter *emitter, LLVMValueRef table, size_t index) {
+  return element_of(emitter, table, LLVMGetElementType(LLVMGlobalGetValueType(table)), index);
+}
+
+static LLVMValueRef add_variable(Emitter *emitter, const char *name, LLVMValueRef initializer,
+                                 bool is_constant) {
+  LLVMValueRef variable = variable_add_private(emitter->module, initializer, is_constant);
+  global_rename(emitter->target, variable, "%s%s", emitter->prefix, name);
+  LLVMSetAlignment(variable, sizeof(int64_t));
+  return variable;
+}
+
+// Takes over `elements`. Null if there are none.
+static LLVMValueRef add_table(Emitter *emitter, const char *name, Values *elements) {
+  if (!elements->count)
+    return NULL;
+  LLVMValueRef array =
+      LLVMConstArray2(LLVMTypeOf(elements->items[0]), elements->items, elements->count);
+  vector_finish(elements);
+  return add_variable(emitter, name, array, true);
+}
+
+static LLVMValueRef constant_i32(const Emitter *emitter, uint64_t value) {
+  return LLVMConstInt(emitter->i32, value, false);
+}
+
+static LLVMValueRef add_line_table(Emitter *emitter, const Run *run) {
+  Values elements = {0};
+  FOR_EACH (line, &run->lines) {
+    LLVMValueRef file = emit_string(emitter, line->file);
+    LLVMValueRef fields[] = {file, emit_string(emitter, line->function),
+                             constant_i32(emitter, line->line)};
+    vector_push(&elements,
+                LLVMConstStructInContext(emitter->context, fields, COUNT_OF(fields), false));
+  }
+  return add_table(emitter, "lines", &elements);
+}
+
+static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
+  RunOutput *output = emitter_output(emitter, run);
+  size_t stride = site_state_stride(run);
+  if (stride && !output->state)
+    output->state = add_variable(
+        emitter, "site_state",
+        LLVMConstNull(LLVMArrayType2(emitter->i8, stride * run->records.count)), false);
+  LLVMValueRef lines = add_line_table(emitter, run), null = LLVMConstNull(emitter->pointer);
+  Values elements = {0};
+  FOR_EACH (record, &run->records) {
+    size_t index = (size_t)(record - run->records.items);
+    LLVMValueRef file = emit_string(emitter, record->location.file);
+    // In the order of struct instrumentor_site.
+    LLVMValueRef fields[] = {
+        file,
+        emit_string(emitter, record->location.function),
+        constant_i32(emitter, record->location.line),
+        constant_i32(emitter, record->location.column),
+        constant_i32(emitter, (uint64_t)record->id),
+        stride ? element_of(emitter, output->state, emitter->i8, index * stride) : null,
+        constant_i32(emitter, record->hook),
+        constant_i32(emitter, record->size),
+        constant_i32(emitter, record->address_space),
+        constant_i32(emitter, record->source_address_space),
+        constant_i32(emitter, record->flags),
+        constant_i32(emitter, record->lines.count),
+        record->lines.count ? table_element(emitter, lines, record->lines.first) : null,
+    };
+    vector_push(&elements,
+                LLVMConstStructInContext(emitter->context, fields, COUNT_OF(fields), false));
+  }
+  return add_table(emitter, "sites", &elements);
+}
+
+LLVMValueRef site_table_entry(Emitter *emitter, const Run *run, int32_t record) {
+  RunOutput *output = emitter_output(emitter, run);
+  if (!output->sites)
+    output->sites = add_site_table(emitter, run);
+  return table_element(emitter, output->sites, (size_t)record);
+}
+
+LLVMValueRef site_table_list(Emitter *emitter, const Run *run) {
+  RunOutput *output = emitter_output(emitter, run);
+  if (!output->site_list) {
+    Values elements = {0};
+    for (size_t i = 0; i < run->records.count; i++)
+      vector_push(&elements, site_table_entry(emitter, run, (int32_t)i));
+    output->site_list = add_table(emitter, "site_list", &elements);
+  }
+  return output->site_list ? LLVMConstPointerCast(output->site_list, emitter->pointer)
+                           : LLVMConstNull(emitter->pointer);
+}

@@ -1,0 +1,42 @@
+// The hooks on control flow within a function: basic_block, branch and unreachable.
+#include "hooks/families.h"
+
+#include "emit/call.h"
+#include "ir/cfg.h"
+
+static Fact describe_block(const Site *site, Role role) {
+  (void)role;
+  return fact_integer(site->event->instruction_count);
+}
+
+static const char *block_obstacle(const Site *site) {
+  bool has_room = cfg_first_insertion_point(LLVMValueAsBasicBlock(site->subject));
+  return has_room ? NULL : "a catchswitch block can hold nothing else";
+}
+
+static void emit_block(Emitter *emitter, const Site *site) {
+  emitter_go_to_block(emitter, LLVMValueAsBasicBlock(site->subject));
+  emit_call(emitter, site, NULL, 0);
+}
+
+const Family basic_block_family = {
+    .describe = describe_block, .obstacle = block_obstacle, .emit = emit_block};
+
+static bool is_branch(LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  return opcode == LLVMSwitch || (opcode == LLVMBr && LLVMIsConditional(instruction));
+}
+
+static Fact describe_branch(const Site *site, Role role) {
+  if (role == ROLE_VALUE)
+    return fact_pinned(fact_operand(site, 0), map_get(&site->plan->pins, site->subject));
+  return fact_integer(LLVMGetNumSuccessors(site->subject));
+}
+
+const Family branch_family = {.matches = is_branch, .describe = describe_branch};
+
+static bool is_unreachable(LLVMValueRef instruction) {
+  return LLVMIsAUnreachableInst(instruction);
+}
+
+const Family unreachable_family = {.matches = is_unreachable};

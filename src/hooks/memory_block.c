@@ -1,0 +1,53 @@
+#include "hooks/families.h"
+
+#include "emit/marshal.h"
+#include "ir/instructions.h"
+
+#include <instrumentor/runtime.h>
+
+#define PATTERN_FILL "llvm.experimental.memset.pattern."
+
+enum { DESTINATION, SOURCE_OR_FILL, LENGTH };
+enum { NO_BLOCK = -1 };
+
+static int block_kind(LLVMValueRef instruction) {
+  const char *name = called_intrinsic(instruction);
+  if (string_starts_with(name, "llvm.memcpy."))
+    return INSTRUMENTOR_BLOCK_MEMCPY;
+  if (string_starts_with(name, "llvm.memmove."))
+    return INSTRUMENTOR_BLOCK_MEMMOVE;
+  if (string_starts_with(name, "llvm.memset.") || string_starts_with(name, PATTERN_FILL))
+    return INSTRUMENTOR_BLOCK_MEMSET;
+  return NO_BLOCK;
+}
+
+static bool is_memory_block(LLVMValueRef instruction) {
+  return LLVMIsACallInst(instruction) && block_kind(instruction) != NO_BLOCK;
+}
+
+// The length of a pattern fill counts patterns.
+static LLVMValueRef build_pattern_size(Emitter *emitter, const Site *site, const Fact *fact) {
+  Fact length = fact_operand(site, LENGTH);
+  LLVMTypeRef pattern = LLVMTypeOf(LLVMGetOperand(site->subject, SOURCE_OR_FILL));
+  LLVMValueRef count = marshal_to_bits(emitter, marshal_value(emitter, site, &length), fact->type);
+  return LLVMBuildMul(emitter->builder, count,
+                      emit_size(emitter, type_allocation_size(emitter->target, pattern)), "");
+}
+
+static Fact describe_memory_block(const Site *site, Role role) {
+  int kind = block_kind(site->subject);
+  switch (role) {
+  case ROLE_POINTER:
+    return fact_operand(site, DESTINATION);
+  case ROLE_SOURCE:
+    return kind == INSTRUMENTOR_BLOCK_MEMSET ? (Fact){0} : fact_operand(site, SOURCE_OR_FILL);
+  case ROLE_SIZE:
+    if (string_starts_with(called_intrinsic(site->subject), PATTERN_FILL))
+      return fact_built(site_integer_type(site, 64), build_pattern_size);
+    return fact_operand(site, LENGTH);
+  default:
+    return fact_integer(kind);
+  }
+}
+
+const Family memory_block_family = {.matches = is_memory_block, .describe = describe_memory_block};

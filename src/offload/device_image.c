@@ -1,0 +1,105 @@
+#include "offload/device_image.h"
+
+#include "abi/device_image.h"
+#include "emit/site_table.h"
+
+typedef struct {
+  Text bytes;
+  VECTOR(uint64_t) relocations;
+  // From the locator's strings to their offsets.
+  Map strings;
+} Image;
+
+static size_t reserve(Image *image, size_t size) {
+  static const char zeros[sizeof(uint64_t)];
+  size_t offset = image->bytes.length;
+  for (size_t i = 0; i < size; i += sizeof zeros)
+    text_append_bytes(&image->bytes, zeros, sizeof zeros);
+  return offset;
+}
+
+static void put(Image *image, size_t offset, const void *bytes, size_t size) {
+  memcpy(image->bytes.data + offset, bytes, size);
+}
+
+static void point(Image *image, size_t field, uint64_t target) {
+  put(image, field, &target, sizeof target);
+  vector_push(&image->relocations, field);
+}
+
+static void point_at_string(Image *image, size_t field, const char *string) {
+  size_t offset = (uintptr_t)map_get(&image->strings, string);
+  if (!offset) {
+    offset = reserve(image, strlen(string) + 1);
+    put(image, offset, string, strlen(string));
+    map_put(&image->strings, string, (void *)offset); // NOLINT(performance-no-int-to-ptr)
+  }
+  point(image, field, offset);
+}
+
+static size_t add_lines(Image *image, const Run *run) {
+  typedef struct instrumentor_line Line;
+  size_t table = reserve(image, run->lines.count * sizeof(Line)), at = table;
+  FOR_EACH (line, &run->lines) {
+    put(image, at + offsetof(Line, line), &line->line, sizeof(uint32_t));
+    point_at_string(image, at + offsetof(Line, file), line->file);
+    point_at_string(image, at + offsetof(Line, function), line->function);
+    at += sizeof(Line);
+  }
+  return table;
+}
+
+typedef struct instrumentor_site HostSite;
+
+static void put_site(Image *image, size_t at, const SiteRecord *record, size_t lines) {
+  HostSite site;
+  memset(&site, 0, sizeof site);
+  site.line = record->location.line;
+  site.column = record->location.column;
+  site.id = record->id;
+  site.hook = (int32_t)record->hook;
+  site.address_space = record->address_space;
+  site.source_address_space = record->source_address_space;
+  site.size = record->size;
+  site.flags = record->flags;
+  site.num_lines = (uint32_t)record->lines.count;
+  put(image, at, &site, sizeof site);
+  point_at_string(image, at + offsetof(HostSite, file), record->location.file);
+  point_at_string(image, at + offsetof(HostSite, function), record->location.function);
+  if (record->lines.count)
+    point(image, at + offsetof(HostSite, lines),
+          lines + record->lines.first * sizeof(struct instrumentor_line));
+}
+
+Text device_image_build(const Plan *plan, const Run *run) {
+  typedef struct device_image Header;
+  Image image = {0};
+  size_t count = run->records.count, stride = site_state_stride(run);
+  reserve(&image, sizeof(Header));
+  size_t list = reserve(&image, count * sizeof(void *));
+  size_t sites = reserve(&image, count * sizeof(HostSite)), lines = add_lines(&image, run);
+  for (size_t i = 0; i < count; i++) {
+    put_site(&image, sites + i * sizeof(HostSite), &run->records.items[i], lines);
+    point(&image, list + i * sizeof(void *), sites + i * sizeof(HostSite));
+  }
+  point_at_string(&image, offsetof(Header, module_name), ir_source_name(plan->module));
+  point_at_string(&image, offsetof(Header, target_triple), plan->target.triple);
+  point(&image, offsetof(Header, sites), list);
+
+  size_t relocation_count = image.relocations.count + (stride ? count : 0);
+  size_t relocations = reserve(&image, relocation_count * sizeof(uint64_t));
+  size_t state = image.bytes.length;
+  for (size_t i = 0; stride && i < count; i++)
+    point(&image, sites + i * sizeof(HostSite) + offsetof(HostSite, state), state + i * stride);
+  put(&image, relocations, image.relocations.items, relocation_count * sizeof(uint64_t));
+
+  Header *header = (Header *)image.bytes.data;
+  header->size = state + count * stride;
+  header->relocations = relocations;
+  header->num_relocations = relocation_count;
+  header->num_sites = (int32_t)count;
+  header->is_instrumented = !run->passed_over;
+  vector_finish(&image.relocations);
+  map_finish(&image.strings);
+  return image.bytes;
+}

@@ -1,0 +1,300 @@
+#include "plan/facts.h"
+
+#include "emit/emitter.h"
+#include "emit/site_table.h"
+#include "ir/instructions.h"
+#include "plan/objects.h"
+
+#include <ctype.h>
+#include <instrumentor/runtime.h>
+
+Fact fact_integer(int64_t integer) {
+  return (Fact){.kind = FACT_INTEGER, .integer = integer};
+}
+
+Fact fact_text(const char *text) {
+  return (Fact){.kind = FACT_TEXT, .text = text};
+}
+
+Fact fact_value(LLVMValueRef value) {
+  return (Fact){.kind = FACT_VALUE, .value = value, .type = LLVMTypeOf(value)};
+}
+
+Fact fact_built(LLVMTypeRef type, FactBuilder *build) {
+  return (Fact){.kind = FACT_VALUE, .type = type, .build = build, .is_well_defined = true};
+}
+
+static LLVMValueRef build_scaled(Emitter *emitter, const Site *site, const Fact *fact) {
+  (void)site;
+  return emit_size(emitter, (TypeSize){(uint64_t)fact->integer, true});
+}
+
+Fact fact_size(const Site *site, TypeSize size) {
+  if (!size.is_scalable)
+    return fact_integer((int64_t)size.bytes);
+  Fact fact = fact_built(site_integer_type(site, 64), build_scaled);
+  fact.integer = (int64_t)size.bytes;
+  return fact;
+}
+
+static void replace_operand(Emitter *emitter, const Site *site, const Fact *fact,
+                            LLVMValueRef replacement) {
+  (void)emitter;
+  LLVMSetOperand(site->subject, fact->operand, replacement);
+}
+
+// This and fact_result build their Fact in one piece: amending a copy showed in the profile.
+Fact fact_operand(const Site *site, unsigned operand) {
+  LLVMValueRef value = LLVMGetOperand(site->subject, operand);
+  return (Fact){.kind = FACT_VALUE,
+                .value = value,
+                .type = LLVMTypeOf(value),
+                .operand = operand,
+                .replace = replace_operand};
+}
+
+static void replace_result(Emitter *emitter, const Site *site, const Fact *fact,
+                           LLVMValueRef replacement) {
+  emitter_replace_uses(emitter, site->subject, fact->value, replacement);
+}
+
+Fact fact_result(const Site *site) {
+  LLVMTypeRef type = LLVMTypeOf(site->subject);
+  if (type_is(type, LLVMVoidTypeKind))
+    return (Fact){0};
+  const char *pin = map_get(&site->plan->pins, site->subject);
+  return (Fact){.kind = FACT_VALUE,
+                .value = site->subject,
+                .type = type,
+                .replace = pin ? NULL : replace_result,
+                .pinned_because = pin};
+}
+
+Fact fact_pinned(Fact fact, const char *reason) {
+  if (reason) {
+    fact.replace = NULL;
+    fact.pinned_because = reason;
+  }
+  return fact;
+}
+
+static const char *shown_name(const Site *site, const char *symbol) {
+  bool demangles = config_flag(site->run->config, OPTION_DEMANGLE_FUNCTION_NAMES);
+  return demangles ? locator_demangle(&site->plan->locator, symbol) : symbol;
+}
+
+Fact fact_function_name(const Site *site, LLVMValueRef function) {
+  return fact_text(shown_name(site, locator_symbol(&site->plan->locator, function)));
+}
+
+static LLVMValueRef first_with_line(LLVMBasicBlockRef block) {
+  FOR_EACH_INSTRUCTION (instruction, block)
+    if (LLVMGetDebugLocLine(instruction))
+      return instruction;
+  return LLVMGetFirstInstruction(block);
+}
+
+Location site_locate(const Site *site, LLVMValueRef value) {
+  Location location = locate(&site->plan->locator, value);
+  location.function = shown_name(site, location.function);
+  return location;
+}
+
+Location site_location(const Site *site) {
+  LLVMValueRef value = site->subject;
+  if (site->event->hook == HOOK_BASIC_BLOCK)
+    value = first_with_line(LLVMValueAsBasicBlock(value));
+  else if (site->event->hook == HOOK_FUNCTION || (site->function && !LLVMIsAInstruction(value)))
+    value = site->function;
+  return site_locate(site, value);
+}
+
+static Fact describe_own(const Site *site, Role role) {
+  return families[site->event->hook]->describe(site, role);
+}
+
+static Fact describe_size(const Site *site, Role of) {
+  LLVMTypeRef type = describe_own(site, of).type;
+  return type ? fact_size(site, type_store_size(&site->plan->target, type)) : (Fact){0};
+}
+
+static Fact describe_type(const Site *site, Role of) {
+  LLVMTypeRef type = describe_own(site, of).type;
+  return fact_integer(type ? type_id(type) : VoidTyID);
+}
+
+static Fact describe_sub_type(const Site *site, Role of) {
+  LLVMTypeRef type = describe_own(site, of).type;
+  return fact_integer(type ? type_sub_id(type) : INSTRUMENTOR_TYPE_NONE);
+}
+
+static Fact describe_space(const Site *site, Role of) {
+  LLVMTypeRef type = describe_own(site, of).type;
+  return fact_integer(type ? LLVMGetPointerAddressSpace(type) : 0);
+}
+
+static LLVMValueRef build_base_info(Emitter *emitter, const Site *site, const Fact *fact) {
+  LLVMValueRef object = site->event->objects[fact->operand];
+  LLVMValueRef info = object ? map_get(&emitter->body.base_infos, object) : NULL;
+  return info ? info : LLVMConstNull(emitter->pointer);
+}
+
+static LLVMValueRef build_site(Emitter *emitter, const Site *site, const Fact *fact) {
+  (void)fact;
+  return site_table_entry(emitter, site->run, site->event->record);
+}
+
+static Fact describe_pointer(const Site *site, FactBuilder *build, unsigned operand) {
+  LLVMContextRef context = LLVMGetModuleContext(site->plan->module);
+  Fact fact = fact_built(LLVMPointerTypeInContext(context, 0), build);
+  fact.operand = operand;
+  return fact;
+}
+
+Fact site_describe(const Site *site, Role role) {
+  switch (role) {
+  case ROLE_ID:
+    return fact_integer(site->phase == PHASE_PRE ? site->event->id : -site->event->id);
+  case ROLE_SITE:
+    return describe_pointer(site, build_site, 0);
+  case ROLE_SITE_FILE:
+    return fact_text(site_location(site).file);
+  case ROLE_SITE_FUNCTION:
+    return fact_text(site_location(site).function);
+  case ROLE_SITE_LINE:
+    return fact_integer(site_location(site).line);
+  case ROLE_SITE_OBJECT:
+    return fact_text(object_category(site_object(site, OBJECT_OF_POINTER)));
+  case ROLE_VALUE_SIZE:
+    return describe_size(site, ROLE_VALUE);
+  case ROLE_VALUE_TYPE:
+    return describe_type(site, ROLE_VALUE);
+  case ROLE_VALUE_SUB_TYPE:
+    return describe_sub_type(site, ROLE_VALUE);
+  case ROLE_OPERAND_SIZE:
+    return describe_size(site, ROLE_LEFT);
+  case ROLE_OPERAND_TYPE:
+    return describe_type(site, ROLE_LEFT);
+  case ROLE_OPERAND_SUB_TYPE:
+    return describe_sub_type(site, ROLE_LEFT);
+  case ROLE_POINTER_SPACE:
+    return describe_space(site, ROLE_POINTER);
+  case ROLE_SOURCE_SPACE:
+    return describe_space(site, ROLE_SOURCE);
+  case ROLE_POINTER_BASE:
+    return describe_pointer(site, build_base_info, OBJECT_OF_POINTER);
+  case ROLE_SOURCE_BASE:
+    return describe_pointer(site, build_base_info, OBJECT_OF_SOURCE);
+  default:
+    return describe_own(site, role);
+  }
+}
+
+static FilterValue known_integer(FilterInteger integer) {
+  return (FilterValue){.is_known = true, .integer = integer};
+}
+
+// LLVM-C reads only 64 bits, so wider constants are read from their text. One that is beyond
+// every literal saturates, which compares the same.
+static FilterValue integer_constant(LLVMValueRef constant) {
+  unsigned width = LLVMGetIntTypeWidth(LLVMTypeOf(constant));
+  if (width <= 64)
+    return known_integer(width == 1 ? !LLVMIsNull(constant) : LLVMConstIntGetSExtValue(constant));
+  char *text = LLVMPrintValueToString(constant);
+  const char *digits = strchr(text, ' ') + 1;
+  bool is_negative = *digits == '-';
+  FilterInteger value = 0;
+  for (digits += is_negative; isdigit((unsigned char)*digits); digits++) {
+    int digit = *digits - '0';
+    value = value > (FILTER_INTEGER_MAX - digit) / 10 ? FILTER_INTEGER_MAX : value * 10 + digit;
+  }
+  LLVMDisposeMessage(text);
+  return known_integer(is_negative ? -value : value);
+}
+
+static FilterValue constant_value(const Site *site, LLVMValueRef value, const Argument *name) {
+  const Target *target = &site->plan->target;
+  LLVMTypeRef type = LLVMTypeOf(value);
+  if (LLVMIsAConstantInt(value) && type_is(type, LLVMIntegerTypeKind))
+    return integer_constant(value);
+  if (LLVMIsAConstantFP(value) && type_shape(target, type) == SHAPE_SCALAR)
+    return integer_constant(
+        LLVMConstBitCast(value, site_integer_type(site, type_bits(target, type))));
+  if (LLVMIsAConstantPointerNull(value))
+    return known_integer(0);
+  bool exists = LLVMIsAGlobalValue(value) && LLVMGetLinkage(value) != LLVMExternalWeakLinkage &&
+                (!LLVMIsDeclaration(value) || LLVMGetFirstUse(value));
+  return exists && name->type == ABI_POINTER ? known_integer(1) : (FilterValue){0};
+}
+
+FilterValue site_look_up(void *site, const Argument *name) {
+  Fact fact = site_describe(site, name->role);
+  if (fact.kind == FACT_INTEGER || fact.kind == FACT_TEXT)
+    return (FilterValue){true, fact.integer, fact.text};
+  if (fact.kind == FACT_VALUE && fact.value)
+    return constant_value(site, fact.value, name);
+  return (FilterValue){0};
+}
+
+static bool is_enabled(const Site *site, const Argument *argument) {
+  const Choice *choice = &site_config(site)->choice;
+  return choice->enabled & argument_bit(choice->hook, argument);
+}
+
+static Shape fact_shape(const Site *site, const Fact *fact) {
+  if (fact->kind == FACT_CONTENTS)
+    return SHAPE_WIDE;
+  return fact->kind == FACT_VALUE ? type_shape(&site->plan->target, fact->type) : SHAPE_SCALAR;
+}
+
+Form site_form(const Site *site) {
+  if (site_config(site)->lacks_form[FORM_DIRECT])
+    return FORM_INDIRECT;
+  FOR_EACH (argument, &hooks[site->event->hook]) {
+    if (!argument->may_be_indirect || !is_enabled(site, argument))
+      continue;
+    Fact fact = describe_own(site, argument->role);
+    if (fact_shape(site, &fact) != SHAPE_SCALAR)
+      return FORM_INDIRECT;
+  }
+  return FORM_DIRECT;
+}
+
+bool site_is_swifterror(const Site *site, LLVMValueRef value) {
+  static char yes, no;
+  if (!LLVMIsAAllocaInst(value) && !LLVMIsAArgument(value))
+    return false;
+  char *answer = map_get(&site->plan->swifterror_values, value);
+  if (!answer) {
+    answer = value_is_swifterror(value) ? &yes : &no;
+    map_put(&site->plan->swifterror_values, value, answer);
+  }
+  return answer == &yes;
+}
+
+static const char *argument_obstacle(const Site *site, const Argument *argument) {
+  Fact fact = site_describe(site, argument->role);
+  Shape shape = fact_shape(site, &fact);
+  if (argument->type == ABI_POINTER && shape == SHAPE_OPAQUE)
+    return "its pointer is in an address space that cannot be converted";
+  if (shape == SHAPE_OPAQUE)
+    return "its value is of a type that cannot be copied";
+  if (argument->type == ABI_I64 && !argument->may_be_indirect && shape != SHAPE_SCALAR)
+    return "its value is wider than 64 bits";
+  if (argument->type == ABI_POINTER && fact.value && site_is_swifterror(site, fact.value))
+    return "its pointer is a swifterror slot";
+  return NULL;
+}
+
+const char *site_obstacle(const Site *site) {
+  const Family *family = families[site->event->hook];
+  const char *obstacle = family->obstacle ? family->obstacle(site) : NULL;
+  FOR_EACH (argument, &hooks[site->event->hook]) {
+    bool is_from_program = argument->may_be_indirect || argument->role == ROLE_VALUE ||
+                           argument->role == ROLE_POINTER || argument->role == ROLE_SOURCE ||
+                           argument->role == ROLE_ADDRESS;
+    if (!obstacle && is_from_program && is_enabled(site, argument))
+      obstacle = argument_obstacle(site, argument);
+  }
+  return obstacle;
+}

@@ -1,0 +1,101 @@
+// Facts: what an argument is at one site. Describing a site changes nothing, so the same facts
+// serve filters, planning and emission.
+#ifndef PLAN_FACTS_H
+#define PLAN_FACTS_H
+
+#include "ir/types.h"
+#include "plan/plan.h"
+
+// One call of one hook.
+typedef struct {
+  Plan *plan;
+  Run *run;
+  const Event *event;
+  Phase phase;
+  LLVMValueRef subject;
+  // The function that holds it; null for the module and its globals.
+  LLVMValueRef function;
+} Site;
+
+typedef struct Emitter Emitter;
+typedef struct Fact Fact;
+
+typedef LLVMValueRef FactBuilder(Emitter *emitter, const Site *site, const Fact *fact);
+typedef void FactReplacer(Emitter *emitter, const Site *site, const Fact *fact,
+                          LLVMValueRef replacement);
+
+typedef enum {
+  // A zeroed Fact is the integer 0, or null.
+  FACT_INTEGER,
+  FACT_TEXT,
+  // A value of the program, or one that `build` computes; `value` then says what is known of it.
+  FACT_VALUE,
+  // The contents of the variable `value`, which are not copied.
+  FACT_CONTENTS,
+} FactKind;
+
+struct Fact {
+  FactKind kind;
+  // For the subject's operands.
+  unsigned operand;
+  int64_t integer;
+  const char *text;
+  LLVMValueRef value;
+  LLVMTypeRef type;
+  FactBuilder *build;
+  // The program's behaviour is undefined anyway if the value is poison, so it needs no freeze.
+  bool is_well_defined;
+  // Makes the program go on with another value. Without it the hook's answer is ignored, for the
+  // reason in `pinned_because` if that is worth telling.
+  FactReplacer *replace;
+  const char *pinned_because;
+};
+
+Fact fact_integer(int64_t integer);
+Fact fact_text(const char *text);
+Fact fact_value(LLVMValueRef value);
+Fact fact_built(LLVMTypeRef type, FactBuilder *build);
+Fact fact_size(const Site *site, TypeSize size);
+// These two can be replaced.
+Fact fact_operand(const Site *site, unsigned operand);
+Fact fact_result(const Site *site);
+Fact fact_pinned(Fact fact, const char *reason);
+// The function's name, demangled if the config says so.
+Fact fact_function_name(const Site *site, LLVMValueRef function);
+
+Fact site_describe(const Site *site, Role role);
+Location site_location(const Site *site);
+// As `locate`, with the function's name demangled if the config says so.
+Location site_locate(const Site *site, LLVMValueRef value);
+// For filter_admits.
+FilterValue site_look_up(void *site, const Argument *name);
+
+// Which twin the site calls.
+Form site_form(const Site *site);
+// Why the hook cannot be called here, or null.
+const char *site_obstacle(const Site *site);
+bool site_is_swifterror(const Site *site, LLVMValueRef value);
+
+static inline const HookConfig *site_config(const Site *site) {
+  return run_hook(site->run, site->event->hook, site->phase);
+}
+
+static inline LLVMTypeRef site_integer_type(const Site *site, unsigned bits) {
+  return LLVMIntTypeInContext(LLVMGetModuleContext(site->plan->module), bits);
+}
+
+// What the rewriter must know about one hook. Each family has a file in hooks/.
+typedef struct {
+  // For hooks on instructions: whether this is one of theirs.
+  bool (*matches)(LLVMValueRef instruction);
+  // Answers for the roles that site_describe cannot derive from others.
+  Fact (*describe)(const Site *site, Role role);
+  // Optional: why the hook cannot be called here, or null.
+  const char *(*obstacle)(const Site *site);
+  // Optional: takes the place of emit_call.
+  void (*emit)(Emitter *emitter, const Site *site);
+} Family;
+
+extern const Family *const families[HOOK_COUNT];
+
+#endif

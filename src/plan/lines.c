@@ -1,0 +1,116 @@
+// A block's lines are stored once, in the order that they are first reached. So those that follow
+// each of its calls are a stretch of the same list.
+#include "plan/lines.h"
+
+#include "ir/instructions.h"
+
+#include <stdio.h>
+
+// Clang puts the jump that ends an arm in a block of its own, right after the test or under a case.
+static bool is_arm(LLVMBasicBlockRef block) {
+  LLVMBasicBlockRef previous = LLVMGetPreviousBasicBlock(block);
+  FOR_EACH_USE (use, LLVMBasicBlockAsValue(block)) {
+    LLVMValueRef jump = LLVMGetUser(use);
+    if (LLVMIsASwitchInst(jump) || (LLVMIsABranchInst(jump) && LLVMIsConditional(jump) &&
+                                    LLVMGetInstructionParent(jump) == previous))
+      return true;
+  }
+  return false;
+}
+
+// Markers, and the jumps that only join blocks, carry lines on which no statement runs.
+static bool stands_for_its_line(LLVMValueRef instruction) {
+  if (!LLVMGetDebugLocLine(instruction))
+    return false;
+  if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
+    return !LLVMGetPreviousInstruction(instruction) &&
+           is_arm(LLVMGetInstructionParent(instruction));
+  return !LLVMIsAPHINode(instruction) && !call_is_marker(instruction);
+}
+
+static bool is_new(StringMap *seen, Location location) {
+  char key[64];
+  snprintf(key, sizeof key, "%p %p %u", (const void *)location.file,
+           (const void *)location.function, location.line);
+  size_t count = seen->table.count;
+  string_map_intern(seen, key);
+  return seen->table.count != count;
+}
+
+// A call of a function may never return.
+static bool is_followed_by_stretch(LLVMValueRef instruction) {
+  return LLVMIsACallInst(instruction) && !*called_intrinsic(instruction) &&
+         !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
+}
+
+static void list_block(const Site *site, LLVMBasicBlockRef block) {
+  Run *run = site->run;
+  run->stretches.count = 0;
+  run->next_stretch = 0;
+  vector_push(&run->stretches, (Stretch){LLVMBasicBlockAsValue(block), run->lines.count});
+  StringMap seen = {0};
+  FOR_EACH_INSTRUCTION (instruction, block) {
+    if (stands_for_its_line(instruction)) {
+      Location location = site_locate(site, instruction);
+      if (is_new(&seen, location))
+        vector_push(&run->lines, location);
+    }
+    if (is_followed_by_stretch(instruction))
+      vector_push(&run->stretches, (Stretch){instruction, run->lines.count});
+  }
+  string_map_finish(&seen);
+}
+
+// Sites are planned in order, so the search goes on from the last call that was found.
+static Range lines_after_call(Run *run, LLVMValueRef call) {
+  while (run->stretches.items[run->next_stretch].opener != call)
+    run->next_stretch++;
+  const Stretch *stretch = &run->stretches.items[run->next_stretch];
+  size_t end = stretch == vector_last(&run->stretches) ? run->lines.count : stretch[1].first;
+  return (Range){stretch->first, end - stretch->first};
+}
+
+Range lines_of_site(const Site *site) {
+  Run *run = site->run;
+  LLVMValueRef subject = site->subject;
+  if (site->event->hook == HOOK_BASIC_BLOCK) {
+    size_t first = run->lines.count;
+    list_block(site, LLVMValueAsBasicBlock(subject));
+    return (Range){first, run->lines.count - first};
+  }
+  if (site->event->hook != HOOK_CALL || !is_followed_by_stretch(subject))
+    return (Range){0};
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(subject);
+  if (!run->stretches.count || run->stretches.items[0].opener != LLVMBasicBlockAsValue(block))
+    list_block(site, block);
+  return lines_after_call(run, subject);
+}
+
+// Looks back only a little, since a switch can have any number of successors.
+static bool is_line_just_before(const Site *site, Location wanted, LLVMValueRef jump) {
+  enum { MOST_STEPS = 16 };
+  LLVMValueRef earlier = jump;
+  for (int i = 0; earlier && i < MOST_STEPS; i++, earlier = LLVMGetPreviousInstruction(earlier)) {
+    if (LLVMGetDebugLocLine(earlier) != wanted.line || !stands_for_its_line(earlier))
+      continue;
+    Location location = site_locate(site, earlier);
+    if (location.file == wanted.file && location.function == wanted.function)
+      return true;
+  }
+  return false;
+}
+
+bool lines_are_repeated(const Site *site) {
+  LLVMUseRef use = LLVMGetFirstUse(site->subject);
+  LLVMValueRef jump = use && !LLVMGetNextUse(use) ? LLVMIsAInstruction(LLVMGetUser(use)) : NULL;
+  if (!jump)
+    return false;
+  FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(site->subject)) {
+    if (stands_for_its_line(instruction) &&
+        !is_line_just_before(site, site_locate(site, instruction), jump))
+      return false;
+    if (is_followed_by_stretch(instruction))
+      break;
+  }
+  return true;
+}

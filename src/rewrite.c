@@ -1,0 +1,189 @@
+#include "rewrite.h"
+
+#include "emit/emit.h"
+#include "generate/stubs.h"
+#include "ir/module.h"
+#include "plan/summary.h"
+#include "support/diagnostic.h"
+#include "support/errand.h"
+#include "support/file.h"
+#include "support/guard.h"
+#include "support/heap.h"
+#include "support/output.h"
+
+#include <stdio.h>
+#include <time.h>
+
+// Verifying a large input costs a tenth of the run. It is left for when the output fails to verify,
+// to find out whose fault that is.
+enum { LARGEST_VERIFIED_INPUT = 1 << 20 };
+// From here on, writing the output while it is verified is worth a fork.
+enum { SMALLEST_OVERLAPPED_INPUT = 256 << 10 };
+
+typedef struct {
+  const Rewrite *rewrite;
+  const char *name;
+  Text input;
+  LLVMModuleRef module;
+  bool is_input_verified;
+  Preparation preparation;
+  Plan plan;
+  Errand serializer;
+} Pipeline;
+
+static void verify_input(Pipeline *pipeline, LLVMModuleRef module) {
+  if (!pipeline->is_input_verified)
+    ir_module_verify_input(module, pipeline->name);
+  pipeline->is_input_verified = true;
+}
+
+static void read_input(Pipeline *pipeline) {
+  pipeline->input = file_read(pipeline->rewrite->input);
+  heap_expect_module(pipeline->input.length);
+  pipeline->module = ir_module_parse(ir_context_create(), pipeline->name, &pipeline->input);
+  if (!pipeline->rewrite->is_from_compiler && pipeline->input.length <= LARGEST_VERIFIED_INPUT)
+    verify_input(pipeline, pipeline->module);
+}
+
+static void prepare(Pipeline *pipeline) {
+  const Rewrite *rewrite = pipeline->rewrite;
+  Preparation *preparation = &pipeline->preparation;
+  bool is_gpu = target_of(pipeline->module).is_gpu;
+  bool hosts_gpu_code = rewrite->offload && rewrite->offload->image_size && !is_gpu;
+  *preparation = recipe_prepare(rewrite->recipe, pipeline->module, hosts_gpu_code);
+  if (rewrite->recipe->tool && preparation->runtime.module && is_gpu && !rewrite->offload)
+    diagnose(SEVERITY_WARNING,
+             "%s: no host code will collect the counts of this GPU code\n"
+             "Results need host and device built together: instrumentor c++ -x hip, or -x cuda.",
+             pipeline->name);
+  FOR_EACH (config, &preparation->configs)
+    if (module_is_instrumented(pipeline->module, config_prefix(*config)))
+      fatal("%s: already instrumented with the prefix '%s'\n"
+            "Rewrite the original module, with all configs at once; or set another runtime_prefix.",
+            pipeline->name, config_prefix(*config));
+  if (rewrite->dependencies)
+    strings_add_all(rewrite->dependencies, &preparation->runtime.dependencies);
+  guard_describe(pipeline->name,
+                 "instrumentor failed while rewriting this\n"
+                 "  If 'opt -passes=verify' accepts the input, this is our bug; please report it.");
+}
+
+static void choose(Pipeline *pipeline) {
+  const Rewrite *rewrite = pipeline->rewrite;
+  Plan *plan = &pipeline->plan;
+  plan_init(plan, pipeline->module, rewrite->offload && target_of(pipeline->module).is_gpu);
+  FOR_EACH (config, &pipeline->preparation.configs)
+    plan_add_run(plan, *config);
+  diagnostics_exit_on_errors();
+  Text text = {0};
+  if (rewrite->prints_stats) {
+    summary_append_stats(&text, plan, rewrite->is_dry_run);
+    fputs(text.data, stderr);
+    text_finish(&text);
+  }
+  if (rewrite->sites_path) {
+    summary_append_sites(&text, plan);
+    output_stage(rewrite->sites_path, text.data, text.length);
+    text_finish(&text);
+  }
+}
+
+static void emit(Pipeline *pipeline) {
+  emit_plan(&pipeline->plan, pipeline->rewrite->offload);
+  plan_finish(&pipeline->plan);
+}
+
+static void link_collector(const Pipeline *pipeline) {
+  Runtime collector = {0};
+  char *name = string_format("collect-%s", pipeline->rewrite->offload->api);
+  char *path = shipped_runtime(name, pipeline->module);
+  runtime_add(&collector, path, pipeline->module, NULL);
+  runtime_link(&collector, pipeline->module, &(Configs){0}, CLEAN_UP_LIGHT);
+  runtime_finish(&collector);
+  free(name);
+  free(path);
+}
+
+static void link_runtimes(Pipeline *pipeline) {
+  const Rewrite *rewrite = pipeline->rewrite;
+  Preparation *preparation = &pipeline->preparation;
+  if (rewrite->offload && rewrite->offload->needs_collector)
+    link_collector(pipeline);
+  if (preparation->runtime.module)
+    runtime_link(&preparation->runtime, pipeline->module, &preparation->configs, rewrite->clean_up);
+  diagnostics_exit_on_errors();
+}
+
+static Text serialize(void *context) {
+  const Pipeline *pipeline = context;
+  return ir_module_serialize(pipeline->module, pipeline->rewrite->as_text);
+}
+
+static void verify(Pipeline *pipeline) {
+  const Rewrite *rewrite = pipeline->rewrite;
+  if (rewrite->skips_verifier)
+    return;
+  if (pipeline->input.length >= SMALLEST_OVERLAPPED_INPUT && !rewrite->is_dry_run &&
+      !rewrite->prints_times)
+    pipeline->serializer = errand_start(serialize, pipeline);
+  char *defect = ir_module_find_defect(pipeline->module);
+  if (!defect)
+    return;
+  verify_input(pipeline, ir_module_parse(ir_context_create(), pipeline->name, &pipeline->input));
+  fatal("%s: the output does not verify: %s"
+        "This is a bug in instrumentor; please report it. Until it is mended,\n"
+        "function_exclude_regex can leave the function out.",
+        pipeline->name, defect);
+}
+
+static void write_output(Pipeline *pipeline) {
+  const Rewrite *rewrite = pipeline->rewrite;
+  FOR_EACH (config, &pipeline->preparation.configs)
+    stubs_stage_requested_files(*config);
+  if (rewrite->is_dry_run)
+    return;
+  Text output = {0};
+  if (!errand_collect(pipeline->serializer, &output))
+    output = serialize(pipeline);
+  output_stage(rewrite->output, output.data, output.length);
+  text_finish(&output);
+}
+
+static void finish(Pipeline *pipeline) {
+  // Leak checkers see the last module as still in use.
+  static LLVMContextRef volatile kept;
+  preparation_finish(&pipeline->preparation);
+  text_finish(&pipeline->input);
+  kept = LLVMGetModuleContext(pipeline->module);
+  if (!pipeline->rewrite->is_last)
+    LLVMContextDispose(kept);
+}
+
+static double milliseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void run_stage(Pipeline *pipeline, const char *name, void (*stage)(Pipeline *)) {
+  double start = milliseconds();
+  stage(pipeline);
+  if (pipeline->rewrite->prints_times)
+    fprintf(stderr, "%9.1f ms  %s\n", milliseconds() - start, name);
+}
+
+void rewrite_module(const Rewrite *rewrite) {
+  Pipeline pipeline = {.rewrite = rewrite,
+                       .name = rewrite->input_name ? rewrite->input_name
+                                                   : file_display_name(rewrite->input)};
+  run_stage(&pipeline, "read", read_input);
+  if (!rewrite->is_from_compiler || !module_is_instrumented(pipeline.module, NULL)) {
+    run_stage(&pipeline, "prepare", prepare);
+    run_stage(&pipeline, "choose", choose);
+    run_stage(&pipeline, "emit", emit);
+    run_stage(&pipeline, "link", link_runtimes);
+    run_stage(&pipeline, "verify", verify);
+  }
+  run_stage(&pipeline, "write", write_output);
+  finish(&pipeline);
+}

@@ -1,0 +1,30 @@
+// One module's way from its input file to its output file.
+#ifndef REWRITE_H
+#define REWRITE_H
+
+#include "offload/offload.h"
+#include "recipe/recipe.h"
+
+typedef struct {
+  const Recipe *recipe;
+  // "-" is stdin or stdout.
+  const char *input, *output;
+  // What messages call the input, if not its path.
+  const char *input_name;
+  bool as_text, is_dry_run, skips_verifier, prints_stats, prints_times;
+  const char *sites_path;
+  CleanUp clean_up;
+
+  // The input is fresh from clang, so it is valid; and if it is instrumented, it is only copied.
+  bool is_from_compiler;
+  Offload *offload;
+  // Optional: receives the files, besides the input, that the output depends on.
+  Strings *dependencies;
+  // Freeing a module takes time, which the last one need not spend.
+  bool is_last;
+} Rewrite;
+
+// Stages the output files, for the caller to commit. Every failure is fatal.
+void rewrite_module(const Rewrite *rewrite);
+
+#endif
