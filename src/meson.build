@@ -41,7 +41,7 @@ sources = files(
   'report/remote.c', 'report/results.c', 'report/rows.c', 'report/tables.c', 'report/text.c',
   'emit/call.c', 'offload/device_image.c', 'emit/emit.c', 'emit/emitter.c',
   'plan/facts.c', 'plan/lines.c', 'emit/marshal.c', 'plan/objects.c',
-  'offload/offload.c', 'emit/pack.c', 'plan/pins.c', 'plan/plan.c', 'emit/promises.c',
+  'offload/offload.c', 'emit/pack.c', 'plan/pins.c', 'plan/plan.c', 'plan/planner.c', 'plan/site_record.c', 'plan/unwind.c', 'emit/promises.c',
   'recipe/recipe.c', 'rewrite.c', 'plan/select.c', 'emit/moved_globals.c',
   'emit/site_table.c', 'plan/summary.c', 'emit/unwind.c',
   'hooks/access.c', 'hooks/alloca.c', 'hooks/base_pointer.c',

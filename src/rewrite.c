@@ -2,7 +2,9 @@
 
 #include "emit/emit.h"
 #include "generate/stubs.h"
+#include "hooks/families.h"
 #include "ir/module.h"
+#include "plan/planner.h"
 #include "plan/summary.h"
 #include "support/diagnostic.h"
 #include "support/errand.h"
@@ -71,7 +73,8 @@ static void prepare(Pipeline *pipeline) {
 static void choose(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
   Plan *plan = &pipeline->plan;
-  plan_init(plan, pipeline->module, rewrite->offload && target_of(pipeline->module).is_gpu);
+  plan_init(plan, pipeline->module, hook_families,
+            rewrite->offload && target_of(pipeline->module).is_gpu);
   FOR_EACH (config, &pipeline->preparation.configs)
     plan_add_run(plan, *config);
   diagnostics_exit_on_errors();
@@ -89,7 +92,12 @@ static void choose(Pipeline *pipeline) {
 }
 
 static void emit(Pipeline *pipeline) {
-  emit_plan(&pipeline->plan, pipeline->rewrite->offload);
+  Emitter emitter;
+  emitter_init(&emitter, &pipeline->plan);
+  if (pipeline->rewrite->offload)
+    offload_emit(&emitter, pipeline->rewrite->offload);
+  emit_plan(&emitter);
+  emitter_finish(&emitter);
   plan_finish(&pipeline->plan);
 }
 

@@ -148,12 +148,18 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
     Fact fact = fact_for(site, parameter->argument->role, overrides, count);
     LLVMValueRef memory = NULL;
     arguments[i] = pass(emitter, site, parameter->type, &fact, &memory);
-    if (fact.replace && replaced & argument_bit(signature->hook, parameter->argument))
+    if ((fact.replace || fact.replaces_uses) &&
+        replaced & argument_bit(signature->hook, parameter->argument))
       *awaited_end++ = (Awaited){fact, parameter->type, memory};
   }
   LLVMValueRef call = emit_function_call(emitter, *function, arguments, (unsigned)signature->count);
-  for (const Awaited *each = awaited; each < awaited_end; each++)
-    each->fact.replace(emitter, site, &each->fact, receive(emitter, each, call));
+  for (const Awaited *each = awaited; each < awaited_end; each++) {
+    LLVMValueRef replacement = receive(emitter, each, call);
+    if (each->fact.replaces_uses)
+      emitter_replace_uses(emitter, site->subject, each->fact.value, replacement);
+    else
+      each->fact.replace(emitter, site, &each->fact, replacement);
+  }
   emitter_release_slots(emitter);
   return call;
 }

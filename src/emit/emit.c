@@ -10,7 +10,7 @@
 #define PREFIX_LIST "instrumentor.prefixes"
 
 static void emit_at_position(Emitter *emitter, const Site *site) {
-  const Family *family = families[site->event->hook];
+  const Family *family = emitter->plan->families[site->event->hook];
   if (family->emit)
     family->emit(emitter, site);
   else
@@ -39,7 +39,7 @@ static void emit_around_instruction(Emitter *emitter, Run *run, const Event *eve
 }
 
 static void emit_inner_event(Emitter *emitter, Run *run, const Event *event) {
-  if (families[event->hook]->matches) {
+  if (emitter->plan->families[event->hook]->matches) {
     emit_around_instruction(emitter, run, event);
   } else {
     // These families choose their own position.
@@ -76,7 +76,7 @@ static void emit_hooks(Emitter *emitter, size_t index) {
 }
 
 // All that happens to a function happens at once, while it is in the cache. Hooks must see the
-// shadowed addresses, and the flags that are about to be dropped.
+// replaced addresses, and the flags that are about to be dropped.
 static void rewrite_function(Emitter *emitter, Promises *promises, size_t index) {
   Plan *plan = emitter->plan;
   LLVMValueRef function = plan->runs.items[0].functions.items[index].function;
@@ -171,19 +171,15 @@ static void record_prefix(const Emitter *emitter, const char *prefix) {
                               LLVMMetadataAsValue(emitter->context, node));
 }
 
-void emit_plan(Plan *plan, Offload *offload) {
-  Emitter emitter;
-  emitter_init(&emitter, plan);
-  if (offload)
-    offload_emit(&emitter, offload);
+void emit_plan(Emitter *emitter) {
+  Plan *plan = emitter->plan;
   FOR_EACH (run, &plan->runs) {
     if (!run->events.count)
       continue;
-    emitter.prefix = config_prefix(run->config);
-    record_prefix(&emitter, emitter.prefix);
+    emitter->prefix = config_prefix(run->config);
+    record_prefix(emitter, emitter->prefix);
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
-      emit_structor(&emitter, run, phase);
+      emit_structor(emitter, run, phase);
   }
-  rewrite_functions(&emitter);
-  emitter_finish(&emitter);
+  rewrite_functions(emitter);
 }

@@ -2,11 +2,9 @@
 #ifndef EMIT_EMIT_H
 #define EMIT_EMIT_H
 
-#include "offload/offload.h"
-#include "plan/plan.h"
+#include "emit/emitter.h"
 
-// `offload` is null outside the compilation of HIP and CUDA sources.
-void emit_plan(Plan *plan, Offload *offload);
+void emit_plan(Emitter *emitter);
 
 // Whether the module was instrumented with this prefix before; with null, with any prefix.
 bool module_is_instrumented(LLVMModuleRef module, const char *prefix);

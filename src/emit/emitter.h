@@ -55,7 +55,8 @@ struct Emitter {
   StringMap strings;
   // From globals whose address a hook may replace to the variable that holds it.
   Map address_holders;
-  // From compound constants to themselves if they mention such a global, else to the emitter.
+  // Caches whether a compound constant mentions such a global. The value is the constant itself
+  // for yes, and the emitter for no.
   Map moved_mentions;
   Map hook_functions;
   // Looking constants up in LLVM costs more than building the calls that take them.

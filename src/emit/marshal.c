@@ -1,5 +1,6 @@
 #include "emit/marshal.h"
 
+#include "emit/site_table.h"
 #include "ir/instructions.h"
 
 static bool is_well_defined(const Emitter *emitter, LLVMValueRef value) {
@@ -21,9 +22,26 @@ static bool is_well_defined(const Emitter *emitter, LLVMValueRef value) {
   }
 }
 
+static LLVMValueRef build_value(Emitter *emitter, const Site *site, const Fact *fact) {
+  switch (fact->origin) {
+  case ORIGIN_SCALED_SIZE:
+    return emit_size(emitter, (TypeSize){(uint64_t)fact->integer, true});
+  case ORIGIN_BASE_INFO: {
+    LLVMValueRef object = site->event->objects[fact->operand];
+    LLVMValueRef info = object ? map_get(&emitter->body.base_infos, object) : NULL;
+    return info ? info : LLVMConstNull(emitter->pointer);
+  }
+  case ORIGIN_SITE_TABLE:
+    return site_table_entry(emitter, site->run, site->event->record);
+  case ORIGIN_FAMILY:
+    break;
+  }
+  return fact->build ? fact->build(emitter, site, fact) : fact->value;
+}
+
 // A hook's parameters are noundef, and optimised code is full of poison that it never uses.
 LLVMValueRef marshal_value(Emitter *emitter, const Site *site, const Fact *fact) {
-  LLVMValueRef value = fact->build ? fact->build(emitter, site, fact) : fact->value;
+  LLVMValueRef value = build_value(emitter, site, fact);
   if (LLVMIsUndef(value))
     return LLVMConstNull(LLVMTypeOf(value));
   if (fact->is_well_defined || is_well_defined(emitter, value))

@@ -29,20 +29,20 @@ const char *moved_global_obstacle(const Target *target, LLVMValueRef variable) {
 }
 
 LLVMValueRef moved_global_holder(Emitter *emitter, LLVMValueRef variable) {
-  LLVMValueRef shadow = map_get(&emitter->address_holders, variable);
-  if (shadow)
-    return shadow;
-  shadow = LLVMAddGlobal(emitter->module, LLVMTypeOf(variable), "");
-  global_rename(emitter->target, shadow, "%sshadow.%s", emitter->prefix, ir_name(variable));
-  LLVMSetInitializer(shadow, variable);
+  LLVMValueRef holder = map_get(&emitter->address_holders, variable);
+  if (holder)
+    return holder;
+  holder = LLVMAddGlobal(emitter->module, LLVMTypeOf(variable), "");
+  global_rename(emitter->target, holder, "%sshadow.%s", emitter->prefix, ir_name(variable));
+  LLVMSetInitializer(holder, variable);
   if (global_is_local(variable) || !*ir_name(variable)) {
-    LLVMSetLinkage(shadow, LLVMInternalLinkage);
+    LLVMSetLinkage(holder, LLVMInternalLinkage);
   } else {
-    global_make_mergeable(emitter->target, shadow, LLVMWeakAnyLinkage);
-    LLVMSetVisibility(shadow, LLVMGetVisibility(variable));
+    global_make_mergeable(emitter->target, holder, LLVMWeakAnyLinkage);
+    LLVMSetVisibility(holder, LLVMGetVisibility(variable));
   }
-  map_put(&emitter->address_holders, variable, shadow);
-  return shadow;
+  map_put(&emitter->address_holders, variable, holder);
+  return holder;
 }
 
 static bool is_compound(LLVMValueRef value) {

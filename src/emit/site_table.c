@@ -1,40 +1,9 @@
 #include "emit/site_table.h"
 
+#include "abi/site_fields.h"
 #include "ir/globals.h"
-#include "plan/lines.h"
-#include "plan/objects.h"
 
 #include <instrumentor/runtime.h>
-
-static uint32_t access_size(const Site *site) {
-  const Hook *hook = &hooks[site->event->hook];
-  if (!hook_role_set(hook, ROLE_POINTER) || !hook_role_set(hook, ROLE_VALUE_SIZE))
-    return 0;
-  Fact size = site_describe(site, ROLE_VALUE_SIZE);
-  return size.kind == FACT_INTEGER && size.integer <= UINT32_MAX ? (uint32_t)size.integer : 0;
-}
-
-static uint32_t site_flags(const Site *site) {
-  if (site->event->hook != HOOK_BASIC_BLOCK)
-    return 0;
-  if (LLVMValueAsBasicBlock(site->subject) == LLVMGetEntryBasicBlock(site->function))
-    return INSTRUMENTOR_SITE_IS_ENTRY;
-  return lines_are_repeated(site) ? INSTRUMENTOR_SITE_REPEATS_LINES : 0;
-}
-
-int32_t site_table_add_record(const Site *site) {
-  HookId hook = site->event->hook;
-  SiteRecord record = {.location = site_location(site),
-                       .id = site->event->id,
-                       .hook = hook,
-                       .flags = site_flags(site),
-                       .lines = lines_of_site(site),
-                       .size = access_size(site),
-                       .address_space = site_address_space(site, OBJECT_OF_POINTER),
-                       .source_address_space = site_address_space(site, OBJECT_OF_SOURCE)};
-  vector_push(&site->run->records, record);
-  return (int32_t)site->run->records.count - 1;
-}
 
 size_t site_state_stride(const Run *run) {
   size_t size = run->config->options[OPTION_SITE_STATE_SIZE].number;
@@ -96,25 +65,16 @@ static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
   Values elements = {0};
   FOR_EACH (record, &run->records) {
     size_t index = (size_t)(record - run->records.items);
-    LLVMValueRef file = emit_string(emitter, record->location.file);
-    // In the order of struct instrumentor_site.
-    LLVMValueRef fields[] = {
-        file,
-        emit_string(emitter, record->location.function),
-        constant_i32(emitter, record->location.line),
-        constant_i32(emitter, record->location.column),
-        constant_i32(emitter, (uint64_t)record->id),
-        stride ? element_of(emitter, output->state, emitter->i8, index * stride) : null,
-        constant_i32(emitter, record->hook),
-        constant_i32(emitter, record->size),
-        constant_i32(emitter, record->address_space),
-        constant_i32(emitter, record->source_address_space),
-        constant_i32(emitter, record->flags),
-        constant_i32(emitter, record->lines.count),
-        record->lines.count ? table_element(emitter, lines, record->lines.first) : null,
-    };
-    vector_push(&elements,
-                LLVMConstStructInContext(emitter->context, fields, COUNT_OF(fields), false));
+    LLVMValueRef fields[sizeof(struct instrumentor_site)], *field = fields;
+#define TEXT(name, value) *field++ = emit_string(emitter, value);
+#define NUMBER(name, value) *field++ = constant_i32(emitter, (uint32_t)(value));
+#define STATE(name)                                                                                \
+  *field++ = stride ? element_of(emitter, output->state, emitter->i8, index * stride) : null;
+#define LINES(name, range)                                                                         \
+  *field++ = (range).count ? table_element(emitter, lines, (range).first) : null;
+    SITE_FIELDS(TEXT, NUMBER, STATE, LINES)
+    vector_push(&elements, LLVMConstStructInContext(emitter->context, fields,
+                                                    (unsigned)(field - fields), false));
   }
   return add_table(emitter, "sites", &elements);
 }

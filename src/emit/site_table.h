@@ -4,9 +4,6 @@
 
 #include "emit/emitter.h"
 
-// While planning. Returns the new record's index.
-int32_t site_table_add_record(const Site *site);
-
 // The bytes between the states of consecutive sites.
 size_t site_state_stride(const Run *run);
 

@@ -4,11 +4,6 @@
 
 #include "ir/target.h"
 
-// Whether an exception can leave the function without passing one of its own exits.
-bool unwind_can_leave(const Target *target, LLVMValueRef function);
-// Why it cannot be intercepted, or null.
-const char *unwind_obstacle(const Target *target, LLVMValueRef function);
-
 // Appends a block that holds a cleanup landingpad and a resume.
 LLVMBasicBlockRef unwind_add_pad(LLVMBuilderRef builder, LLVMValueRef function);
 // Makes the calls that can throw unwind to `pad`, and the other landing pads run for any exception.

@@ -28,8 +28,10 @@ static Fact describe_access(const Site *site, Role role) {
     return fact_integer(access_sync_scope(access));
   case ROLE_KIND:
     return fact_integer(atomicrmw_operation(access));
-  default:
+  case ROLE_IS_VOLATILE:
     return fact_integer(LLVMGetVolatile(access));
+  default:
+    site_lacks_role(site, role);
   }
 }
 

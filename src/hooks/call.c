@@ -35,8 +35,11 @@ static Fact describe_call(const Site *site, Role role) {
     return fact_integer(is_direct && global_is_defined_here(callee));
   case ROLE_VALUE:
     return fact_result(site);
-  default:
+  case ROLE_PACK:
+  case ROLE_COUNT:
     return pack_describe(site, role);
+  default:
+    site_lacks_role(site, role);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "hooks/families.h"
 
-const Family *const families[HOOK_COUNT] = {
+const Family *const hook_families[HOOK_COUNT] = {
     [HOOK_MODULE] = &module_family,
     [HOOK_GLOBAL] = &global_family,
     [HOOK_FUNCTION] = &function_family,

@@ -8,4 +8,6 @@ extern const Family module_family, global_family, function_family, basic_block_f
     compare_family, atomicrmw_family, cmpxchg_family, memory_block_family, masked_access_family,
     call_family, branch_family, base_pointer_family;
 
+extern const Family *const hook_families[HOOK_COUNT];
+
 #endif

@@ -30,8 +30,11 @@ static Fact describe_function(const Site *site, Role role) {
     return fact_integer(string_equals(ir_name(site->function), "main"));
   case ROLE_VALUE:
     return describe_return_value(site);
-  default:
+  case ROLE_PACK:
+  case ROLE_COUNT:
     return pack_describe(site, role);
+  default:
+    site_lacks_role(site, role);
   }
 }
 

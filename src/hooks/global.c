@@ -107,8 +107,10 @@ static Fact describe_global(const Site *site, Role role) {
     return describe_initial_value(site);
   case ROLE_IS_CONSTANT:
     return fact_integer(LLVMIsGlobalConstant(variable));
-  default:
+  case ROLE_IS_DEFINITION:
     return fact_integer(global_is_defined_here(variable));
+  default:
+    site_lacks_role(site, role);
   }
 }
 

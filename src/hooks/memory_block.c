@@ -45,8 +45,10 @@ static Fact describe_memory_block(const Site *site, Role role) {
     if (string_starts_with(called_intrinsic(site->subject), PATTERN_FILL))
       return fact_built(site_integer_type(site, 64), build_pattern_size);
     return fact_operand(site, LENGTH);
-  default:
+  case ROLE_KIND:
     return fact_integer(kind);
+  default:
+    site_lacks_role(site, role);
   }
 }
 

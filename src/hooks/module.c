@@ -21,8 +21,10 @@ static Fact describe_module(const Site *site, Role role) {
     return fact_text(LLVMGetTarget(site->plan->module));
   case ROLE_SITES:
     return fact_built(NULL, build_sites);
-  default:
+  case ROLE_COUNT:
     return fact_built(NULL, build_site_count);
+  default:
+    site_lacks_role(site, role);
   }
 }
 

@@ -16,8 +16,10 @@ static Fact describe_operation(const Site *site, Role role) {
     return fact_integer(instruction_opcode(site->subject));
   case ROLE_PREDICATE:
     return fact_integer(instruction_predicate(site->subject));
-  default:
+  case ROLE_FLAGS:
     return fact_integer(instruction_flags(site->subject));
+  default:
+    site_lacks_role(site, role);
   }
 }
 

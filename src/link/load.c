@@ -69,7 +69,7 @@ static const Prototype *find_prototype(const Runtime *runtime, const char *name)
 }
 
 void runtime_check(const Runtime *runtime, Config *config) {
-  // Modules must agree on whether globals have shadows, whichever runtime each one gets.
+  // Modules must agree on whether globals can move, whichever runtime each one gets.
   for (HookId id = 0; id < HOOK_COUNT; id++)
     FOR_EACH_IN_ARRAY (hook, config->hooks[id])
       hook->unchanged = id == HOOK_GLOBAL ? 0 : choice_replaced(&hook->choice);

@@ -1,6 +1,7 @@
 #include "offload/device_image.h"
 
 #include "abi/device_image.h"
+#include "abi/site_fields.h"
 #include "emit/site_table.h"
 
 typedef struct {
@@ -51,24 +52,17 @@ static size_t add_lines(Image *image, const Run *run) {
 
 typedef struct instrumentor_site HostSite;
 
+// The state is pointed to later, once its place is known.
 static void put_site(Image *image, size_t at, const SiteRecord *record, size_t lines) {
-  HostSite site;
-  memset(&site, 0, sizeof site);
-  site.line = record->location.line;
-  site.column = record->location.column;
-  site.id = record->id;
-  site.hook = (int32_t)record->hook;
-  site.address_space = record->address_space;
-  site.source_address_space = record->source_address_space;
-  site.size = record->size;
-  site.flags = record->flags;
-  site.num_lines = (uint32_t)record->lines.count;
-  put(image, at, &site, sizeof site);
-  point_at_string(image, at + offsetof(HostSite, file), record->location.file);
-  point_at_string(image, at + offsetof(HostSite, function), record->location.function);
-  if (record->lines.count)
-    point(image, at + offsetof(HostSite, lines),
-          lines + record->lines.first * sizeof(struct instrumentor_line));
+#define TEXT(name, value) point_at_string(image, at + offsetof(HostSite, name), value);
+#define NUMBER(name, value)                                                                        \
+  put(image, at + offsetof(HostSite, name), &(uint32_t){(uint32_t)(value)}, sizeof(uint32_t));
+#define STATE(name)
+#define LINES(name, range)                                                                         \
+  if ((range).count)                                                                               \
+    point(image, at + offsetof(HostSite, name),                                                    \
+          lines + (range).first * sizeof(struct instrumentor_line));
+  SITE_FIELDS(TEXT, NUMBER, STATE, LINES)
 }
 
 Text device_image_build(const Plan *plan, const Run *run) {

@@ -1,9 +1,8 @@
 #include "plan/facts.h"
 
-#include "emit/emitter.h"
-#include "emit/site_table.h"
 #include "ir/instructions.h"
 #include "plan/objects.h"
+#include "support/diagnostic.h"
 
 #include <ctype.h>
 #include <instrumentor/runtime.h>
@@ -24,15 +23,11 @@ Fact fact_built(LLVMTypeRef type, FactBuilder *build) {
   return (Fact){.kind = FACT_VALUE, .type = type, .build = build, .is_well_defined = true};
 }
 
-static LLVMValueRef build_scaled(Emitter *emitter, const Site *site, const Fact *fact) {
-  (void)site;
-  return emit_size(emitter, (TypeSize){(uint64_t)fact->integer, true});
-}
-
 Fact fact_size(const Site *site, TypeSize size) {
   if (!size.is_scalable)
     return fact_integer((int64_t)size.bytes);
-  Fact fact = fact_built(site_integer_type(site, 64), build_scaled);
+  Fact fact = fact_built(site_integer_type(site, 64), NULL);
+  fact.origin = ORIGIN_SCALED_SIZE;
   fact.integer = (int64_t)size.bytes;
   return fact;
 }
@@ -53,11 +48,6 @@ Fact fact_operand(const Site *site, unsigned operand) {
                 .replace = replace_operand};
 }
 
-static void replace_result(Emitter *emitter, const Site *site, const Fact *fact,
-                           LLVMValueRef replacement) {
-  emitter_replace_uses(emitter, site->subject, fact->value, replacement);
-}
-
 Fact fact_result(const Site *site) {
   LLVMTypeRef type = LLVMTypeOf(site->subject);
   if (type_is(type, LLVMVoidTypeKind))
@@ -66,13 +56,14 @@ Fact fact_result(const Site *site) {
   return (Fact){.kind = FACT_VALUE,
                 .value = site->subject,
                 .type = type,
-                .replace = pin ? NULL : replace_result,
+                .replaces_uses = !pin,
                 .pinned_because = pin};
 }
 
 Fact fact_pinned(Fact fact, const char *reason) {
   if (reason) {
     fact.replace = NULL;
+    fact.replaces_uses = false;
     fact.pinned_because = reason;
   }
   return fact;
@@ -109,8 +100,13 @@ Location site_location(const Site *site) {
   return site_locate(site, value);
 }
 
+void site_lacks_role(const Site *site, Role role) {
+  fatal("the %s hook has no answer for role %d\nThis is a bug in instrumentor; please report it.",
+        hooks[site->event->hook].name, role);
+}
+
 static Fact describe_own(const Site *site, Role role) {
-  return families[site->event->hook]->describe(site, role);
+  return site->plan->families[site->event->hook]->describe(site, role);
 }
 
 static Fact describe_size(const Site *site, Role of) {
@@ -133,20 +129,10 @@ static Fact describe_space(const Site *site, Role of) {
   return fact_integer(type ? LLVMGetPointerAddressSpace(type) : 0);
 }
 
-static LLVMValueRef build_base_info(Emitter *emitter, const Site *site, const Fact *fact) {
-  LLVMValueRef object = site->event->objects[fact->operand];
-  LLVMValueRef info = object ? map_get(&emitter->body.base_infos, object) : NULL;
-  return info ? info : LLVMConstNull(emitter->pointer);
-}
-
-static LLVMValueRef build_site(Emitter *emitter, const Site *site, const Fact *fact) {
-  (void)fact;
-  return site_table_entry(emitter, site->run, site->event->record);
-}
-
-static Fact describe_pointer(const Site *site, FactBuilder *build, unsigned operand) {
+static Fact describe_pointer(const Site *site, Origin origin, unsigned operand) {
   LLVMContextRef context = LLVMGetModuleContext(site->plan->module);
-  Fact fact = fact_built(LLVMPointerTypeInContext(context, 0), build);
+  Fact fact = fact_built(LLVMPointerTypeInContext(context, 0), NULL);
+  fact.origin = origin;
   fact.operand = operand;
   return fact;
 }
@@ -156,7 +142,7 @@ Fact site_describe(const Site *site, Role role) {
   case ROLE_ID:
     return fact_integer(site->phase == PHASE_PRE ? site->event->id : -site->event->id);
   case ROLE_SITE:
-    return describe_pointer(site, build_site, 0);
+    return describe_pointer(site, ORIGIN_SITE_TABLE, 0);
   case ROLE_SITE_FILE:
     return fact_text(site_location(site).file);
   case ROLE_SITE_FUNCTION:
@@ -182,12 +168,20 @@ Fact site_describe(const Site *site, Role role) {
   case ROLE_SOURCE_SPACE:
     return describe_space(site, ROLE_SOURCE);
   case ROLE_POINTER_BASE:
-    return describe_pointer(site, build_base_info, OBJECT_OF_POINTER);
+    return describe_pointer(site, ORIGIN_BASE_INFO, OBJECT_OF_POINTER);
   case ROLE_SOURCE_BASE:
-    return describe_pointer(site, build_base_info, OBJECT_OF_SOURCE);
+    return describe_pointer(site, ORIGIN_BASE_INFO, OBJECT_OF_SOURCE);
   default:
     return describe_own(site, role);
   }
+}
+
+LLVMValueRef site_object(const Site *site, ObjectSlot slot) {
+  Fact pointer = site_describe(site, slot == OBJECT_OF_POINTER ? ROLE_POINTER : ROLE_SOURCE);
+  if (!pointer.value)
+    return NULL;
+  LLVMValueRef object = underlying_object(&site->plan->underlying_objects, pointer.value);
+  return type_is(LLVMTypeOf(object), LLVMPointerTypeKind) ? object : NULL;
 }
 
 static FilterValue known_integer(FilterInteger integer) {
@@ -287,7 +281,7 @@ static const char *argument_obstacle(const Site *site, const Argument *argument)
 }
 
 const char *site_obstacle(const Site *site) {
-  const Family *family = families[site->event->hook];
+  const Family *family = site->plan->families[site->event->hook];
   const char *obstacle = family->obstacle ? family->obstacle(site) : NULL;
   FOR_EACH (argument, &hooks[site->event->hook]) {
     bool is_from_program = argument->may_be_indirect || argument->role == ROLE_VALUE ||

@@ -34,8 +34,19 @@ typedef enum {
   FACT_CONTENTS,
 } FactKind;
 
+// Values that every hook can take, and that only exist once code is emitted.
+typedef enum {
+  ORIGIN_FAMILY,
+  // `integer` times vscale.
+  ORIGIN_SCALED_SIZE,
+  // What base_pointer_info returned for the event's object number `operand`.
+  ORIGIN_BASE_INFO,
+  ORIGIN_SITE_TABLE,
+} Origin;
+
 struct Fact {
   FactKind kind;
+  Origin origin;
   // For the subject's operands.
   unsigned operand;
   int64_t integer;
@@ -45,8 +56,10 @@ struct Fact {
   FactBuilder *build;
   // The program's behaviour is undefined anyway if the value is poison, so it needs no freeze.
   bool is_well_defined;
-  // Makes the program go on with another value. Without it the hook's answer is ignored, for the
-  // reason in `pinned_because` if that is worth telling.
+  // Two ways to make the program go on with another value: in every use of the subject, or as
+  // `replace` sees fit. With neither the hook's answer is ignored, for the reason in
+  // `pinned_because` if that is worth telling.
+  bool replaces_uses;
   FactReplacer *replace;
   const char *pinned_because;
 };
@@ -64,6 +77,10 @@ Fact fact_pinned(Fact fact, const char *reason);
 Fact fact_function_name(const Site *site, LLVMValueRef function);
 
 Fact site_describe(const Site *site, Role role);
+// The object behind the site's pointer or source. Null if it has none, or no single one.
+LLVMValueRef site_object(const Site *site, ObjectSlot slot);
+// For a family that is asked what it cannot answer, which is a bug in the catalog or the family.
+_Noreturn void site_lacks_role(const Site *site, Role role);
 Location site_location(const Site *site);
 // As `locate`, with the function's name demangled if the config says so.
 Location site_locate(const Site *site, LLVMValueRef value);
@@ -85,7 +102,7 @@ static inline LLVMTypeRef site_integer_type(const Site *site, unsigned bits) {
 }
 
 // What the rewriter must know about one hook. Each family has a file in hooks/.
-typedef struct {
+struct Family {
   // For hooks on instructions: whether this is one of theirs.
   bool (*matches)(LLVMValueRef instruction);
   // Answers for the roles that site_describe cannot derive from others.
@@ -94,8 +111,6 @@ typedef struct {
   const char *(*obstacle)(const Site *site);
   // Optional: takes the place of emit_call.
   void (*emit)(Emitter *emitter, const Site *site);
-} Family;
-
-extern const Family *const families[HOOK_COUNT];
+};
 
 #endif

@@ -19,7 +19,7 @@ static LLVMValueRef derived_from(LLVMValueRef value) {
 }
 
 // Each link of a chain is remembered, so that a long chain is walked once.
-static LLVMValueRef underlying_object(Map *known, LLVMValueRef pointer) {
+LLVMValueRef underlying_object(Map *known, LLVMValueRef pointer) {
   Values chain = {0};
   LLVMValueRef object = pointer;
   for (LLVMValueRef parent; (parent = derived_from(object)); object = parent) {
@@ -36,29 +36,6 @@ static LLVMValueRef underlying_object(Map *known, LLVMValueRef pointer) {
     map_put(known, *link, object);
   vector_finish(&chain);
   return object;
-}
-
-LLVMValueRef site_object(const Site *site, ObjectSlot slot) {
-  Fact pointer = site_describe(site, slot == OBJECT_OF_POINTER ? ROLE_POINTER : ROLE_SOURCE);
-  if (!pointer.value)
-    return NULL;
-  LLVMValueRef object = underlying_object(&site->plan->underlying_objects, pointer.value);
-  return type_is(LLVMTypeOf(object), LLVMPointerTypeKind) ? object : NULL;
-}
-
-unsigned site_address_space(const Site *site, ObjectSlot slot) {
-  Role role = slot == OBJECT_OF_POINTER ? ROLE_POINTER_SPACE : ROLE_SOURCE_SPACE;
-  if (!hook_role_set(&hooks[site->event->hook], role))
-    return 0;
-  unsigned space = (unsigned)site_describe(site, role).integer;
-  LLVMValueRef object = !space && site->plan->target.is_gpu ? site_object(site, slot) : NULL;
-  if (!object)
-    return space;
-  if (LLVMIsAAllocaInst(object))
-    return GPU_PRIVATE_SPACE;
-  unsigned convention = LLVMIsAArgument(object) ? LLVMGetFunctionCallConv(site->function) : 0;
-  bool is_from_host = convention == LLVMPTXKernelCallConv || convention == LLVMAMDGPUKERNELCallConv;
-  return is_from_host && !ir_address_space(object) ? GPU_GLOBAL_SPACE : ir_address_space(object);
 }
 
 int object_kind(LLVMValueRef object) {

@@ -2,13 +2,11 @@
 #ifndef PLAN_OBJECTS_H
 #define PLAN_OBJECTS_H
 
-#include "plan/facts.h"
+#include "ir/llvm.h"
+#include "support/map.h"
 
-// The object behind the site's pointer or source. Null if it has none, or no single one.
-LLVMValueRef site_object(const Site *site, ObjectSlot slot);
-// The address space of the site's pointer or source. For a generic pointer on a GPU, that of its
-// object, where that can be told.
-unsigned site_address_space(const Site *site, ObjectSlot slot);
+// What `pointer` is an offset or another view of. `known` keeps the answers so far.
+LLVMValueRef underlying_object(Map *known, LLVMValueRef pointer);
 // One of INSTRUMENTOR_BASE_*.
 int object_kind(LLVMValueRef object);
 // What filters see as site.object.

@@ -83,8 +83,12 @@ typedef struct {
   VECTOR(Omission) omissions;
 } Run;
 
+typedef struct Family Family;
+
 typedef struct {
   LLVMModuleRef module;
+  // Indexed by HookId.
+  const Family *const *families;
   Target target;
   Locator locator;
   VECTOR(Run) runs;
@@ -101,9 +105,6 @@ typedef struct {
   Map underlying_objects, swifterror_values;
 } Plan;
 
-void plan_init(Plan *plan, LLVMModuleRef module, bool is_collected_by_host);
-// Chooses and numbers the events of one more config, which must outlive the plan.
-void plan_add_run(Plan *plan, const Config *config);
 void plan_finish(Plan *plan);
 
 // Counts something that is left alone. `hook` may be null.

@@ -1,0 +1,51 @@
+#include "plan/site_record.h"
+
+#include "plan/lines.h"
+
+#include <instrumentor/runtime.h>
+
+// For a generic pointer on a GPU, this is the space of its object, where that can be told.
+static unsigned site_address_space(const Site *site, ObjectSlot slot) {
+  Role role = slot == OBJECT_OF_POINTER ? ROLE_POINTER_SPACE : ROLE_SOURCE_SPACE;
+  if (!hook_role_set(&hooks[site->event->hook], role))
+    return 0;
+  unsigned space = (unsigned)site_describe(site, role).integer;
+  LLVMValueRef object = !space && site->plan->target.is_gpu ? site_object(site, slot) : NULL;
+  if (!object)
+    return space;
+  if (LLVMIsAAllocaInst(object))
+    return GPU_PRIVATE_SPACE;
+  unsigned convention = LLVMIsAArgument(object) ? LLVMGetFunctionCallConv(site->function) : 0;
+  bool is_from_host = convention == LLVMPTXKernelCallConv || convention == LLVMAMDGPUKERNELCallConv;
+  return is_from_host && !ir_address_space(object) ? GPU_GLOBAL_SPACE : ir_address_space(object);
+}
+
+static uint32_t access_size(const Site *site) {
+  const Hook *hook = &hooks[site->event->hook];
+  if (!hook_role_set(hook, ROLE_POINTER) || !hook_role_set(hook, ROLE_VALUE_SIZE))
+    return 0;
+  Fact size = site_describe(site, ROLE_VALUE_SIZE);
+  return size.kind == FACT_INTEGER && size.integer <= UINT32_MAX ? (uint32_t)size.integer : 0;
+}
+
+static uint32_t site_flags(const Site *site) {
+  if (site->event->hook != HOOK_BASIC_BLOCK)
+    return 0;
+  if (LLVMValueAsBasicBlock(site->subject) == LLVMGetEntryBasicBlock(site->function))
+    return INSTRUMENTOR_SITE_IS_ENTRY;
+  return lines_are_repeated(site) ? INSTRUMENTOR_SITE_REPEATS_LINES : 0;
+}
+
+int32_t site_record_add(const Site *site) {
+  HookId hook = site->event->hook;
+  SiteRecord record = {.location = site_location(site),
+                       .id = site->event->id,
+                       .hook = hook,
+                       .flags = site_flags(site),
+                       .lines = lines_of_site(site),
+                       .size = access_size(site),
+                       .address_space = site_address_space(site, OBJECT_OF_POINTER),
+                       .source_address_space = site_address_space(site, OBJECT_OF_SOURCE)};
+  vector_push(&site->run->records, record);
+  return (int32_t)site->run->records.count - 1;
+}
