@@ -1,65 +1,46 @@
-// Lists the heap blocks that a single-threaded program never freed, by the line that made them.
+// Finds the heap blocks that were never freed, by the line that made them.
 //
-//   instrumentor cc --config leak_finder.json -g app.c -o app
-#include <instrumentor/runtime.h>
-#include <stdio.h>
-#include <stdlib.h>
+//   instrumentor cc --runtime leak_finder.c -g app.c -o app && ./app && instrumentor report
+#include <instrumentor/tool.h>
 #include <string.h>
 
-enum { BUCKETS = 1 << 16 };
+INSTRUMENTOR_TOOL(leaks, bytes, blocks);
+INSTRUMENTOR_FILTER(pre_call, "callee_name == \"free\"");
+INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^(malloc|calloc|realloc)$\")");
 
-typedef struct Block {
-  uintptr_t address;
-  size_t size;
-  const struct instrumentor_site *site;
-  struct Block *next;
-} Block;
+// Both are by the block's address.
+static struct instrumentor_map sizes, sites;
 
-// The runtime's own calls are never instrumented, so it can use malloc.
-static Block *buckets[BUCKETS];
-
-static Block **find(uintptr_t address) {
-  Block **link = &buckets[address / 16 % BUCKETS];
-  while (*link && (*link)->address != address)
-    link = &(*link)->next;
-  return link;
+static size_t parameter(void *parameters, int32_t count, int32_t index) {
+  return index < count ? *(const size_t *)getValuePackEntry(parameters, count, index, NULL) : 1;
 }
 
-static void forget(uintptr_t address) {
-  Block **link = find(address), *block = *link;
-  if (block)
-    *link = block->next;
-  free(block);
+// Once the block is freed, another thread may get its address.
+void __instrumentor_pre_call(int32_t num_parameters, void *parameters) {
+  instrumentor_map_put(&sizes, parameter(parameters, num_parameters, 0), 0);
 }
 
-static void remember(uintptr_t address, size_t size, const struct instrumentor_site *site) {
-  forget(address);
-  Block *block = address ? malloc(sizeof *block) : NULL;
-  if (block) {
-    *block = (Block){address, size, site, NULL};
-    *find(address) = block;
+void __instrumentor_post_call(char *callee_name, int64_t return_value, int32_t num_parameters,
+                              void *parameters, const struct instrumentor_site *site) {
+  size_t first = parameter(parameters, num_parameters, 0),
+         second = parameter(parameters, num_parameters, 1);
+  bool resizes = strcmp(callee_name, "realloc") == 0;
+  if (resizes && (return_value || !second))
+    instrumentor_map_put(&sizes, first, 0);
+  if (return_value) {
+    instrumentor_map_put(&sizes, return_value, resizes ? second : first * second);
+    instrumentor_map_put(&sites, return_value, (uintptr_t)site);
   }
 }
 
-__attribute__((noinline)) void __instrumentor_post_call(char *callee_name, int64_t return_value,
-                                                        int32_t num_parameters, void *parameters,
-                                                        const struct instrumentor_site *site) {
-  size_t values[2] = {1, 1};
-  for (int32_t i = 0; i < num_parameters && i < 2; i++)
-    values[i] = *(const size_t *)getValuePackEntry(parameters, num_parameters, i, NULL);
-  if (strcmp(callee_name, "free") == 0) {
-    forget(values[0]);
-  } else if (strcmp(callee_name, "realloc") != 0) {
-    remember(return_value, values[0] * values[1], site);
-  } else if (return_value || !values[1]) {
-    forget(values[0]);
-    remember(return_value, values[1], site);
-  }
+static void count_leak(uint64_t address, uint64_t size, void *unused) {
+  (void)unused;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const struct instrumentor_site *site = (const void *)instrumentor_map_get(&sites, address);
+  instrumentor_count(site, bytes, size);
+  instrumentor_count(site, blocks, 1);
 }
 
-__attribute__((destructor(101))) static void report(void) {
-  for (int i = 0; i < BUCKETS; i++)
-    for (const Block *block = buckets[i]; block; block = block->next)
-      fprintf(stderr, "%s:%u: leaked %zu bytes\n", block->site->file, block->site->line,
-              block->size);
+INSTRUMENTOR_ON_PROCESS_END {
+  instrumentor_map_visit(&sizes, count_leak, NULL);
 }

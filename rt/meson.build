@@ -1,10 +1,6 @@
-# Runtimes are bitcode, so they are built by LLVM's clang whichever compiler builds the program.
-runtime_flags = [
-  '-std=c11', '-D_GNU_SOURCE', '-Wall', '-Wextra', '-Werror', '-c', '-emit-llvm',
-  '-I', meson.current_source_dir(),
-  '-I', meson.project_source_root() / 'include',
-  '-I', meson.project_source_root() / 'src',
-]
+# All of this is built by LLVM's clang, whichever compiler builds the program.
+public_flags = ['-std=c11', '-Wall', '-Wextra', '-Werror', '-O2', '-I', meson.project_source_root() / 'include']
+private_flags = public_flags + ['-D_GNU_SOURCE', '-I', meson.current_source_dir(), '-I', meson.project_source_root() / 'src']
 gpu_flags = ['-nogpulib', '-nostdlibinc']
 targets = {'host': ['--target=' + host_triple, '-fPIC']}
 if llvm_version.version_compare('>=22')
@@ -13,74 +9,57 @@ if llvm_version.version_compare('>=22')
     'nvptx64': ['--target=nvptx64-nvidia-cuda'] + gpu_flags,
   }
 endif
-
-core = ['core/log.c', 'core/memory.c', 'core/process.c', 'core/result.c', 'core/settings.c']
-calls = core + ['core/attach.c', 'core/clock.c', 'core/frames.c', 'core/regions.c',
-                'core/threads.c']
-counters = core + ['core/counters.c']
-
-# For each runtime: its sources on the host, and on GPUs.
-tools = {
-  'profile': [['tools/profile.c'] + calls, []],
-  'trace': [['tools/trace.c'] + calls, []],
-  'coverage': [['tools/coverage.c'] + counters, ['tools/coverage.c']],
-  'memory': [['tools/memory.c'] + counters, ['tools/memory.c']],
-  'flops': [['tools/flops.c'] + counters, ['tools/flops.c']],
-}
-
-# Every module of a program gets a copy of the core, so what no hook runs is compiled for size.
-cold_sources = core + ['core/attach.c', 'core/regions.c', 'core/threads.c']
-
-runtimes = [fs.copyfile('tools/process.json', install: true, install_dir: runtime_dir)]
-objects = {}
-foreach tool, sources : tools
-  runtimes += fs.copyfile('tools' / tool + '.json', install: true, install_dir: runtime_dir)
-  foreach target, flags : targets
-    inputs = []
-    foreach source : sources[target == 'host' ? 0 : 1]
-      name = '@0@-@1@.o'.format(source.underscorify(), target)
-      if name not in objects
-        objects += {name: custom_target(
-          input: source, output: name, depfile: name + '.d',
-          command: [clang, runtime_flags, flags, source in cold_sources ? '-Oz' : '-O2',
-                    '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
-        )}
-      endif
-      inputs += objects[name]
-    endforeach
-    if inputs.length() == 0
-      continue
-    endif
-    linked = custom_target(
-      input: inputs, output: '@0@-@1@.o'.format(tool, target),
-      command: [llvm_link, '@INPUT@', '-o', '@OUTPUT@'],
-    )
-    # Only the hooks stay visible, so that no name of ours can clash with the program's.
-    runtimes += custom_target(
-      input: linked, output: '@0@-@1@.bc'.format(tool, target),
-      command: [opt, '-passes=internalize,default<O2>',
-                '-internalize-public-api-list=__instrumentor_*', '@INPUT@', '-o', '@OUTPUT@'],
-      install: true, install_dir: runtime_dir,
-    )
-  endforeach
-endforeach
-
-foreach api, is_cuda : {'hip': 0, 'cuda': 1}
-  runtimes += custom_target(
-    input: 'gpu/collect.c', output: 'collect-@0@-host.bc'.format(api), depfile: api + '.d',
-    command: [clang, runtime_flags, targets['host'], '-Oz', '-DAPI=' + api,
-              '-DIS_CUDA=@0@'.format(is_cuda),
-              '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
-    install: true, install_dir: runtime_dir,
-  )
-endforeach
+# A config is read off the names of the hooks' parameters.
+to_bitcode = ['-c', '-emit-llvm', '-fno-discard-value-names', '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@']
 
 # The runtime of the default config, which prints every event.
 default_stubs = custom_target(output: 'default.c', command: [instrumentor, 'gen-stubs', '-o', '@OUTPUT@'])
-foreach target, flags : targets
-  runtimes += custom_target(
-    input: default_stubs, output: 'default-@0@.bc'.format(target),
-    command: [clang, runtime_flags, flags, '-O2', '@INPUT@', '-o', '@OUTPUT@'],
-    install: true, install_dir: runtime_dir,
+
+# For each piece of bitcode: its source, its flags, and whether it is built for GPUs too.
+bitcodes = {
+  'default': [default_stubs, public_flags, true],
+  'companion-calls': ['companions/calls.c', private_flags, false],
+  'companion-endings': ['companions/endings.c', private_flags, false],
+  'collect-hip': ['gpu/collect.c', private_flags + ['-Oz', '-DAPI=hip', '-DIS_CUDA=0'], false],
+  'collect-cuda': ['gpu/collect.c', private_flags + ['-Oz', '-DAPI=cuda', '-DIS_CUDA=1'], false],
+}
+foreach tool : shipped_tools
+  bitcodes += {tool: ['tools' / tool + '.c', public_flags, true]}
+endforeach
+
+runtimes = []
+foreach name, bitcode : bitcodes
+  foreach target, flags : bitcode[2] ? targets : {'host': targets['host']}
+    output = '@0@-@1@.bc'.format(name, target)
+    runtimes += custom_target(input: bitcode[0], output: output, depfile: output + '.d',
+                              command: [clang, bitcode[1], flags, to_bitcode],
+                              install: true, install_dir: runtime_dir)
+  endforeach
+endforeach
+
+# The core is machine code that needs no library, which the rewriter copies into each module.
+core_flags = private_flags + targets['host'] + [
+  '-ffreestanding', '-fbuiltin', '-fvisibility=hidden', '-fno-stack-protector', '-U_FORTIFY_SOURCE',
+  '-mgeneral-regs-only', '-fasynchronous-unwind-tables', '-fno-jump-tables',
+]
+hot_core_sources = files('core/calls.c', 'core/heap.c', 'core/map.c', 'core/memory.c', 'core/text.c')
+core_objects = []
+foreach source : result_writer_sources + hot_core_sources + files(
+  'core/anchor.c', 'core/bind.c', 'core/copies.c', 'core/files.c', 'core/findings.c',
+  'core/frames.c', 'core/life.c', 'core/log.c',
+  'core/places.c', 'core/process.c', 'core/regions.c', 'core/results.c', 'core/settings.c',
+  'core/store.c', 'core/threads.c', 'core/tools.c', 'core/track.c',
+)
+  # Every program gets a copy, so what seldom runs is compiled for size.
+  is_hot = source in result_writer_sources or source in hot_core_sources
+  core_objects += custom_target(
+    input: source, output: 'core-@BASENAME@.o', depfile: 'core-@BASENAME@.d',
+    command: [clang, core_flags, is_hot ? '-O2' : '-Oz', '-c',
+               '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach
+runtimes += custom_target(
+  input: ['core/core.ld', core_objects], output: 'core-host.elf',
+  command: [clang, targets['host'], '-shared', '-nostdlib', '-Wl,--no-undefined', '-T', '@INPUT@', '-o', '@OUTPUT@'],
+  install: true, install_dir: runtime_dir,
+)

@@ -1,5 +1,6 @@
 #include "rewrite.h"
 
+#include "assemble.h"
 #include "emit/emit.h"
 #include "generate/stubs.h"
 #include "hooks/families.h"
@@ -30,6 +31,7 @@ typedef struct {
   bool is_input_verified;
   Preparation preparation;
   Plan plan;
+  Lowering lowering;
   Errand serializer;
 } Pipeline;
 
@@ -47,24 +49,27 @@ static void read_input(Pipeline *pipeline) {
     verify_input(pipeline, pipeline->module);
 }
 
+static bool has_tools(const Preparation *preparation) {
+  FOR_EACH (part, &preparation->parts)
+    if (part_is_tool(part))
+      return true;
+  return false;
+}
+
 static void prepare(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
-  Preparation *preparation = &pipeline->preparation;
   bool is_gpu = target_of(pipeline->module).is_gpu;
-  bool hosts_gpu_code = rewrite->offload && rewrite->offload->image_size && !is_gpu;
-  *preparation = recipe_prepare(rewrite->recipe, pipeline->module, hosts_gpu_code);
-  if (rewrite->recipe->tool && preparation->runtime.module && is_gpu && !rewrite->offload)
+  Occasion occasion = {.name = pipeline->name,
+                       .stage = rewrite->stage,
+                       .hosts_gpu_code =
+                           rewrite->offload && rewrite->offload->image_size && !is_gpu,
+                       .skips_repeats = rewrite->is_from_compiler};
+  pipeline->preparation = recipe_prepare(rewrite->recipe, pipeline->module, occasion);
+  if (has_tools(&pipeline->preparation) && is_gpu && !rewrite->offload)
     diagnose(SEVERITY_WARNING,
              "%s: no host code will collect the counts of this GPU code\n"
              "Results need host and device built together: instrumentor c++ -x hip, or -x cuda.",
              pipeline->name);
-  FOR_EACH (config, &preparation->configs)
-    if (module_is_instrumented(pipeline->module, config_prefix(*config)))
-      fatal("%s: already instrumented with the prefix '%s'\n"
-            "Rewrite the original module, with all configs at once; or set another runtime_prefix.",
-            pipeline->name, config_prefix(*config));
-  if (rewrite->dependencies)
-    strings_add_all(rewrite->dependencies, &preparation->runtime.dependencies);
   guard_describe(pipeline->name,
                  "instrumentor failed while rewriting this\n"
                  "  If 'opt -passes=verify' accepts the input, this is our bug; please report it.");
@@ -75,13 +80,14 @@ static void choose(Pipeline *pipeline) {
   Plan *plan = &pipeline->plan;
   plan_init(plan, pipeline->module, hook_families,
             rewrite->offload && target_of(pipeline->module).is_gpu);
-  FOR_EACH (config, &pipeline->preparation.configs)
-    plan_add_run(plan, *config);
+  FOR_EACH (part, &pipeline->preparation.parts)
+    FOR_EACH (config, &part->configs)
+      plan_add_run(plan, *config);
   diagnostics_exit_on_errors();
   Text text = {0};
   if (rewrite->prints_stats) {
     summary_append_stats(&text, plan, rewrite->is_dry_run);
-    fputs(text.data, stderr);
+    fputs(text_string(&text), stderr);
     text_finish(&text);
   }
   if (rewrite->sites_path) {
@@ -92,34 +98,26 @@ static void choose(Pipeline *pipeline) {
 }
 
 static void emit(Pipeline *pipeline) {
+  const Rewrite *rewrite = pipeline->rewrite;
+  pipeline->lowering = (Lowering){.plan = &pipeline->plan, .is_early = rewrite->is_early};
+  if (has_tools(&pipeline->preparation))
+    effects_note_promises(&pipeline->lowering.effects, pipeline->module);
   Emitter emitter;
   emitter_init(&emitter, &pipeline->plan);
-  if (pipeline->rewrite->offload)
-    offload_emit(&emitter, pipeline->rewrite->offload);
+  if (rewrite->offload)
+    offload_emit(&emitter, rewrite->offload, has_tools(&pipeline->preparation));
   emit_plan(&emitter);
   emitter_finish(&emitter);
-  plan_finish(&pipeline->plan);
-}
-
-static void link_collector(const Pipeline *pipeline) {
-  Runtime collector = {0};
-  char *name = string_format("collect-%s", pipeline->rewrite->offload->api);
-  char *path = shipped_runtime(name, pipeline->module);
-  runtime_add(&collector, path, pipeline->module, NULL);
-  runtime_link(&collector, pipeline->module, &(Configs){0}, CLEAN_UP_LIGHT);
-  runtime_finish(&collector);
-  free(name);
-  free(path);
 }
 
 static void link_runtimes(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
-  Preparation *preparation = &pipeline->preparation;
-  if (rewrite->offload && rewrite->offload->needs_collector)
-    link_collector(pipeline);
-  if (preparation->runtime.module)
-    runtime_link(&preparation->runtime, pipeline->module, &preparation->configs, rewrite->clean_up);
+  assemble(&pipeline->preparation, &pipeline->lowering, rewrite->offload, rewrite->clean_up);
+  effects_finish(&pipeline->lowering.effects);
+  plan_finish(&pipeline->plan);
   diagnostics_exit_on_errors();
+  if (rewrite->dependencies)
+    strings_add_all(rewrite->dependencies, &pipeline->preparation.dependencies);
 }
 
 static Text serialize(void *context) {
@@ -146,8 +144,9 @@ static void verify(Pipeline *pipeline) {
 
 static void write_output(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
-  FOR_EACH (config, &pipeline->preparation.configs)
-    stubs_stage_requested_files(*config);
+  FOR_EACH (part, &pipeline->preparation.parts)
+    FOR_EACH (config, &part->configs)
+      stubs_stage_requested_files(*config);
   if (rewrite->is_dry_run)
     return;
   Text output = {0};
@@ -185,13 +184,11 @@ void rewrite_module(const Rewrite *rewrite) {
                        .name = rewrite->input_name ? rewrite->input_name
                                                    : file_display_name(rewrite->input)};
   run_stage(&pipeline, "read", read_input);
-  if (!rewrite->is_from_compiler || !module_is_instrumented(pipeline.module, NULL)) {
-    run_stage(&pipeline, "prepare", prepare);
-    run_stage(&pipeline, "choose", choose);
-    run_stage(&pipeline, "emit", emit);
-    run_stage(&pipeline, "link", link_runtimes);
-    run_stage(&pipeline, "verify", verify);
-  }
+  run_stage(&pipeline, "prepare", prepare);
+  run_stage(&pipeline, "choose", choose);
+  run_stage(&pipeline, "emit", emit);
+  run_stage(&pipeline, "link", link_runtimes);
+  run_stage(&pipeline, "verify", verify);
   run_stage(&pipeline, "write", write_output);
   finish(&pipeline);
 }

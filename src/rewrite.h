@@ -2,8 +2,9 @@
 #ifndef REWRITE_H
 #define REWRITE_H
 
+#include "link/link.h"
 #include "offload/offload.h"
-#include "recipe/recipe.h"
+#include "recipe/parts.h"
 
 typedef struct {
   const Recipe *recipe;
@@ -14,8 +15,12 @@ typedef struct {
   bool as_text, is_dry_run, skips_verifier, prints_stats, prints_times;
   const char *sites_path;
   CleanUp clean_up;
+  // The input is yet to be optimised.
+  bool is_early;
+  // Only the runtimes that ask for this stage are applied, unless it is STAGE_ANY.
+  Stage stage;
 
-  // The input is fresh from clang, so it is valid; and if it is instrumented, it is only copied.
+  // The input is fresh from clang, so it is valid; and what it has had already is left out.
   bool is_from_compiler;
   Offload *offload;
   // Optional: receives the files, besides the input, that the output depends on.

@@ -1,99 +1,181 @@
-// The life of the runtime in a process: its start, forks, and its end.
-#include "core/tool.h"
+#include "core/process.h"
 
-#include "core/log.h"
-#include "core/result.h"
-#include "core/settings.h"
-#include "core/system.h"
+#include "abi/clock.h"
+#include "abi/hash.h"
+#include "core/anchor.h"
+#include "core/text.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <time.h>
-#include <unistd.h>
+#include <linux/futex.h>
+#include <signal.h>
 
-// Ahead of the modules' hooks at 1000 and of the program's own constructors, and the last to end.
-#define PRIORITY 101
-
-static atomic_bool is_active;
-// The process that the recorded data belongs to. A vfork child shares it, and must leave it alone.
-static pid_t owner;
-static const void *_Atomic lock_holder;
-static _Thread_local bool is_locked_for_fork;
-
-bool process_is_active(void) {
-  return is_active;
+// The C library's pointer is still null in a program's .preinit_array.
+static char **read_initial_environment(Heap *heap) {
+  long length;
+  char *text = file_read(heap, "/proc/self/environ", &length);
+  char **variables = text ? heap_allocate(heap, ((size_t)length + 1) * sizeof *variables) : NULL;
+  for (char **next = variables, *each = text; next && each < text + length;
+       each += strlen(each) + 1)
+    *next++ = each;
+  return variables;
 }
 
-bool process_lock(void) {
-  const void *self = &is_locked_for_fork;
-  for (const void *holder = NULL; !atomic_compare_exchange_strong(&lock_holder, &holder, self);
-       holder = NULL) {
-    if (holder == self)
-      return false;
-    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+static uint64_t hash_file(uint64_t hash, Heap *heap, const char *path) {
+  long length;
+  char *contents = file_read(heap, path, &length);
+  hash = contents ? hash_string(hash, contents) : hash;
+  heap_free(heap, contents);
+  return hash;
+}
+
+// In clock ticks since boot, which an exec keeps and a reused process id does not. 0 if unknown.
+static uint64_t read_start_time(Heap *heap) {
+  enum { FIELDS_AFTER_NAME = 20 };
+  long length;
+  char *status = file_read(heap, "/proc/self/stat", &length);
+  const char *field = status ? status + length : NULL;
+  uint64_t time = 0;
+  while (field != status && *field != ')')
+    field--;
+  for (int i = 0; field && *field && i < FIELDS_AFTER_NAME; i++)
+    field += text_span_until(field, " ") + 1;
+  if (field)
+    text_scan_number(&field, &time);
+  heap_free(heap, status);
+  return time;
+}
+
+static void identify(Process *process) {
+  // A JSON reader may keep a number in a double.
+  const uint64_t exact_limit = UINT64_C(1) << 53;
+  Heap *heap = &process->heap;
+  uint64_t machine = hash_file(HASH_SEED, heap, "/proc/sys/kernel/random/boot_id");
+  ProcessIdentity identity = {.pid = (uint64_t)SYSTEM(SYS_getpid),
+                              .started = read_start_time(heap),
+                              .rank = process->settings.rank};
+  uint64_t run =
+      hash_number(hash_number(machine, identity.pid), file_id(AT_FDCWD, "/proc/self/ns/pid").inode);
+  identity.run =
+      hash_number(run, identity.started ? identity.started : system_nanoseconds()) % exact_limit;
+  process->identity = identity;
+
+  struct statx program = file_status(AT_FDCWD, "/proc/self/exe");
+  process->program = hash_number(
+      hash_number(hash_number(machine, program.stx_size), (uint64_t)program.stx_mtime.tv_sec),
+      program.stx_mtime.tv_nsec);
+}
+
+static void hold_off_signals(Lock *lock) {
+  // The kernel kills a thread that has blocked a signal which its own instruction raises.
+  static const uint8_t raised_by_code[] = {SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV, SIGSYS};
+  uint64_t blocked = UINT64_MAX;
+  for (size_t i = 0; i < sizeof raised_by_code; i++)
+    blocked &= ~(UINT64_C(1) << (raised_by_code[i] - 1));
+  SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &lock->signal_mask, sizeof blocked);
+}
+
+static void let_in_signals(const Lock *lock) {
+  SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &lock->signal_mask, NULL, sizeof lock->signal_mask);
+}
+
+static void load_settings(Process *process, bool is_enabled) {
+  char *none = NULL, **environment = *imports()->__environ;
+  environment = environment ? environment : read_initial_environment(&process->heap);
+  // Whoever starts a set-uid program must not choose what it reads and writes.
+  if (!environment || !is_enabled || imports()->__getauxval(AT_SECURE))
+    environment = &none;
+  Lock lock;
+  hold_off_signals(&lock);
+  Settings *settings = &process->settings;
+  settings_load(settings, environment, &process->heap, &process->log);
+  if (settings->numbers[SETTING_MERGE] && settings->numbers[SETTING_ATTACH]) {
+    log_message(&process->log, LOG_WARN,
+                SETTING_PREFIX "MERGE is ignored, since each window of " SETTING_PREFIX
+                               "ATTACH has its own file");
+    settings->numbers[SETTING_MERGE] = false;
   }
+  let_in_signals(&lock);
+  process->is_enabled = is_enabled && settings->numbers[SETTING_ENABLED] &&
+                        settings->numbers[SETTING_RANK_FILTER_OUTPUT];
+}
+
+Process *process_create(bool is_enabled) {
+  Heap heap = {0};
+  Process *process = heap_allocate(&heap, sizeof *process);
+  ForkWitness *witness = system_map_memory(NULL, KIT_PAGE_SIZE);
+  if (!process || !witness)
+    return NULL;
+  SYSTEM(SYS_madvise, witness, KIT_PAGE_SIZE, MADV_WIPEONFORK);
+  process->heap = heap;
+  process->witness = witness;
+  process->start_ticks = clock_ticks();
+  load_settings(process, is_enabled);
+  process->folder.path =
+      path_absolute(&process->heap, process->settings.texts[SETTING_OUTPUT_PATH]);
+  process->folder.root = file_id(AT_FDCWD, "/");
+  return process->folder.path && process_begin_recording(process) ? process : NULL;
+}
+
+bool process_begin_recording(Process *process) {
+  Recording *old = process->recording,
+            *recording = heap_allocate(&process->heap, sizeof *recording);
+  if (!recording)
+    return false;
+  if (old)
+    store_abandon(&old->store);
+  recording->store.folder = &process->folder;
+  recording->store.log = &process->log;
+  recording->generation = old ? old->generation + 1 : 1;
+  recording->origin_ns = system_nanoseconds();
+  recording->origin_ticks = clock_ticks();
+  if (!process->witness->is_current) {
+    process->is_forked_child = old;
+    identify(process);
+  }
+  process->recording = recording;
+  process->is_retired = false;
+  process->witness->is_current = true;
   return true;
 }
 
-void process_unlock(void) {
-  lock_holder = NULL;
+static void release(const Lock *lock) {
+  ForkWitness *witness = lock->process->witness;
+  __atomic_store_n(&witness->lock_holder, 0, __ATOMIC_SEQ_CST);
+  if (__atomic_load_n(&witness->lock_waiters, __ATOMIC_SEQ_CST))
+    SYSTEM(SYS_futex, &witness->lock_holder, FUTEX_WAKE_PRIVATE, 1);
+  let_in_signals(lock);
 }
 
-static void before_fork(void) {
-  int error = errno;
-  is_locked_for_fork = process_lock();
-  errno = error;
-}
-
-static void after_fork(void) {
-  if (is_locked_for_fork)
-    process_unlock();
-}
-
-static void after_fork_in_child(void) {
-  int error = errno;
-  if (is_active) {
-    owner = system_getpid();
-    result_start(true);
-    recorder_forget_parent();
+bool process_lock(Process *process, Lock *lock) {
+  ForkWitness *witness = process->witness;
+  uint32_t self = (uint32_t)SYSTEM(SYS_gettid), holder = 0;
+  lock->process = process;
+  hold_off_signals(lock);
+  for (; !__atomic_compare_exchange_n(&witness->lock_holder, &holder, self, false, __ATOMIC_SEQ_CST,
+                                      __ATOMIC_SEQ_CST);
+       holder = 0) {
+    if (holder == self) {
+      let_in_signals(lock);
+      return false;
+    }
+    __atomic_fetch_add(&witness->lock_waiters, 1, __ATOMIC_SEQ_CST);
+    SYSTEM(SYS_futex, &witness->lock_holder, FUTEX_WAIT_PRIVATE, holder, NULL);
+    __atomic_fetch_sub(&witness->lock_waiters, 1, __ATOMIC_SEQ_CST);
   }
-  after_fork();
-  errno = error;
+  if (!witness->is_current || store_begin_changes(&process->recording->store))
+    return true;
+  release(lock);
+  return false;
 }
 
-void process_flush(void) {
-  int error = errno, cancellation;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-  if (is_active && system_getpid() == owner && process_lock()) {
-    if (recorder_drain())
-      result_write();
-    process_unlock();
-  }
-  pthread_setcancelstate(cancellation, NULL);
-  errno = error;
+void process_unlock(Lock *lock) {
+  if (lock->process->witness->is_current)
+    store_end_changes(&lock->process->recording->store);
+  release(lock);
 }
 
-__attribute__((constructor(PRIORITY))) static void start(void) {
-  int error = errno;
-  settings_load();
-  if (setting_number(SETTING_ENABLED) && settings_admit_rank()) {
-    owner = system_getpid();
-    result_start(false);
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
-    is_active = true;
-    recorder_start();
-    log_message(LOG_DEBUG, "the %s tool has started in process %d", tool.name, (int)owner);
-  }
-  errno = error;
-}
-
-__attribute__((destructor(PRIORITY))) static void finish(void) {
-  if (!is_active || system_getpid() != owner)
-    return;
-  int error = errno;
-  recorder_stop();
-  process_flush();
-  is_active = false;
-  errno = error;
+void process_calibrate(Process *process) {
+  const Recording *recording = process->recording;
+  uint64_t nanoseconds = system_nanoseconds() - recording->origin_ns;
+  clock_calibrate(store_header(&recording->store.view), nanoseconds,
+                  clock_ticks() - recording->origin_ticks);
 }

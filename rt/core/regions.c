@@ -1,15 +1,9 @@
 #include "core/regions.h"
 
-#include "core/log.h"
-#include "core/settings.h"
-
-#include <stdatomic.h>
-#include <string.h>
+#include "core/text.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
 #define RUST_HASH "::h0123456789abcdef"
-
-static atomic_bool has_selected, has_rejected;
 
 static int nesting_of(char letter) {
   return (letter == '(' || letter == '<' || letter == '[') -
@@ -29,9 +23,9 @@ static size_t region_length(const char *list) {
 // Steps over one part that nobody should have to spell: an anonymous namespace, template arguments,
 // an ABI tag, or the hash that ends a Rust name.
 static const char *skip_detail(const char *name) {
-  if (strncmp(name, ANONYMOUS, strlen(ANONYMOUS)) == 0)
+  if (text_after(name, ANONYMOUS))
     return name + strlen(ANONYMOUS);
-  if (strncmp(name, RUST_HASH, strlen("::h")) == 0 && strlen(name) == strlen(RUST_HASH))
+  if (text_after(name, "::h") && strlen(name) == strlen(RUST_HASH))
     return name + strlen(RUST_HASH);
   int depth = 0;
   for (const char *end = name; *end && (*name == '<' || *name == '['); end++) {
@@ -68,21 +62,12 @@ static bool is_named(const char *name, const char *region, size_t length) {
   return false;
 }
 
-bool regions_select(const char *name) {
-  const char *list = setting_text(SETTING_SELECTED_REGIONS);
+bool regions_select(const char *list, const char *name) {
   bool is_selected = !*list;
-  for (list += strspn(list, ", "); *list && !is_selected; list += strspn(list, ", ")) {
+  for (list += text_span(list, ", "); *list && !is_selected; list += text_span(list, ", ")) {
     size_t length = region_length(list);
     is_selected = is_named(name, list, length);
     list += length;
   }
-  *(is_selected ? &has_selected : &has_rejected) = true;
   return is_selected;
-}
-
-void regions_warn_if_none_ran(void) {
-  if (has_rejected && !has_selected)
-    log_message(LOG_WARN,
-                "no function that " SETTING_PREFIX "SELECTED_REGIONS names has run; check the "
-                "spelling, and that it was not inlined");
 }

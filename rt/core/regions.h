@@ -4,8 +4,7 @@
 
 #include <stdbool.h>
 
-// `name` is demangled. Without the setting, every function is selected.
-bool regions_select(const char *name);
-void regions_warn_if_none_ran(void);
+// `name` is demangled. An empty list selects every function.
+bool regions_select(const char *list, const char *name);
 
 #endif

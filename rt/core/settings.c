@@ -1,57 +1,71 @@
 #include "core/settings.h"
 
 #include "abi/spelling.h"
-#include "core/log.h"
-#include "core/memory.h"
-#include "core/tool.h"
-
-#include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/auxv.h>
-#include <unistd.h>
+#include "abi/store.h"
+#include "core/text.h"
 
 #define BLANKS " \t\r"
 
-static const char *texts[SETTING_COUNT];
-static uint64_t numbers[SETTING_COUNT];
-static long rank = NO_RANK;
+// Its texts are arrays, since the core's constants cannot hold pointers.
+typedef struct {
+  char name[20];
+  SettingType type;
+  char fallback[8];
+  bool needs_clock;
+  char choices[40];
+} Setting;
+
+#define SETTING_ROW(name, type, fallback, needs_clock, choices, description)                       \
+  {#name, type, fallback, needs_clock, choices},
+static const Setting table[SETTING_COUNT] = {SETTINGS(SETTING_ROW)};
+
+typedef struct Assignment {
+  struct Assignment *next;
+  // "FILE:LINE: ", or "" for the environment. A line with no name is kept for its warning.
+  const char *origin, *name, *value;
+  // It has been used, or warned of.
+  bool is_settled;
+} Assignment;
 
 // Steps over a number of up to nine digits; false if none stands there.
 static bool scan_number(const char **cursor, uint64_t *number) {
-  size_t length = strspn(*cursor, "0123456789");
-  *number = 0;
-  for (const char *end = *cursor + length; *cursor != end; ++*cursor)
-    *number = *number * 10 + (uint64_t)(**cursor - '0');
+  size_t length = text_scan_number(cursor, number);
   return length >= 1 && length <= 9;
 }
 
-// strtod would follow the program's locale.
+static bool is_digit(char letter) {
+  return letter >= '0' && letter <= '9';
+}
+
 static bool parse_seconds(const char *text, uint64_t *nanoseconds) {
   uint64_t unit = 1000000000;
   *nanoseconds = 0;
-  if (!(text[0] == '.' && isdigit((unsigned char)text[1])) && !scan_number(&text, nanoseconds))
+  if (!(text[0] == '.' && is_digit(text[1])) && !scan_number(&text, nanoseconds))
     return false;
   *nanoseconds *= unit;
-  for (text += *text == '.'; isdigit((unsigned char)*text); text++)
+  for (text += *text == '.'; is_digit(*text); text++)
     *nanoseconds += (uint64_t)(*text - '0') * (unit /= 10);
-  return !*text || strcmp(text, "s") == 0;
+  return !*text || text_equals(text, "s");
+}
+
+static bool starts_alike(const char *text, const char *word, size_t length) {
+  for (size_t i = 0; i < length; i++)
+    if (spelling_fold(text[i]) != spelling_fold(word[i]))
+      return false;
+  return true;
 }
 
 static bool parse_choice(const char *choices, const char *text, uint64_t *position) {
   for (*position = 0; *choices; ++*position) {
-    size_t length = strcspn(choices, ",");
-    if (strlen(text) == length && strncasecmp(choices, text, length) == 0)
+    size_t length = text_span_until(choices, ",");
+    if (strlen(text) == length && starts_alike(text, choices, length))
       return true;
-    choices += length + strspn(choices + length, ", ");
+    choices += length + text_span(choices + length, ", ");
   }
   return false;
 }
 
-// The number says whether the list holds our rank.
-static bool parse_ranks(const char *text, uint64_t *is_listed) {
+static bool parse_ranks(const char *text, int64_t rank, uint64_t *is_listed) {
   *is_listed = !*text || rank == NO_RANK;
   while (*text) {
     uint64_t first, last;
@@ -64,21 +78,25 @@ static bool parse_ranks(const char *text, uint64_t *is_listed) {
         return false;
     }
     *is_listed |= (uint64_t)rank >= first && (uint64_t)rank <= last;
-    text += strspn(text, ", ");
+    text += text_span(text, ", ");
   }
   return true;
 }
 
 // Returns null, or what the value should have been.
-static const char *parse(const Setting *setting, const char *text, uint64_t *number) {
-  bool is_valid;
+static const char *parse(const Settings *settings, const Setting *setting, const char *text,
+                         uint64_t *number) {
+  enum { MOST_DIGITS = 18 };
+  size_t digits;
   switch (setting->type) {
   case AS_FLAG:
-    is_valid = parse_choice("0, 1, off, on, false, true, no, yes", text, number);
+    if (!parse_choice("0, 1, off, on, false, true, no, yes", text, number))
+      return "1 or 0, on or off, true or false, yes or no";
     *number %= 2;
-    return is_valid ? NULL : "1 or 0, on or off, true or false, yes or no";
+    return NULL;
   case AS_NUMBER:
-    return scan_number(&text, number) && !*text ? NULL : "a whole number";
+    digits = text_scan_number(&text, number);
+    return digits && digits <= MOST_DIGITS && !*text ? NULL : "a whole number";
   case AS_SIZE:
     return scan_number(&text, number) && !*text && *number ? NULL : "a whole number above 0";
   case AS_SECONDS:
@@ -86,146 +104,251 @@ static const char *parse(const Setting *setting, const char *text, uint64_t *num
   case AS_CHOICE:
     return parse_choice(setting->choices, text, number) ? NULL : setting->choices;
   case AS_RANKS:
-    return parse_ranks(text, number) ? NULL : "a list of ranks, such as 0,4-7";
+    return parse_ranks(text, settings->rank, number) ? NULL : "a list of ranks, such as 0,4-7";
   case AS_FILE_NAME:
-    return strchr(text, '/') ? "no slash; OUTPUT_PATH names the folder" : NULL;
-  default:
-    return NULL;
+    return text[text_span_until(text, "/")] ? "no slash; OUTPUT_PATH names the folder" : NULL;
+  case AS_TEXT:
+    break;
   }
+  return NULL;
 }
 
-// Where messages go is itself a setting, so the sources are read twice.
-typedef enum { QUIETLY, WITH_WARNINGS } Pass;
-
-static void assign(const char *origin, const char *name, const char *value, Pass pass) {
-  LogLevel level = pass == WITH_WARNINGS ? LOG_WARN : LOG_NEVER;
-  if (strncasecmp(name, SETTING_PREFIX, strlen(SETTING_PREFIX)) == 0)
-    name += strlen(SETTING_PREFIX);
-  Spelling spelling = {.word = name};
-  for (SettingId id = 0; id < SETTING_COUNT; id++) {
-    const Setting *setting = &setting_table[id];
-    spelling_offer(&spelling, setting->name);
-    if (strcmp(name, setting->name) != 0)
-      continue;
-    uint64_t number = 0;
-    value = *value ? value : setting->fallback;
-    const char *expected = parse(setting, value, &number);
-    if (expected) {
-      log_message(level, "%s" SETTING_PREFIX "%s=%s is ignored; it takes: %s", origin, name, value,
-                  expected);
-    } else if (setting->needs_calls && !tool.follows_calls) {
-      log_message(level,
-                  "%s" SETTING_PREFIX "%s has no effect on the %s tool; use profile or trace",
-                  origin, name, tool.name);
-    } else if (pass == QUIETLY) {
-      texts[id] = memory_keep_string(value);
-      numbers[id] = number;
-    }
+static void add(Settings *settings, Heap *heap, const char *origin, const char *name,
+                const char *value) {
+  Assignment *assignment = heap_allocate(heap, sizeof *assignment);
+  if (!assignment || !origin)
     return;
-  }
-  log_message(level, "%sunknown setting " SETTING_PREFIX "%s; did you mean " SETTING_PREFIX "%s?",
-              origin, name, spelling.nearest);
+  if (name && starts_alike(name, SETTING_PREFIX, strlen(SETTING_PREFIX)))
+    name += strlen(SETTING_PREFIX);
+  *assignment = (Assignment){.origin = origin, .name = name, .value = value};
+  *settings->last_link = assignment;
+  settings->last_link = &assignment->next;
 }
 
 static char *trim(char *text) {
-  text += strspn(text, BLANKS);
-  size_t length = strlen(text);
-  while (length && strchr(BLANKS, text[length - 1]))
+  text += text_span(text, BLANKS);
+  for (size_t length = strlen(text); length && text_span(text + length - 1, BLANKS);)
     text[--length] = '\0';
-  if (length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0]) {
-    text[length - 1] = '\0';
-    text++;
-  }
   return text;
 }
 
-static void read_file(const char *path, Pass pass) {
-  LogLevel level = pass == WITH_WARNINGS ? LOG_WARN : LOG_NEVER;
-  Buffer contents = {0}, origin = {0};
-  if (!buffer_append_file(&contents, path))
-    log_message(level, "%s: cannot read: %s; correct " SETTING_PREFIX "CONFIG_FILE", path,
-                strerror(errno));
-  else if (strlen(contents.data) != contents.length)
-    log_message(level, "%s: is UTF-16 or binary, and is ignored; save it as UTF-8", path);
-  char *next = contents.length && strlen(contents.data) == contents.length ? contents.data : NULL;
-  if (next && strncmp(next, "\xef\xbb\xbf", 3) == 0)
-    next += 3;
-  for (uint64_t number = 1; next; number++) {
-    char *line = trim(strsep(&next, "\n")), *equals = strchr(line, '=');
-    origin.length = 0;
-    buffer_append(&origin, path);
-    buffer_append(&origin, ":");
-    buffer_append_number(&origin, number);
-    buffer_append(&origin, ": ");
-    if (!*line || *line == '#')
-      continue;
-    if (equals) {
-      *equals = '\0';
-      assign(origin.data, trim(line), trim(equals + 1), pass);
-    } else {
-      log_message(level, "%sthis line is ignored; write NAME=value", origin.data);
+// As in a shell, quotes keep a value's spaces, and a # after a space starts a comment.
+static char *bare_value(char *text) {
+  char *value = text + text_span(text, BLANKS);
+  if (*value == '"' || *value == '\'') {
+    char *end = value + 1 + text_span_until(value + 1, (char[]){*value, '\0'});
+    const char *rest = *end ? end + 1 + text_span(end + 1, BLANKS) : NULL;
+    if (rest && (!*rest || *rest == '#')) {
+      *end = '\0';
+      return value + 1;
     }
   }
-  buffer_finish(&contents);
-  buffer_finish(&origin);
+  for (char *cursor = text; *cursor; cursor++)
+    if (text_span(cursor, BLANKS) && cursor[1] == '#')
+      cursor[1] = '\0';
+  return trim(text);
 }
 
-static void read_sources(Pass pass) {
-  const char *file = getenv(SETTING_PREFIX "CONFIG_FILE");
-  if (file && *file)
-    read_file(file, pass);
-  for (char **variable = environ; variable && *variable; variable++) {
-    char name[64] = "";
-    size_t length = strcspn(*variable, "=");
-    if (strncmp(*variable, SETTING_PREFIX, strlen(SETTING_PREFIX)) != 0 || !(*variable)[length])
-      continue;
-    memcpy(name, *variable, length < sizeof name ? length : sizeof name - 1);
-    assign("", name, *variable + length + 1, pass);
+static void read_line(Settings *settings, Heap *heap, const char *path, unsigned number,
+                      char *line) {
+  if (!*line || *line == '#')
+    return;
+  size_t size = strlen(path) + sizeof ":4294967295: ";
+  char *origin = heap_allocate(heap, size);
+  if (origin)
+    text_format(origin, size, "%s:%u: ", path, number);
+  const char *exported = text_after(line, "export");
+  line += exported && text_span(exported, BLANKS) ? strlen("export") : 0;
+  char *equals = line + text_span_until(line, "=");
+  bool has_value = *equals;
+  *equals = '\0';
+  add(settings, heap, origin, has_value ? trim(line) : NULL,
+      has_value ? bare_value(equals + 1) : "");
+}
+
+// Returns what is wrong with the file, or null. The assignments point into its contents.
+static const char *read_file(Settings *settings, Heap *heap, const char *path, long *length) {
+  char *next = file_read(heap, path, length);
+  if (!next)
+    return text_of_error(*length);
+  if (strlen(next) != (size_t)*length)
+    return "is UTF-16 or binary, and is ignored; save it as UTF-8";
+  next += text_after(next, "\xef\xbb\xbf") ? 3 : 0;
+  for (unsigned number = 1; *next; number++) {
+    char *line = next;
+    next += text_span_until(next, "\n");
+    if (*next)
+      *next++ = '\0';
+    read_line(settings, heap, path, number, trim(line));
+  }
+  return NULL;
+}
+
+static const char *find_variable(char *const *environment, const char *name) {
+  for (; *environment; environment++) {
+    const char *rest = text_after(*environment, name);
+    if (rest && *rest == '=')
+      return rest + 1;
+  }
+  return "";
+}
+
+// Slurm's comes last: under srun and mpirun together, it is that of the launcher.
+static int64_t find_rank(char *const *environment) {
+  static const char names[][24] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
+                                   "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "FLUX_TASK_RANK",
+                                   "SLURM_PROCID"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    const char *text = find_variable(environment, names[i]);
+    uint64_t rank;
+    if (scan_number(&text, &rank) && !*text)
+      return (int64_t)rank;
+  }
+  return NO_RANK;
+}
+
+static void read_environment(Settings *settings, Heap *heap, char *const *environment) {
+  for (; *environment; environment++) {
+    size_t length = text_span_until(*environment, "=");
+    char *copy = text_after(*environment, SETTING_PREFIX) && (*environment)[length]
+                     ? heap_copy_text(heap, *environment)
+                     : NULL;
+    if (copy) {
+      copy[length] = '\0';
+      add(settings, heap, "", copy, copy + length + 1);
+    }
   }
 }
 
-static void find_rank(void) {
-  static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                          "SLURM_PROCID"};
-  for (size_t i = 0; i < sizeof variables / sizeof *variables && rank == NO_RANK; i++) {
-    const char *text = getenv(variables[i]);
-    uint64_t number;
-    if (text && scan_number(&text, &number) && !*text)
-      rank = (long)number;
-  }
+// Where messages go is itself a setting, so the first pass has no `log`.
+static bool accept(const Settings *settings, const Setting *setting, const Assignment *assignment,
+                   uint64_t *number, Log *log) {
+  const char *value = *assignment->value ? assignment->value : setting->fallback;
+  uint64_t parsed = 0;
+  const char *expected = parse(settings, setting, value, &parsed);
+  if (!expected)
+    *number = parsed;
+  else if (log)
+    log_message(log, LOG_WARN, "%s" SETTING_PREFIX "%s=%s is ignored; it takes: %s",
+                assignment->origin, assignment->name, value, expected);
+  return !expected;
 }
 
-void settings_load(void) {
-  // Whoever starts a set-uid program must not choose what it reads and writes.
-  bool is_trusted = !getauxval(AT_SECURE);
-  if (is_trusted)
-    find_rank();
-  for (SettingId id = 0; id < SETTING_COUNT; id++) {
-    texts[id] = setting_table[id].fallback;
-    parse(&setting_table[id], texts[id], &numbers[id]);
-  }
-  if (is_trusted)
-    read_sources(QUIETLY);
-  log_start((LogLevel)numbers[SETTING_LOG_LEVEL], texts[SETTING_LOG_FILE]);
-  if (is_trusted)
-    read_sources(WITH_WARNINGS);
+static SettingId id_of(const char *name) {
+  SettingId id = 0;
+  while (id < SETTING_COUNT && !(name && text_equals(name, table[id].name)))
+    id++;
+  return id;
+}
+
+static Spelling nearest_setting(const char *name) {
+  Spelling spelling = {.word = name};
   for (SettingId id = 0; id < SETTING_COUNT; id++)
-    log_message(numbers[SETTING_PRINT_ENV] ? LOG_ALWAYS : LOG_TRACE, SETTING_PREFIX "%s=%s",
-                setting_table[id].name, texts[id]);
+    spelling_offer(&spelling, table[id].name);
+  return spelling;
 }
 
-const char *setting_text(SettingId id) {
-  return texts[id];
+static void warn_of_unknown(Assignment *assignment, const char *nearest, Log *log) {
+  log_message(log, LOG_WARN,
+              "%sunknown setting " SETTING_PREFIX "%s; did you mean " SETTING_PREFIX "%s?",
+              assignment->origin, assignment->name, nearest);
+  assignment->is_settled = true;
 }
 
-uint64_t setting_number(SettingId id) {
-  return numbers[id];
+// An unknown name may be that of a tool which is yet to load, unless it is nearly one of ours.
+static void warn_of_mistake(const Settings *settings, Assignment *assignment, Log *log) {
+  enum { TYPING_ERRORS = 2 };
+  SettingId id = id_of(assignment->name);
+  if (!assignment->name) {
+    log_message(log, LOG_WARN, "%sthis line is ignored; write NAME=value", assignment->origin);
+    assignment->is_settled = true;
+  } else if (id < SETTING_COUNT) {
+    assignment->is_settled = !accept(settings, &table[id], assignment, &(uint64_t){0}, log) ||
+                             !table[id].needs_clock || !*assignment->value;
+  } else if (nearest_setting(assignment->name).distance <= TYPING_ERRORS) {
+    warn_of_unknown(assignment, nearest_setting(assignment->name).nearest, log);
+  }
 }
 
-long settings_rank(void) {
-  return rank;
+static void print(const Settings *settings, const char *name, const char *value, Log *log) {
+  log_message(log, settings->numbers[SETTING_PRINT_ENV] ? LOG_ALWAYS : LOG_TRACE,
+              SETTING_PREFIX "%s=%s", name, value);
 }
 
-bool settings_admit_rank(void) {
-  return numbers[SETTING_RANK_FILTER_OUTPUT];
+void settings_load(Settings *settings, char *const *environment, Heap *heap, Log *log) {
+  settings->last_link = &settings->assignments;
+  settings->rank = find_rank(environment);
+  for (SettingId id = 0; id < SETTING_COUNT; id++) {
+    settings->texts[id] = heap_copy_text(heap, table[id].fallback);
+    parse(settings, &table[id], table[id].fallback, &settings->numbers[id]);
+  }
+  const char *file = find_variable(environment, SETTING_PREFIX "CONFIG_FILE");
+  long length = 0;
+  const char *problem = *file ? read_file(settings, heap, file, &length) : NULL;
+  read_environment(settings, heap, environment);
+  for (const Assignment *each = settings->assignments; each; each = each->next) {
+    SettingId id = id_of(each->name);
+    if (id < SETTING_COUNT && accept(settings, &table[id], each, &settings->numbers[id], NULL))
+      settings->texts[id] = *each->value ? each->value : heap_copy_text(heap, table[id].fallback);
+  }
+
+  log_start(log, heap, (LogLevel)settings->numbers[SETTING_LOG_LEVEL],
+            settings->texts[SETTING_LOG_FILE]);
+  if (length < 0)
+    log_message(log, LOG_WARN, "%s: cannot read: %s; correct " SETTING_PREFIX "CONFIG_FILE", file,
+                problem);
+  else if (problem)
+    log_message(log, LOG_WARN, "%s: %s", file, problem);
+  for (Assignment *each = settings->assignments; each; each = each->next)
+    warn_of_mistake(settings, each, log);
+  for (SettingId id = 0; id < SETTING_COUNT; id++)
+    print(settings, table[id].name, settings->texts[id], log);
+}
+
+static void print_own(const Settings *settings, const KitSetting *own, Log *log) {
+  char digits[24];
+  const char *value = digits;
+  if (own->type == AS_TEXT)
+    value = *(const char **)own->variable ? *(const char **)own->variable : "";
+  else if (own->type == AS_FLAG)
+    value = *(bool *)own->variable ? "on" : "off";
+  else
+    text_format(digits, sizeof digits, "%llu", (unsigned long long)*(uint64_t *)own->variable);
+  print(settings, own->name, value, log);
+}
+
+void settings_apply(Settings *settings, const KitSetting *own, Log *log) {
+  for (; own && own->name; own++) {
+    for (Assignment *each = settings->assignments; each; each = each->next) {
+      uint64_t number = 0;
+      if (!each->name || !text_equals(each->name, own->name))
+        continue;
+      each->is_settled = true;
+      if (!*each->value ||
+          !accept(settings, &(Setting){.type = (SettingType)own->type}, each, &number, log))
+        continue;
+      if (own->type == AS_TEXT)
+        *(const char **)own->variable = each->value;
+      else if (own->type == AS_FLAG)
+        *(bool *)own->variable = number;
+      else
+        *(uint64_t *)own->variable = number;
+    }
+    print_own(settings, own, log);
+  }
+}
+
+void settings_warn_of_unused(Settings *settings, const char *tool, Log *log) {
+  for (Assignment *each = settings->assignments; each; each = each->next) {
+    if (!each->is_settled && id_of(each->name) == SETTING_COUNT)
+      log_message(log, LOG_WARN,
+                  "%sunknown setting " SETTING_PREFIX "%s; " SETTING_PREFIX
+                  "PRINT_ENV=1 lists those of this program",
+                  each->origin, each->name);
+    else if (!each->is_settled && tool)
+      log_message(log, LOG_WARN,
+                  "%s" SETTING_PREFIX "%s has no effect on the %s tool; use profile or trace",
+                  each->origin, each->name, tool);
+    each->is_settled = true;
+  }
 }

@@ -1,21 +1,32 @@
+// The settings, from the environment and from the file that it may name.
 #ifndef RT_CORE_SETTINGS_H
 #define RT_CORE_SETTINGS_H
 
+#include "abi/kit.h"
 #include "abi/settings_table.h"
+#include "core/log.h"
 
-#include <stdint.h>
+#define SETTING_ID(name, ...) SETTING_##name,
+typedef enum { SETTINGS(SETTING_ID) SETTING_COUNT } SettingId;
 
-enum { NO_RANK = -1 };
 enum { FILL_DISCARD, FILL_RING };
 
-// Reads the environment and the config file, and warns of what is wrong in them.
-void settings_load(void);
+typedef struct {
+  // In the order that they were given, so that later ones win.
+  struct Assignment *assignments, **last_link;
+  const char *texts[SETTING_COUNT];
+  // A flag is 0 or 1, a choice is its position, and seconds are in nanoseconds. A list of ranks
+  // says whether it holds ours.
+  uint64_t numbers[SETTING_COUNT];
+  int64_t rank;
+} Settings;
 
-const char *setting_text(SettingId id);
-// A flag is 0 or 1, and seconds are in nanoseconds.
-uint64_t setting_number(SettingId id);
-
-long settings_rank(void);
-bool settings_admit_rank(void);
+// Also starts the log, and warns of what is wrong. `environment` ends with null.
+void settings_load(Settings *settings, char *const *environment, Heap *heap, Log *log);
+// Sets a tool's own variables.
+void settings_apply(Settings *settings, const KitSetting *own, Log *log);
+// Only at the end is it known which tools there are. `tool` names one, unless some tool times
+// calls.
+void settings_warn_of_unused(Settings *settings, const char *tool, Log *log);
 
 #endif

@@ -1,68 +1,66 @@
-// System calls whose usual names a program may have taken for itself: ISO C does not reserve `open`
-// or `listen`. These behave as their namesakes do, but are never cancellation points.
+// System calls, made without the C library: the program may have replaced its functions, and errno
+// is the program's. A failure is the negated error number.
 #ifndef RT_CORE_SYSTEM_H
 #define RT_CORE_SYSTEM_H
 
+#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdbool.h>
-#include <sys/socket.h>
+#include <stdint.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
-static inline pid_t system_getpid(void) {
-  return (pid_t)syscall(SYS_getpid);
+static inline long system_call6(long number, long a, long b, long c, long d, long e, long f) {
+#if defined(__x86_64__)
+  register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                   : "rcx", "r11", "memory");
+  return number;
+#elif defined(__aarch64__)
+  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
+  register long x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = e,
+                   x5 __asm__("x5") = f;
+  __asm__ volatile("svc 0"
+                   : "+r"(x0)
+                   : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                   : "memory");
+  return x0;
+#else
+#error "the runtime cannot make system calls on this processor"
+#endif
 }
 
-static inline int system_open(const char *path, int flags) {
-  return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_LARGEFILE, DEFFILEMODE);
+#define SYSTEM_PADDED(number, a, b, c, d, e, f, ...)                                               \
+  system_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+// As in SYSTEM(SYS_close, descriptor).
+#define SYSTEM(...) SYSTEM_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+static inline int system_open(int folder, const char *path, int flags) {
+  return (int)SYSTEM(SYS_openat, folder, path, flags | O_CLOEXEC | O_LARGEFILE, DEFFILEMODE);
 }
 
-static inline int system_close(int descriptor) {
-  return (int)syscall(SYS_close, descriptor);
+// Null on failure.
+static inline void *system_map(void *address, size_t size, int flags, int descriptor,
+                               uint64_t offset) {
+  enum { LARGEST_ERROR = 4095 };
+  long pages = SYSTEM(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
+                      flags | (address ? MAP_FIXED : 0), descriptor, offset);
+  return pages < 0 && pages >= -LARGEST_ERROR ? NULL
+                                              : (void *)pages; // NOLINT(performance-no-int-to-ptr)
 }
 
-static inline ssize_t system_read(int descriptor, void *bytes, size_t size) {
-  return syscall(SYS_read, descriptor, bytes, size);
+// Zeroed pages, which take the place of whatever is at `address` unless that is null.
+static inline void *system_map_memory(void *address, size_t size) {
+  return system_map(address, size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
-static inline ssize_t system_write(int descriptor, const void *bytes, size_t size) {
-  return syscall(SYS_write, descriptor, bytes, size);
-}
-
-static inline void system_mkdir(const char *path) {
-  syscall(SYS_mkdirat, AT_FDCWD, path, ACCESSPERMS);
-}
-
-static inline void system_unlink(const char *path) {
-  syscall(SYS_unlinkat, AT_FDCWD, path, 0);
-}
-
-static inline int system_socket(int domain, int type) {
-  return (int)syscall(SYS_socket, domain, type, 0);
-}
-
-static inline int system_bind(int descriptor, const void *address, socklen_t length) {
-  return (int)syscall(SYS_bind, descriptor, address, length);
-}
-
-static inline int system_listen(int descriptor, int backlog) {
-  return (int)syscall(SYS_listen, descriptor, backlog);
-}
-
-static inline void system_send(int descriptor, const void *bytes, size_t size) {
-  syscall(SYS_sendto, descriptor, bytes, size, MSG_NOSIGNAL, NULL, 0);
-}
-
-static inline void system_shutdown(int descriptor) {
-  syscall(SYS_shutdown, descriptor, SHUT_RDWR);
-}
-
-// Whether there is something to read in time.
-static inline bool system_await(int descriptor, struct timespec patience) {
-  return syscall(SYS_ppoll, &(struct pollfd){descriptor, POLLIN, 0}, 1, &patience, NULL, 0) == 1;
+static inline uint64_t system_nanoseconds(void) {
+  struct timespec now = {0};
+  SYSTEM(SYS_clock_gettime, 1 /* CLOCK_MONOTONIC */, &now);
+  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 #endif

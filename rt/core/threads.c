@@ -1,184 +1,132 @@
-// The threads that record calls, and the starting and stopping of them all.
-#include "core/calls.h"
+#include "core/threads.h"
 
-#include "core/clock.h"
-#include "core/memory.h"
-#include "core/regions.h"
-#include "core/result.h"
-#include "core/settings.h"
-#include "core/tool.h"
+#include "core/text.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <time.h>
-#include <unistd.h>
+typedef struct Binding {
+  struct Binding *next;
+  const Copy *copy;
+  uintptr_t *word;
+} Binding;
 
-bool is_recording;
-_Thread_local Thread *current_thread;
-
-static Thread *threads;
-static pthread_key_t thread_end;
-static bool has_ended;
-// Calls that no thread could count.
-static uint64_t lost;
-
-static Thread *first_thread(void) {
-  return __atomic_load_n(&threads, __ATOMIC_ACQUIRE);
+// Unlike the thread's id, this stays the same in a forked child.
+static uint64_t own_key(void) {
+  return (uintptr_t)__builtin_thread_pointer();
 }
 
-static Thread *add_thread(void) {
-  size_t buffer_size = setting_number(SETTING_BUFFER_SIZE_KB) << 10;
-  size_t size = buffer_size + MOST_FRAMES * sizeof(Frame) + sizeof(Thread);
-  char *memory = memory_map(size);
-  if (!memory)
-    return NULL;
-  Thread *thread = (Thread *)(memory + buffer_size);
-  *thread = (Thread){.frames = (Frame *)(thread + 1),
-                     .buffer = memory,
-                     .buffer_size = buffer_size,
-                     .is_taken = true,
-                     .next = first_thread()};
-  frames_reset(thread);
-  while (!__atomic_compare_exchange_n(&threads, &thread->next, thread, false, __ATOMIC_RELEASE,
-                                      __ATOMIC_RELAXED))
-    continue;
-  return thread;
+Thread *thread_find(const Process *process) {
+  return map_pointer(map_slot(&process->recording->threads, own_key(), NULL));
 }
 
-__attribute__((noinline)) Thread *thread_acquire(uintptr_t stack) {
-  // The functions that this calls may be the program's own, and so call hooks.
-  static _Thread_local bool is_acquiring;
-  Thread *thread = NULL;
-  if (!is_acquiring) {
-    int error = errno;
-    is_acquiring = true;
-    thread = first_thread();
-    while (thread && __atomic_exchange_n(&thread->is_taken, true, __ATOMIC_ACQUIRE))
-      thread = thread->next;
-    thread = thread ? thread : add_thread();
-    if (thread) {
-      thread->id = (uint32_t)gettid();
-      thread->hook_stack = stack;
-      pthread_setspecific(thread_end, thread);
-      current_thread = thread;
-    }
-    is_acquiring = false;
-    errno = error;
+static void forget_first_binding(Process *process, Thread *thread) {
+  Binding *binding = thread->bindings;
+  thread->bindings = binding->next;
+  heap_free(&process->heap, binding);
+}
+
+static void set_id(Thread *thread) {
+  thread->id = (uint32_t)SYSTEM(SYS_gettid);
+  for (ToolThread *each = thread->tools; each; each = each->next)
+    each->frames.track.tid = thread->id;
+}
+
+static void begin_life(Process *process, Thread *thread) {
+  while (thread->bindings)
+    forget_first_binding(process, thread);
+  thread->watcher = NULL;
+  thread->is_ending = false;
+  for (ToolThread *each = thread->tools; each; each = each->next) {
+    each->has_started = false;
+    memset(each->state, 0, each->state_size);
   }
+  set_id(thread);
+}
+
+Thread *thread_acquire(Process *process) {
+  Recording *recording = process->recording;
+  uint64_t *slot = map_slot(&recording->threads, own_key(), &process->heap);
+  Thread *thread = map_pointer(slot);
+  // A thread may have ended unseen, and left its thread pointer to this one. A vfork child has
+  // another id too, but is still its parent's thread.
+  if (thread && thread->id != (uint32_t)SYSTEM(SYS_gettid) &&
+      (uint64_t)SYSTEM(SYS_getpid) == process->identity.pid)
+    begin_life(process, thread);
+  if (thread || !slot)
+    return thread;
+  thread = recording->idle_threads ? recording->idle_threads
+                                   : heap_allocate(&process->heap, sizeof *thread);
   if (!thread)
-    __atomic_fetch_add(&lost, 1, __ATOMIC_RELAXED);
+    return NULL;
+  recording->idle_threads = thread->next_idle;
+  recording->thread_count++;
+  begin_life(process, thread);
+  __atomic_store_n(slot, (uintptr_t)thread, __ATOMIC_RELEASE);
   return thread;
 }
 
-// pthread_exit leaves calls open.
-static void release(void *value) {
-  Thread *thread = value;
-  if (!process_lock())
-    return;
-  thread->hook_stack = UINTPTR_MAX;
-  if (is_recording)
-    frames_close_all(thread);
-  frames_reset(thread);
-  current_thread = NULL;
-  thread->hook_stack = 0;
-  __atomic_store_n(&thread->is_taken, false, __ATOMIC_RELEASE);
-  process_unlock();
-}
-
-static void doze(void) {
-  nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-}
-
-// A hook marks its thread and then looks at the flag, with no fence, which would cost more than
-// the rest of it. The first pause lets such a mark arrive.
-static void quiesce(void) {
-  enum { MOST_PAUSES = 200 };
-  __atomic_store_n(&is_recording, false, __ATOMIC_SEQ_CST);
-  int pauses = 0;
-  for (const Thread *thread = first_thread(); thread; thread = thread->next)
-    while (thread != current_thread && pauses < MOST_PAUSES &&
-           (!pauses || __atomic_load_n(&thread->hook_stack, __ATOMIC_ACQUIRE))) {
-      doze();
-      pauses++;
-    }
-}
-
-static void forget_records(Thread *thread) {
-  memory_clear(thread->buffer, thread->buffer_size);
-  thread->used = thread->promised = thread->dropped = 0;
-}
-
-static void drain_threads(void) {
-  quiesce();
-  for (Thread *thread = first_thread(); thread; thread = thread->next)
-    frames_close_all(thread);
-  clock_calibrate();
-  for (Thread *thread = first_thread(); thread; thread = thread->next) {
-    tool_drain_thread(thread);
-    result_count_dropped(thread->dropped);
-    forget_records(thread);
+void thread_bind(Thread *thread, const Copy *copy, uintptr_t *word, void *target) {
+  // A library that is loaded again and again must not make the list long.
+  while (thread->bindings && thread->bindings->copy->has_stopped && thread->bindings->copy != copy)
+    forget_first_binding(copy->process, thread);
+  Binding *binding = *word ? NULL : heap_allocate(&copy->process->heap, sizeof *binding);
+  if (binding) {
+    *binding = (Binding){thread->bindings, copy, word};
+    thread->bindings = binding;
   }
-  result_count_dropped(__atomic_exchange_n(&lost, 0, __ATOMIC_RELAXED));
+  *word = (uintptr_t)target;
 }
 
-void recording_start(void) {
-  for (Thread *thread = first_thread(); thread; thread = thread->next)
-    frames_reset(thread);
-  frames_configure();
-  if (setting_number(SETTING_ATTACH))
-    result_next_window();
-  __atomic_store_n(&is_recording, true, __ATOMIC_RELEASE);
+static ToolThread *add_tool(Thread *thread, Process *process, const KitTool *kit) {
+  char *memory = heap_allocate(&process->heap, BINDING_BIT + sizeof(ToolThread));
+  void *state = heap_allocate(&process->heap, kit->thread_state_size);
+  if (!memory || !state)
+    return NULL;
+  ToolThread *added = (ToolThread *)(memory + BINDING_BIT);
+  *added = (ToolThread){.state = state,
+                        .state_size = kit->thread_state_size,
+                        .next = thread->tools,
+                        .tool = *kit->handle};
+  return thread->tools = added;
 }
 
-const char *recording_stop(void) {
-  drain_threads();
-  return result_write();
+ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit) {
+  ToolThread *found = thread->tools;
+  while (found && (found->tool != *kit->handle || found->state_size != kit->thread_state_size))
+    found = found->next;
+  found = found ? found : add_tool(thread, process, kit);
+  if (!found)
+    return NULL;
+  Frames *frames = &found->frames;
+  if (frames->track.generation != process->recording->generation &&
+      !track_open(&frames->track, process, *kit->handle))
+    return NULL;
+  frames->track.tid = thread->id;
+  return frames->bottom || frames_start(frames) ? found : NULL;
 }
 
-void recorder_start(void) {
-  clock_start(setting_number(SETTING_TRACE_DELAY) || setting_number(SETTING_TRACE_DURATION));
-  pthread_key_create(&thread_end, release);
-  if (setting_number(SETTING_ATTACH))
-    attach_listen();
-  else
-    recording_start();
+void thread_unbind(Process *process, Thread *thread, const Copy *own) {
+  for (; thread->bindings; forget_first_binding(process, thread))
+    if (!thread->bindings->copy->has_stopped || thread->bindings->copy == own)
+      *thread->bindings->word = 0;
 }
 
-void recorder_stop(void) {
-  attach_close();
-  regions_warn_if_none_ran();
-  pthread_key_delete(thread_end);
-  has_ended = true;
+void thread_release(Process *process, Thread *thread) {
+  Recording *recording = process->recording;
+  thread_unbind(process, thread, NULL);
+  __atomic_store_n(map_slot(&recording->threads, own_key(), NULL), 0, __ATOMIC_RELEASE);
+  thread->next_idle = recording->idle_threads;
+  recording->idle_threads = thread;
+  recording->thread_count--;
 }
 
-bool recorder_drain(void) {
-  if (!is_recording)
-    return false;
-  drain_threads();
-  // An exec may fail, and the program go on.
-  for (Thread *thread = first_thread(); thread && !has_ended; thread = thread->next)
-    frames_reopen_all(thread);
-  __atomic_store_n(&is_recording, !has_ended, __ATOMIC_RELEASE);
-  return true;
-}
-
-// Only the thread that forked lives on. A child of an attached program starts dormant.
-void recorder_forget_parent(void) {
-  lost = 0;
-  for (Thread *thread = first_thread(); thread; thread = thread->next) {
-    forget_records(thread);
-    if (thread != current_thread) {
-      frames_reset(thread);
-      thread->hook_stack = 0;
-      thread->is_taken = false;
-    }
-  }
-  if (setting_number(SETTING_ATTACH)) {
-    is_recording = false;
-    attach_listen_in_child();
-  }
-  if (current_thread)
-    current_thread->id = (uint32_t)gettid();
-  if (current_thread && is_recording)
-    frames_reopen_all(current_thread);
+void thread_carry_over(Process *process, Thread *thread) {
+  // Code that is running may use a word again without testing it, so it must not become null.
+  for (const Binding *binding = thread->bindings; binding; binding = binding->next)
+    if (!binding->copy->has_stopped)
+      *binding->word &= ~(uintptr_t)BINDING_BIT;
+  thread->blocks = (Map){0};
+  set_id(thread);
+  uint64_t *slot = map_slot(&process->recording->threads, own_key(), &process->heap);
+  if (slot)
+    *slot = (uintptr_t)thread;
+  process->recording->thread_count = 1;
 }

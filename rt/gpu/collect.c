@@ -10,7 +10,7 @@
 #define PASTE(before, api, after) before##api##after
 #define NAMED(before, api, after) PASTE(before, api, after)
 #define GPU(name) NAMED(, API, name)
-#define ENTRY(name) NAMED(__instrumentor_, API, _##name)
+#define ENTRY(name) NAMED(__instrumentor_collect_, API, _##name)
 #define REGISTER_VARIABLE NAMED(__, API, RegisterVar)
 
 enum { SUCCESS = 0, DEVICE_TO_HOST = 2, MOST_DEVICES = 64 };
@@ -27,10 +27,15 @@ int GPU(MemcpyFromSymbol)(void *to, const void *symbol, size_t size, size_t offs
 typedef void Receiver(char *module_name, char *target_triple,
                       const struct instrumentor_site *const *sites, int32_t num_sites);
 
+typedef void Adder(const unsigned char *table, size_t table_size, const uint64_t *counters,
+                   size_t count);
+
 // Its address is also the host's name for the device's symbol.
 typedef struct CodeObject {
   void **binary;
+  // One of these is null.
   Receiver *receive;
+  Adder *add;
   // A bit for each device whose counts have been delivered.
   uint64_t collected;
   struct CodeObject *next;
@@ -67,7 +72,9 @@ static void collect_from(CodeObject *object, int device) {
   const struct device_image *image = copy_image(object);
   if (!image && has_launched)
     fprintf(stderr, "instrumentor: warning: the counts of GPU %d could not be read\n", device);
-  if (image && image->is_instrumented)
+  if (image && image->is_instrumented && object->add)
+    object->add(image->table, image->table_size, image->counters, image->counter_count);
+  else if (image && image->is_instrumented)
     object->receive(image->module_name, image->target_triple, image->sites, image->num_sites);
 } // NOLINT(clang-analyzer-unix.Malloc)
 
@@ -90,13 +97,14 @@ static void collect_all(void) {
   pthread_mutex_unlock(&lock);
 }
 
-void ENTRY(register)(void **binary, const char *name, uint64_t size, Receiver *receive) {
+void ENTRY(register)(void **binary, const char *name, uint64_t size, Receiver *receive,
+                     Adder *add) {
   CodeObject *object = malloc(sizeof *object);
   if (!object)
     return;
   REGISTER_VARIABLE(binary, object, name, name, 0, size, 0, 0);
   pthread_mutex_lock(&lock);
-  *object = (CodeObject){binary, receive, 0, code_objects};
+  *object = (CodeObject){binary, receive, add, 0, code_objects};
   code_objects = object;
   pthread_mutex_unlock(&lock);
 }

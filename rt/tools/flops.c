@@ -1,83 +1,86 @@
 // Floating-point operations for each source line, by precision. The hooks' arguments are constants,
-// so once they are inlined each is a single add.
-#include "core/counters.h"
+// so all that is worked out here is gone once they are inlined.
+#include <instrumentor/tool.h>
 
-#include <stdbool.h>
+INSTRUMENTOR_TOOL(flops, flops);
+INSTRUMENTOR_LABEL(precision);
 
-// The floating-point types have the lowest ids.
-enum { PRECISIONS = INSTRUMENTOR_TYPE_PPC_FP128 + 1 };
+INSTRUMENTOR_FILTER(
+    pre_numeric,
+    "opcode == fadd || opcode == fsub || opcode == fmul || opcode == fdiv || opcode == frem");
+INSTRUMENTOR_FILTER(pre_atomicrmw, "operation == fadd || operation == fsub");
+// clang-format off
+INSTRUMENTOR_FILTER(post_call,
+    "callee_name.matches(\"^(fma|fmod|sqrt)[fl]?$\") || "
+    "callee_name.matches(\"^llvm[.](fma|fmuladd|sqrt)[.]\") || "
+    "callee_name.matches(\"^llvm[.]experimental[.]constrained[.](f(add|sub|mul|div|rem|ma|muladd)|sqrt)[.]\") || "
+    "callee_name.matches(\"^llvm[.]vector[.]reduce[.]f(add|mul)[.]v\") || "
+    "callee_name.matches(\"^llvm[.]x86[.]\\w+[.](vfn?m(add|sub)\\w*|addsub|hadd|hsub|add|sub|mul|div|sqrt)[.]p[sdh]\")");
+// clang-format on
 
-const int32_t __instrumentor_site_state_size = PRECISIONS * sizeof(uint64_t);
-
-typedef const struct instrumentor_site Site;
-
-__attribute__((always_inline)) static inline void
-count(Site *site, int32_t type_id, int32_t sub_type_id, int64_t size, uint64_t for_each_lane) {
-  static const uint8_t lane_sizes[PRECISIONS] = {2, 2, 4, 8, 10, 16, 16};
+static void count(const struct instrumentor_site *site, int32_t type_id, int32_t sub_type_id,
+                  int64_t size, uint64_t for_each_lane) {
+  // The floating-point types have the lowest ids.
+  static const uint8_t lane_sizes[] = {2, 2, 4, 8, 10, 16, 16};
   int32_t precision = sub_type_id == INSTRUMENTOR_TYPE_NONE ? type_id : sub_type_id;
-  if (precision >= 0 && precision < PRECISIONS)
-    counter_add((uint64_t *)site->state + precision,
-                (uint64_t)size / lane_sizes[precision] * for_each_lane);
+  if (precision >= 0 && precision <= INSTRUMENTOR_TYPE_PPC_FP128)
+    instrumentor_count_as(site, flops, (uint64_t)size / lane_sizes[precision] * for_each_lane,
+                          getLLVMTypeIDName(precision));
 }
 
-void __instrumentor_pre_numeric(int32_t type_id, int32_t sub_type_id, int32_t size, Site *site) {
+void __instrumentor_pre_numeric(int32_t type_id, int32_t sub_type_id, int32_t size,
+                                const struct instrumentor_site *site) {
   count(site, type_id, sub_type_id, size, 1);
 }
 
 void __instrumentor_pre_atomicrmw(int64_t value_size, int32_t value_type_id,
-                                  int32_t value_sub_type_id, Site *site) {
+                                  int32_t value_sub_type_id, const struct instrumentor_site *site) {
   count(site, value_type_id, value_sub_type_id, value_size, 1);
 }
 
-// In "llvm.vector.reduce.fadd.v4f64" the number after the last ".v" counts the lanes.
-__attribute__((always_inline)) static inline uint64_t reduced_lanes(const char *name) {
-  const char *digit = name + sizeof "llvm.vector.reduce.fadd.v" - 1;
+// What follows `prefix` in `name`, or null. Unrolled, it folds for a name that is a constant.
+__attribute__((always_inline)) static inline const char *after(const char *name,
+                                                               const char *prefix) {
+  enum { LONGEST_PREFIX = 24 };
+#pragma unroll
+  for (int i = 0; i < LONGEST_PREFIX; i++) {
+    if (!prefix[i])
+      return name + i;
+    if (name[i] != prefix[i])
+      break;
+  }
+  return NULL;
+}
+
+// `digits` is the end of a name such as "llvm.vector.reduce.fadd.v4f64".
+__attribute__((always_inline)) static inline uint64_t lane_count(const char *digits) {
+  enum { MOST_DIGITS = 4 };
   uint64_t lanes = 0;
 #pragma unroll
-  for (int i = 0; i < 4; i++, digit++) {
-    if (*digit < '0' || *digit > '9')
+  for (int i = 0; i < MOST_DIGITS; i++) {
+    if (digits[i] < '0' || digits[i] > '9')
       break;
-    lanes = lanes * 10 + (uint64_t)(*digit - '0');
+    lanes = lanes * 10 + (uint64_t)(digits[i] - '0');
   }
   return lanes;
 }
 
 // The filter lets through reductions, fused multiply-adds, and calls that do one operation a lane.
-// Single letters of the name tell them apart, because those fold without a C library.
 __attribute__((always_inline)) static inline uint64_t operations_of(const char *name,
                                                                     int32_t num_parameters) {
-  if (num_parameters == 2 && name[0] == 'l' && name[sizeof "llvm." - 1] == 'v')
-    return reduced_lanes(name);
-  // The third parameter of "llvm.x86.avx512.add.ps" is a rounding mode.
-  bool takes_rounding = name[0] == 'l' && name[sizeof "llvm." - 1] == 'x' &&
-                        name[sizeof "llvm.x86.avx512" - 1] == '.' &&
-                        name[sizeof "llvm.x86.avx512.add" - 1] == '.';
-  return num_parameters >= 3 && !takes_rounding ? 2 : 1;
+  if (after(name, "llvm.vector.reduce."))
+    return lane_count(name + sizeof "llvm.vector.reduce.fadd.v" - 1);
+  // In these two families, a third parameter may only be a rounding mode.
+  const char *operation = after(name, "llvm.x86.avx512.");
+  operation = operation ? operation : after(name, "llvm.x86.avx512fp16.");
+  if (operation)
+    return after(operation, "vf") ? 2 : 1;
+  return num_parameters >= 3 ? 2 : 1;
 }
 
 void __instrumentor_post_call(char *callee_name, int32_t return_value_size, int32_t return_type_id,
-                              int32_t return_sub_type_id, int32_t num_parameters, Site *site) {
+                              int32_t return_sub_type_id, int32_t num_parameters,
+                              const struct instrumentor_site *site) {
   count(site, return_type_id, return_sub_type_id, return_value_size,
         operations_of(callee_name, num_parameters));
 }
-
-#if !INSTRUMENTOR_ON_GPU
-
-const Tool tool = {.name = "flops", .records_key = "records"};
-
-void tool_drain_module(const Module *module) {
-  for (int32_t i = 0; i < module->count; i++)
-    for (int32_t precision = 0; precision < PRECISIONS; precision++) {
-      Site *site = module->sites[i];
-      uint64_t flops = counter_take((uint64_t *)site->state + precision);
-      if (!flops)
-        continue;
-      record_begin();
-      record_place(site->function, site->file, site->line);
-      record_string("precision", getLLVMTypeIDName(precision));
-      record_number("flops", flops);
-      record_end();
-    }
-}
-
-#endif

@@ -15,6 +15,10 @@ struct device_image {
   int32_t num_sites;
   // 0 if the config does not apply to this code.
   int32_t is_instrumented;
+  // An image with a count table has counters in the place of sites.
+  const unsigned char *table;
+  const uint64_t *counters;
+  uint64_t table_size, counter_count;
 };
 
 #endif

@@ -8,13 +8,12 @@ static int run(const Arguments *arguments) {
   const char *stage = arguments_value(arguments, "stage");
   bool is_cxx = arguments->command == &cxx_command;
   char *clang = installation_llvm_program(is_cxx ? "clang++" : "clang");
-  recipe.compiler = arguments_value(arguments, "compiler");
+  Stage given = stage && string_equals(stage, "early") ? STAGE_EARLY : STAGE_LATE;
   int status = driver_run(&(Driver){
       .recipe = &recipe,
-      .compiler = recipe.compiler ? recipe.compiler : clang,
+      .compiler = recipe.build.compiler ? recipe.build.compiler : clang,
       .arguments = &arguments->operands,
-      .is_early =
-          stage ? string_equals(stage, "early") : recipe.tool && recipe.tool->prefers_early_stage,
+      .stage = stage ? given : STAGE_ANY,
   });
   free(clang);
   recipe_finish(&recipe);

@@ -23,8 +23,8 @@ static void add_listed_configs(Strings *paths, const char *list) {
 }
 
 Recipe recipe_from_arguments(const Arguments *arguments) {
-  const char *tool = arguments_value(arguments, "tool");
-  Recipe recipe = {.tool = tool ? tool_find(tool) : NULL};
+  Recipe recipe = {.build = {.compiler = arguments_value(arguments, "compiler"),
+                             .is_for_debugging = arguments_value(arguments, "debug-runtime")}};
   FOR_EACH (given, &arguments->options) {
     const char *name = given->option->name;
     if (string_equals(name, "config"))
@@ -33,12 +33,10 @@ Recipe recipe_from_arguments(const Arguments *arguments) {
       add_listed_configs(&recipe.config_paths, given->value);
     else if (string_equals(name, "runtime"))
       strings_add(&recipe.runtime_paths, given->value);
-    else if (string_equals(name, "tool") && tool && !string_equals(given->value, tool))
-      fatal_usage("only one --tool can be used at a time\nBuild the program once for each.");
+    else if (string_equals(name, "tool"))
+      strings_add(&recipe.tools, given->value);
+    else if (string_equals(name, "runtime-flag"))
+      strings_add(&recipe.build.flags, given->value);
   }
-  if (tool && recipe.runtime_paths.count)
-    fatal_usage("--tool and --runtime cannot be combined\nA tool brings its own runtime.");
-  if (tool && recipe.config_paths.count > 1)
-    fatal_usage("--tool takes at most one config\nPut the options that narrow it in one file.");
   return recipe;
 }

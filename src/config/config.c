@@ -35,29 +35,55 @@ Config *config_new_default(void) {
   return config;
 }
 
+Config *config_derive(const Config *base) {
+  Config *config = allocate(1, sizeof *config);
+  *config = *base;
+  config->base = base;
+  config->path = string_copy(base->path);
+  return config;
+}
+
 void config_free(Config *config) {
+  static const Config nothing;
   if (!config)
     return;
-  FOR_EACH_IN_ARRAY (value, config->options) {
-    free(value->string);
-    regex_free(value->regex);
-    strings_finish(&value->strings);
+  const Config *base = config->base ? config->base : &nothing;
+  for (OptionId id = 0; id < OPTION_COUNT; id++) {
+    OptionValue *value = &config->options[id];
+    if (value->string != base->options[id].string)
+      free(value->string);
+    if (value->regex != base->options[id].regex)
+      regex_free(value->regex);
+    if (!config->base)
+      strings_finish(&value->strings);
   }
   for (HookId id = 0; id < HOOK_COUNT; id++)
-    FOR_EACH_IN_ARRAY (hook, config->hooks[id])
-      filter_free(hook->filter);
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+      if (config->hooks[id][phase].filter_source != base->hooks[id][phase].filter_source) {
+        filter_free(config->hooks[id][phase].filter);
+        free(config->hooks[id][phase].filter_source);
+      }
+  vector_finish(&config->narrowings);
   free(config->path);
   free(config);
 }
 
-void config_narrow(Config *config, Config *narrowing) {
-  for (OptionId id = 0; id < OPTION_COUNT; id++) {
-    if (options[id].shapes_runtime)
-      continue;
-    OptionValue replaced = config->options[id];
-    config->options[id] = narrowing->options[id];
-    narrowing->options[id] = replaced;
+bool config_sets(const Config *config, OptionId id) {
+  const OptionValue *value = &config->options[id];
+  switch (options[id].type) {
+  case VALUE_BOOLEAN:
+    return value->flag != options[id].default_flag;
+  case VALUE_NUMBER:
+    return value->number;
+  case VALUE_STRINGS:
+    return value->strings.count;
+  case VALUE_STRING:
+  case VALUE_IDENTIFIER:
+  case VALUE_REGEX:
+    break;
   }
+  return !string_equals(value->string,
+                        options[id].default_string ? options[id].default_string : "");
 }
 
 bool config_enables(const Config *config, HookId hook) {
@@ -94,4 +120,25 @@ Signatures config_signatures(const Config *config) {
         if (hook->enabled && choice_has_form(&hook->choice, form) && !hook->lacks_form[form])
           vector_push(&signatures, signature_of(&hook->choice, form));
   return signatures;
+}
+
+static bool is_linked(const Config *config, const Signature *signature) {
+  return config->hooks[signature->hook - hooks][signature->phase].is_linked[signature->form];
+}
+
+char *config_hook_symbol(const Config *config, const Signature *signature) {
+  char *name = signature_name(signature, config_prefix(config));
+  char *symbol =
+      string_format("%s%s", name, is_linked(config, signature) ? config->hook_suffix : "");
+  free(name);
+  return symbol;
+}
+
+// A twin that is missing is called only where a value is wide.
+const char *config_runtime_suffix(const Config *config) {
+  for (HookId id = 0; id < HOOK_COUNT; id++)
+    FOR_EACH_IN_ARRAY (hook, config->hooks[id])
+      if (hook->enabled && !hook->is_linked[FORM_DIRECT] && !hook->is_linked[FORM_INDIRECT])
+        return NULL;
+  return config->hook_suffix;
 }

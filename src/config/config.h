@@ -7,6 +7,7 @@
 #include "support/regex.h"
 
 enum { CONFIG_LARGEST_SIZE = 4 << 20 };
+#define NO_SLOT SIZE_MAX
 
 // The option's type says which members are used. An empty pattern has no regex.
 typedef struct {
@@ -21,6 +22,9 @@ typedef struct {
   bool enabled;
   Choice choice;
   Filter *filter;
+  char *filter_source;
+  // The runtime that is linked in defines this twin.
+  bool is_linked[FORM_COUNT];
   // A runtime that the config was read off may define only one of the twins.
   bool lacks_form[FORM_COUNT];
   // Arguments that are to be replaced, but that the linked hook is known to give back as they were.
@@ -29,8 +33,20 @@ typedef struct {
 
 typedef struct Config {
   char *path;
-  // If set, that config decides which modules this one applies to.
-  const struct Config *leader;
+  // If set, this is a copy of that config, and shares what it has not changed.
+  const struct Config *base;
+  // It passes over whatever one of these would.
+  VECTOR(const struct Config *) narrowings;
+  // Ends the names of the hooks that are linked in, so that no other runtime has the same.
+  const char *hook_suffix;
+  // Its file names a hook, if only to turn it off.
+  bool lists_hooks;
+  // Its ids start at 1, whatever else is applied to the module.
+  bool numbers_alone;
+  // A word before each site's state is the kit's.
+  bool has_kit_word;
+  // GPU code exports its sites for the host under this number, unless it is NO_SLOT.
+  size_t slot;
   OptionValue options[OPTION_COUNT];
   HookConfig hooks[HOOK_COUNT][PHASE_COUNT];
 } Config;
@@ -41,13 +57,16 @@ typedef VECTOR(Config *) Configs;
 Config *config_new(const char *path);
 // The base tier on. Hooks of other tiers are off, with their arguments ready for use.
 Config *config_new_default(void);
+// A copy to adapt to one module. `base` must outlive it.
+Config *config_derive(const Config *base);
 void config_free(Config *config);
 
 // These report every problem, and return null if one of them is an error.
 Config *config_read(const char *path);
 Config *config_parse(const char *path, Text *source);
-// Moves all options but those that a runtime depends on from `narrowing` to `config`.
-void config_narrow(Config *config, Config *narrowing);
+
+// Whether the option differs from its default.
+bool config_sets(const Config *config, OptionId id);
 
 static inline const char *config_prefix(const Config *config) {
   return config->options[OPTION_RUNTIME_PREFIX].string;
@@ -70,5 +89,9 @@ ArgumentSet config_unserved_arguments(const Config *config, const Choice *choice
 typedef VECTOR(Signature) Signatures;
 // Of every function that a runtime for this config defines.
 Signatures config_signatures(const Config *config);
+// The symbol that instrumented code calls. The caller frees it.
+char *config_hook_symbol(const Config *config, const Signature *signature);
+// The suffix of its hooks, or null if any is left to the final link.
+const char *config_runtime_suffix(const Config *config);
 
 #endif

@@ -75,6 +75,7 @@ ArgumentSet prototype_changed_arguments(const Prototype *prototype, const Signat
 // that the first of them can be reported with the prototype that was probably meant.
 typedef struct {
   const Prototype *prototype;
+  const char *prefix;
   Choice choice;
   Form form;
   Text problem;
@@ -97,7 +98,7 @@ static void read_hook_name(Reading *reading) {
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
       for (Form form = 0; form < FORM_COUNT && hooks[id].sections[phase]; form++) {
         Signature bare = {.hook = &hooks[id], .phase = phase, .form = form};
-        char *candidate = signature_name(&bare, DEFAULT_PREFIX);
+        char *candidate = signature_name(&bare, reading->prefix);
         size_t distance = spelling_distance(name, candidate);
         if (distance < nearest) {
           nearest = distance;
@@ -183,7 +184,7 @@ static void follow_direct_twin(Reading *reading, const Config *config) {
 }
 
 static void read_definition(Config *config, const Prototype *prototype) {
-  Reading reading = {.prototype = prototype};
+  Reading reading = {.prototype = prototype, .prefix = config_prefix(config)};
   read_hook_name(&reading);
   read_parameters(&reading);
   read_result(&reading);
@@ -214,22 +215,22 @@ static void read_definition(Config *config, const Prototype *prototype) {
     hook->lacks_form[reading.form == FORM_DIRECT ? FORM_INDIRECT : FORM_DIRECT] = true;
   }
   if (reading.problem.length)
-    report_mismatch(prototype, &signature, DEFAULT_PREFIX, reading.problem.data);
+    report_mismatch(prototype, &signature, reading.prefix, reading.problem.data);
   text_finish(&reading.problem);
 }
 
-// Other functions may share the prefix, which also keeps them from being instrumented.
-static bool is_meant_as_hook(const char *name) {
-  if (!string_starts_with(name, DEFAULT_PREFIX))
+bool prototype_is_meant_as_hook(const Prototype *prototype, const char *prefix) {
+  if (!string_starts_with(prototype->name, prefix))
     return false;
-  const char *rest = name + strlen(DEFAULT_PREFIX);
+  const char *rest = prototype->name + strlen(prefix);
   FOR_EACH_IN_ARRAY (hook, hooks)
     if (string_ends_with(rest, hook->name))
       return true;
   return string_starts_with(rest, "pre") || string_starts_with(rest, "post");
 }
 
-static void check_whole(const Config *config, const char *runtime) {
+static void check_whole(const Config *config, bool needs_hook) {
+  const char *runtime = config->path;
   for (HookId id = 0; id < HOOK_COUNT; id++)
     FOR_EACH_IN_ARRAY (hook, config->hooks[id]) {
       if (config_unserved_arguments(config, &hook->choice))
@@ -238,7 +239,7 @@ static void check_whole(const Config *config, const char *runtime) {
                  "Define " DEFAULT_PREFIX "post_base_pointer_info too.",
                  runtime, phase_name(hook->choice.phase), hooks[id].name);
     }
-  if (!config_has_hooks(config))
+  if (needs_hook && !config_has_hooks(config))
     diagnose(SEVERITY_ERROR,
              "%s: defines no hook\nDefine one that is neither static nor inline, and in C++ is "
              "extern \"C\":\n"
@@ -246,13 +247,12 @@ static void check_whole(const Config *config, const char *runtime) {
              runtime);
 }
 
-Config *config_infer(const Prototypes *prototypes, const char *runtime) {
+void config_infer(Config *config, const Prototypes *prototypes, bool needs_hook) {
   unsigned errors = diagnostics_error_count();
-  Config *config = config_new(runtime);
   // Direct hooks come first, since their results say most clearly what is replaced.
   for (Form form = 0; form < FORM_COUNT; form++)
     FOR_EACH (prototype, prototypes) {
-      if (!is_meant_as_hook(prototype->name) ||
+      if (!prototype_is_meant_as_hook(prototype, config_prefix(config)) ||
           string_ends_with(prototype->name, "_ind") != (form == FORM_INDIRECT))
         continue;
       if (has_names(prototype))
@@ -265,9 +265,5 @@ Config *config_infer(const Prototypes *prototypes, const char *runtime) {
                  prototype->file, prototype->name);
     }
   if (diagnostics_error_count() == errors)
-    check_whole(config, runtime);
-  if (diagnostics_error_count() == errors)
-    return config;
-  config_free(config);
-  return NULL;
+    check_whole(config, needs_hook);
 }

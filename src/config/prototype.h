@@ -33,7 +33,9 @@ bool prototype_check(const Prototype *prototype, const Signature *signature, con
 // `prototype` is null if the function is defined elsewhere.
 ArgumentSet prototype_changed_arguments(const Prototype *prototype, const Signature *signature);
 
-// The config that calls exactly the hooks among `prototypes`. Null after reporting errors.
-Config *config_infer(const Prototypes *prototypes, const char *runtime);
+// Other functions may share the prefix, which also keeps them from being instrumented.
+bool prototype_is_meant_as_hook(const Prototype *prototype, const char *prefix);
+// Enables exactly the hooks among `prototypes`, in a config that has none. It reports every error.
+void config_infer(Config *config, const Prototypes *prototypes, bool needs_hook);
 
 #endif

@@ -228,6 +228,9 @@ static void read_filter(Reader *reader, const cJSON *node, HookConfig *hook) {
     return;
   char *place = json_place(&reader->document, node, AT_VALUE);
   FilterError error = {0};
+  filter_free(hook->filter);
+  free(hook->filter_source);
+  hook->filter_source = string_copy(node->valuestring);
   hook->filter = filter_parse(node->valuestring, &hook->choice, place, &error);
   if (error.message.length)
     reject_text(reader, node, "filter", error.message.data, error.offset);
@@ -245,6 +248,7 @@ static void read_hook(Reader *reader, const cJSON *member, void *section) {
       elsewhere = is_named ? &hooks[id] : elsewhere;
     } else if (is_named) {
       HookConfig *hook = &reader->config->hooks[id][phase];
+      reader->config->lists_hooks = true;
       read_members(reader, member, read_hook_key, hook);
       // Last, because what a filter may test depends on the other keys.
       read_filter(reader, cJSON_GetObjectItemCaseSensitive(member, "filter"), hook);

@@ -57,19 +57,23 @@ static Job words_for(const Job *job, size_t count, unsigned half) {
   return words;
 }
 
-static int run_front_half(const Driver *driver, const Job *job, const char *bitcode) {
-  Job half = words_for(job, job->count, FRONT | (driver->is_early ? EARLY_FRONT : 0));
+static void make_bitcode_the_output(Job *half, const char *bitcode) {
   // As bitcode, a split LTO unit would be two modules.
-  const char *action = strings_contain(job, "-fsplit-lto-unit") ? "-emit-llvm" : "-emit-llvm-bc";
-  size_t action_position = job_codegen_action(&half);
-  for (size_t i = 1; i < half.count; i++) {
-    bool is_output = string_equals(half.items[i - 1], "-o") && !job_is_value(&half, i - 1);
+  const char *action = strings_contain(half, "-fsplit-lto-unit") ? "-emit-llvm" : "-emit-llvm-bc";
+  size_t action_position = job_codegen_action(half);
+  for (size_t i = 1; i < half->count; i++) {
+    bool is_output = string_equals(half->items[i - 1], "-o") && !job_is_value(half, i - 1);
     if (is_output || i == action_position) {
-      free(half.items[i]);
-      half.items[i] = string_copy(is_output ? bitcode : action);
+      free(half->items[i]);
+      half->items[i] = string_copy(is_output ? bitcode : action);
     }
   }
-  if (driver->is_early)
+}
+
+static int run_front_half(const Job *job, bool is_early, const char *bitcode) {
+  Job half = words_for(job, job->count, FRONT | (is_early ? EARLY_FRONT : 0));
+  make_bitcode_the_output(&half, bitcode);
+  if (is_early)
     strings_add(&half, "-disable-llvm-passes");
   int status = process_run(&half, NULL);
   strings_finish(&half);
@@ -89,13 +93,18 @@ static void add_dataflow_lists(Job *half, const Job *job) {
     }
 }
 
-// The bitcode comes on stdin, so that no temporary name can reach the output.
-static int run_back_half(const Driver *driver, const Job *job, const char *bitcode) {
-  Job half = words_for(job, job->count - INPUT_WORDS, BACK | (driver->is_early ? 0 : LATE_BACK));
-  if (driver->is_early)
+// The bitcode comes on stdin, so that no temporary name can reach the output. With `optimised`, the
+// work stops before code generation, and goes to that file.
+static int run_back_half(const Job *job, bool is_early, const char *bitcode,
+                         const char *optimised) {
+  Job half = words_for(job, job->count - INPUT_WORDS,
+                       BACK | (is_early ? 0 : LATE_BACK) | (optimised ? FRONT : 0));
+  if (optimised)
+    make_bitcode_the_output(&half, optimised);
+  if (is_early)
     add_dataflow_lists(&half, job);
   // What LTO needs, such as the summary, is itself made by passes.
-  if (!driver->is_early && !job_has_prefix(job, "-flto"))
+  if (!is_early && !job_has_prefix(job, "-flto"))
     strings_add(&half, "-disable-llvm-passes");
   // The places in its diagnostics are offsets into a source that it does not have.
   strings_add_words(&half, "-fno-caret-diagnostics -fno-show-source-location");
@@ -120,34 +129,45 @@ static void extend_depfile(const Job *job, const Strings *dependencies) {
   text_finish(&extended);
 }
 
-static void instrument(const Driver *driver, const Job *job, Offload *offload,
-                       const char *bitcode) {
-  Strings dependencies = {0};
-  FOR_EACH (path, &driver->recipe->config_paths)
-    vector_push(&dependencies, path_absolute(*path));
-  bool is_final = !driver->is_early && is_optimised(job) && !job_has_prefix(job, "-flto");
-  rewrite_module(&(Rewrite){
-      .recipe = driver->recipe,
-      .input = bitcode,
-      .output = bitcode,
-      .input_name = file_display_name(*vector_last(job)),
-      .clean_up = is_final ? CLEAN_UP_THOROUGH : CLEAN_UP_LIGHT,
-      .is_from_compiler = true,
-      .offload = offload,
-      .dependencies = &dependencies,
-  });
+// `rewrite` has all but the files and the stage.
+static void instrument(Rewrite rewrite, const Job *job, bool is_early, const char *bitcode) {
+  bool is_final = !is_early && is_optimised(job) && !job_has_prefix(job, "-flto");
+  rewrite.input = rewrite.output = bitcode;
+  rewrite.clean_up = is_final ? CLEAN_UP_THOROUGH : CLEAN_UP_LIGHT;
+  rewrite.is_early = is_early;
+  if (rewrite.offload)
+    rewrite.offload->stage = rewrite.stage;
+  rewrite_module(&rewrite);
   output_commit();
-  extend_depfile(job, &dependencies);
-  strings_finish(&dependencies);
 }
 
-int compilation_run(const Driver *driver, const Job *job, Offload *offload) {
-  char *bitcode = path_join(folder_for_temporaries(), "module.bc");
-  int status = run_front_half(driver, job, bitcode);
+int compilation_run(const Recipe *recipe, unsigned stages, const Job *job, Offload *offload) {
+  char *bitcode = path_join(folder_for_temporaries(), "module.bc"),
+       *optimised = path_join(folder_for_temporaries(), "optimised.bc");
+  bool is_early = stages & 1U << STAGE_EARLY, is_twice = is_early && stages & 1U << STAGE_LATE;
+  Strings dependencies = {0};
+  FOR_EACH (path, &recipe->config_paths)
+    vector_push(&dependencies, path_absolute(*path));
+  Rewrite rewrite = {.recipe = recipe,
+                     .input_name = file_display_name(*vector_last(job)),
+                     .stage = is_twice ? STAGE_EARLY : STAGE_ANY,
+                     .is_from_compiler = true,
+                     .offload = offload,
+                     .dependencies = &dependencies};
+  int status = run_front_half(job, is_early, bitcode);
   if (status == 0) {
-    instrument(driver, job, offload, bitcode);
-    status = run_back_half(driver, job, bitcode);
+    instrument(rewrite, job, is_early, bitcode);
+    status = run_back_half(job, is_early, bitcode, is_twice ? optimised : NULL);
   }
+  if (status == 0 && is_twice) {
+    rewrite.stage = STAGE_LATE;
+    instrument(rewrite, job, false, optimised);
+    status = run_back_half(job, false, optimised, NULL);
+  }
+  if (status == 0)
+    extend_depfile(job, &dependencies);
+  strings_finish(&dependencies);
   free(bitcode);
+  free(optimised);
   return status;
 }

@@ -4,6 +4,7 @@
 #include "driver/exports.h"
 #include "driver/gpu.h"
 #include "ir/compat.h"
+#include "recipe/files.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/guard.h"
@@ -124,7 +125,11 @@ static void discard(const char *output) {
 
 // After a failure, the jobs that do not need its output still run.
 static int run_jobs(const Driver *driver, const JobList *list) {
-  Offload offload = {.api = gpu_offload_api(list)};
+  const Offload fresh = {.api = gpu_offload_api(list),
+                         .slot_count = recipe_slot_count(driver->recipe)};
+  Offload offload = fresh;
+  unsigned stages =
+      driver->stage ? 1U << driver->stage : recipe_stages(driver->recipe, list->triple, fresh.api);
   Strings missing = {0};
   int result = 0;
   FOR_EACH (job, &list->jobs) {
@@ -135,13 +140,13 @@ static int run_jobs(const Driver *driver, const JobList *list) {
       if (strings_contain(driver->arguments, "-v"))
         job_print(job);
       status = job_codegen_action(job)
-                   ? compilation_run(driver, job, is_offloaded ? &offload : NULL)
+                   ? compilation_run(driver->recipe, stages, job, is_offloaded ? &offload : NULL)
                    : run_plain_job(driver, list, job);
       if (status && output)
         discard(output);
     }
     if (gpu_job_is_host(job) && job_codegen_action(job))
-      offload = (Offload){.api = offload.api};
+      offload = fresh;
     if (status && output)
       strings_add(&missing, output);
     result = result ? result : status;
@@ -191,7 +196,7 @@ int driver_run(const Driver *driver) {
   // The files that the jobs pass to each other then vanish with our own.
   setenv("TMPDIR", folder_for_temporaries(), true);
   Strings arguments = prepare_arguments(driver->arguments);
-  int status = drive(&(Driver){driver->recipe, driver->compiler, &arguments, driver->is_early});
+  int status = drive(&(Driver){driver->recipe, driver->compiler, &arguments, driver->stage});
   strings_finish(&arguments);
   return status;
 }

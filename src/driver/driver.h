@@ -3,15 +3,15 @@
 #ifndef DRIVER_DRIVER_H
 #define DRIVER_DRIVER_H
 
-#include "recipe/recipe.h"
+#include "recipe/parts.h"
 
 typedef struct {
   // Its configs are read only if something is compiled or linked.
   Recipe *recipe;
   const char *compiler;
   const Strings *arguments;
-  // Instrument before optimisation.
-  bool is_early;
+  // With STAGE_ANY, each runtime is applied at the stage that it asks for.
+  Stage stage;
 } Driver;
 
 // Returns the exit status.

@@ -3,6 +3,7 @@
 #include "ir/globals.h"
 #include "ir/module.h"
 #include "link/share.h"
+#include "recipe/parts.h"
 
 static void add_export(Strings *flags, const char *name, const char *wildcard) {
   char *option = string_format("--export-dynamic-symbol=%s%s", name, wildcard);
@@ -13,21 +14,21 @@ static void add_export(Strings *flags, const char *name, const char *wildcard) {
 
 // Each is named in full, since gold takes no wildcard.
 static void add_runtime_variables(Strings *flags, const Recipe *recipe, const char *triple) {
-  LLVMContextRef context = ir_context_create();
-  LLVMModuleRef program = LLVMModuleCreateWithNameInContext("the program", context);
-  LLVMSetTarget(program, triple);
-  Preparation preparation = recipe_prepare(recipe, program, false);
-  LLVMModuleRef runtime = preparation.runtime.module;
-  if (runtime) {
-    Target target = target_of(program);
-    share_runtime(runtime, &target);
-    FOR_EACH_GLOBAL (variable, runtime)
+  LLVMModuleRef program = ir_module_create_empty(triple);
+  Preparation preparation = recipe_prepare(recipe, program, (Occasion){.name = "the program"});
+  Target target = target_of(program);
+  FOR_EACH (part, &preparation.parts) {
+    if (!part->runtime.module)
+      continue;
+    share_runtime(part->runtime.module, &target, part->fingerprint);
+    FOR_EACH_GLOBAL (variable, part->runtime.module)
       if (!LLVMIsDeclaration(variable) && !global_is_local(variable) &&
+          LLVMGetVisibility(variable) == LLVMDefaultVisibility &&
           !string_starts_with(ir_name(variable), "llvm."))
         add_export(flags, ir_name(variable), "");
   }
   preparation_finish(&preparation);
-  LLVMContextDispose(context);
+  LLVMContextDispose(LLVMGetModuleContext(program));
 }
 
 Strings exports_for_link(const Recipe *recipe, const char *triple, const Job *link) {

@@ -26,9 +26,7 @@ static const char *unsupported_feature(const Job *job) {
 }
 
 void gpu_refuse_unsupported(const JobList *list, const Recipe *recipe) {
-  bool instruments_gpu = !recipe->configs.count;
-  FOR_EACH (config, &recipe->configs)
-    instruments_gpu |= !(*config)->leader && config_flag(*config, OPTION_GPU_ENABLED);
+  bool instruments_gpu = recipe_may_instrument_gpu(recipe);
   FOR_EACH (job, &list->jobs) {
     const char *feature = instruments_gpu ? unsupported_feature(job) : NULL;
     if (feature)

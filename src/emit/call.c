@@ -39,7 +39,7 @@ static _Noreturn void reject_clash(const Emitter *emitter, const Config *config,
 
 // A hook does not unwind. It may do anything else, even exit, so it promises no more.
 static LLVMValueRef declare(Emitter *emitter, const Config *config, const Signature *signature) {
-  char *name = signature_name(signature, config_prefix(config));
+  char *name = config_hook_symbol(config, signature);
   LLVMTypeRef type = hook_type(emitter->context, signature);
   LLVMValueRef function = global_find(emitter->module, name);
   if (!function)
@@ -49,6 +49,7 @@ static LLVMValueRef declare(Emitter *emitter, const Config *config, const Signat
   free(name);
   map_put(&emitter->hook_functions, function, function);
   attribute_add(function, ON_FUNCTION, "nounwind");
+  mark_hook(function);
   for (size_t i = 0; i < signature->count; i++) {
     AbiType parameter = signature->items[i].type;
     bool is_extended = (parameter == ABI_I8 && emitter->target->extends_i8) ||

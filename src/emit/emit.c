@@ -7,14 +7,13 @@
 #include "ir/globals.h"
 #include "ir/instructions.h"
 
-#define PREFIX_LIST "instrumentor.prefixes"
-
 static void emit_at_position(Emitter *emitter, const Site *site) {
   const Family *family = emitter->plan->families[site->event->hook];
   if (family->emit)
     family->emit(emitter, site);
   else
     emit_call(emitter, site, NULL, 0);
+  emitter_mark_emitted(emitter);
 }
 
 static Site site_in_body(const Emitter *emitter, Run *run, const Event *event, Phase phase) {
@@ -148,36 +147,13 @@ static void emit_structor(Emitter *emitter, Run *run, Phase phase) {
                    &(Structor){.priority = MODULE_HOOK_PRIORITY, .function = function}, 1);
 }
 
-bool module_is_instrumented(LLVMModuleRef module, const char *prefix) {
-  unsigned count = LLVMGetNamedMetadataNumOperands(module, PREFIX_LIST);
-  LLVMValueRef *nodes = allocate(count, sizeof *nodes);
-  LLVMGetNamedMetadataOperands(module, PREFIX_LIST, nodes);
-  bool found = false;
-  for (unsigned i = 0; i < count; i++) {
-    char *recorded = metadata_string_operand(nodes[i], 0);
-    found |= !prefix || string_equals(recorded ? recorded : "", prefix);
-    free(recorded);
-  }
-  free(nodes);
-  return found;
-}
-
-static void record_prefix(const Emitter *emitter, const char *prefix) {
-  if (module_is_instrumented(emitter->module, prefix))
-    return;
-  LLVMMetadataRef string = LLVMMDStringInContext2(emitter->context, prefix, strlen(prefix));
-  LLVMMetadataRef node = LLVMMDNodeInContext2(emitter->context, &string, 1);
-  LLVMAddNamedMetadataOperand(emitter->module, PREFIX_LIST,
-                              LLVMMetadataAsValue(emitter->context, node));
-}
-
 void emit_plan(Emitter *emitter) {
   Plan *plan = emitter->plan;
   FOR_EACH (run, &plan->runs) {
     if (!run->events.count)
       continue;
     emitter->prefix = config_prefix(run->config);
-    record_prefix(emitter, emitter->prefix);
+    module_note_hooks(emitter->module, emitter->prefix, config_runtime_suffix(run->config));
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
       emit_structor(emitter, run, phase);
   }

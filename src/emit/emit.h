@@ -6,7 +6,4 @@
 
 void emit_plan(Emitter *emitter);
 
-// Whether the module was instrumented with this prefix before; with null, with any prefix.
-bool module_is_instrumented(LLVMModuleRef module, const char *prefix);
-
 #endif

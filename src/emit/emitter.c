@@ -21,7 +21,8 @@ void emitter_init(Emitter *emitter, Plan *plan) {
       .i64 = LLVMInt64TypeInContext(context),
       .pointer = LLVMPointerTypeInContext(context, 0),
       .outputs = allocate(plan->runs.count, sizeof(RunOutput)),
-      .prefix = config_prefix(plan->runs.items[0].config),
+      .prefix = plan->runs.count ? config_prefix(plan->runs.items[0].config) : DEFAULT_PREFIX,
+      .ours = mark_in(context),
   };
 }
 
@@ -58,33 +59,11 @@ static void resize_allocas(Emitter *emitter) {
   }
 }
 
-static bool must_stay_in_entry(LLVMValueRef instruction) {
-  if (LLVMIsAAllocaInst(instruction))
-    return LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)) && !alloca_is_inalloca(instruction);
-  const char *intrinsic = called_intrinsic(instruction);
-  return *intrinsic && string_is_one_of(intrinsic, "llvm.localescape llvm.gcroot "
-                                                   "llvm.experimental.convergence.entry");
-}
-
-// Inlining a hook splits the entry block, and what follows it is then no longer in the entry: a
-// fixed alloca would become dynamic. So all such instructions move ahead of the hooks.
-static void gather_frame(Emitter *emitter) {
-  LLVMValueRef first_other = NULL;
-  FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(emitter->body.function)) {
-    if (!must_stay_in_entry(instruction)) {
-      first_other = first_other ? first_other : instruction;
-    } else if (first_other) {
-      LLVMPositionBuilderBeforeInstrAndDbgRecords(emitter->builder, first_other);
-      instruction_move(emitter->builder, instruction);
-    }
-  }
-}
-
 void emitter_leave(Emitter *emitter) {
   Body *body = &emitter->body;
   LLVMInstructionEraseFromParent(body->anchor);
   resize_allocas(emitter);
-  gather_frame(emitter);
+  cfg_gather_frame(emitter->builder, body->function);
   Map *maps[] = {&body->funclets,  &body->normal_edges, &body->replacements,
                  &body->hook_ends, &body->base_infos,   &body->alloca_sizes};
   FOR_EACH_IN_ARRAY (map, maps)
@@ -134,7 +113,7 @@ static LLVMBasicBlockRef normal_edge(Emitter *emitter, LLVMValueRef invoke) {
   Body *body = &emitter->body;
   LLVMBasicBlockRef edge = map_get(&body->normal_edges, invoke);
   if (!edge) {
-    edge = cfg_split_normal_edge(emitter->builder, invoke);
+    edge = cfg_split_edge(emitter->builder, invoke, 0);
     map_put(&body->normal_edges, invoke, edge);
     map_put(&body->funclets, edge, map_get(&body->funclets, LLVMGetInstructionParent(invoke)));
   }
@@ -169,12 +148,23 @@ LLVMValueRef emitter_last_instruction(const Emitter *emitter) {
   return LLVMGetPreviousInstruction(emitter->next);
 }
 
+// No hook sees a freeze, and a call of a hook is known by its callee. Those are most of what we
+// add.
+void emitter_mark_emitted(const Emitter *emitter) {
+  for (LLVMValueRef ours = emitter_last_instruction(emitter); ours && ours != emitter->mark;
+       ours = LLVMGetPreviousInstruction(ours))
+    if (!LLVMIsAFreezeInst(ours) &&
+        !(LLVMIsACallInst(ours) && map_get(&emitter->hook_functions, LLVMGetCalledValue(ours))))
+      mark_instruction(emitter->ours, ours);
+}
+
 static LLVMValueRef add_slot(Emitter *emitter, LLVMTypeRef type) {
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
   LLVMPositionBuilderBefore(builder, first_instruction(emitter->body.function));
   LLVMSetCurrentDebugLocation2(builder, NULL);
   LLVMValueRef alloca = LLVMBuildAlloca(builder, type, "instrumentor.slot");
   LLVMDisposeBuilder(builder);
+  mark_instruction(emitter->ours, alloca);
   if (LLVMGetAlignment(alloca) < sizeof(int64_t))
     LLVMSetAlignment(alloca, sizeof(int64_t));
   // AArch64 can give a scalable object no more.

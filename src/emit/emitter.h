@@ -50,6 +50,7 @@ struct Emitter {
   LLVMBuilderRef builder;
   LLVMTypeRef i8, i32, i64, pointer;
   RunOutput *outputs;
+  Mark ours;
   // Starts the names of the symbols that we add.
   const char *prefix;
   StringMap strings;
@@ -88,6 +89,8 @@ void emitter_go_after(Emitter *emitter, LLVMValueRef instruction);
 void emitter_go_to_entry(Emitter *emitter);
 void emitter_go_to_block(Emitter *emitter, LLVMBasicBlockRef block);
 LLVMValueRef emitter_last_instruction(const Emitter *emitter);
+// Marks what has been emitted since the insertion point was set, for a later rewrite to pass over.
+void emitter_mark_emitted(const Emitter *emitter);
 
 // Stack memory that is ours until emitter_release_slots, and is then used again.
 LLVMValueRef emitter_take_slot(Emitter *emitter, LLVMTypeRef type);

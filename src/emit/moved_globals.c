@@ -104,9 +104,12 @@ static LLVMValueRef build_aggregate(const Emitter *emitter, LLVMTypeRef type, co
 LLVMValueRef moved_globals_rebuild(Emitter *emitter, LLVMValueRef constant) {
   if (!mentions_moved(emitter, constant))
     return constant;
-  if (!is_compound(constant))
-    return LLVMBuildLoad2(emitter->builder, LLVMTypeOf(constant),
-                          moved_global_holder(emitter, constant), "");
+  if (!is_compound(constant)) {
+    LLVMValueRef address = LLVMBuildLoad2(emitter->builder, LLVMTypeOf(constant),
+                                          moved_global_holder(emitter, constant), "");
+    mark_instruction(emitter->ours, address);
+    return address;
+  }
   Values parts = {0};
   unsigned count = ir_operand_count(constant), i = 0;
   do

@@ -5,8 +5,12 @@
 
 #include <instrumentor/runtime.h>
 
+size_t site_state_offset(const Run *run) {
+  return run->config->has_kit_word ? sizeof(uint64_t) : 0;
+}
+
 size_t site_state_stride(const Run *run) {
-  size_t size = run->config->options[OPTION_SITE_STATE_SIZE].number;
+  size_t size = site_state_offset(run) + run->config->options[OPTION_SITE_STATE_SIZE].number;
   return (size + sizeof(int64_t) - 1) / sizeof(int64_t) * sizeof(int64_t);
 }
 
@@ -69,7 +73,9 @@ static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
 #define TEXT(name, value) *field++ = emit_string(emitter, value);
 #define NUMBER(name, value) *field++ = constant_i32(emitter, (uint32_t)(value));
 #define STATE(name)                                                                                \
-  *field++ = stride ? element_of(emitter, output->state, emitter->i8, index * stride) : null;
+  *field++ = stride ? element_of(emitter, output->state, emitter->i8,                              \
+                                 index * stride + site_state_offset(run))                          \
+                    : null;
 #define LINES(name, range)                                                                         \
   *field++ = (range).count ? table_element(emitter, lines, (range).first) : null;
     SITE_FIELDS(TEXT, NUMBER, STATE, LINES)
@@ -79,14 +85,16 @@ static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
   return add_table(emitter, "sites", &elements);
 }
 
-LLVMValueRef site_table_entry(Emitter *emitter, const Run *run, int32_t record) {
+LLVMValueRef site_table_entry(Emitter *emitter, Run *run, int32_t record) {
   RunOutput *output = emitter_output(emitter, run);
-  if (!output->sites)
+  if (!output->sites) {
     output->sites = add_site_table(emitter, run);
+    run->site_table = string_copy(ir_name(output->sites));
+  }
   return table_element(emitter, output->sites, (size_t)record);
 }
 
-LLVMValueRef site_table_list(Emitter *emitter, const Run *run) {
+LLVMValueRef site_table_list(Emitter *emitter, Run *run) {
   RunOutput *output = emitter_output(emitter, run);
   if (!output->site_list) {
     Values elements = {0};

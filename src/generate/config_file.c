@@ -41,7 +41,7 @@ static void write_hook(Writer *writer, const HookConfig *config) {
   const Choice *choice = &config->choice;
   json_open(&writer->json, choice->hook->name, '{');
   json_write_boolean(&writer->json, "enabled", config->enabled);
-  json_write_string(&writer->json, "filter", "");
+  json_write_string(&writer->json, "filter", config->filter_source ? config->filter_source : "");
   write_description(writer, "filter", FILTER_DESCRIPTION);
   FOR_EACH (argument, choice->hook) {
     if (!argument_exists_in(argument, choice->phase))
@@ -78,7 +78,8 @@ static void write_config(Writer writer) {
   json_open(&writer.json, NULL, '{');
   json_open(&writer.json, "configuration", '{');
   for (OptionId id = 0; id < OPTION_COUNT; id++)
-    if (writer.is_full ? !options[id].is_alias : id == OPTION_RUNTIME_PREFIX)
+    if (writer.is_full ? !options[id].is_alias
+                       : id == OPTION_RUNTIME_PREFIX || config_sets(writer.config, id))
       write_option(&writer, id);
   json_close(&writer.json, '}');
   for (const char *const *section = section_names; *section; section++)

@@ -6,7 +6,7 @@
 
 // Every option, hook and argument, with its description.
 void config_file_append_full(Text *text, const Config *config);
-// Only the prefix and the hooks that are enabled.
+// Only the prefix, the options that are set, and the hooks that are enabled.
 void config_file_append_brief(Text *text, const Config *config);
 
 extern const char FILTER_DESCRIPTION[];

@@ -64,7 +64,12 @@ void manual_append_options(Text *text) {
 }
 
 void manual_append_settings(Text *text) {
-  FOR_EACH_IN_ARRAY (setting, setting_table) {
+#define SETTING_ROW(name, type, fallback, needs_clock, choices, description)                       \
+  {#name, fallback, description},
+  static const struct {
+    const char *name, *fallback, *description;
+  } settings[] = {SETTINGS(SETTING_ROW)};
+  FOR_EACH_IN_ARRAY (setting, settings) {
     text_printf(text, "\n`" SETTING_PREFIX "%s`", setting->name);
     if (*setting->fallback)
       text_printf(text, ", default `%s`", setting->fallback);

@@ -206,6 +206,7 @@ static void emit_masked_access(Emitter *emitter, const Site *site) {
   attribute_add(helper, ON_FUNCTION, "alwaysinline");
   emit_function_call(emitter, helper, arguments, count);
   build_loop(&(Lanes){emitter, layout_of(call), call, helper}, site);
+  mark_body(helper);
 }
 
 const Family masked_access_family = {.matches = is_masked_access,

@@ -64,6 +64,34 @@ LLVMValueRef cfg_first_insertion_point(LLVMBasicBlockRef block) {
   return is_pad ? LLVMGetNextInstruction(first) : first;
 }
 
+LLVMValueRef cfg_last_insertion_point(LLVMBasicBlockRef block) {
+  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block),
+               previous = LLVMGetPreviousInstruction(terminator);
+  if (previous && LLVMIsABitCastInst(previous))
+    previous = LLVMGetPreviousInstruction(previous);
+  return previous && call_ends_block(previous) ? previous : terminator;
+}
+
+static bool must_stay_in_entry(LLVMValueRef instruction) {
+  if (LLVMIsAAllocaInst(instruction))
+    return LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)) && !alloca_is_inalloca(instruction);
+  const char *intrinsic = called_intrinsic(instruction);
+  return *intrinsic && string_is_one_of(intrinsic, "llvm.localescape llvm.gcroot "
+                                                   "llvm.experimental.convergence.entry");
+}
+
+void cfg_gather_frame(LLVMBuilderRef builder, LLVMValueRef function) {
+  LLVMValueRef first_other = NULL;
+  FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function)) {
+    if (!must_stay_in_entry(instruction)) {
+      first_other = first_other ? first_other : instruction;
+    } else if (first_other) {
+      LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, first_other);
+      instruction_move(builder, instruction);
+    }
+  }
+}
+
 bool cfg_uses_funclets(LLVMValueRef function) {
   if (!LLVMHasPersonalityFn(function))
     return false;
@@ -138,16 +166,18 @@ static void reroute_phis(LLVMBuilderRef builder, LLVMBasicBlockRef destination,
   }
 }
 
-LLVMBasicBlockRef cfg_split_normal_edge(LLVMBuilderRef builder, LLVMValueRef invoke) {
-  LLVMBasicBlockRef source = LLVMGetInstructionParent(invoke);
-  LLVMBasicBlockRef destination = LLVMGetNormalDest(invoke);
-  LLVMBasicBlockRef edge = LLVMInsertBasicBlockInContext(ir_context_of(invoke), destination, "");
+LLVMBasicBlockRef cfg_split_edge(LLVMBuilderRef builder, LLVMValueRef terminator,
+                                 unsigned successor) {
+  LLVMBasicBlockRef source = LLVMGetInstructionParent(terminator);
+  LLVMBasicBlockRef destination = LLVMGetSuccessor(terminator, successor);
+  LLVMBasicBlockRef edge =
+      LLVMInsertBasicBlockInContext(ir_context_of(terminator), destination, "");
   LLVMMoveBasicBlockAfter(edge, source);
   if (LLVMIsAPHINode(LLVMGetFirstInstruction(destination)))
     reroute_phis(builder, destination, source, edge);
-  LLVMSetNormalDest(invoke, edge);
+  LLVMSetSuccessor(terminator, successor, edge);
   LLVMPositionBuilderAtEnd(builder, edge);
-  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(invoke));
+  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(terminator));
   LLVMBuildBr(builder, destination);
   return edge;
 }

@@ -11,14 +11,20 @@ bool cfg_has_loop(const Blocks *reverse_post_order);
 
 // The first instruction that others may go before, past PHIs and pads. Null in a catchswitch block.
 LLVMValueRef cfg_first_insertion_point(LLVMBasicBlockRef block);
+// The last instruction that others may go before.
+LLVMValueRef cfg_last_insertion_point(LLVMBasicBlockRef block);
+// Moves the fixed allocas and their like to the very start of the function. Inlining splits the
+// entry block, and an alloca that came after the split would become dynamic.
+void cfg_gather_frame(LLVMBuilderRef builder, LLVMValueRef function);
 
 // Whether the function's personality handles exceptions with funclets, as on Windows.
 bool cfg_uses_funclets(LLVMValueRef function);
 // Maps each block inside a funclet to its pad.
 void cfg_find_funclets(LLVMValueRef function, Map *pads);
 
-// Puts a block that holds only a branch on an invoke's normal edge.
-LLVMBasicBlockRef cfg_split_normal_edge(LLVMBuilderRef builder, LLVMValueRef invoke);
+// Puts a block that holds only a branch on an edge, which must be the only one between its blocks.
+LLVMBasicBlockRef cfg_split_edge(LLVMBuilderRef builder, LLVMValueRef terminator,
+                                 unsigned successor);
 // Turns a call into an invoke that unwinds to `pad`. What precedes it moves to a new block.
 void cfg_convert_to_invoke(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicBlockRef pad);
 

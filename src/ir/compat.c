@@ -69,3 +69,14 @@ void ir_collect_debug_variables(LLVMValueRef function, Values *variables) {
 }
 
 #endif
+
+LLVMValueRef ir_build_relaxed_add(LLVMBuilderRef builder, LLVMValueRef address, LLVMValueRef amount,
+                                  const char *scope) {
+  LLVMValueRef add =
+      LLVMBuildAtomicRMW(builder, LLVMAtomicRMWBinOpAdd, address, amount,
+                         LLVMAtomicOrderingMonotonic, string_equals(scope, "singlethread"));
+#if LLVM_VERSION_MAJOR >= 20
+  LLVMSetAtomicSyncScopeID(add, LLVMGetSyncScopeID(ir_context_of(add), scope, strlen(scope)));
+#endif
+  return add;
+}

@@ -14,6 +14,10 @@ LLVMModuleRef ir_parse(LLVMContextRef context, const char *name, const char *byt
 bool ir_has_same_sign(LLVMValueRef icmp);
 void ir_drop_same_sign(LLVMValueRef icmp);
 
+// An atomic add among the threads of `scope`. LLVM 19 knows only "singlethread" and all threads.
+LLVMValueRef ir_build_relaxed_add(LLVMBuilderRef builder, LLVMValueRef address, LLVMValueRef amount,
+                                  const char *scope);
+
 // Appends the DILocalVariables, as values, that the function's debug records describe.
 void ir_collect_debug_variables(LLVMValueRef function, Values *variables);
 

@@ -27,6 +27,49 @@ LLVMValueRef global_find(LLVMModuleRef module, const char *name) {
   return NULL;
 }
 
+Values module_symbols(LLVMModuleRef module) {
+  Values symbols = {0};
+  FOR_EACH_FUNCTION (function, module)
+    vector_push(&symbols, function);
+  FOR_EACH_GLOBAL (variable, module)
+    vector_push(&symbols, variable);
+  return symbols;
+}
+
+const char *variable_string(LLVMValueRef variable) {
+  LLVMValueRef contents = LLVMGetInitializer(variable);
+  if (contents && LLVMIsAConstantAggregateZero(contents))
+    return "";
+  if (!contents || !LLVMIsAConstantDataArray(contents) || !LLVMIsConstantString(contents))
+    return NULL;
+  size_t length;
+  const char *bytes = LLVMGetAsString(contents, &length);
+  return bytes[length - 1] == '\0' ? bytes : NULL;
+}
+
+// False for a step into a struct, which neither sites nor strings are reached by.
+static bool add_steps(const Target *target, LLVMValueRef gep, uint64_t *offset) {
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+  for (unsigned i = 1; i < ir_operand_count(gep); i++) {
+    LLVMValueRef index = LLVMIsAConstantInt(LLVMGetOperand(gep, i));
+    if (!index || (i > 1 && LLVMGetTypeKind(type) != LLVMArrayTypeKind))
+      return false;
+    type = i > 1 ? LLVMGetElementType(type) : type;
+    *offset += (uint64_t)LLVMConstIntGetSExtValue(index) * LLVMABISizeOfType(target->layout, type);
+  }
+  return true;
+}
+
+LLVMValueRef constant_base(const Target *target, LLVMValueRef address, uint64_t *offset) {
+  for (*offset = 0; LLVMIsAConstantExpr(address); address = LLVMGetOperand(address, 0)) {
+    LLVMOpcode opcode = LLVMGetConstOpcode(address);
+    if (opcode != LLVMAddrSpaceCast &&
+        (opcode != LLVMGetElementPtr || !add_steps(target, address, offset)))
+      return NULL;
+  }
+  return LLVMIsAGlobalValue(address);
+}
+
 void global_rename(const Target *target, LLVMValueRef global, const char *format, ...) {
   Text name = {0};
   va_list arguments;
@@ -107,10 +150,23 @@ LLVMValueRef variable_add_private(LLVMModuleRef module, LLVMValueRef initializer
   return variable;
 }
 
+LLVMValueRef function_declare(LLVMModuleRef module, const char *name, LLVMTypeRef type) {
+  LLVMValueRef function = LLVMGetNamedFunction(module, name);
+  if (!function) {
+    function = LLVMAddFunction(module, name, type);
+    attribute_add(function, ON_FUNCTION, "nounwind");
+  }
+  return function;
+}
+
 LLVMValueRef function_add_internal(LLVMModuleRef module, LLVMTypeRef *parameters, unsigned count) {
+  LLVMTypeRef nothing = LLVMVoidTypeInContext(LLVMGetModuleContext(module));
+  return function_add_internal_of_type(module, LLVMFunctionType(nothing, parameters, count, false));
+}
+
+LLVMValueRef function_add_internal_of_type(LLVMModuleRef module, LLVMTypeRef type) {
   LLVMContextRef context = LLVMGetModuleContext(module);
-  LLVMValueRef function = LLVMAddFunction(
-      module, "", LLVMFunctionType(LLVMVoidTypeInContext(context), parameters, count, false));
+  LLVMValueRef function = LLVMAddFunction(module, "", type);
   LLVMSetLinkage(function, LLVMInternalLinkage);
   attribute_add(function, ON_FUNCTION, "nounwind");
   attribute_add(function, ON_FUNCTION, "disable_sanitizer_instrumentation");

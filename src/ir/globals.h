@@ -13,6 +13,13 @@ bool global_is_defined_here(LLVMValueRef global);
 // Any kind of symbol, or null.
 LLVMValueRef global_find(LLVMModuleRef module, const char *name);
 
+// The functions and the variables. The caller finishes the list.
+Values module_symbols(LLVMModuleRef module);
+// The variable's contents, if they are a string with a terminator; else null.
+const char *variable_string(LLVMValueRef variable);
+// The symbol that a constant address points into, and how far; null for any other value.
+LLVMValueRef constant_base(const Target *target, LLVMValueRef address, uint64_t *offset);
+
 // Names the symbol, in characters that the target's assembler takes.
 PRINTF_LIKE(3) void global_rename(const Target *target, LLVMValueRef global, const char *format,
                                   ...);
@@ -26,6 +33,9 @@ void global_keep(LLVMValueRef global);
 LLVMValueRef variable_add_private(LLVMModuleRef module, LLVMValueRef initializer, bool is_constant);
 // An unnamed internal function that does not unwind, with an empty entry block.
 LLVMValueRef function_add_internal(LLVMModuleRef module, LLVMTypeRef *parameters, unsigned count);
+LLVMValueRef function_add_internal_of_type(LLVMModuleRef module, LLVMTypeRef type);
+// The function of that name, which is declared as one that does not unwind if there is none.
+LLVMValueRef function_declare(LLVMModuleRef module, const char *name, LLVMTypeRef type);
 // The definition that asks least of the CPU, as a model for code that we add. Null if none asks.
 LLVMValueRef function_with_fewest_features(LLVMModuleRef module);
 

@@ -251,3 +251,31 @@ LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeR
   }
   return LLVMBuildCall2(builder, type, callee, arguments, count, "");
 }
+
+bool call_ends_block(LLVMValueRef instruction) {
+  return LLVMIsAInvokeInst(instruction) || LLVMIsACallBrInst(instruction) ||
+         call_must_precede_return(instruction) ||
+         string_starts_with(called_intrinsic(instruction), "llvm.coro.suspend");
+}
+
+void builder_go_before(LLVMBuilderRef builder, LLVMValueRef instruction) {
+  LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction),
+                  subprogram = LLVMGetSubprogram(ir_function_of(instruction));
+  if (!location && subprogram)
+    location = LLVMDIBuilderCreateDebugLocation(ir_context_of(instruction), 0, 0, subprogram, NULL);
+  LLVMPositionBuilderBefore(builder, instruction);
+  LLVMSetCurrentDebugLocation2(builder, location);
+}
+
+void branch_expect_first(LLVMValueRef branch) {
+  enum { ODDS = 1 << 20 };
+  LLVMContextRef context = ir_context_of(branch);
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(context);
+  LLVMMetadataRef operands[] = {
+      LLVMMDStringInContext2(context, "branch_weights", strlen("branch_weights")),
+      LLVMValueAsMetadata(LLVMConstInt(i32, ODDS, false)),
+      LLVMValueAsMetadata(LLVMConstInt(i32, 1, false))};
+  LLVMSetMetadata(
+      branch, LLVMGetMDKindIDInContext(context, "prof", strlen("prof")),
+      LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, operands, COUNT_OF(operands))));
+}

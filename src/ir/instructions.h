@@ -23,6 +23,8 @@ bool instruction_is_call(LLVMValueRef instruction);
 const char *called_intrinsic(LLVMValueRef value);
 // Whether nothing may stand between this call and the ret after it.
 bool call_must_precede_return(LLVMValueRef instruction);
+// Whether no code can be put after this call in its block.
+bool call_ends_block(LLVMValueRef instruction);
 // Whether it is a call that only informs or asks the compiler, and so needs its operands as they
 // are.
 bool call_is_marker(LLVMValueRef instruction);
@@ -39,6 +41,12 @@ LLVMValueRef call_build_again(LLVMBuilderRef builder, LLVMValueRef call, LLVMBas
 void instruction_move(LLVMBuilderRef builder, LLVMValueRef instruction);
 // Gives `successor` the name, metadata and uses of `instruction`, which is erased.
 void instruction_supersede(LLVMValueRef instruction, LLVMValueRef successor);
+
+// Also takes the instruction's location, or else one in its function, without which a call that can
+// be inlined does not verify.
+void builder_go_before(LLVMBuilderRef builder, LLVMValueRef instruction);
+// Tells the code generator that the branch nearly always goes its first way.
+void branch_expect_first(LLVMValueRef branch);
 
 LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef overload,
                              LLVMValueRef *arguments, unsigned count);

@@ -39,6 +39,29 @@ LLVMContextRef ir_context_create(void) {
   return context;
 }
 
+LLVMModuleRef ir_module_create_empty(const char *triple) {
+  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("the program", ir_context_create());
+  LLVMSetTarget(module, triple);
+  return module;
+}
+
+static bool has_flag(LLVMModuleRef module, const char *key) {
+  return LLVMGetModuleFlag(module, key, strlen(key));
+}
+
+bool ir_module_is_for_library(LLVMModuleRef module) {
+  return has_flag(module, "PIC Level") && !has_flag(module, "PIE Level");
+}
+
+void ir_module_allow_debug_info(LLVMModuleRef module) {
+  static const char key[] = "Debug Info Version";
+  LLVMValueRef version = LLVMConstInt(LLVMInt32TypeInContext(LLVMGetModuleContext(module)),
+                                      LLVMDebugMetadataVersion(), false);
+  if (!has_flag(module, key))
+    LLVMAddModuleFlag(module, LLVMModuleFlagBehaviorWarning, key, strlen(key),
+                      LLVMValueAsMetadata(version));
+}
+
 static _Noreturn void reject(const char *name, const Text *contents, char *message) {
   unsigned version = ir_llvm_major_version();
   // LLVM writes "NAME:LINE:COLUMN: error: what".

@@ -7,6 +7,13 @@
 // The context reports LLVM's diagnostics as ours.
 LLVMContextRef ir_context_create(void);
 
+// In a context of its own.
+LLVMModuleRef ir_module_create_empty(const char *triple);
+// Whether its code may go into a shared library.
+bool ir_module_is_for_library(LLVMModuleRef module);
+// Without this, the debug info that is linked into a module that had none would be dropped.
+void ir_module_allow_debug_info(LLVMModuleRef module);
+
 // `contents` is untrusted bitcode or text. The result is not verified.
 LLVMModuleRef ir_module_parse(LLVMContextRef context, const char *name, Text *contents);
 

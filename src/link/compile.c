@@ -23,9 +23,10 @@ bool path_is_source(const char *path) {
 
 // Debug info and value names tell the parameters' names, and which pointers are const. No CPU is
 // named, so that the hooks can be inlined into code for any.
-static Strings command_for(const char *source, const Target *target, const char *compiler) {
+static Strings command_for(const char *source, const Target *target, const RuntimeBuild *build) {
   Strings command = {0};
-  vector_push(&command, compiler ? string_copy(compiler) : installation_llvm_program("clang"));
+  vector_push(&command,
+              build->compiler ? string_copy(build->compiler) : installation_llvm_program("clang"));
   vector_push(&command, string_format("--target=%s", target->triple));
   strings_add_words(&command, "-c -emit-llvm -O2 -g -fno-discard-value-names -MMD -MT runtime -I");
   vector_push(&command, installation_include_folder());
@@ -35,6 +36,7 @@ static Strings command_for(const char *source, const Target *target, const char 
     strings_add(&command, "-fPIC");
   if (target->is_amdgpu)
     strings_add_words(&command, "-Xclang -mcode-object-version=none");
+  strings_add_all(&command, &build->flags);
   strings_add_words(&command, string_ends_with(source, ".c") ? "-x c" : "-x c++");
   strings_add(&command, source);
   return command;
@@ -129,13 +131,13 @@ static Text run_compiler(Strings *command, const char *path, const Target *targe
   return bitcode;
 }
 
-Text compile_runtime(const char *path, const Target *target, const char *compiler,
+Text compile_runtime(const char *path, const Target *target, const RuntimeBuild *build,
                      Strings *dependencies) {
   if (!file_exists(path))
     fatal("%s: cannot read: %s\nCheck the path of the runtime.", path, strerror(errno));
   Text bitcode = {0};
   char *source = path_absolute(path);
-  Strings command = command_for(source, target, compiler), sources = {0};
+  Strings command = command_for(source, target, build), sources = {0};
   char *entry = cache_entry_path(&command);
   if (!cache_read(entry, &sources, &bitcode)) {
     bitcode = run_compiler(&command, path, target, &sources);

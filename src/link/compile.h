@@ -4,9 +4,18 @@
 
 #include "ir/target.h"
 
+// How the sources of runtimes are to be built.
+typedef struct {
+  // Null means our LLVM's clang.
+  const char *compiler;
+  Strings flags;
+  // Hooks stay calls, and keep their debug info.
+  bool is_for_debugging;
+} RuntimeBuild;
+
 bool path_is_source(const char *path);
-// Adds the source and its headers to `dependencies`. A null `compiler` is our LLVM's clang.
-Text compile_runtime(const char *path, const Target *target, const char *compiler,
+// Adds the source and its headers to `dependencies`.
+Text compile_runtime(const char *path, const Target *target, const RuntimeBuild *build,
                      Strings *dependencies);
 
 #endif

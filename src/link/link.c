@@ -1,28 +1,17 @@
-#include "link/runtime.h"
+#include "link/link.h"
 
 #include "ir/attributes.h"
 #include "ir/globals.h"
+#include "ir/instructions.h"
 #include "ir/module.h"
 #include "link/isolate.h"
+#include "link/kit.h"
 #include "link/share.h"
+#include "plan/marks.h"
 #include "support/diagnostic.h"
 #include "support/map.h"
 
 #define INSTCOMBINE "instcombine<no-verify-fixpoint>"
-
-static void inline_hooks(LLVMModuleRef program, CleanUp clean_up) {
-  if (clean_up == CLEAN_UP_LIGHT) {
-    ir_module_run_passes(program,
-                         "always-inline,function(sroa<preserve-cfg>,instsimplify),globaldce");
-    return;
-  }
-  ir_module_run_passes(program, "always-inline,globaldce");
-  isolate_accesses(program);
-  ir_module_run_passes(program,
-                       "function(sroa<modify-cfg>,early-cse<memssa>," INSTCOMBINE
-                       ",simplifycfg,loop-mssa(licm<allowspeculation>),gvn,dse," INSTCOMBINE
-                       ",adce,simplifycfg),globaldce");
-}
 
 static void check_cpu(LLVMValueRef function, LLVMValueRef model, const char *path) {
   const char *own = attribute_string(function, "target-cpu");
@@ -78,34 +67,90 @@ static void check_callers(LLVMValueRef hook, LLVMValueRef declaration, const Tar
   map_finish(&checked);
 }
 
-// Returns whether the program calls a hook that is to be inlined.
-static bool prepare_hooks(const Runtime *runtime, LLVMModuleRef program, const Config *config) {
-  Target target = target_of(program);
-  Signatures signatures = config_signatures(config);
-  bool inlines = false;
-  FOR_EACH (signature, &signatures) {
-    char *name = signature_name(signature, config_prefix(config));
-    LLVMValueRef hook = LLVMGetNamedFunction(runtime->module, name);
-    LLVMValueRef declaration = LLVMGetNamedFunction(program, name);
-    free(name);
-    if (!hook || LLVMIsDeclaration(hook))
-      continue;
+static void prefer_inlining(LLVMValueRef function) {
+  // At -O0 every function is noinline, which is not the author's wish.
+  if (attribute_is_set(function, ON_FUNCTION, "optnone")) {
+    attribute_remove(function, ON_FUNCTION, "optnone");
+    attribute_remove(function, ON_FUNCTION, "noinline");
+  }
+}
+
+// Whether anything is left of the function for the optimiser to merge or hoist, once the kit's
+// calls are lowered and its tests of constants are folded.
+static bool has_own_code(LLVMValueRef function) {
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block) {
+      LLVMValueRef callee =
+          instruction_is_call(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+      if (callee ? !*called_intrinsic(instruction) &&
+                       !string_starts_with(ir_name(callee), CORE_PREFIX) && !kit_is_counter(callee)
+                 : LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
+                       LLVMIsAAtomicCmpXchgInst(instruction))
+        return true;
+    }
+  return LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function))) != LLVMVoidTypeKind;
+}
+
+static void prepare_hook(Linker *linker, const Runtime *runtime, const Config *config,
+                         const Signature *signature) {
+  Target target = target_of(linker->program);
+  char *name = signature_name(signature, config_prefix(config)),
+       *symbol = config_hook_symbol(config, signature);
+  LLVMValueRef hook = LLVMGetNamedFunction(runtime->module, name),
+               mention = LLVMGetNamedFunction(linker->program, name);
+  if (hook && !LLVMIsDeclaration(hook)) {
+    // The program may call a hook itself.
+    if (mention && LLVMIsDeclaration(mention) && !function_is_hook(mention)) {
+      LLVMReplaceAllUsesWith(
+          mention, function_declare(linker->program, symbol, LLVMGlobalGetValueType(mention)));
+      LLVMDeleteFunction(mention);
+    }
+    LLVMValueRef declaration = LLVMGetNamedFunction(linker->program, symbol);
+    prefer_inlining(hook);
+    bool must_inline = target.is_gpu && config->has_kit_word;
+    if (declaration && (must_inline || (config_flag(config, OPTION_INLINE_RUNTIME) &&
+                                        !attribute_is_set(hook, ON_FUNCTION, "noinline")))) {
+      check_callers(hook, declaration, &target, runtime_path(runtime));
+      attribute_remove(hook, ON_FUNCTION, "noinline");
+      attribute_add(hook, ON_FUNCTION, "alwaysinline");
+      linker->inlines = true;
+      linker->inlines_own_code |= has_own_code(hook);
+    } else if (!config_flag(config, OPTION_INLINE_RUNTIME) &&
+               !attribute_is_set(hook, ON_FUNCTION, "alwaysinline") && LLVMGetSubprogram(hook)) {
+      attribute_add(hook, ON_FUNCTION, "noinline");
+    }
+    ir_set_name(hook, symbol);
     global_make_mergeable(&target, hook, LLVMLinkOnceODRLinkage);
     LLVMSetVisibility(hook, LLVMHiddenVisibility);
-    // At -O0 every function is noinline, which is not the author's wish.
-    if (attribute_is_set(hook, ON_FUNCTION, "optnone")) {
-      attribute_remove(hook, ON_FUNCTION, "optnone");
-      attribute_remove(hook, ON_FUNCTION, "noinline");
-    }
-    if (declaration && config_flag(config, OPTION_INLINE_RUNTIME) &&
-        !attribute_is_set(hook, ON_FUNCTION, "noinline")) {
-      check_callers(hook, declaration, &target, runtime->paths.items[0]);
-      attribute_add(hook, ON_FUNCTION, "alwaysinline");
-      inlines = true;
+    mark_hook(hook);
+  }
+  free(name);
+  free(symbol);
+}
+
+// A count costs next to nothing once its site is a constant, so the helpers that count are inlined
+// too, unless their author has said otherwise.
+static void inline_counting_helpers(const Runtime *runtime, const Configs *configs) {
+  Values pending = {0};
+  FOR_EACH_FUNCTION (function, runtime->module)
+    if (kit_is_counter(function))
+      vector_push(&pending, function);
+  while (pending.count) {
+    LLVMValueRef callee = pending.items[--pending.count];
+    FOR_EACH_USE (use, callee) {
+      LLVMValueRef helper =
+          instruction_is_call(LLVMGetUser(use)) ? ir_function_of(LLVMGetUser(use)) : NULL;
+      if (!helper || runtime_is_hook(configs, ir_name(helper)) || LLVMGetSubprogram(helper))
+        continue;
+      prefer_inlining(helper);
+      if (!attribute_is_set(helper, ON_FUNCTION, "noinline") &&
+          !attribute_is_set(helper, ON_FUNCTION, "alwaysinline")) {
+        attribute_add(helper, ON_FUNCTION, "alwaysinline");
+        vector_push(&pending, helper);
+      }
     }
   }
-  vector_finish(&signatures);
-  return inlines;
+  vector_finish(&pending);
 }
 
 // Once the runtime's symbols are mergeable, the linker would silently pick one of the two.
@@ -118,25 +163,59 @@ static void check_no_clash(LLVMValueRef global, LLVMModuleRef program, const cha
           ir_name(global), ir_source_name(program));
 }
 
-void runtime_link(Runtime *runtime, LLVMModuleRef program, const Configs *configs,
-                  CleanUp clean_up) {
-  const char *path = runtime->paths.items[0];
+void linker_add(Linker *linker, Runtime *runtime, const Configs *configs, uint64_t fingerprint) {
+  const char *path = runtime_path(runtime);
+  LLVMModuleRef program = linker->program;
   Target target = target_of(program);
-  FOR_EACH_FUNCTION (function, runtime->module)
-    check_no_clash(function, program, path);
-  FOR_EACH_GLOBAL (variable, runtime->module)
-    check_no_clash(variable, program, path);
+  Values symbols = module_symbols(runtime->module);
+  FOR_EACH (symbol, &symbols)
+    check_no_clash(*symbol, program, path);
+  vector_finish(&symbols);
   if (target.is_gpu)
     adopt_gpu(runtime->module, program, path);
-  if (clean_up == CLEAN_UP_THOROUGH)
+  if (linker->clean_up == CLEAN_UP_THOROUGH)
     isolate_mark_variables(runtime->module);
-  share_runtime(runtime->module, &target);
-  bool inlines = false;
-  FOR_EACH (config, configs)
-    inlines |= prepare_hooks(runtime, program, *config);
-
+  inline_counting_helpers(runtime, configs);
+  share_runtime(runtime->module, &target, fingerprint);
+  FOR_EACH (config, configs) {
+    Signatures signatures = config_signatures(*config);
+    FOR_EACH (signature, &signatures)
+      prepare_hook(linker, runtime, *config, signature);
+    vector_finish(&signatures);
+  }
   ir_module_link(program, runtime->module, path);
   runtime->module = NULL;
-  if (inlines)
-    inline_hooks(program, clean_up);
+}
+
+// The program's own functions wait for the compiler, so that each keeps its one set of counters.
+void linker_inline(const Linker *linker) {
+  if (!linker->inlines)
+    return;
+  Values withheld = {0};
+  FOR_EACH_FUNCTION (function, linker->program)
+    if (attribute_is_set(function, ON_FUNCTION, "alwaysinline") &&
+        !attribute_is_set(function, ON_FUNCTION, "disable_sanitizer_instrumentation")) {
+      attribute_remove(function, ON_FUNCTION, "alwaysinline");
+      vector_push(&withheld, function);
+    }
+  ir_module_run_passes(linker->program, "always-inline");
+  FOR_EACH (function, &withheld)
+    attribute_add(*function, ON_FUNCTION, "alwaysinline");
+  vector_finish(&withheld);
+}
+
+void linker_finish(const Linker *linker) {
+  if (!linker->inlines)
+    return;
+  linker_inline(linker);
+  if (linker->clean_up == CLEAN_UP_LIGHT || !linker->inlines_own_code) {
+    ir_module_run_passes(linker->program, "function(sroa<preserve-cfg>,instsimplify),globaldce");
+    return;
+  }
+  ir_module_run_passes(linker->program, "globaldce");
+  isolate_accesses(linker->program);
+  ir_module_run_passes(linker->program,
+                       "function(sroa<modify-cfg>,early-cse<memssa>," INSTCOMBINE
+                       ",simplifycfg,loop-mssa(licm<allowspeculation>),gvn,dse," INSTCOMBINE
+                       ",adce,simplifycfg),globaldce");
 }

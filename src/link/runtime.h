@@ -1,40 +1,60 @@
-// A user's runtime, or a shipped one: loading it, and linking it into a module.
+// Runtimes, a user's or a shipped one: loading their files, and checking them against a config.
 #ifndef LINK_RUNTIME_H
 #define LINK_RUNTIME_H
 
 #include "config/prototype.h"
-#include "ir/target.h"
+#include "link/compile.h"
 
-// The union of some files. A zeroed Runtime is empty.
+// One file, for one module's target.
 typedef struct {
+  char *path;
+  // In the context of that module.
   LLVMModuleRef module;
-  Strings paths;
   // Of the functions that it defines and does not keep to itself.
   Prototypes prototypes;
-  // Every file that it was made from.
-  Strings dependencies;
+  // Of its text if it is a source, else 0.
+  uint64_t source_hash;
+  // Set if it came with the program.
+  bool is_shipped;
+} RuntimeFile;
+
+// Loads bitcode, text IR, or a source. Adds the files that it was made from to `dependencies`.
+RuntimeFile *runtime_file_load(const char *path, LLVMModuleRef program, const RuntimeBuild *build,
+                               Strings *dependencies);
+// The path of the shipped file NAME-TARGET.EXTENSION for the module's target. The caller frees it.
+char *runtime_shipped_path(const char *name, const char *extension, LLVMModuleRef program);
+RuntimeFile *runtime_file_load_shipped(const char *name, LLVMModuleRef program,
+                                       Strings *dependencies);
+void runtime_file_free(RuntimeFile *file);
+
+// The union of some files, which must outlive it. A zeroed Runtime is empty.
+typedef struct {
+  LLVMModuleRef module;
+  VECTOR(const RuntimeFile *) files;
+  Prototypes prototypes;
 } Runtime;
 
-// Adds bitcode, text IR, or a source that `compiler` compiles for the module's target.
-void runtime_add(Runtime *runtime, const char *path, LLVMModuleRef program, const char *compiler);
-// The value of its __instrumentor_site_state_size, or 0.
+void runtime_add(Runtime *runtime, const RuntimeFile *file);
+// For messages.
+static inline const char *runtime_path(const Runtime *runtime) {
+  return runtime->files.items[0]->path;
+}
+
+// Tells runtimes apart, and versions of one, however the path was spelt.
+uint64_t runtime_fingerprint(const Runtime *runtime);
+
+#define SITE_STATE_SIZE_NAME DEFAULT_PREFIX "site_state_size"
+
+// The value of its SITE_STATE_SIZE_NAME, or 0.
 uint32_t runtime_site_state_size(const Runtime *runtime);
-// Reports each hook whose signature is not the config's, and notes in the config which replacements
-// change nothing: those then cost nothing either.
+// Null if it has no hook with that signature's name.
+const Prototype *runtime_find_hook(const Runtime *runtime, const Config *config,
+                                   const Signature *signature);
+// Whether one of the configs calls a function of that name.
+bool runtime_is_hook(const Configs *configs, const char *name);
+// Reports each hook whose signature is not the config's, and notes in the config which hooks it
+// has, and which replacements change nothing: those then cost nothing either.
 void runtime_check(const Runtime *runtime, Config *config);
 void runtime_finish(Runtime *runtime);
-
-// How much work goes into the code once hooks are inlined.
-typedef enum {
-  // Folds constants and turns slots into registers. For code that will be optimised again.
-  CLEAN_UP_LIGHT,
-  // Also merges and hoists what the hooks do. For code that goes straight to the code generator.
-  CLEAN_UP_THOROUGH,
-} CleanUp;
-
-// Links the runtime into `program`, which uses up its module, and inlines the hooks of those
-// `configs` that ask for it.
-void runtime_link(Runtime *runtime, LLVMModuleRef program, const Configs *configs,
-                  CleanUp clean_up);
 
 #endif

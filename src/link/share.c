@@ -1,9 +1,10 @@
 #include "link/share.h"
 
+#include "abi/kit.h"
 #include "catalog/hooks.h"
 #include "ir/attributes.h"
 #include "ir/globals.h"
-#include "support/file.h"
+#include "plan/marks.h"
 
 #include <inttypes.h>
 #include <llvm-c/Comdat.h>
@@ -14,23 +15,6 @@ typedef struct {
   LLVMBuilderRef builder;
   uint64_t fingerprint;
 } Sharing;
-
-static uint64_t hash_number(uint64_t hash, uint64_t number) {
-  return hash_bytes(hash, &number, sizeof number);
-}
-
-// Tells runtimes apart, and versions of one whose statics differ, however the path was spelt.
-static uint64_t fingerprint_of(LLVMModuleRef module, const Target *target) {
-  uint64_t hash = hash_string(HASH_SEED, path_base_name(ir_source_name(module)));
-  FOR_EACH_GLOBAL (variable, module)
-    if (!LLVMIsDeclaration(variable) && !LLVMIsGlobalConstant(variable))
-      hash = hash_number(hash_string(hash, ir_name(variable)),
-                         LLVMABISizeOfType(target->layout, LLVMGlobalGetValueType(variable)));
-  FOR_EACH_FUNCTION (function, module)
-    if (!LLVMIsDeclaration(function))
-      hash = hash_number(hash_string(hash, ir_name(function)), LLVMCountParams(function));
-  return hash;
-}
 
 static void rename_shared(const Sharing *sharing, LLVMValueRef global, unsigned ordinal) {
   char *name = *ir_name(global) ? string_copy(ir_name(global)) : string_format("%u", ordinal);
@@ -74,8 +58,10 @@ static void share_variables(const Sharing *sharing) {
 static void share_functions(const Sharing *sharing) {
   unsigned ordinal = 0;
   FOR_EACH_FUNCTION (function, sharing->module) {
-    if (!LLVMIsDeclaration(function))
+    if (!LLVMIsDeclaration(function)) {
       attribute_add(function, ON_FUNCTION, "disable_sanitizer_instrumentation");
+      mark_body(function);
+    }
     // The program may have the same inline function, and there it is instrumented.
     bool is_inline = LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage;
     if (!needs_sharing(function) && !is_inline)
@@ -142,16 +128,23 @@ static bool needs_guard(const Structor *structor) {
   return LLVMIsAFunction(structor->function) && LLVMIsNull(structor->key);
 }
 
-// Hooks run from the module's constructor on, and in the program's own. So a runtime's constructors
-// go before all of those, and its destructors after, unless its author has chosen a later priority.
+// Hooks run in the program's own constructors, whose priorities start at 101. So a runtime's go
+// before those and keep their order, and its destructors go after. An author who has chosen a
+// priority later than that of the module hooks means it.
 static void enclose_hooks(Structors *structors) {
-  enum { UNSET_PRIORITY = 65535, ENCLOSING_PRIORITY = MODULE_HOOK_PRIORITY - 1 };
+  enum { UNSET_PRIORITY = 65535, LAST_RESERVED_PRIORITY = 100 };
   FOR_EACH (structor, structors)
-    if (structor->priority >= ENCLOSING_PRIORITY && structor->priority != UNSET_PRIORITY)
+    if (structor->priority >= MODULE_HOOK_PRIORITY - 1 && structor->priority != UNSET_PRIORITY)
       return;
-  FOR_EACH (structor, structors)
-    if (structor->priority == UNSET_PRIORITY)
-      structor->priority = ENCLOSING_PRIORITY;
+  for (unsigned next = LAST_RESERVED_PRIORITY; next > CORE_PRIORITY; next--) {
+    unsigned latest = 0;
+    FOR_EACH (structor, structors)
+      if (structor->priority > LAST_RESERVED_PRIORITY && structor->priority > latest)
+        latest = structor->priority;
+    FOR_EACH (structor, structors)
+      if (latest && structor->priority == latest)
+        structor->priority = next;
+  }
 }
 
 // The first module to load constructs the runtime, and the last to unload destroys it.
@@ -178,9 +171,9 @@ static void guard_structors(const Sharing *sharing) {
   vector_finish(&destructors);
 }
 
-void share_runtime(LLVMModuleRef runtime, const Target *target) {
+void share_runtime(LLVMModuleRef runtime, const Target *target, uint64_t fingerprint) {
   Sharing sharing = {runtime, target, LLVMCreateBuilderInContext(LLVMGetModuleContext(runtime)),
-                     fingerprint_of(runtime, target)};
+                     fingerprint};
   guard_structors(&sharing);
   share_variables(&sharing);
   share_functions(&sharing);

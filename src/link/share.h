@@ -8,6 +8,6 @@
 // What was static is renamed to start with this and a fingerprint of the runtime.
 #define SHARED_PREFIX "__instrumentor_rt."
 
-void share_runtime(LLVMModuleRef runtime, const Target *target);
+void share_runtime(LLVMModuleRef runtime, const Target *target, uint64_t fingerprint);
 
 #endif

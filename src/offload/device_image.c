@@ -84,7 +84,8 @@ Text device_image_build(const Plan *plan, const Run *run) {
   size_t relocations = reserve(&image, relocation_count * sizeof(uint64_t));
   size_t state = image.bytes.length;
   for (size_t i = 0; stride && i < count; i++)
-    point(&image, sites + i * sizeof(HostSite) + offsetof(HostSite, state), state + i * stride);
+    point(&image, sites + i * sizeof(HostSite) + offsetof(HostSite, state),
+          state + i * stride + site_state_offset(run));
   put(&image, relocations, image.relocations.items, relocation_count * sizeof(uint64_t));
 
   Header *header = (Header *)image.bytes.data;
@@ -95,5 +96,28 @@ Text device_image_build(const Plan *plan, const Run *run) {
   header->is_instrumented = !run->passed_over;
   vector_finish(&image.relocations);
   map_finish(&image.strings);
+  return image.bytes;
+}
+
+Text device_image_of_counts(const Text *table, size_t counter_count) {
+  typedef struct device_image Header;
+  enum { POINTERS = 2 };
+  Image image = {0};
+  reserve(&image, sizeof(Header));
+  size_t relocations = reserve(&image, POINTERS * sizeof(uint64_t)),
+         bytes = reserve(&image, table->length);
+  put(&image, bytes, text_string(table), table->length);
+  point(&image, offsetof(Header, table), bytes);
+  point(&image, offsetof(Header, counters), image.bytes.length);
+  put(&image, relocations, image.relocations.items, POINTERS * sizeof(uint64_t));
+
+  Header *header = (Header *)image.bytes.data;
+  header->size = image.bytes.length + counter_count * sizeof(uint64_t);
+  header->relocations = relocations;
+  header->num_relocations = POINTERS;
+  header->is_instrumented = table->length != 0;
+  header->table_size = table->length;
+  header->counter_count = counter_count;
+  vector_finish(&image.relocations);
   return image.bytes;
 }

@@ -1,38 +1,69 @@
 #include "offload/offload.h"
 
+#include "abi/device_image.h"
+#include "abi/kit.h"
 #include "emit/call.h"
 #include "emit/site_table.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
 #include "offload/device_image.h"
 
+#define COUNTS_SLOT SIZE_MAX
+
 // Each source file is a code object of its own, so the names need not differ between them.
-static char *image_name(const Emitter *emitter, const Run *run) {
-  return string_format(DEFAULT_PREFIX "device_image_%td", run - emitter->plan->runs.items);
+static char *image_name(const Offload *offload, size_t slot) {
+  return string_format(DEFAULT_PREFIX "device_image_%u_%zu", offload->stage, slot + 1);
 }
 
-// Every run exports one, even if empty: HIP aborts on a registered symbol that is missing.
-static void export_image(Emitter *emitter, const Run *run, Offload *offload) {
-  Text image = device_image_build(emitter->plan, run);
-  size_t state_size = run->records.count * site_state_stride(run);
-  LLVMValueRef parts[] = {
-      LLVMConstStringInContext2(emitter->context, image.data, image.length, true),
-      LLVMConstNull(LLVMArrayType2(emitter->i8, state_size))};
-  LLVMValueRef contents = LLVMConstStructInContext(emitter->context, parts, COUNT_OF(parts), false);
-  char *name = image_name(emitter, run);
+// Takes over `image`. Returns the address of the zeros that follow it.
+static LLVMValueRef export_image(LLVMModuleRef module, Offload *offload, size_t slot, Text *image) {
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  LLVMTypeRef i8 = LLVMInt8TypeInContext(context);
+  size_t size = ((const struct device_image *)image->data)->size;
+  LLVMValueRef parts[] = {LLVMConstStringInContext2(context, image->data, image->length, true),
+                          LLVMConstNull(LLVMArrayType2(i8, size - image->length))};
+  LLVMValueRef contents = LLVMConstStructInContext(context, parts, COUNT_OF(parts), false);
+  char *name = image_name(offload, slot);
   LLVMValueRef variable =
-      LLVMAddGlobalInAddressSpace(emitter->module, LLVMTypeOf(contents), name, GPU_GLOBAL_SPACE);
+      LLVMAddGlobalInAddressSpace(module, LLVMTypeOf(contents), name, GPU_GLOBAL_SPACE);
   LLVMSetInitializer(variable, contents);
   LLVMSetAlignment(variable, sizeof(int64_t));
   global_keep(variable);
-  if (emitter->target->is_amdgpu)
+  if (target_of(module).is_amdgpu)
     LLVMSetVisibility(variable, LLVMProtectedVisibility);
-  LLVMValueRef offset = LLVMConstInt(emitter->i64, image.length, false);
-  emitter_output(emitter, run)->state = LLVMConstInBoundsGEP2(emitter->i8, variable, &offset, 1);
-  if (image.length + state_size > offload->image_size)
-    offload->image_size = image.length + state_size;
+  LLVMValueRef offset = LLVMConstInt(LLVMInt64TypeInContext(context), image->length, false);
+  offload->image_size = size > offload->image_size ? size : offload->image_size;
   free(name);
-  text_finish(&image);
+  text_finish(image);
+  return LLVMConstInBoundsGEP2(i8, variable, &offset, 1);
+}
+
+// Every slot gets one, even if empty: HIP aborts on a registered symbol that is missing.
+static void export_sites(Emitter *emitter, Offload *offload) {
+  for (size_t slot = 0; slot < offload->slot_count; slot++) {
+    const Run *found = NULL;
+    FOR_EACH (run, &emitter->plan->runs)
+      found = run->config->slot == slot ? run : found;
+    Text image =
+        found ? device_image_build(emitter->plan, found) : device_image_of_counts(&(Text){0}, 0);
+    LLVMValueRef state = export_image(emitter->module, offload, slot, &image);
+    if (found)
+      emitter_output(emitter, found)->state = state;
+  }
+}
+
+LLVMValueRef offload_declare_counters(LLVMModuleRef module) {
+  return LLVMAddGlobalInAddressSpace(module, LLVMInt8TypeInContext(LLVMGetModuleContext(module)),
+                                     "", GPU_GLOBAL_SPACE);
+}
+
+void offload_define_counters(Offload *offload, LLVMValueRef declaration, const Text *table,
+                             size_t counter_count) {
+  Text image = device_image_of_counts(table, counter_count);
+  LLVMValueRef counters = export_image(LLVMGetGlobalParent(declaration),
+                                       offload ? offload : &(Offload){0}, COUNTS_SLOT, &image);
+  LLVMReplaceAllUsesWith(declaration, counters);
+  LLVMDeleteGlobal(declaration);
 }
 
 // Makes void (char *module_name, char *target_triple, sites, int32_t num_sites).
@@ -74,32 +105,36 @@ typedef enum { BEFORE, AFTER } Side;
 
 static void call_collector(Emitter *emitter, Offload *offload, LLVMValueRef call, Side side,
                            const char *action, LLVMValueRef *arguments, unsigned count) {
-  enum { MOST = 4 };
+  enum { MOST = 5 };
   LLVMTypeRef types[MOST];
   for (unsigned i = 0; i < count; i++)
     types[i] = LLVMTypeOf(arguments[i]);
-  char *name = string_format(DEFAULT_PREFIX "%s_%s", offload->api, action);
-  LLVMValueRef function = LLVMGetNamedFunction(emitter->module, name);
-  if (!function) {
-    function = LLVMAddFunction(
-        emitter->module, name,
-        LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), types, count, false));
-  }
+  char *name = string_format(DEFAULT_PREFIX "collect_%s_%s", offload->api, action);
+  LLVMValueRef function = function_declare(
+      emitter->module, name,
+      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), types, count, false));
   free(name);
   emitter_enter(emitter, ir_function_of(call));
   (side == BEFORE ? emitter_go_before : emitter_go_after)(emitter, call);
   emit_function_call(emitter, function, arguments, count);
+  emitter_mark_emitted(emitter);
   emitter_leave(emitter);
   offload->needs_collector = true;
 }
 
+// A null `run` stands for the counters of all tools.
 static void register_image(Emitter *emitter, Run *run, Offload *offload) {
   Values calls = calls_of(emitter, offload, "__", "RegisterFatBinary");
-  char *name = image_name(emitter, run);
+  char *name = image_name(offload, run ? run->config->slot : COUNTS_SLOT);
+  LLVMValueRef null = LLVMConstNull(emitter->pointer);
+  LLVMTypeRef types[] = {emitter->pointer, emitter->i64, emitter->pointer, emitter->i64};
+  LLVMTypeRef adder =
+      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), types, COUNT_OF(types), false);
   FOR_EACH (call, &calls) {
-    LLVMValueRef arguments[] = {*call, emit_string(emitter, name),
-                                LLVMConstInt(emitter->i64, offload->image_size, false),
-                                add_receiver(emitter, run)};
+    LLVMValueRef arguments[] = {
+        *call, emit_string(emitter, name), LLVMConstInt(emitter->i64, offload->image_size, false),
+        run ? add_receiver(emitter, run) : null,
+        run ? null : function_declare(emitter->module, CORE_PREFIX "add_counters", adder)};
     call_collector(emitter, offload, *call, AFTER, "register", arguments, COUNT_OF(arguments));
   }
   free(name);
@@ -132,16 +167,17 @@ static void watch_lifetime(Emitter *emitter, Offload *offload) {
   }
 }
 
-void offload_emit(Emitter *emitter, Offload *offload) {
-  bool collects = false;
-  FOR_EACH (run, &emitter->plan->runs) {
-    if (emitter->target->is_gpu) {
-      export_image(emitter, run, offload);
-    } else if (offload->image_size && run_hook(run, HOOK_MODULE, PHASE_POST)->enabled) {
+void offload_emit(Emitter *emitter, Offload *offload, bool has_tools) {
+  offload->needs_collector = false;
+  if (emitter->target->is_gpu)
+    export_sites(emitter, offload);
+  if (emitter->target->is_gpu || !offload->image_size)
+    return;
+  FOR_EACH (run, &emitter->plan->runs)
+    if (run_hook(run, HOOK_MODULE, PHASE_POST)->enabled)
       register_image(emitter, run, offload);
-      collects = true;
-    }
-  }
-  if (collects)
+  if (has_tools)
+    register_image(emitter, NULL, offload);
+  if (offload->needs_collector)
     watch_lifetime(emitter, offload);
 }

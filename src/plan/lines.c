@@ -19,8 +19,9 @@ static bool is_arm(LLVMBasicBlockRef block) {
 }
 
 // Markers, and the jumps that only join blocks, carry lines on which no statement runs.
-static bool stands_for_its_line(LLVMValueRef instruction) {
-  if (!LLVMGetDebugLocLine(instruction))
+static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
+  if (!LLVMGetDebugLocLine(instruction) ||
+      instruction_is_ours(site->plan->earlier_code, instruction))
     return false;
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
     return !LLVMGetPreviousInstruction(instruction) &&
@@ -38,9 +39,10 @@ static bool is_new(StringMap *seen, Location location) {
 }
 
 // A call of a function may never return.
-static bool is_followed_by_stretch(LLVMValueRef instruction) {
-  return LLVMIsACallInst(instruction) && !*called_intrinsic(instruction) &&
-         !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
+static bool is_followed_by_stretch(const Site *site, LLVMValueRef instruction) {
+  return LLVMIsACallInst(instruction) &&
+         !instruction_is_ours(site->plan->earlier_code, instruction) &&
+         !*called_intrinsic(instruction) && !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
 }
 
 static void list_block(const Site *site, LLVMBasicBlockRef block) {
@@ -50,12 +52,12 @@ static void list_block(const Site *site, LLVMBasicBlockRef block) {
   vector_push(&run->stretches, (Stretch){LLVMBasicBlockAsValue(block), run->lines.count});
   StringMap seen = {0};
   FOR_EACH_INSTRUCTION (instruction, block) {
-    if (stands_for_its_line(instruction)) {
+    if (stands_for_its_line(site, instruction)) {
       Location location = site_locate(site, instruction);
       if (is_new(&seen, location))
         vector_push(&run->lines, location);
     }
-    if (is_followed_by_stretch(instruction))
+    if (is_followed_by_stretch(site, instruction))
       vector_push(&run->stretches, (Stretch){instruction, run->lines.count});
   }
   string_map_finish(&seen);
@@ -78,7 +80,7 @@ Range lines_of_site(const Site *site) {
     list_block(site, LLVMValueAsBasicBlock(subject));
     return (Range){first, run->lines.count - first};
   }
-  if (site->event->hook != HOOK_CALL || !is_followed_by_stretch(subject))
+  if (site->event->hook != HOOK_CALL || !is_followed_by_stretch(site, subject))
     return (Range){0};
   LLVMBasicBlockRef block = LLVMGetInstructionParent(subject);
   if (!run->stretches.count || run->stretches.items[0].opener != LLVMBasicBlockAsValue(block))
@@ -91,7 +93,7 @@ static bool is_line_just_before(const Site *site, Location wanted, LLVMValueRef 
   enum { MOST_STEPS = 16 };
   LLVMValueRef earlier = jump;
   for (int i = 0; earlier && i < MOST_STEPS; i++, earlier = LLVMGetPreviousInstruction(earlier)) {
-    if (LLVMGetDebugLocLine(earlier) != wanted.line || !stands_for_its_line(earlier))
+    if (LLVMGetDebugLocLine(earlier) != wanted.line || !stands_for_its_line(site, earlier))
       continue;
     Location location = site_locate(site, earlier);
     if (location.file == wanted.file && location.function == wanted.function)
@@ -106,10 +108,10 @@ bool lines_are_repeated(const Site *site) {
   if (!jump)
     return false;
   FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(site->subject)) {
-    if (stands_for_its_line(instruction) &&
+    if (stands_for_its_line(site, instruction) &&
         !is_line_just_before(site, site_locate(site, instruction), jump))
       return false;
-    if (is_followed_by_stretch(instruction))
+    if (is_followed_by_stretch(site, instruction))
       break;
   }
   return true;

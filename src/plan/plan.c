@@ -17,6 +17,7 @@ void plan_finish(Plan *plan) {
     vector_finish(&run->lines);
     vector_finish(&run->stretches);
     vector_finish(&run->omissions);
+    free(run->site_table);
   }
   vector_finish(&plan->runs);
   locator_finish(&plan->locator);

@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "ir/locations.h"
 #include "ir/target.h"
+#include "plan/marks.h"
 
 // An access has a pointer, and a block copy a source too.
 typedef enum { OBJECT_OF_POINTER, OBJECT_OF_SOURCE, OBJECT_COUNT } ObjectSlot;
@@ -81,6 +82,8 @@ typedef struct {
   VECTOR(Stretch) stretches;
   size_t next_stretch;
   VECTOR(Omission) omissions;
+  // The name of the variable that holds its sites, once that is emitted.
+  char *site_table;
 } Run;
 
 typedef struct Family Family;
@@ -93,6 +96,8 @@ typedef struct {
   Locator locator;
   VECTOR(Run) runs;
   int32_t last_id;
+  // Zero unless an earlier rewrite has put code into the module.
+  Mark earlier_code;
   // This is GPU code whose host reads its sites and calls post_module for it.
   bool is_collected_by_host;
   // What annotations and ifuncs say about functions.

@@ -100,7 +100,7 @@ static void plan_event(Planner *planner, HookId hook, unsigned phases, LLVMValue
   Event event = {subject, .id = identity->id, .hook = (uint8_t)hook};
   if (hook == HOOK_BASIC_BLOCK)
     FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(subject))
-      event.instruction_count++;
+      event.instruction_count += !instruction_is_ours(planner->plan->earlier_code, instruction);
   for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
     Site site = site_for(planner, &event, phase);
     if (!(phases & 1 << phase) || !admit(&site, obstacle))
@@ -149,13 +149,16 @@ static const char *obstacle_after(LLVMValueRef instruction) {
 }
 
 static void plan_block(Planner *planner, LLVMBasicBlockRef block) {
+  if (block_is_ours(planner->plan->earlier_code, block))
+    return;
   if (planner->enabled[HOOK_BASIC_BLOCK])
     plan_alone(planner, HOOK_BASIC_BLOCK, PRE, LLVMBasicBlockAsValue(block));
   if (!planner->instruction_hooks.count)
     return;
   const char *obstacle = NULL;
   FOR_EACH_INSTRUCTION (instruction, block) {
-    plan_instruction(planner, instruction, obstacle);
+    if (!instruction_is_ours(planner->plan->earlier_code, instruction))
+      plan_instruction(planner, instruction, obstacle);
     obstacle = obstacle ? obstacle : obstacle_after(instruction);
   }
 }
@@ -254,11 +257,14 @@ void plan_add_run(Plan *plan, const Config *config) {
   Planner planner = {.plan = plan, .run = vector_last(&plan->runs)};
   for (HookId hook = 0; hook < HOOK_COUNT; hook++)
     prepare_hook(&planner, hook);
+  int32_t shared_id = plan->last_id;
+  plan->last_id = config->numbers_alone ? 0 : shared_id;
   if (!planner.run->passed_over)
     plan_module(&planner);
   FOR_EACH_FUNCTION (function, plan->module)
     if (!LLVMIsDeclaration(function))
       plan_function(&planner, function);
+  plan->last_id = config->numbers_alone ? shared_id : plan->last_id;
   warn_of_missing_twins(plan, planner.run);
   vector_finish(&planner.instruction_hooks);
 }
@@ -270,6 +276,8 @@ void plan_init(Plan *plan, LLVMModuleRef module, const Family *const *families,
                  .target = target_of(module),
                  .locator = {.module = module},
                  .is_collected_by_host = is_collected_by_host};
+  if (module_is_instrumented(module))
+    plan->earlier_code = mark_in(LLVMGetModuleContext(module));
   select_scan_module(plan);
   pins_find(module, &plan->pins);
 }

@@ -13,12 +13,8 @@ static LLVMValueRef without_casts(LLVMValueRef constant) {
 
 static const char *string_constant(LLVMValueRef pointer) {
   LLVMValueRef variable = LLVMIsAGlobalVariable(without_casts(pointer));
-  LLVMValueRef initializer = variable ? LLVMGetInitializer(variable) : NULL;
-  if (!initializer || !LLVMIsAConstantDataArray(initializer) || !LLVMIsConstantString(initializer))
-    return "";
-  size_t length;
-  const char *bytes = LLVMGetAsString(initializer, &length);
-  return bytes[length - 1] == '\0' ? bytes : "";
+  const char *string = variable ? variable_string(variable) : NULL;
+  return string ? string : "";
 }
 
 static void scan_annotations(Plan *plan) {
@@ -72,13 +68,19 @@ static bool is_missed(const Config *config, OptionId option, const char *subject
   return config->options[option].regex && !is_matched(config, option, subject);
 }
 
-const char *select_module(const Config *config, LLVMModuleRef module) {
-  config = config->leader ? config->leader : config;
+static const char *reason_for_module(const Config *config, LLVMModuleRef module) {
   if (is_missed(config, OPTION_TARGET_REGEX, LLVMGetTarget(module)))
     return "target_regex does not match its triple";
   if (target_of(module).is_gpu)
     return config_flag(config, OPTION_GPU_ENABLED) ? NULL : "gpu_enabled is false";
   return config_flag(config, OPTION_HOST_ENABLED) ? NULL : "host_enabled is false";
+}
+
+const char *select_module(const Config *config, LLVMModuleRef module) {
+  const char *reason = reason_for_module(config, module);
+  FOR_EACH (narrowing, &config->narrowings)
+    reason = reason ? reason : reason_for_module(*narrowing, module);
+  return reason;
 }
 
 static bool has_prefix(const Config *config, LLVMValueRef global) {
@@ -138,14 +140,7 @@ static const char *reason_never(const Plan *plan, LLVMValueRef function) {
   return NULL;
 }
 
-const char *select_function(Plan *plan, const Config *config, LLVMValueRef function) {
-  const char *reason = reason_never(plan, function);
-  if (reason || attribute_string(function, "instrument") ||
-      map_get(&plan->forced_functions, function))
-    return reason;
-  if (has_prefix(config, function))
-    return "its name starts with runtime_prefix";
-
+static const char *reason_for_function(Plan *plan, const Config *config, LLVMValueRef function) {
   Location location = locate(&plan->locator, function);
   const char *name = location.function;
   if (config_flag(config, OPTION_MATCH_DEMANGLED_NAMES))
@@ -161,6 +156,20 @@ const char *select_function(Plan *plan, const Config *config, LLVMValueRef funct
   if (is_too_small(config, function) && !is_matched(config, OPTION_FUNCTION_INCLUDE_REGEX, name))
     return "it is below min_instructions";
   return NULL;
+}
+
+const char *select_function(Plan *plan, const Config *config, LLVMValueRef function) {
+  const char *reason = reason_never(plan, function);
+  if (reason || attribute_string(function, "instrument") ||
+      map_get(&plan->forced_functions, function))
+    return reason;
+  if (has_prefix(config, function))
+    return "its name starts with runtime_prefix";
+
+  reason = reason_for_function(plan, config, function);
+  FOR_EACH (narrowing, &config->narrowings)
+    reason = reason ? reason : reason_for_function(plan, *narrowing, function);
+  return reason;
 }
 
 bool select_is_program_variable(const Config *config, LLVMValueRef variable) {

@@ -2,6 +2,7 @@
 #include "report/formats.h"
 
 #include "embedded.h"
+#include "report/tables.h"
 #include "support/file.h"
 
 #include <sys/stat.h>
@@ -17,7 +18,7 @@ static void write_column(JsonWriter *json, const char *key, const char *heading,
 }
 
 static void write_table(JsonWriter *json, const Results *results, const Table *table) {
-  const ResultKind *kind = results->kind;
+  const Layout *layout = &results->layout;
   json_open(json, NULL, '{');
   json_write_string(json, "title", table->title);
   json_open(json, "columns", '[');
@@ -25,26 +26,25 @@ static void write_table(JsonWriter *json, const Results *results, const Table *t
     write_column(json, "function", "function", "name");
   if (table->parts & BY_FILE)
     write_column(json, "file", "source", "place");
-  if (table->parts & BY_DETAIL)
-    write_column(json, kind->detail, kind->detail, "name");
+  if (table->parts & BY_LABEL)
+    write_column(json, layout->label, layout->label, "name");
   for (int i = 0; i < MOST_METRICS; i++)
     if (table->metrics & 1U << i)
-      write_column(json, kind->metrics[i].key, kind->metrics[i].heading,
-                   kind->metrics[i].is_time ? "time" : "count");
+      write_column(json, layout->metrics.items[i].key, layout->metrics.items[i].heading,
+                   layout->metrics.items[i].is_time ? "time" : "count");
   json_close(json, ']');
-  report_write_rows(json, "rows", results, table);
+  table_write_rows(json, "rows", layout, table);
   json_close(json, '}');
 }
 
 // [label, own weight, children...]
-static void write_flame(JsonWriter *json, const char *key, const ResultKind *kind,
-                        const Row *node) {
+static void write_flame(JsonWriter *json, const char *key, const Layout *layout, const Row *node) {
   char *label = node->parent ? flame_label(node) : string_copy("all");
   json_open(json, key, '[');
   json_write_string(json, NULL, label);
-  json_write_integer(json, NULL, (int64_t)row_weight(kind, node));
+  json_write_integer(json, NULL, (int64_t)row_weight(layout, node));
   FOR_EACH (child, &node->children)
-    write_flame(json, NULL, kind, *child);
+    write_flame(json, NULL, layout, *child);
   json_close(json, ']');
   free(label);
 }
@@ -78,7 +78,7 @@ static void write_sources(JsonWriter *json, const Results *results) {
     FOR_EACH (line, &(*file)->children) {
       json_open(json, NULL, '[');
       json_write_integer(json, NULL, (*line)->key.line);
-      json_write_integer(json, NULL, (int64_t)row_weight(results->kind, *line));
+      json_write_integer(json, NULL, (int64_t)row_weight(&results->layout, *line));
       json_close(json, ']');
     }
     json_close(json, ']');
@@ -90,39 +90,76 @@ static void write_sources(JsonWriter *json, const Results *results) {
   row_set_finish(&lines.set);
 }
 
-static void write_weight(JsonWriter *json, const ResultKind *kind) {
+static void write_weight(JsonWriter *json, const Layout *layout) {
   Text heading = {0};
   bool is_time = false;
   for (int i = 0; i < MOST_METRICS; i++)
-    if (kind->weight & 1U << i) {
-      text_printf(&heading, "%s%s", heading.length ? " and " : "", kind->metrics[i].heading);
-      is_time = kind->metrics[i].is_time;
+    if (layout->weight & 1U << i) {
+      text_printf(&heading, "%s%s", heading.length ? " and " : "",
+                  layout->metrics.items[i].heading);
+      is_time = layout->metrics.items[i].is_time;
     }
-  json_write_string(json, "weightName", is_time ? "time" : heading.data);
+  json_write_string(json, "weightName", is_time ? "time" : text_string(&heading));
   json_write_string(json, "weightType", is_time ? "time" : "count");
   text_finish(&heading);
 }
 
-static void append_data(Text *text, const Results *results) {
-  Text data = {0};
-  JsonWriter json = {.out = &data, .flat_depth = 2};
-  json_open(&json, NULL, '{');
-  json_write_string(&json, "tool", results->kind->tool);
-  json_write_integer(&json, "processes", (int64_t)results->process_count);
-  json_write_integer(&json, "dropped", (int64_t)results->dropped);
-  write_weight(&json, results->kind);
+static void write_findings(JsonWriter *json, const Results *results) {
+  json_open(json, NULL, '{');
+  json_write_string(json, "title", "Findings");
+  json_open(json, "columns", '[');
+  write_column(json, "message", "message", "name");
+  write_column(json, "file", "source", "place");
+  write_column(json, "path", "call path", "name");
+  write_column(json, "count", "count", "count");
+  json_close(json, ']');
+  json_open(json, "rows", '[');
+  FOR_EACH (finding, &results->findings) {
+    Text path = {0};
+    FOR_EACH (call, &(*finding)->path)
+      text_printf(&path, "%s%s", path.length ? " < " : "", call->function);
+    json_open(json, NULL, '{');
+    row_write_fields(json, &results->layout, &(Row){.key = (*finding)->place}, BY_FILE | BY_LINE,
+                     0);
+    json_write_string(json, "message", (*finding)->place.label);
+    json_write_string(json, "path", text_string(&path));
+    json_write_integer(json, "count", (int64_t)(*finding)->count);
+    json_close(json, '}');
+    text_finish(&path);
+  }
+  json_close(json, ']');
+  json_close(json, '}');
+}
+
+static void write_results(JsonWriter *json, const Results *results) {
+  json_open(json, NULL, '{');
+  json_write_string(json, "tool", results->tool);
+  json_write_integer(json, "processes", (int64_t)results->process_count);
+  json_write_integer(json, "dropped", (int64_t)results->dropped);
+  write_weight(json, &results->layout);
   Tables tables = tables_build(results);
-  json_open(&json, "tables", '[');
+  json_open(json, "tables", '[');
+  if (results->findings.count)
+    write_findings(json, results);
   FOR_EACH (table, &tables)
-    write_table(&json, results, table);
-  json_close(&json, ']');
+    write_table(json, results, table);
+  json_close(json, ']');
   tables_finish(&tables);
   Flame flame;
   flame_init(&flame, results);
-  write_flame(&json, "flame", results->kind, flame.root);
+  write_flame(json, "flame", &results->layout, flame.root);
   flame_finish(&flame);
-  write_sources(&json, results);
-  json_close(&json, '}');
+  write_sources(json, results);
+  json_close(json, '}');
+}
+
+static void append_data(Text *text, const Report *report) {
+  Text data = {0};
+  JsonWriter json = {.out = &data, .flat_depth = 3};
+  json_open(&json, NULL, '[');
+  FOR_EACH (results, report)
+    write_results(&json, *results);
+  json_close(&json, ']');
 
   // No name can then end the script element, or start a comment in it.
   for (const char *cursor = data.data; *cursor; cursor++)
@@ -140,11 +177,11 @@ static const char *copy_until(Text *text, const char *page, const char *marker) 
   return found + strlen(marker);
 }
 
-void report_append_html(Text *text, const Results *results) {
+void report_append_html(Text *text, const Report *report) {
   const char *page = copy_until(text, embedded_page_html, "@STYLE@");
   text_append(text, embedded_page_css);
   page = copy_until(text, page, "@DATA@");
-  append_data(text, results);
+  append_data(text, report);
   page = copy_until(text, page, "@SCRIPT@");
   text_append(text, embedded_page_js);
   text_append(text, page);

@@ -2,41 +2,16 @@
 #include "report/formats.h"
 
 #include "abi/result_format.h"
+#include "report/tables.h"
 
-static void write_fields(JsonWriter *json, const ResultKind *kind, const Row *row, unsigned parts,
-                         unsigned metrics) {
-  if (parts & BY_FUNCTION)
-    json_write_string(json, "function", row->key.function);
-  if (parts & BY_FILE)
-    json_write_string(json, "file", row->key.file);
-  if (parts & BY_LINE)
-    json_write_integer(json, "line", row->key.line);
-  if (parts & BY_DETAIL && kind->detail)
-    json_write_string(json, kind->detail, row->key.detail);
-  for (int i = 0; i < MOST_METRICS; i++)
-    if (metrics & 1U << i)
-      json_write_integer(json, kind->metrics[i].key, (int64_t)row->values[i]);
-}
-
-void report_write_rows(JsonWriter *json, const char *key, const Results *results,
-                       const Table *table) {
-  json_open(json, key, '[');
-  FOR_EACH (row, &table->set.rows) {
-    json_open(json, NULL, '{');
-    write_fields(json, results->kind, *row, table->parts, table->metrics);
-    json_close(json, '}');
-  }
-  json_close(json, ']');
-}
-
-static void write_record(JsonWriter *json, const ResultKind *kind, const Row *row, int depth) {
+static void write_record(JsonWriter *json, const Layout *layout, const Row *row, int depth) {
   json_open(json, NULL, '{');
   if (depth)
     json_write_integer(json, "depth", depth);
-  write_fields(json, kind, row, ~0U, row->present);
+  row_write_fields(json, layout, row, ~0U, row->present);
   json_close(json, '}');
   FOR_EACH (child, &row->children)
-    write_record(json, kind, *child, depth + 1);
+    write_record(json, layout, *child, depth + 1);
 }
 
 static void write_events(JsonWriter *json, const cJSON *events) {
@@ -49,26 +24,69 @@ static void write_events(JsonWriter *json, const cJSON *events) {
   json_close(json, ']');
 }
 
-void report_append_json(Text *text, const Results *results) {
-  const ResultKind *kind = results->kind;
-  JsonWriter json = {.out = text, .flat_depth = 3};
-  json_open(&json, NULL, '{');
-  json_write_integer(&json, "version", RESULT_FORMAT_VERSION);
-  json_write_string(&json, "tool", kind->tool);
-  json_write_integer(&json, "processes", (int64_t)results->process_count);
-  json_write_integer(&json, "dropped", (int64_t)results->dropped);
+static void write_place(JsonWriter *json, const Layout *layout, Key place) {
+  row_write_fields(json, layout, &(Row){.key = place}, BY_FUNCTION | BY_FILE | BY_LINE, 0);
+}
+
+static void write_findings(JsonWriter *json, const Results *results) {
+  json_open(json, "findings", '[');
+  FOR_EACH (finding, &results->findings) {
+    json_open(json, NULL, '{');
+    write_place(json, &results->layout, (*finding)->place);
+    json_write_string(json, "format", (*finding)->format);
+    json_write_string(json, "message", (*finding)->place.label);
+    json_write_integer(json, "count", (int64_t)(*finding)->count);
+    json_open(json, "path", '[');
+    FOR_EACH (call, &(*finding)->path) {
+      json_open(json, NULL, '{');
+      write_place(json, &results->layout, *call);
+      json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+}
+
+static void write_results(JsonWriter *json, const Results *results) {
+  const Layout *layout = &results->layout;
+  json_open(json, NULL, '{');
+  json_write_integer(json, "version", RESULT_FORMAT_VERSION);
+  json_write_string(json, "tool", results->tool);
+  json_write_integer(json, "processes", (int64_t)results->process_count);
+  json_write_integer(json, "dropped", (int64_t)results->dropped);
+  if (results->unfinished_count)
+    json_write_integer(json, "unfinished", (int64_t)results->unfinished_count);
+  json_write_verbatim(json, "layout", layout->json);
+  if (results->findings.count)
+    write_findings(json, results);
   Tables tables = tables_build(results);
   FOR_EACH (table, &tables)
-    report_write_rows(&json, table->name, results, table);
+    table_write_rows(json, table->name, layout, table);
   tables_finish(&tables);
-  if (kind->layout == RECORDS_IN_TIME) {
-    write_events(&json, results->events);
+  if (layout->kind == RECORDS_IN_TIME) {
+    write_events(json, results->timeline.events);
   } else {
-    json_open(&json, "records", '[');
+    json_open(json, "records", '[');
     FOR_EACH (row, &results->records.rows)
       if (!(*row)->parent || (*row)->parent == &results->root)
-        write_record(&json, kind, *row, (*row)->parent ? 1 : 0);
-    json_close(&json, ']');
+        write_record(json, layout, *row, (*row)->parent ? 1 : 0);
+    json_close(json, ']');
   }
+  json_close(json, '}');
+}
+
+void report_append_json(Text *text, const Report *report) {
+  if (report->count == 1) {
+    write_results(&(JsonWriter){.out = text, .flat_depth = 3}, report->items[0]);
+    return;
+  }
+  JsonWriter json = {.out = text, .flat_depth = 5};
+  json_open(&json, NULL, '{');
+  json_write_integer(&json, "version", RESULT_FORMAT_VERSION);
+  json_open(&json, "tools", '[');
+  FOR_EACH (results, report)
+    write_results(&json, *results);
+  json_close(&json, ']');
   json_close(&json, '}');
 }

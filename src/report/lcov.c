@@ -1,6 +1,8 @@
 // The tracefile that genhtml and coverage services read.
 #include "report/formats.h"
 
+#include "report/tables.h"
+
 #include <inttypes.h>
 
 static int compare_places(const void *left_item, const void *right_item) {
@@ -23,41 +25,45 @@ static void append_function(Text *text, const char *label, uint64_t number, cons
   text_append(text, "\n");
 }
 
-static void append_functions(Text *text, Row *const *rows, size_t count) {
+static void append_functions(Text *text, int calls, Row *const *rows, size_t count) {
   size_t found = 0, hit = 0;
   for (size_t i = 0; i < count; i++)
-    if (rows[i]->present & 1 << COVERAGE_CALLS)
+    if (calls >= 0 && rows[i]->present & 1U << calls)
       append_function(text, "FN", rows[i]->key.line, rows[i]);
   for (size_t i = 0; i < count; i++)
-    if (rows[i]->present & 1 << COVERAGE_CALLS) {
-      append_function(text, "FNDA", rows[i]->values[COVERAGE_CALLS], rows[i]);
+    if (calls >= 0 && rows[i]->present & 1U << calls) {
+      append_function(text, "FNDA", rows[i]->values[calls], rows[i]);
       found++;
-      hit += rows[i]->values[COVERAGE_CALLS] != 0;
+      hit += rows[i]->values[calls] != 0;
     }
   text_printf(text, "FNF:%zu\nFNH:%zu\n", found, hit);
 }
 
 // Several functions can share a line, as the instances of a template do.
-static void append_lines(Text *text, Row *const *rows, size_t count) {
+static void append_lines(Text *text, int runs, Row *const *rows, size_t count) {
   size_t found = 0, hit = 0;
   for (size_t i = 0; i < count;) {
     Row line = {.key = rows[i]->key};
     for (; i < count && rows[i]->key.line == line.key.line; i++)
       row_add(&line, rows[i]);
-    if (!(line.present & 1 << COVERAGE_COUNT))
+    if (!(line.present & 1 << runs))
       continue;
-    text_printf(text, "DA:%u,%" PRIu64 "\n", line.key.line, line.values[COVERAGE_COUNT]);
+    text_printf(text, "DA:%u,%" PRIu64 "\n", line.key.line, line.values[runs]);
     found++;
-    hit += line.values[COVERAGE_COUNT] != 0;
+    hit += line.values[runs] != 0;
   }
   text_printf(text, "LF:%zu\nLH:%zu\n", found, hit);
 }
 
-void report_append_lcov(Text *text, const Results *results) {
-  if (!string_equals(results->kind->tool, "coverage"))
-    fatal("the lcov format is for results of the coverage tool, and these are of %s\n"
-          "Choose another --format.",
-          results->kind->tool);
+// The metric that tells whether a line ran, or -1 if the tool lists only those that did.
+static int line_metric(const Layout *layout) {
+  FOR_EACH (metric, &layout->metrics)
+    if (metric->derivation == COUNTS_NONZERO)
+      return (int)metric->source;
+  return -1;
+}
+
+static void append_results(Text *text, const Results *results) {
   VECTOR(Row *) rows = {0};
   FOR_EACH (row, &results->records.rows)
     if ((*row)->key.line)
@@ -71,9 +77,27 @@ void report_append_lcov(Text *text, const Results *results) {
     text_append(text, "TN:\nSF:");
     report_append_name(text, rows.items[first]->key.file, "");
     text_append(text, "\n");
-    append_functions(text, rows.items + first, end - first);
-    append_lines(text, rows.items + first, end - first);
+    append_functions(text, layout_find(&results->layout, "calls"), rows.items + first, end - first);
+    append_lines(text, line_metric(&results->layout), rows.items + first, end - first);
     text_append(text, "end_of_record\n");
   }
   vector_finish(&rows);
+}
+
+void report_append_lcov(Text *text, const Report *report) {
+  bool has_coverage = false;
+  FOR_EACH (results, report)
+    has_coverage |= line_metric(&(*results)->layout) >= 0;
+  if (!has_coverage && report->count)
+    fatal(
+        "the lcov format is for results of coverage, and these are of %s\nChoose another --format.",
+        report->items[0]->tool);
+  FOR_EACH (results, report) {
+    if (line_metric(&(*results)->layout) >= 0)
+      append_results(text, *results);
+    else
+      diagnose(SEVERITY_WARNING,
+               "the results of %s are left out, since the lcov format is for coverage",
+               (*results)->tool);
+  }
 }

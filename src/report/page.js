@@ -1,7 +1,8 @@
 "use strict";
 
 // Names and source are users' text, so they only ever enter the page as textContent.
-const report = JSON.parse(document.getElementById("data").textContent);
+const reports = JSON.parse(document.getElementById("data").textContent);
+const report = reports[Number(location.hash.slice(1))] ?? reports[0];
 const byId = (id) => document.getElementById(id);
 
 function element(tag, properties = {}, children = []) {
@@ -24,6 +25,13 @@ function showSummary() {
     const warning = `${formatValue(report.dropped)} events were dropped`;
     byId("summary").append(" · ", element("strong", { textContent: warning }));
   }
+}
+
+function showTools() {
+  if (reports.length < 2) return;
+  byId("tools").append(...reports.map((each, index) =>
+    element("a", { href: `#${index}`, textContent: each.tool, ariaCurrent: String(each === report) })));
+  window.onhashchange = () => location.reload();
 }
 
 // ---- Flame graph
@@ -176,8 +184,9 @@ function chooseTable(table) {
 }
 
 showSummary();
+showTools();
 showFlame(readFlame(report.flame, null));
-chooseTable(report.tables.find(({ title }) => title === "Functions"));
+chooseTable(report.tables.find(({ title }) => ["Findings", "Functions"].includes(title)) ?? { columns: [], rows: [] });
 byId("filter").oninput = showTable;
 byId("more").onclick = () => {
   view.limit *= 4;

@@ -1,11 +1,11 @@
-#include "report/results.h"
+#include "report/rows.h"
 
 #include <stdio.h>
 
 Row *row_set_get(RowSet *set, Row *parent, Key key) {
   char name[96];
   snprintf(name, sizeof name, "%p %p %p %p %u", (void *)parent, (const void *)key.function,
-           (const void *)key.file, (const void *)key.detail, key.line);
+           (const void *)key.file, (const void *)key.label, key.line);
   Row *row = string_map_get(&set->index, name);
   if (row)
     return row;
@@ -33,9 +33,9 @@ void row_add(Row *row, const Row *added) {
   row->present |= added->present;
 }
 
-uint64_t row_weight(const ResultKind *kind, const Row *row) {
+uint64_t row_weight(const Layout *layout, const Row *row) {
   uint64_t weight = 0;
   for (int i = 0; i < MOST_METRICS; i++)
-    weight += kind->weight & 1U << i ? row->values[i] : 0;
+    weight += layout->weight & 1U << i ? row->values[i] : 0;
   return weight;
 }

@@ -5,7 +5,7 @@
 static Key reduce(Key key, unsigned parts) {
   static const char absent[] = "";
   return (Key){parts & BY_FUNCTION ? key.function : absent, parts & BY_FILE ? key.file : absent,
-               parts & BY_DETAIL ? key.detail : absent, parts & BY_LINE ? key.line : 0};
+               parts & BY_LABEL ? key.label : absent, parts & BY_LINE ? key.line : 0};
 }
 
 static bool is_recursive(const Row *row) {
@@ -15,14 +15,14 @@ static bool is_recursive(const Row *row) {
   return false;
 }
 
-static int compare_rows(const void *left_item, const void *right_item, void *kind) {
+static int compare_rows(const void *left_item, const void *right_item, void *layout) {
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
-  uint64_t left_weight = row_weight(kind, left), right_weight = row_weight(kind, right);
+  uint64_t left_weight = row_weight(layout, left), right_weight = row_weight(layout, right);
   int orders[] = {(left_weight < right_weight) - (left_weight > right_weight),
                   strcmp(left->key.file, right->key.file),
                   (left->key.line > right->key.line) - (left->key.line < right->key.line),
                   strcmp(left->key.function, right->key.function),
-                  strcmp(left->key.detail, right->key.detail)};
+                  strcmp(left->key.label, right->key.label)};
   FOR_EACH_IN_ARRAY (order, orders)
     if (*order)
       return *order;
@@ -30,49 +30,31 @@ static int compare_rows(const void *left_item, const void *right_item, void *kin
 }
 
 Table table_build(const Results *results, unsigned parts) {
-  const ResultKind *kind = results->kind;
+  const Layout *layout = &results->layout;
   Table table = {.parts = parts};
-  for (int i = 0; i < MOST_METRICS && kind->metrics[i].key; i++)
-    table.metrics |= 1U << i;
   FOR_EACH (record, &results->records.rows) {
     Row added = **record;
     // The outermost activation's time already holds that of the inner ones.
-    if (is_recursive(*record))
-      added.values[INCLUSIVE_TIME] = 0;
-    if (!(parts & BY_LINE) || added.present & kind->weight)
+    for (unsigned i = 0; i < layout->metrics.count; i++)
+      if (layout->metrics.items[i].is_inclusive && is_recursive(*record))
+        added.values[i] = 0;
+    if (!(parts & BY_LINE) || added.present & layout->weight)
       row_add(row_set_get(&table.set, NULL, reduce(added.key, parts)), &added);
   }
   if (table.set.rows.count)
-    qsort_r(table.set.rows.items, table.set.rows.count, sizeof(Row *), compare_rows, (void *)kind);
-  return table;
-}
-
-static Table *add_table(Tables *tables, const Results *results, const char *name, const char *title,
-                        unsigned parts) {
-  vector_push(tables, table_build(results, parts));
-  Table *table = vector_last(tables);
-  table->name = name;
-  table->title = title;
+    qsort_r(table.set.rows.items, table.set.rows.count, sizeof(Row *), compare_rows,
+            (void *)layout);
   return table;
 }
 
 Tables tables_build(const Results *results) {
-  const ResultKind *kind = results->kind;
   Tables tables = {0};
-  if (kind->layout != RECORDS_BY_LINE) {
-    add_table(&tables, results, "functions", "Functions",
-              kind->layout == RECORDS_BY_PATH ? BY_FUNCTION | BY_FILE | BY_LINE : BY_FUNCTION);
-  } else if (kind->detail) {
-    add_table(&tables, results, "totals", "Totals", BY_DETAIL);
-    add_table(&tables, results, "functions", "Functions", BY_FUNCTION | BY_FILE);
-    add_table(&tables, results, "lines", "Lines", BY_FUNCTION | BY_FILE | BY_LINE | BY_DETAIL);
-  } else {
-    const unsigned lines = 1 << COVERAGE_LINES | 1 << COVERAGE_LINES_RUN;
-    add_table(&tables, results, "files", "Files", BY_FILE)->metrics = lines;
-    add_table(&tables, results, "functions", "Functions", BY_FUNCTION | BY_FILE)->metrics =
-        1 << COVERAGE_CALLS | lines;
-    add_table(&tables, results, "lines", "Lines", BY_FUNCTION | BY_FILE | BY_LINE)->metrics =
-        1 << COVERAGE_COUNT;
+  FOR_EACH (wanted, &results->layout.tables) {
+    Table table = table_build(results, wanted->parts);
+    table.name = wanted->name;
+    table.title = wanted->title;
+    table.metrics = wanted->metrics;
+    vector_push(&tables, table);
   }
   return tables;
 }
@@ -85,7 +67,7 @@ void tables_finish(Tables *tables) {
 
 void flame_init(Flame *flame, const Results *results) {
   *flame = (Flame){.root = &results->root};
-  if (results->kind->layout != RECORDS_BY_LINE)
+  if (results->layout.kind != RECORDS_BY_SITE)
     return;
   flame->root = &flame->made_root;
   static const unsigned levels[] = {BY_FILE, BY_FUNCTION, BY_FILE | BY_LINE};
@@ -107,4 +89,36 @@ char *flame_label(const Row *node) {
 void flame_finish(Flame *flame) {
   row_set_finish(&flame->made);
   vector_finish(&flame->made_root.children);
+}
+
+void row_write_fields(JsonWriter *json, const Layout *layout, const Row *row, unsigned parts,
+                      MetricSet metrics) {
+  if (parts & BY_FUNCTION)
+    json_write_string(json, "function", row->key.function);
+  if (parts & BY_FILE)
+    json_write_string(json, "file", row->key.file);
+  if (parts & BY_LINE)
+    json_write_integer(json, "line", row->key.line);
+  if (parts & BY_LABEL && layout->label)
+    json_write_string(json, layout->label, row->key.label);
+  for (int i = 0; i < MOST_METRICS; i++)
+    if (metrics & 1U << i)
+      json_write_integer(json, layout->metrics.items[i].key, (int64_t)row->values[i]);
+}
+
+void table_write_rows(JsonWriter *json, const char *key, const Layout *layout, const Table *table) {
+  json_open(json, key, '[');
+  FOR_EACH (row, &table->set.rows) {
+    json_open(json, NULL, '{');
+    row_write_fields(json, layout, *row, table->parts, table->metrics);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+}
+
+void report_append_name(Text *text, const char *name, const char *reserved) {
+  for (; *name; name++) {
+    bool is_plain = (unsigned char)*name >= ' ' && *name != 0x7f && !strchr(reserved, *name);
+    text_append_bytes(text, is_plain ? name : "?", 1);
+  }
 }

@@ -3,9 +3,7 @@
 #define REPORT_TABLES_H
 
 #include "report/results.h"
-
-// The parts of a key.
-enum { BY_FUNCTION = 1, BY_FILE = 2, BY_LINE = 4, BY_DETAIL = 8 };
+#include "support/json_writer.h"
 
 typedef struct {
   // As a JSON key, and in a heading.
@@ -20,7 +18,7 @@ typedef struct {
 typedef VECTOR(Table) Tables;
 
 Table table_build(const Results *results, unsigned parts);
-// Those that suit the tool.
+// Those that the result's layout asks for.
 Tables tables_build(const Results *results);
 void tables_finish(Tables *tables);
 
@@ -36,5 +34,13 @@ void flame_init(Flame *flame, const Results *results);
 // The result is the caller's to free.
 char *flame_label(const Row *node);
 void flame_finish(Flame *flame);
+
+// An array of the table's rows, as objects.
+void table_write_rows(JsonWriter *json, const char *key, const Layout *layout, const Table *table);
+// A row's members, for an object that is open.
+void row_write_fields(JsonWriter *json, const Layout *layout, const Row *row, unsigned parts,
+                      MetricSet metrics);
+// A name in a format that has no escapes: control characters and `reserved` ones become '?'.
+void report_append_name(Text *text, const char *name, const char *reserved);
 
 #endif

@@ -1,17 +1,20 @@
 #include "support/memory.h"
 
-#include "support/diagnostic.h"
+#include <stdio.h>
 
-void *allocate(size_t count, size_t size) {
-  void *block = calloc(count ? count : 1, size);
-  if (!block)
-    fatal("out of memory");
+// Formatting a message would need memory.
+static void *checked(void *block) {
+  if (!block) {
+    fputs("instrumentor: error: out of memory\n", stderr);
+    quick_exit(EXIT_FAILURE);
+  }
   return block;
 }
 
+void *allocate(size_t count, size_t size) {
+  return checked(calloc(count ? count : 1, size));
+}
+
 void *reallocate(void *block, size_t count, size_t size) {
-  block = reallocarray(block, count ? count : 1, size);
-  if (!block)
-    fatal("out of memory");
-  return block;
+  return checked(reallocarray(block, count ? count : 1, size));
 }

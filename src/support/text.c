@@ -106,16 +106,6 @@ bool string_is_one_of(const char *word, const char *list) {
   return false;
 }
 
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length) {
-  for (size_t i = 0; i < length; i++)
-    hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
-  return hash;
-}
-
-uint64_t hash_string(uint64_t hash, const char *string) {
-  return hash_bytes(hash, string, strlen(string) + 1);
-}
-
 void strings_add(Strings *strings, const char *string) {
   vector_push(strings, string_copy(string));
 }

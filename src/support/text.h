@@ -2,6 +2,7 @@
 #ifndef SUPPORT_TEXT_H
 #define SUPPORT_TEXT_H
 
+#include "abi/hash.h"
 #include "support/memory.h"
 
 #include <stdarg.h>
@@ -40,11 +41,6 @@ bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);
 // Whether `word` is one of the words of `list`, which single spaces separate.
 bool string_is_one_of(const char *word, const char *list);
-
-// 64-bit FNV-1a. Start from HASH_SEED; a result can seed the next call.
-#define HASH_SEED UINT64_C(0xcbf29ce484222325)
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length);
-uint64_t hash_string(uint64_t hash, const char *string);
 
 // A list that owns its strings.
 typedef VECTOR(char *) Strings;

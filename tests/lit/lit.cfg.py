@@ -5,6 +5,7 @@ With -Dlong=1, the tests that say `REQUIRES: long` run too.
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import lit.formats
@@ -25,6 +26,8 @@ config.suffixes = [".test", ".ll", ".c", ".cpp"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(root / "tests/lit")
 config.test_exec_root = str(output)
+# A test that hangs must fail by name. These are seconds, and far more than any test needs.
+lit_config.maxIndividualTestTime = 3600 if lit_config.params.get("long") else 300
 
 # Tests say `clang` and `opt`, and get those of the LLVM that the program was built with.
 config.environment["PATH"] = os.pathsep.join(
@@ -50,9 +53,12 @@ config.substitutions += [
     ("%downloads", str(downloads)),
     # Debian's, which sees the Python packages that apt installs.
     ("%python", "/usr/bin/python3"),
+    ("%counts", f"/usr/bin/python3 {root}/tests/support/counts.py"),
+    ("%table", f"/usr/bin/python3 {root}/tests/support/table.py"),
+    ("%valid", f"/usr/bin/python3 -m jsonschema {root}/schemas/result.schema.json -i"),
 ]
 
-version = llvm.resolve().parent.name.removeprefix("llvm-")
+version = subprocess.check_output([llvm / "llvm-config", "--version"], text=True).split(".")[0]
 features = {
     f"llvm-{version}": True,
     "long": lit_config.params.get("long"),

@@ -1,7 +1,6 @@
 #include "suites.h"
 
 #include "catalog/signature.h"
-#include "catalog/tools.h"
 
 static void arguments_fit_a_set_and_differ_in_role(void) {
   FOR_EACH_IN_ARRAY (hook, hooks) {
@@ -10,13 +9,6 @@ static void arguments_fit_a_set_and_differ_in_role(void) {
     FOR_EACH (argument, hook)
       CU_ASSERT_EQUAL(hook_role_set(hook, argument->role), argument_bit(hook, argument));
   }
-}
-
-static void every_named_tool_exists(void) {
-  Strings names = strings_split(TOOL_NAMES, " ");
-  FOR_EACH (name, &names)
-    CU_ASSERT_PTR_NOT_NULL(tool_find(*name));
-  strings_finish(&names);
 }
 
 static ArgumentSet set_of(const Hook *hook, const char *names) {
@@ -62,7 +54,6 @@ static void signatures_follow_the_rules_of_replacing(void) {
 
 CU_TestInfo catalog_tests[] = {
     TEST(arguments_fit_a_set_and_differ_in_role),
-    TEST(every_named_tool_exists),
     TEST(signatures_follow_the_rules_of_replacing),
     CU_TEST_INFO_NULL,
 };

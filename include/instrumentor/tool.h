@@ -1,0 +1,303 @@
+// The kit for tools: counters, call paths, findings, and memory that is safe inside a hook. What a
+// tool records with it becomes a result that `instrumentor report` reads, however the program ends.
+// It compiles as C and as C++. instrumentor-kit(7) explains it with examples.
+//
+// Names that start with two underscores are the kit's own, and may change.
+#ifndef INSTRUMENTOR_TOOL_H
+#define INSTRUMENTOR_TOOL_H
+
+#include <instrumentor/runtime.h>
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+// ---- Declaring a tool. Each of these stands at file scope, and ends with a semicolon.
+
+// Its name, then its columns. Each column becomes a constant of that name.
+#define INSTRUMENTOR_TOOL(...)                                                                     \
+  __INSTRUMENTOR_COLUMNS(__VA_ARGS__, );                                                           \
+  __INSTRUMENTOR_DECLARE(tool, #__VA_ARGS__)
+
+// A condition in the filter language of instrumentor-config(5), for a hook such as pre_store.
+#define INSTRUMENTOR_FILTER(hook, condition) __INSTRUMENTOR_DECLARE(filter_##hook, condition)
+// Any option of a config; or `stage`, which is "early" or "late".
+#define INSTRUMENTOR_OPTION(option, value) __INSTRUMENTOR_DECLARE(option_##option, value)
+
+// The column's unit. Reports show "ns" as a time.
+#define INSTRUMENTOR_UNIT(column, unit) __INSTRUMENTOR_DECLARE(unit_##column, unit)
+// The columns whose sum orders rows and shades lines. Without this, it is the first.
+#define INSTRUMENTOR_WEIGHT(...) __INSTRUMENTOR_DECLARE(weight, #__VA_ARGS__)
+// The key under which records have the label that instrumentor_count_as was given.
+#define INSTRUMENTOR_LABEL(key) __INSTRUMENTOR_DECLARE(label, #key)
+// Places that never ran are listed too, and reports say how many lines this column found to run.
+#define INSTRUMENTOR_COVERAGE(column) __INSTRUMENTOR_DECLARE(coverage, #column)
+
+// The kit times every call, and adds to the first three columns of its path: the number of calls,
+// inclusive time and self time.
+#define INSTRUMENTOR_TIME_CALLS() __INSTRUMENTOR_DECLARE(calls, "timed")
+// The kit records every call in a timeline. Such a tool has no columns.
+#define INSTRUMENTOR_TIMELINE() __INSTRUMENTOR_DECLARE(calls, "timeline")
+
+// A variable that INSTRUMENTOR_<TOOL>_<NAME> sets before the process's callback runs.
+#define INSTRUMENTOR_NUMBER_SETTING(name, fallback)                                                \
+  __INSTRUMENTOR_SETTING(number, uint64_t, name, fallback)
+#define INSTRUMENTOR_FLAG_SETTING(name, fallback) __INSTRUMENTOR_SETTING(flag, bool, name, fallback)
+#define INSTRUMENTOR_TEXT_SETTING(name, fallback)                                                  \
+  __INSTRUMENTOR_SETTING(text, const char *, name, fallback)
+
+// Defines `Type *name(void)`, which gives the calling thread's own zeroed Type.
+#define INSTRUMENTOR_THREAD_STATE(name, Type)                                                      \
+  __INSTRUMENTOR_ON_HOST Type *name(void) {                                                        \
+    return (Type *)__instrumentor_thread_state();                                                  \
+  }                                                                                                \
+  __INSTRUMENTOR_DECLARE(thread_state, (uint64_t)sizeof(Type))
+
+// Defines `Cell *name(const void *address)`, which gives the zeroed cell of each `granule` bytes of
+// the program's memory. The granule is a power of two, up to INSTRUMENTOR_SHADOW_REGION. Only the
+// cells of one such region lie next to each other.
+#define INSTRUMENTOR_SHADOW(name, Cell, granule)                                                   \
+  __attribute__((unused)) static struct __instrumentor_shadow name##_tables_;                      \
+  __INSTRUMENTOR_ON_HOST Cell *name(const void *address) {                                         \
+    Cell *cells = (Cell *)__instrumentor_shadow_region(&name##_tables_, (uintptr_t)address,        \
+                                                       INSTRUMENTOR_SHADOW_REGION / (granule) *    \
+                                                           sizeof(Cell));                          \
+    return cells ? cells + (uintptr_t)address % INSTRUMENTOR_SHADOW_REGION / (granule) : cells;    \
+  }                                                                                                \
+  typedef char name##_granule_is_a_power_of_two[INSTRUMENTOR_SHADOW_REGION % (granule) ? -1 : 1]
+
+enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };
+
+// Each of these is followed by a function's body.
+#define INSTRUMENTOR_ON_PROCESS_START __INSTRUMENTOR_CALLBACK(process_start)
+#define INSTRUMENTOR_ON_PROCESS_END __INSTRUMENTOR_CALLBACK(process_end)
+#define INSTRUMENTOR_ON_THREAD_START __INSTRUMENTOR_CALLBACK(thread_start)
+#define INSTRUMENTOR_ON_THREAD_END __INSTRUMENTOR_CALLBACK(thread_end)
+
+// A map from 64-bit keys to 64-bit values, all of which are 0 at first. A zeroed map is empty.
+struct instrumentor_map {
+  struct instrumentor_map_node *root;
+};
+
+typedef void instrumentor_map_visitor(uint64_t key, uint64_t value, void *context);
+
+// ---- The kit's own. The functions that a tool calls follow after this part.
+
+#ifdef __cplusplus
+#define __INSTRUMENTOR_EXTERN extern "C"
+extern "C" {
+#else
+#define __INSTRUMENTOR_EXTERN extern
+#endif
+
+// The rewriter reads these constants, and then removes them.
+#define __INSTRUMENTOR_DECLARE(name, value)                                                        \
+  __INSTRUMENTOR_EXTERN const __typeof__(value) __instrumentor_declare_##name;                     \
+  const __typeof__(value) __instrumentor_declare_##name = value
+#define __INSTRUMENTOR_COLUMNS(name, ...) enum { __instrumentor_before_columns = -1, __VA_ARGS__ }
+#define __INSTRUMENTOR_CALLBACK(name)                                                              \
+  __INSTRUMENTOR_EXTERN void __instrumentor_declare_on_##name(void);                               \
+  void __instrumentor_declare_on_##name(void)
+
+#if INSTRUMENTOR_ON_GPU
+#define __INSTRUMENTOR_HOST_ONLY                                                                   \
+  __attribute__((                                                                                  \
+      unavailable("this part of the kit is not in GPU code; use #if !INSTRUMENTOR_ON_GPU")))
+#define __INSTRUMENTOR_SETTING(kind, Type, name, fallback) __INSTRUMENTOR_HOST_ONLY extern Type name
+#define __INSTRUMENTOR_THREAD_LOCAL
+#else
+#define __INSTRUMENTOR_THREAD_LOCAL __thread
+#define __INSTRUMENTOR_HOST_ONLY
+#define __INSTRUMENTOR_SETTING(kind, Type, name, fallback)                                         \
+  static Type name = fallback;                                                                     \
+  __INSTRUMENTOR_DECLARE(kind##_setting_##name, (void *)&name)
+#endif
+
+#define __INSTRUMENTOR_INLINE __attribute__((always_inline)) INSTRUMENTOR_HELPER
+#define __INSTRUMENTOR_ON_HOST __INSTRUMENTOR_HOST_ONLY __INSTRUMENTOR_INLINE
+#define __INSTRUMENTOR_CORE __attribute__((visibility("hidden"), nothrow))
+
+// The rewriter turns these calls into counters, for which each must keep its constant arguments.
+#if __has_attribute(nomerge)
+#define __INSTRUMENTOR_COUNTER __INSTRUMENTOR_CORE __attribute__((nomerge))
+#else
+#define __INSTRUMENTOR_COUNTER __INSTRUMENTOR_CORE
+#endif
+
+struct instrumentor_tool;
+// The rewriter defines these for each tool.
+extern __attribute__((visibility("hidden")))
+const struct instrumentor_tool __instrumentor_this_tool;
+extern __attribute__((
+    visibility("hidden"))) __INSTRUMENTOR_THREAD_LOCAL uintptr_t __instrumentor_this_thread;
+extern __INSTRUMENTOR_THREAD_LOCAL bool __instrumentor_this_guard;
+
+#define __INSTRUMENTOR_SELF &__instrumentor_this_tool, &__instrumentor_this_thread
+#define __INSTRUMENTOR_SELF_TYPES const struct instrumentor_tool *tool, uintptr_t *word
+
+enum { __INSTRUMENTOR_SHADOW_FAN_OUT = 1 << 14, __INSTRUMENTOR_NO_NUMBER = -1 };
+
+struct __instrumentor_shadow {
+  void *directories[__INSTRUMENTOR_SHADOW_FAN_OUT];
+};
+
+__INSTRUMENTOR_COUNTER void __instrumentor_count_site(const struct instrumentor_site *site,
+                                                      int32_t column, uint64_t amount,
+                                                      const char *label, int32_t number);
+__INSTRUMENTOR_COUNTER void __instrumentor_count_lines(const struct instrumentor_site *site,
+                                                       int32_t column);
+
+__INSTRUMENTOR_CORE void __instrumentor_core_count_path(__INSTRUMENTOR_SELF_TYPES, int32_t column,
+                                                        uint64_t amount);
+__INSTRUMENTOR_CORE size_t __instrumentor_core_call_path(__INSTRUMENTOR_SELF_TYPES,
+                                                         const struct instrumentor_site **sites,
+                                                         size_t most);
+__INSTRUMENTOR_CORE void *__instrumentor_core_thread_state(__INSTRUMENTOR_SELF_TYPES);
+// With no message, it only counts a finding that is known, and is true for one that is not.
+__INSTRUMENTOR_CORE bool __instrumentor_core_finding(__INSTRUMENTOR_SELF_TYPES,
+                                                     const struct instrumentor_site *site,
+                                                     const char *format, const char *message);
+__INSTRUMENTOR_CORE void *__instrumentor_core_allocate(size_t size);
+__INSTRUMENTOR_CORE void __instrumentor_core_free(void *memory);
+__INSTRUMENTOR_CORE uint64_t *__instrumentor_core_map_slot(struct instrumentor_map *map,
+                                                           uint64_t key, bool adds);
+__INSTRUMENTOR_CORE void __instrumentor_core_map_visit(const struct instrumentor_map *map,
+                                                       instrumentor_map_visitor *visit,
+                                                       void *context);
+// Puts that many zeroed bytes in `*slot`, unless another thread is first.
+__INSTRUMENTOR_CORE void *__instrumentor_core_fill_slot(void **slot, size_t size);
+
+__INSTRUMENTOR_ON_HOST void *__instrumentor_thread_state(void) {
+  uintptr_t word = __instrumentor_this_thread;
+  // This bit says that the word points to the thread's record, which starts with its state.
+  if (__builtin_expect((word & 8) != 0, 1))
+    return *(void **)word; // NOLINT(performance-no-int-to-ptr)
+  return __instrumentor_core_thread_state(__INSTRUMENTOR_SELF);
+}
+
+__INSTRUMENTOR_ON_HOST void *__instrumentor_follow(void **table, uint64_t index, size_t size) {
+  void **slot = table + index % __INSTRUMENTOR_SHADOW_FAN_OUT;
+  void *found = __atomic_load_n(slot, __ATOMIC_RELAXED);
+  return __builtin_expect(found != NULL, 1) ? found : __instrumentor_core_fill_slot(slot, size);
+}
+
+__INSTRUMENTOR_ON_HOST void *__instrumentor_shadow_region(struct __instrumentor_shadow *shadow,
+                                                          uint64_t address, size_t size) {
+  uint64_t region = address / INSTRUMENTOR_SHADOW_REGION;
+  void *directory = __instrumentor_follow(shadow->directories,
+                                          region / __INSTRUMENTOR_SHADOW_FAN_OUT, sizeof *shadow);
+  return directory ? __instrumentor_follow((void **)directory, region, size) : directory;
+}
+
+// ---- Counting. It is exact under threads and signal handlers, and works in GPU code.
+
+// Adds `amount` to the site's column.
+__INSTRUMENTOR_INLINE void instrumentor_count(const struct instrumentor_site *site, int32_t column,
+                                              uint64_t amount) {
+  __instrumentor_count_site(site, column, amount, NULL, __INSTRUMENTOR_NO_NUMBER);
+}
+
+// The same, in a record of its own for each label. See INSTRUMENTOR_LABEL.
+__INSTRUMENTOR_INLINE void instrumentor_count_as(const struct instrumentor_site *site,
+                                                 int32_t column, uint64_t amount,
+                                                 const char *label) {
+  __instrumentor_count_site(site, column, amount, label, __INSTRUMENTOR_NO_NUMBER);
+}
+
+// The same, with a label such as "shared (3)". The number is not negative.
+__INSTRUMENTOR_INLINE void instrumentor_count_as_numbered(const struct instrumentor_site *site,
+                                                          int32_t column, uint64_t amount,
+                                                          const char *label, int32_t number) {
+  __instrumentor_count_site(site, column, amount, label, number);
+}
+
+// In a hook on a function, a basic block or the return of a call: the source lines from there to
+// the next call have run once more. A line that has several parts counts as often as the one that
+// ran most. `site` must be the hook's own.
+__INSTRUMENTOR_INLINE void instrumentor_count_lines(const struct instrumentor_site *site,
+                                                    int32_t column) {
+  __instrumentor_count_lines(site, column);
+}
+
+// ---- Calls. A tool that uses any of these makes the kit follow the calls of the program.
+
+// Adds `amount` to the column of the current call path.
+__INSTRUMENTOR_ON_HOST void instrumentor_count_path(int32_t column, uint64_t amount) {
+  __instrumentor_core_count_path(__INSTRUMENTOR_SELF, column, amount);
+}
+
+// Fills in the sites of up to `most` open calls, innermost first. Returns how many are open.
+__INSTRUMENTOR_ON_HOST size_t instrumentor_call_path(const struct instrumentor_site **sites,
+                                                     size_t most) {
+  return __instrumentor_core_call_path(__INSTRUMENTOR_SELF, sites, most);
+}
+
+// Reports something, with the site and the call path. The first time for a site and format, the
+// message is printed and the result is true. Later times are only counted.
+__INSTRUMENTOR_HOST_ONLY __attribute__((unused, noinline, cold, format(printf, 2, 3))) static bool
+instrumentor_finding(const struct instrumentor_site *site, const char *format, ...) {
+  if (!__instrumentor_core_finding(__INSTRUMENTOR_SELF, site, format, NULL))
+    return false;
+  char message[256];
+  va_list arguments;
+  va_start(arguments, format);
+  __builtin_vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  return __instrumentor_core_finding(__INSTRUMENTOR_SELF, site, format, message);
+}
+
+// ---- Memory. None of this locks or calls the C library, so it is safe in any hook.
+
+// Zeroed, and aligned to 16 bytes. Null if there is no memory.
+__INSTRUMENTOR_ON_HOST void *instrumentor_allocate(size_t size) {
+  return __instrumentor_core_allocate(size);
+}
+
+__INSTRUMENTOR_ON_HOST void instrumentor_free(void *memory) {
+  __instrumentor_core_free(memory);
+}
+
+__INSTRUMENTOR_ON_HOST uint64_t instrumentor_map_get(struct instrumentor_map *map, uint64_t key) {
+  const uint64_t *slot = __instrumentor_core_map_slot(map, key, false);
+  return slot ? __atomic_load_n(slot, __ATOMIC_ACQUIRE) : 0;
+}
+
+// Returns the value that it replaces. Putting 0 removes the key.
+__INSTRUMENTOR_ON_HOST uint64_t instrumentor_map_put(struct instrumentor_map *map, uint64_t key,
+                                                     uint64_t value) {
+  uint64_t *slot = __instrumentor_core_map_slot(map, key, value != 0);
+  return slot ? __atomic_exchange_n(slot, value, __ATOMIC_ACQ_REL) : 0;
+}
+
+// Returns the value from before.
+__INSTRUMENTOR_ON_HOST uint64_t instrumentor_map_add(struct instrumentor_map *map, uint64_t key,
+                                                     uint64_t amount) {
+  uint64_t *slot = __instrumentor_core_map_slot(map, key, true);
+  return slot ? __atomic_fetch_add(slot, amount, __ATOMIC_ACQ_REL) : 0;
+}
+
+// Calls `visit` for each key whose value is not 0, in no particular order.
+__INSTRUMENTOR_ON_HOST void instrumentor_map_visit(const struct instrumentor_map *map,
+                                                   instrumentor_map_visitor *visit, void *context) {
+  __instrumentor_core_map_visit(map, visit, context);
+}
+
+// ---- For a hook that calls code which may be instrumented itself, such as malloc.
+
+// False if this thread has entered already. If true, instrumentor_guard_leave must follow.
+__INSTRUMENTOR_ON_HOST bool instrumentor_guard_enter(void) {
+  volatile bool *guard = &__instrumentor_this_guard;
+  if (*guard)
+    return false;
+  *guard = true;
+  return true;
+}
+
+__INSTRUMENTOR_ON_HOST void instrumentor_guard_leave(void) {
+  *(volatile bool *)&__instrumentor_this_guard = false;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,40 @@
+// How the core reaches what lies outside it: the variables of its executable or library, and the C
+// library.
+#ifndef RT_CORE_ANCHOR_H
+#define RT_CORE_ANCHOR_H
+
+#include "abi/kit.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <threads.h>
+#include <unistd.h>
+
+// glibc exports these, and declares them in no header.
+unsigned long __getauxval(unsigned long type);
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                      void *owner);
+int __cxa_at_quick_exit(void (*handler)(void), void *owner);
+extern void *__dso_handle;
+
+#define IMPORTED(name, is_weak) __typeof__(name) *name;
+typedef struct {
+  KIT_IMPORTS(IMPORTED, IMPORTED)
+} Imports;
+
+extern __attribute__((visibility("hidden"))) const KitAnchor core_anchor;
+
+static inline void *anchor_plus(int32_t distance) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return (void *)((uintptr_t)&core_anchor + (uintptr_t)(intptr_t)distance);
+}
+
+static inline KitPages *own_pages(void) {
+  return anchor_plus(core_anchor.to_pages);
+}
+
+static inline const Imports *imports(void) {
+  return anchor_plus(core_anchor.to_imports);
+}
+
+#endif

@@ -1,0 +1,96 @@
+#include "core/bind.h"
+
+#include "core/copies.h"
+#include "core/entry.h"
+#include "core/life.h"
+#include "core/tools.h"
+
+// Setting the key may call the program's malloc, so it waits until the word is set and we unlock.
+static void unlock_and_watch(Lock *lock, const Copy *copy, Thread *thread) {
+  bool needs_watcher = thread && !thread->is_ending && thread->watcher != copy;
+  if (needs_watcher)
+    thread->watcher = copy;
+  process_unlock(lock);
+  if (needs_watcher)
+    copy_watch_thread(copy);
+}
+
+ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
+  Copy *copy = life_own_copy();
+  if (copy)
+    life_add_tool(copy, kit);
+  Lock lock;
+  if (!copy || !*kit->handle || !life_lock(copy, &lock))
+    return NULL;
+  Thread *thread = thread_acquire(copy->process);
+  ToolThread *bound = thread ? thread_for_tool(thread, copy->process, kit) : NULL;
+  bool is_new = bound && !bound->has_started;
+  bool has_moved = bound && bound->frames.bottom->row != bound->frames.track.root;
+  if (bound) {
+    thread_bind(thread, copy, word, bound);
+    bound->has_started = true;
+  }
+  // The frames still point into the old store, and hooks must keep out until they are mended.
+  if (has_moved)
+    bound->frames.hook_stack = UINTPTR_MAX;
+  unlock_and_watch(&lock, copy, thread);
+  if (has_moved)
+    frames_continue(&bound->frames);
+  if (is_new && kit->callbacks[ON_THREAD_START] && !copy->pages->has_ended)
+    kit->callbacks[ON_THREAD_START]();
+  return bound;
+}
+
+void bind_count_dropped(const KitTool *kit) {
+  const Tool *tool = *kit->handle;
+  if (tool && tool->record)
+    __atomic_fetch_add(&tool->record->dropped, 1, __ATOMIC_RELAXED);
+}
+
+static StoreBlock *block_for(Process *process, Thread *thread, const unsigned char *table,
+                             size_t table_size, size_t counter_count) {
+  Module *module = module_register(process, table, table_size, counter_count);
+  uint64_t *slot =
+      module && thread ? map_slot(&thread->blocks, (uintptr_t)module, &process->heap) : NULL;
+  if (slot && !*slot)
+    *slot = (uintptr_t)module_take_block(process, module);
+  if (!map_pointer(slot))
+    log_message(&process->log, LOG_ERROR,
+                "there is no room for a thread's counters, so the counts will be too low");
+  return map_pointer(slot);
+}
+
+uint64_t *__instrumentor_core_bind_counters(const KitModule *module, uintptr_t *word) {
+  Copy *copy = life_own_copy();
+  for (const KitTool *const *kit = module->tools; copy && *kit; kit++)
+    life_add_tool(copy, *kit);
+  Lock lock;
+  if (!copy || !life_lock(copy, &lock)) {
+    // Without the bit, the word can be used, and the next test of it tries again.
+    *word = *word ? *word : (uintptr_t)module->spare_counters;
+    return module->spare_counters;
+  }
+  Thread *thread = thread_acquire(copy->process);
+  StoreBlock *block =
+      block_for(copy->process, thread, module->table, module->table_size, module->counter_count);
+  uint64_t *counters = block ? block->counters : module->spare_counters + 1;
+  if (thread)
+    thread_bind(thread, copy, word, counters);
+  else
+    *word = (uintptr_t)counters;
+  unlock_and_watch(&lock, copy, thread);
+  return counters;
+}
+
+void __instrumentor_core_add_counters(const unsigned char *table, size_t table_size,
+                                      const uint64_t *counters, size_t count) {
+  Copy *copy = life_own_copy();
+  Lock lock;
+  if (!copy || !life_lock(copy, &lock))
+    return;
+  Thread *thread = thread_acquire(copy->process);
+  StoreBlock *block = block_for(copy->process, thread, table, table_size, count);
+  for (size_t i = 0; block && i < count; i++)
+    block->counters[i] += counters[i];
+  unlock_and_watch(&lock, copy, thread);
+}

@@ -1,0 +1,41 @@
+// The entry points of the core that only the rewriter and the companion hooks call. Those that
+// tools call are in <instrumentor/tool.h>.
+#ifndef RT_CORE_ENTRY_H
+#define RT_CORE_ENTRY_H
+
+#include "abi/kit.h"
+
+#include <instrumentor/tool.h>
+
+// Callers keep their values in registers, which makes a hook that is seldom called nearly free.
+#define KEEPS_REGISTERS __INSTRUMENTOR_CORE __attribute__((preserve_most, not_tail_called))
+
+// A module's constructor and destructor. The first destructor of an executable or library does all.
+__INSTRUMENTOR_CORE void __instrumentor_core_add_module(const KitModule *module);
+__INSTRUMENTOR_CORE void __instrumentor_core_stop(void);
+
+// Points `word` to this thread's counters for the module, and returns them.
+KEEPS_REGISTERS uint64_t *__instrumentor_core_bind_counters(const KitModule *module,
+                                                            uintptr_t *word);
+// Adds the counters of a GPU's module, which the host has copied.
+__INSTRUMENTOR_CORE void __instrumentor_core_add_counters(const unsigned char *table,
+                                                          size_t table_size,
+                                                          const uint64_t *counters, size_t count);
+// For a count whose site, column or label was not a constant.
+__INSTRUMENTOR_CORE void __instrumentor_core_count_site(const KitTool *tool, uintptr_t *word,
+                                                        const struct instrumentor_site *site,
+                                                        int32_t column, uint64_t amount,
+                                                        const char *label, int32_t number);
+
+KEEPS_REGISTERS void __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
+                                               const struct instrumentor_site *site);
+KEEPS_REGISTERS void __instrumentor_core_leave(const KitTool *tool, uintptr_t *word,
+                                               const char *name);
+// After setjmp, which may have returned from a longjmp.
+KEEPS_REGISTERS void __instrumentor_core_land(const KitTool *tool, uintptr_t *word);
+
+// Around a call that ends or replaces the process without running its destructors.
+__INSTRUMENTOR_CORE void __instrumentor_core_before_ending(bool may_return);
+__INSTRUMENTOR_CORE void __instrumentor_core_after_ending(void);
+
+#endif

@@ -1,0 +1,248 @@
+#include "core/life.h"
+
+#include "core/anchor.h"
+#include "core/copies.h"
+#include "core/entry.h"
+#include "core/results.h"
+#include "core/tools.h"
+
+static void record_afresh(Process *process) {
+  Thread *thread = thread_find(process);
+  if (!process_begin_recording(process))
+    return;
+  tools_record_again(process);
+  if (thread)
+    thread_carry_over(process, thread);
+  for (const Copy *copy = process->copies; copy; copy = copy->next) {
+    tools_set_gate(copy);
+    copy->pages->binding_mask = BINDING_BIT;
+  }
+}
+
+bool life_lock(Copy *copy, Lock *lock) {
+  Process *process = copy->process;
+  if (!process_lock(process, lock))
+    return false;
+  if (!process->witness->is_current)
+    record_afresh(process);
+  if (process->witness->is_current)
+    return true;
+  process_unlock(lock);
+  return false;
+}
+
+// A child usually gets its store when it first runs instrumented code. A dormant one runs none, and
+// must be there for `attach`. The wiping is for kernels and emulators that do not do it.
+static void after_fork_in_child(void) {
+  Copy *copy = own_pages()->copy;
+  if (!copy)
+    return;
+  Process *process = copy->process;
+  if (process->witness->is_current && (uint64_t)SYSTEM(SYS_getpid) != process->identity.pid)
+    *process->witness = (ForkWitness){0};
+  if (!process->witness->is_current)
+    copy->pages->binding_mask = 0;
+  Lock lock;
+  if (process_setting(process, SETTING_ATTACH) && life_lock(copy, &lock))
+    process_unlock(&lock);
+}
+
+static void at_quick_exit(void) {
+  __instrumentor_core_before_ending(false);
+}
+
+static void ask_for_notices(Copy *copy) {
+  const Imports *libc = imports();
+  copy->has_thread_key = libc->tss_create(&copy->thread_key, copy_on_thread_end) == thrd_success;
+  // Without the handle, the C library could not forget these when our library is unloaded.
+  if (libc->__dso_handle && libc->__register_atfork)
+    libc->__register_atfork(NULL, NULL, after_fork_in_child, *libc->__dso_handle);
+  if (libc->__dso_handle && libc->__cxa_at_quick_exit)
+    libc->__cxa_at_quick_exit(at_quick_exit, *libc->__dso_handle);
+}
+
+// Code that runs after the results were written gets a process of its own, which writes nothing.
+Copy *life_own_copy(void) {
+  KitPages *pages = own_pages();
+  if (LIKELY(pages->copy))
+    return pages->copy;
+  Process *process = pages->has_ended ? NULL : copies_find_process();
+  process = process ? process : process_create(!pages->has_ended);
+  Copy *copy = process ? heap_allocate(&process->heap, sizeof *copy) : NULL;
+  if (!copy)
+    return NULL;
+  *copy = (Copy){.process = process, .pages = pages};
+  Lock lock;
+  if (!life_lock(copy, &lock))
+    return NULL;
+  copy->next = process->copies;
+  process->copies = pages->copy = copy;
+  process->copy_count++;
+  SYSTEM(SYS_madvise, &pages->binding_mask, KIT_PAGE_SIZE, MADV_WIPEONFORK);
+  pages->binding_mask = BINDING_BIT;
+  process_unlock(&lock);
+  if (!pages->has_ended)
+    ask_for_notices(copy);
+  return copy;
+}
+
+void life_add_tool(Copy *copy, const KitTool *kit) {
+  Process *process = copy->process;
+  Lock lock;
+  if (__atomic_load_n(kit->handle, __ATOMIC_ACQUIRE) || !life_lock(copy, &lock))
+    return;
+  ToolUse *use = *kit->handle ? NULL : heap_allocate(&process->heap, sizeof *use);
+  Tool *tool = use ? tool_register(process, kit) : NULL;
+  bool is_first = tool && !copy->pages->has_ended && ++*kit->users == 1;
+  if (is_first) {
+    settings_apply(&process->settings, kit->settings, &process->log);
+    process->has_lent_memory |= kit->settings != NULL;
+  }
+  if (tool) {
+    *use = (ToolUse){copy->tools, kit};
+    copy->tools = use;
+    __atomic_store_n(kit->handle, tool, __ATOMIC_RELEASE);
+    tools_set_gate(copy);
+  }
+  process_unlock(&lock);
+  if (is_first && kit->callbacks[ON_PROCESS_START])
+    kit->callbacks[ON_PROCESS_START]();
+}
+
+void __instrumentor_core_add_module(const KitModule *module) {
+  Copy *copy = life_own_copy();
+  for (const KitTool *const *kit = module->tools; copy && *kit; kit++)
+    life_add_tool(copy, *kit);
+  // Even a module that never runs has lines to list.
+  Lock lock;
+  if (copy && module->table && life_lock(copy, &lock)) {
+    module_register(copy->process, module->table, module->table_size, module->counter_count);
+    process_unlock(&lock);
+  }
+}
+
+static void warn_of_unused_settings(Process *process) {
+  const Tool *timer = process->tools;
+  while (timer && !shape_reads_clock(timer->shape))
+    timer = timer->next;
+  if (process->is_forked_child)
+    return;
+  settings_warn_of_unused(&process->settings,
+                          timer ? NULL : shape_text(process->tools->shape, SHAPE_NAME),
+                          &process->log);
+  if (timer && process->has_rejected_region && !process->has_selected_region)
+    log_message(&process->log, LOG_WARN,
+                "no function that " SETTING_PREFIX
+                "SELECTED_REGIONS names has run; check the spelling, and that it was not inlined");
+  process->has_selected_region = true;
+}
+
+// A shared store is the result. It needs only to know how long the open calls have lasted.
+static void leave_shared_store(Process *process) {
+  const Store *store = &process->recording->store;
+  const Thread *thread = thread_find(process);
+  for (const ToolThread *each = thread ? thread->tools : NULL; each; each = each->next)
+    if (each->frames.track.generation == process->recording->generation)
+      each->frames.track.record->end_ticks = clock_ticks();
+  log_message(&process->log, LOG_INFO, "added to %s/%s", process->folder.path, store->name);
+}
+
+static bool is_alone(const Process *process) {
+  return process->recording->thread_count == (thread_find(process) != NULL);
+}
+
+// A vfork child shares its parent's recording, and a forked one may never have had its own.
+static bool lock_own_recording(Process *process, Lock *lock) {
+  return process->witness->is_current && (uint64_t)SYSTEM(SYS_getpid) == process->identity.pid &&
+         process_lock(process, lock);
+}
+
+// If the program may go on, other threads could record what the results lack, so the store stays.
+static void write_results(Process *process, bool may_go_on) {
+  if (!process->is_enabled || !process->tools || !process->recording->has_store ||
+      process->is_retired)
+    return;
+  warn_of_unused_settings(process);
+  process_calibrate(process);
+  if (process->recording->store.is_shared) {
+    leave_shared_store(process);
+  } else if (results_write(process) && (!may_go_on || is_alone(process))) {
+    results_remove_store(process);
+    process->is_retired = true;
+  }
+}
+
+void __instrumentor_core_before_ending(bool may_return) {
+  Copy *copy = own_pages()->copy;
+  Lock lock;
+  if (copy && lock_own_recording(copy->process, &lock)) {
+    write_results(copy->process, may_return);
+    process_unlock(&lock);
+  }
+}
+
+void __instrumentor_core_after_ending(void) {
+  Copy *copy = own_pages()->copy;
+  Lock lock;
+  if (copy && copy->process->is_retired && copy->process->copies &&
+      lock_own_recording(copy->process, &lock)) {
+    record_afresh(copy->process);
+    process_unlock(&lock);
+  }
+}
+
+// A program that is not instrumented itself may load and unload one library any number of times.
+static void give_everything_back(Copy *copy, Lock *lock) {
+  Process *process = copy->process;
+  Thread *thread = thread_find(process);
+  if (thread)
+    thread_unbind(process, thread, copy);
+  for (const ToolUse *use = copy->tools; use; use = use->next)
+    *use->kit->handle = NULL;
+  copy->pages->copy = NULL;
+  process_unlock(lock);
+  store_unmap(&process->recording->store);
+  SYSTEM(SYS_munmap, process->witness, KIT_PAGE_SIZE);
+  heap_destroy(&process->heap);
+}
+
+static void run_last_callbacks(Copy *copy) {
+  Process *process = copy->process;
+  Thread *thread = thread_find(process);
+  if (thread && process->copies == copy && !copy->next)
+    copies_tell_of_thread_end(process, thread);
+  for (const ToolUse *use = copy->tools; use; use = use->next)
+    if (--*use->kit->users == 0 && use->kit->callbacks[ON_PROCESS_END])
+      use->kit->callbacks[ON_PROCESS_END]();
+}
+
+void __instrumentor_core_stop(void) {
+  Copy *copy = own_pages()->copy;
+  if (!copy || copy->pages->has_ended)
+    return;
+  Process *process = copy->process;
+  run_last_callbacks(copy);
+  copy->pages->has_ended = true;
+  if (copy->has_thread_key)
+    imports()->tss_delete(copy->thread_key);
+  Lock lock;
+  if (!process_lock(process, &lock))
+    return;
+  copy->has_stopped = true;
+  Copy **link = &process->copies;
+  while (*link != copy)
+    link = &(*link)->next;
+  *link = copy->next;
+  bool is_last = !process->copies && process->witness->is_current &&
+                 (uint64_t)SYSTEM(SYS_getpid) == process->identity.pid;
+  if (is_last) {
+    write_results(process, false);
+    process->is_enabled = false;
+    file_release(&process->folder.held);
+    file_release(&process->recording->store.file);
+  }
+  if (is_last && process->copy_count == 1 && is_alone(process) && !process->has_lent_memory)
+    give_everything_back(copy, &lock);
+  else
+    process_unlock(&lock);
+}

@@ -1,0 +1,34 @@
+// The store's record of a site, which outlives the site's library.
+#ifndef RT_CORE_PLACES_H
+#define RT_CORE_PLACES_H
+
+#include "core/process.h"
+
+// The word before a site's state remembers it.
+typedef union {
+  struct {
+    Ref ref;
+    uint32_t generation : 31;
+    // INSTRUMENTOR_SELECTED_REGIONS names its function, or is not set.
+    uint32_t is_selected : 1;
+  };
+  uint64_t word;
+} Place;
+
+// Needs the process's lock. The ref is 0 if there is no room.
+Place place_record(Process *process, const struct instrumentor_site *site);
+// Takes the lock.
+Place place_record_locking(Process *process, const struct instrumentor_site *site);
+
+static inline uint64_t *place_memory(const struct instrumentor_site *site) {
+  return (uint64_t *)site->state - 1;
+}
+
+// Locks only the first time.
+static inline Place place_of(Process *process, uint32_t generation,
+                             const struct instrumentor_site *site) {
+  Place place = {.word = __atomic_load_n(place_memory(site), __ATOMIC_RELAXED)};
+  return LIKELY(place.generation == generation) ? place : place_record_locking(process, site);
+}
+
+#endif

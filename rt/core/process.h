@@ -1,0 +1,112 @@
+// What the core knows of its process. Every executable and library has a copy of the core's code,
+// and they all work on one Process.
+#ifndef RT_CORE_PROCESS_H
+#define RT_CORE_PROCESS_H
+
+#include "core/map.h"
+#include "core/settings.h"
+#include "core/store.h"
+
+#include <threads.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+// A tool, by whichever executables and libraries have it. It outlives them.
+typedef struct Tool {
+  struct Tool *next;
+  const ToolShape *shape;
+  size_t shape_size;
+  uint64_t hash;
+  // In the current recording. Null if there was no room.
+  StoreTool *record;
+  // The rest of a shared store's tracks, among which some may be left for our seat.
+  Ref unclaimed_tracks;
+  // The store's name for this tool, or "".
+  char store_name[LONGEST_NAME];
+} Tool;
+
+typedef struct ToolUse {
+  struct ToolUse *next;
+  const KitTool *kit;
+} ToolUse;
+
+// One executable or library.
+typedef struct Copy {
+  struct Copy *next;
+  struct Process *process;
+  KitPages *pages;
+  ToolUse *tools;
+  // Tells of the end of each thread that has run its code.
+  tss_t thread_key;
+  bool has_thread_key;
+  // Its destructors have run. Its memory may be gone, and only its own code may touch it.
+  bool has_stopped;
+} Copy;
+
+// A store and what refers to it. A forked child starts a new one, and so does a failed exec.
+typedef struct {
+  Store store;
+  bool has_store;
+  uint32_t generation;
+  Map modules, findings;
+  // The start of the stretch that the clock is measured over.
+  uint64_t origin_ticks, origin_ns;
+  // From thread pointers to the threads that run; and those that have ended, to be used again.
+  Map threads;
+  struct Thread *idle_threads;
+  size_t thread_count;
+} Recording;
+
+// The kernel zeroes this in a forked child, however the child was made.
+typedef struct {
+  uint32_t lock_holder, lock_waiters;
+  // The recording is this process's own.
+  bool is_current;
+} ForkWitness;
+
+typedef struct Process {
+  Heap heap;
+  ForkWitness *witness;
+  Recording *recording;
+  Tool *tools;
+  // Those that have not stopped, and the number that there have been.
+  Copy *copies;
+  size_t copy_count;
+  ProcessIdentity identity;
+  uint64_t start_ticks;
+  // Tells this program, on this machine, from others.
+  uint64_t program;
+  // When false, the store is in memory and is never written.
+  bool is_enabled;
+  bool is_forked_child, has_lent_memory;
+  // The results are written and the store is removed, for an exec that may yet fail.
+  bool is_retired;
+  bool has_selected_region, has_rejected_region;
+  Settings settings;
+  Folder folder;
+  Log log;
+} Process;
+
+// Reads the settings. Null if there is no memory.
+Process *process_create(bool is_enabled);
+// Starts a recording, and leaves the old one, if any, to whatever still points to it.
+bool process_begin_recording(Process *process);
+
+typedef struct {
+  Process *process;
+  uint64_t signal_mask;
+} Lock;
+
+// Also holds off signals. False if this thread has the lock already, as in the handler of a trap.
+bool process_lock(Process *process, Lock *lock);
+void process_unlock(Lock *lock);
+
+// Refines the length of a tick.
+void process_calibrate(Process *process);
+
+static inline uint64_t process_setting(const Process *process, SettingId id) {
+  return process->settings.numbers[id];
+}
+
+#endif

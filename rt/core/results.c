@@ -1,0 +1,213 @@
+// A process can write a result more than once: before an exec, or when it unloads its last
+// instrumented library and loads another. The head of the file names the process, so a later writer
+// knows to keep what is there. It appends, so that its cost does not grow with what came before.
+#include "core/results.h"
+
+#include "abi/clock.h"
+#include "abi/result_file.h"
+#include "core/text.h"
+
+enum { BUFFER_SIZE = 60 << 10 };
+
+typedef struct {
+  ResultWriter writer;
+  Process *process;
+  int descriptor;
+  long failure;
+  char name[LONGEST_NAME], temporary_name[LONGEST_NAME + 8];
+  char buffer[BUFFER_SIZE];
+} Output;
+
+static void flush(ResultWriter *writer) {
+  Output *output = writer->context;
+  if (!output->failure)
+    output->failure = file_write(output->descriptor, writer->buffer, writer->length);
+  writer->length = 0;
+}
+
+static void *allocate(ResultWriter *writer, size_t size) {
+  return heap_allocate(&((Output *)writer->context)->process->heap, size);
+}
+
+static void release(ResultWriter *writer, void *memory) {
+  heap_free(&((Output *)writer->context)->process->heap, memory);
+}
+
+// Its buffer starts with the head of the result.
+static Output *output_create(Process *process, const Tool *tool) {
+  Output *output = heap_allocate(&process->heap, sizeof *output);
+  if (!output)
+    return NULL;
+  output->process = process;
+  output->descriptor = -1;
+  output->writer = (ResultWriter){output->buffer,
+                                  0,
+                                  BUFFER_SIZE,
+                                  flush,
+                                  allocate,
+                                  release,
+                                  output,
+                                  &process->recording->store.view,
+                                  .now = clock_ticks()};
+  result_write_head(&output->writer, &process->identity, 1, tool->shape);
+  return output;
+}
+
+static void output_destroy(Output *output) {
+  if (output->descriptor >= 0)
+    SYSTEM(SYS_close, output->descriptor);
+  release(&output->writer, output);
+}
+
+// Opens the file, and tells whether it starts with our head.
+static bool open_own(Output *output) {
+  int folder = folder_open(&output->process->folder);
+  output->descriptor =
+      folder < 0 ? folder : system_open(folder, output->name, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
+  size_t length = output->writer.length;
+  char *found = output->descriptor >= 0 ? allocate(&output->writer, length + 1) : NULL;
+  output->buffer[length] = '\0';
+  bool is_own = found && SYSTEM(SYS_pread64, output->descriptor, found, length, 0) > 0 &&
+                text_equals(found, output->buffer);
+  release(&output->writer, found);
+  return is_own;
+}
+
+bool results_are_foreign(Process *process, const Tool *tool, const char *stem) {
+  Output *output = output_create(process, tool);
+  if (!output)
+    return false;
+  text_format(output->name, sizeof output->name, "%s.json", stem);
+  bool is_foreign = file_id(folder_open(&process->folder), output->name).inode && !open_own(output);
+  output_destroy(output);
+  return is_foreign;
+}
+
+// Keeps what follows the records of an earlier writer, since ours will take its place.
+static void keep_tail(Output *output, StoreTool *record, char *tail) {
+  const char *findings = text_after(tail, RESULT_FINDINGS_START);
+  char *dropped = tail + strlen(tail);
+  while (dropped != tail && !text_after(dropped, RESULT_DROPPED_KEY))
+    dropped--;
+  const char *number = text_after(dropped, RESULT_DROPPED_KEY);
+  if (number)
+    text_scan_number(&number, &record->earlier_dropped);
+  if (findings && dropped > findings + strlen("],\n")) {
+    *(dropped - strlen("],\n")) = '\0';
+    record->earlier_findings = store_intern_text(&output->process->recording->store, findings);
+  }
+}
+
+static void find_earlier_records(Output *output, StoreTool *record) {
+  uint64_t size = file_status(output->descriptor, "").stx_size;
+  for (uint64_t length = 0; !record->earlier_size && length < size;) {
+    length = 4 * length + LONGEST_NAME < size ? 4 * length + LONGEST_NAME : size;
+    char *text = allocate(&output->writer, length + 1);
+    if (!text)
+      return;
+    SYSTEM(SYS_pread64, output->descriptor, text, length, size - length);
+    for (char *end = text; *end && !record->earlier_size; end++)
+      if (text_after(end, RESULT_RECORDS_END)) {
+        keep_tail(output, record, end + strlen(RESULT_RECORDS_END));
+        record->earlier_size = size - length + (uint64_t)(end - text);
+      }
+    release(&output->writer, text);
+  }
+}
+
+static void append(Output *output, const StoreTool *record) {
+  output->writer.has_records = record->earlier_size > output->writer.length;
+  output->writer.length = 0;
+  SYSTEM(SYS_ftruncate, output->descriptor, record->earlier_size);
+  SYSTEM(SYS_lseek, output->descriptor, record->earlier_size, SEEK_SET);
+  result_write_rest(&output->writer, record);
+}
+
+static void replace(Output *output, const StoreTool *record) {
+  Process *process = output->process;
+  if (output->descriptor >= 0)
+    SYSTEM(SYS_close, output->descriptor);
+  text_format(output->temporary_name, sizeof output->temporary_name, ".instrumentor-%llx",
+              (unsigned long long)store_header(output->writer.store)->id);
+  int descriptor = output->descriptor =
+      folder_create_file(&process->folder, output->temporary_name);
+  if (descriptor < 0) {
+    output->failure = descriptor;
+    return;
+  }
+  result_write_rest(&output->writer, record);
+  output->descriptor = -1;
+  long failure = SYSTEM(SYS_close, descriptor);
+  int folder = folder_open(&process->folder);
+  output->failure = output->failure ? output->failure : failure;
+  if (output->failure || (output->failure = SYSTEM(SYS_renameat, folder, output->temporary_name,
+                                                   folder, output->name)))
+    SYSTEM(SYS_unlinkat, folder, output->temporary_name, 0);
+}
+
+static void tell_outcome(const Output *output, const Tool *tool) {
+  Process *process = output->process;
+  const char *folder = process->folder.path;
+  if (output->failure && *tool->store_name)
+    log_message(&process->log, LOG_ERROR,
+                "%s/%s: cannot write: %s; 'instrumentor report' can read %s instead", folder,
+                output->name, text_of_error(output->failure), tool->store_name);
+  else if (output->failure)
+    log_message(&process->log, LOG_ERROR,
+                "%s/%s: cannot write: %s; set INSTRUMENTOR_OUTPUT_PATH to another folder", folder,
+                output->name, text_of_error(output->failure));
+  else
+    log_message(&process->log, tool->record->earlier_size ? LOG_DEBUG : LOG_INFO, "wrote %s/%s",
+                folder, output->name);
+  if (output->writer.dropped)
+    log_message(&process->log, LOG_WARN,
+                "%llu events were dropped; a larger INSTRUMENTOR_BUFFER_SIZE_KB may help",
+                (unsigned long long)output->writer.dropped);
+}
+
+static bool write_result(Process *process, const Tool *tool) {
+  const StoreHeader *header = store_header(&process->recording->store.view);
+  bool has_windows = header->awaits_attach && shape_reads_clock(tool->shape);
+  if (has_windows && header->saved_window == header->window)
+    return true;
+  StoreTool *record = tool->record;
+  Output *output = record ? output_create(process, tool) : NULL;
+  if (!output) {
+    log_message(&process->log, LOG_ERROR, "there is no memory for the result of the %s tool",
+                shape_text(tool->shape, SHAPE_NAME));
+    return false;
+  }
+  const char *stem = result_text(&output->writer, record->stem);
+  if (has_windows)
+    text_format(output->name, sizeof output->name, "%s.%u.json", stem, header->window);
+  else
+    text_format(output->name, sizeof output->name, "%s.json", stem);
+  bool is_own = !has_windows && open_own(output);
+  if (is_own && !record->is_in_result)
+    find_earlier_records(output, record);
+  __atomic_store_n(&record->is_in_result, !has_windows, __ATOMIC_RELEASE);
+  (is_own && record->earlier_size ? append : replace)(output, record);
+  if (output->writer.is_incomplete && !output->failure)
+    output->failure = -ENOMEM;
+  tell_outcome(output, tool);
+  bool is_written = !output->failure;
+  output_destroy(output);
+  return is_written;
+}
+
+bool results_write(Process *process) {
+  Store *store = &process->recording->store;
+  // This frees a descriptor, should the program have used all the others. It can be opened again.
+  file_release(&store->file);
+  bool is_written = true;
+  for (const Tool *tool = process->tools; tool; tool = tool->next)
+    is_written &= write_result(process, tool);
+  return is_written;
+}
+
+void results_remove_store(Process *process) {
+  int folder = folder_open(&process->folder);
+  for (const Tool *tool = process->tools; tool; tool = tool->next)
+    if (*tool->store_name && file_is(folder, tool->store_name, process->recording->store.file.id))
+      SYSTEM(SYS_unlinkat, folder, tool->store_name, 0);
+}

@@ -1,0 +1,32 @@
+// Strings, without the C library.
+#ifndef RT_CORE_TEXT_H
+#define RT_CORE_TEXT_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The core has its own of these, which the compiler also calls by itself.
+void *memcpy(void *restrict to, const void *restrict from, size_t size);
+void *memset(void *to, int byte, size_t size);
+size_t strlen(const char *text);
+
+bool text_equals(const char *left, const char *right);
+// What follows `prefix` in `text`, or null if it does not start with that.
+const char *text_after(const char *text, const char *prefix);
+// The length of the start of `text` that is made of `letters`, or that is free of them.
+size_t text_span(const char *text, const char *letters);
+size_t text_span_until(const char *text, const char *letters);
+// Steps over digits, and returns how many there were.
+size_t text_scan_number(const char **cursor, uint64_t *number);
+
+// As snprintf, for %s, %.*s, %u, %llu and %llx, but it returns the length of what fitted.
+__attribute__((format(printf, 3, 4))) size_t text_format(char *to, size_t size, const char *format,
+                                                         ...);
+size_t text_format_list(char *to, size_t size, const char *format, va_list arguments);
+
+// As strerror, for a system call's result.
+const char *text_of_error(long result);
+
+#endif

@@ -1,0 +1,48 @@
+// The threads that have run instrumented code, and what each has been given. One that ends hands
+// all of it on to the next new one. Unless it says otherwise, all of this needs the lock.
+#ifndef RT_CORE_THREADS_H
+#define RT_CORE_THREADS_H
+
+#include "core/frames.h"
+
+// What a thread has for one tool. Its address has BINDING_BIT.
+typedef struct ToolThread {
+  // The tool's own. <instrumentor/tool.h> reads this member.
+  void *state;
+  Frames frames;
+  struct ToolThread *next;
+  const Tool *tool;
+  size_t state_size;
+  // The tool has been told of this thread.
+  bool has_started;
+} ToolThread;
+
+typedef struct Thread {
+  struct Thread *next_idle;
+  uint32_t id;
+  ToolThread *tools;
+  // From modules to their blocks.
+  Map blocks;
+  // The thread-local words that point to any of this.
+  struct Binding *bindings;
+  // The last copy that was asked to tell of this thread's end.
+  const Copy *watcher;
+  bool is_ending;
+} Thread;
+
+// The calling thread. The first is null if it is unknown, and needs no lock. The second adds it,
+// and is null if there is no memory.
+Thread *thread_find(const Process *process);
+Thread *thread_acquire(Process *process);
+// Points a word in the copy's thread-local storage to `target`, until the thread ends.
+void thread_bind(Thread *thread, const Copy *copy, uintptr_t *word, void *target);
+// Null if there is no room.
+ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit);
+// The calling thread has ended, and its calls are closed.
+void thread_release(Process *process, Thread *thread);
+// Makes the calling thread's words null, where they still exist.
+void thread_unbind(Process *process, Thread *thread, const Copy *own);
+// The calling thread, the only one left, goes on in the new recording.
+void thread_carry_over(Process *process, Thread *thread);
+
+#endif

@@ -1,0 +1,212 @@
+#include "core/tools.h"
+
+#include "abi/hash.h"
+#include "core/results.h"
+#include "core/text.h"
+
+// Gives the store this name. The first name creates it, and each further one is a hard link.
+static long name_store(Process *process, const char *name) {
+  Recording *recording = process->recording;
+  Store *store = &recording->store;
+  int folder = folder_open(&process->folder);
+  if (recording->has_store) {
+    long failure =
+        *store->name ? SYSTEM(SYS_linkat, folder, store->name, folder, name, 0) : -ENOENT;
+    return store->is_shared && file_is(folder, name, store->file.id) ? 0 : failure;
+  }
+  long failure = (process_setting(process, SETTING_MERGE) ? store_join : store_create)(
+      store, name, &process->identity);
+  recording->has_store = !failure;
+  // The lock that we hold now covers a shared store too.
+  return failure || store_begin_changes(store) ? failure : -ENOLCK;
+}
+
+static bool has_pid_in_names(const Process *process) {
+  return process_setting(process, SETTING_USE_PID) || process->is_forked_child;
+}
+
+// Returns its length.
+static size_t make_stem(const Process *process, const Tool *tool, char *stem) {
+  size_t length = text_format(stem, LONGEST_NAME, "%sinstrumentor-%s",
+                              process->settings.texts[SETTING_OUTPUT_PREFIX],
+                              shape_text(tool->shape, SHAPE_NAME));
+  if (process->identity.rank != NO_RANK && !process_setting(process, SETTING_MERGE))
+    length +=
+        text_format(stem + length, LONGEST_NAME - length, "-%u", (unsigned)process->identity.rank);
+  if (process_setting(process, SETTING_MERGE))
+    length += text_format(stem + length, LONGEST_NAME - length, "-merged-%llx",
+                          (unsigned long long)(process->program >> 16));
+  else if (has_pid_in_names(process))
+    length +=
+        text_format(stem + length, LONGEST_NAME - length, "-%u", (unsigned)process->identity.pid);
+  return length;
+}
+
+// Another process may have, or have had, our id. Whoever has the store of a name also has the
+// result of that name, so a free name stays free.
+static long claim_name(Process *process, Tool *tool, char *stem) {
+  size_t length = make_stem(process, tool, stem);
+  bool is_merged = process_setting(process, SETTING_MERGE);
+  for (unsigned attempt = 1;; attempt++) {
+    if (attempt > 1)
+      text_format(stem + length, LONGEST_NAME - length, "_%u", attempt);
+    if (text_format(tool->store_name, LONGEST_NAME, "%s" STORE_EXTENSION, stem) == LONGEST_NAME - 1)
+      return -ENAMETOOLONG;
+    if (!is_merged && has_pid_in_names(process) && results_are_foreign(process, tool, stem))
+      continue;
+    long failure = name_store(process, tool->store_name);
+    if (failure == -EEXIST && !is_merged)
+      continue;
+    // A result whose name has no process id is meant to replace the last one.
+    if (!is_merged && !has_pid_in_names(process))
+      stem[length] = '\0';
+    return failure;
+  }
+}
+
+static void keep_in_memory(Process *process, const Tool *tool, long failure) {
+  Recording *recording = process->recording;
+  if (process->is_enabled)
+    log_message(&process->log, LOG_WARN,
+                "%s/%s: cannot create: %s; the results are kept in memory until the program exits",
+                process->folder.path, tool->store_name, text_of_error(failure));
+  recording->has_store = store_create_in_memory(&recording->store, &process->identity) == 0;
+}
+
+// A process that is killed cannot measure its clock at the end, so it does so at the start too.
+// Windows of time need more than that.
+static void start_clock(Process *process) {
+  bool has_window = process_setting(process, SETTING_TRACE_DELAY) ||
+                    process_setting(process, SETTING_TRACE_DURATION);
+  uint64_t least_ns = has_window ? 2000000 : 200000;
+  StoreHeader *header = store_header(&process->recording->store.view);
+  while (header->calibrated_ns < least_ns)
+    process_calibrate(process);
+  if (process_setting(process, SETTING_ATTACH) && !header->awaits_attach)
+    header->awaits_attach = header->is_dormant = true;
+}
+
+// Finds or adds the object that belongs to some bytes. A new one is zeroed, and not linked yet.
+static Ref object_for(Store *store, Ref entry_ref, size_t size, bool *is_new) {
+  if (!entry_ref)
+    return 0;
+  StoreEntry *entry = store_at(&store->view, entry_ref);
+  *is_new = !entry->object;
+  return entry->object ? entry->object : store_allocate(store, size);
+}
+
+static void publish(Store *store, Ref entry, Ref *list, Ref object) {
+  store_link(store, list, object);
+  ((StoreEntry *)store_at(&store->view, entry))->object = object;
+}
+
+static void record(Process *process, Tool *tool) {
+  Store *store = &process->recording->store;
+  char stem[LONGEST_NAME] = "";
+  long failure = process->is_enabled ? claim_name(process, tool, stem) : -ENOENT;
+  if (!process->recording->has_store)
+    keep_in_memory(process, tool, failure);
+  tool->record = NULL;
+  if (failure)
+    *tool->store_name = '\0';
+  if (!process->recording->has_store)
+    return;
+  if (shape_reads_clock(tool->shape))
+    start_clock(process);
+  bool is_new;
+  Ref shape = store_intern(store, tool->shape, tool->shape_size, tool->hash);
+  Ref object = object_for(store, shape, sizeof(StoreTool), &is_new);
+  if (!object)
+    return;
+  tool->record = store_at(&store->view, object);
+  if (is_new) {
+    *tool->record = (StoreTool){
+        .shape = shape, .stem = store_intern_text(store, stem), .has_own_name = !failure};
+    publish(store, shape, &store_header(&store->view)->tools, object);
+  }
+  tool->unclaimed_tracks = tool->record->tracks;
+  log_message(&process->log, LOG_DEBUG, "the %s tool has started in process %u",
+              shape_text(tool->shape, SHAPE_NAME), (unsigned)process->identity.pid);
+}
+
+Tool *tool_register(Process *process, const KitTool *kit) {
+  uint64_t hash = hash_bytes(HASH_SEED, kit->shape, kit->shape_size);
+  Tool **link = &process->tools;
+  while (*link && (*link)->hash != hash)
+    link = &(*link)->next;
+  if (*link)
+    return *link;
+  Tool *tool = heap_allocate(&process->heap, sizeof *tool + kit->shape_size);
+  if (!tool)
+    return NULL;
+  tool->shape = memcpy(tool + 1, kit->shape, kit->shape_size);
+  tool->shape_size = kit->shape_size;
+  tool->hash = hash;
+  record(process, tool);
+  return *link = tool;
+}
+
+void tools_record_again(Process *process) {
+  for (Tool *tool = process->tools; tool; tool = tool->next)
+    record(process, tool);
+}
+
+void tools_set_gate(const Copy *copy) {
+  Process *process = copy->process;
+  Store *store = &process->recording->store;
+  char *gate = copy->pages->gate;
+  bool awaits_attach = process->is_enabled && process->recording->has_store &&
+                       store_header(&store->view)->awaits_attach;
+  int descriptor = awaits_attach ? store_descriptor(store) : -1;
+  if (descriptor >= 0 && system_map(gate, KIT_PAGE_SIZE, MAP_SHARED, descriptor, 0))
+    return;
+  // In a forked child, the gate may still show the parent's store.
+  if (awaits_attach)
+    system_map_memory(gate, KIT_PAGE_SIZE);
+  if (awaits_attach || !process->is_enabled)
+    gate[offsetof(StoreHeader, is_dormant)] = true;
+}
+
+Module *module_register(Process *process, const unsigned char *table, size_t table_size,
+                        size_t counter_count) {
+  Store *store = &process->recording->store;
+  uint64_t hash;
+  memcpy(&hash, table, sizeof hash);
+  uint64_t *slot = process->recording->has_store
+                       ? map_slot(&process->recording->modules, hash, &process->heap)
+                       : NULL;
+  if (!slot || *slot)
+    return map_pointer(slot);
+  bool is_new;
+  Ref entry = store_intern(store, table + sizeof hash, table_size - sizeof hash, hash);
+  Ref object = object_for(store, entry, sizeof(StoreModule), &is_new);
+  Module *module = object ? heap_allocate(&process->heap, sizeof *module) : NULL;
+  if (!module)
+    return NULL;
+  module->record = store_at(&store->view, object);
+  if (is_new) {
+    *module->record = (StoreModule){.table = entry, .counter_count = (uint32_t)counter_count};
+    publish(store, entry, &store_header(&store->view)->tables, object);
+  }
+  module->unclaimed_blocks = module->record->blocks;
+  *slot = (uintptr_t)module;
+  return module;
+}
+
+StoreBlock *module_take_block(Process *process, Module *module) {
+  Store *store = &process->recording->store;
+  while (module->unclaimed_blocks) {
+    StoreBlock *block = store_at(&store->view, module->unclaimed_blocks);
+    module->unclaimed_blocks = block->next;
+    if (block->seat == store->seat)
+      return block;
+  }
+  uint64_t size = sizeof(StoreBlock) + module->record->counter_count * (uint64_t)sizeof(uint64_t);
+  Ref ref = store_allocate(store, size < CACHE_LINE ? CACHE_LINE : size);
+  if (!ref)
+    return NULL;
+  StoreBlock *block = store_at(&store->view, ref);
+  block->seat = store->seat;
+  store_link(store, &module->record->blocks, ref);
+  return block;
+}

@@ -1,0 +1,26 @@
+// Entering tools and modules in the store. All of this needs the process's lock.
+#ifndef RT_CORE_TOOLS_H
+#define RT_CORE_TOOLS_H
+
+#include "core/process.h"
+
+// Finds or adds the tool. The first one creates the store. Null if there is no memory.
+Tool *tool_register(Process *process, const KitTool *kit);
+// Enters the tools that are known in a new recording.
+void tools_record_again(Process *process);
+// Makes the copy's hooks on calls run, or wait for `attach`, as the settings say.
+void tools_set_gate(const Copy *copy);
+
+typedef struct {
+  StoreModule *record;
+  // The rest of a shared store's blocks, among which some may be left for our seat.
+  Ref unclaimed_blocks;
+} Module;
+
+// Finds or adds the module with this count table. Null if there is no room.
+Module *module_register(Process *process, const unsigned char *table, size_t table_size,
+                        size_t counter_count);
+// A block that no other thread uses. Null if there is no room.
+StoreBlock *module_take_block(Process *process, Module *module);
+
+#endif

@@ -1,0 +1,257 @@
+#include "core/track.h"
+
+#include "abi/hash.h"
+#include "core/text.h"
+
+// Chunks start small, since there may be many threads that each do little.
+enum { FEWEST_ITEMS = 8, MOST_ITEMS = 1 << 13 };
+
+static StoreChunk *chunk_at(const Track *track, Ref ref) {
+  return store_at(track->view, ref);
+}
+
+// The store is this track's for as long as no fork or failed exec has started another.
+static bool lock_store(const Track *track, Lock *lock) {
+  if (!process_lock(track->process, lock))
+    return false;
+  if (track->process->witness->is_current &&
+      track->process->recording->generation == track->generation)
+    return true;
+  process_unlock(lock);
+  return false;
+}
+
+static Ref add_chunk(Track *track, uint64_t capacity, size_t item_size) {
+  Ref ref =
+      store_allocate(&track->process->recording->store, sizeof(StoreChunk) + capacity * item_size);
+  if (ref)
+    chunk_at(track, ref)->capacity = (uint32_t)capacity;
+  if (shape_reads_clock(track->shape))
+    process_calibrate(track->process);
+  return ref;
+}
+
+static uint64_t next_capacity(uint64_t total) {
+  if (total < FEWEST_ITEMS)
+    return FEWEST_ITEMS;
+  return total < MOST_ITEMS ? total : MOST_ITEMS;
+}
+
+// Returns the row, which is whole but in no trie yet. It needs the lock.
+static Ref add_row(Track *track, const StoreRow *model) {
+  size_t size = store_row_size(track->shape);
+  StoreChunk *chunk = track->row_chunk ? chunk_at(track, track->row_chunk) : NULL;
+  if (!chunk || chunk->count == chunk->capacity) {
+    Ref *link = chunk ? &chunk->next : &track->record->rows;
+    if (!*link)
+      __atomic_store_n(link, add_chunk(track, next_capacity(track->row_count), size),
+                       __ATOMIC_RELEASE);
+    if (!*link)
+      return 0;
+    track->row_chunk = *link;
+    chunk = chunk_at(track, *link);
+  }
+  Ref ref = track->row_chunk + (Ref)((sizeof *chunk + chunk->count * size) / STORE_WORD);
+  StoreRow *row = memset(store_at(track->view, ref), 0, size);
+  *row = *model;
+  row->index = (int32_t)track->row_count++;
+  __atomic_store_n(&chunk->count, chunk->count + 1, __ATOMIC_RELEASE);
+  return ref;
+}
+
+// Where the trie holds a row like `model`, or would.
+static Ref *find_link(const Track *track, Ref *slots, const StoreRow *model) {
+  bool is_site = model->caller == NO_CALLER;
+  uint32_t path = track_row_path(model->place + (is_site ? model->label_key.hash : 0));
+  Ref *link = &slots[path >> 30];
+  for (; *link; path <<= 1) {
+    StoreRow *row = store_at(track->view, *link);
+    if (row->place == model->place &&
+        (!is_site || (row->label_key.hash == model->label_key.hash &&
+                      row->label_key.number == model->label_key.number)))
+      break;
+    link = &row->rivals[path >> 29 & 1];
+  }
+  return link;
+}
+
+static Ref intern_label(Track *track, const char *label, int32_t number) {
+  char numbered[LONGEST_NAME];
+  if (number >= 0)
+    text_format(numbered, sizeof numbered, "%s (%u)", label, (unsigned)number);
+  return store_intern_text(&track->process->recording->store, number >= 0 ? numbered : label);
+}
+
+// A signal handler may have added the row before we had the lock, so the search starts afresh.
+static StoreRow *find_or_add(Track *track, Ref *slots, StoreRow model, const char *label) {
+  Lock lock;
+  if (!lock_store(track, &lock))
+    return NULL;
+  Ref *link = find_link(track, slots, &model);
+  if (!*link) {
+    model.label = label ? intern_label(track, label, model.label_key.number) : 0;
+    *link = add_row(track, &model);
+  }
+  process_unlock(&lock);
+  return *link ? store_at(track->view, *link) : NULL;
+}
+
+StoreRow *track_add_callee(Track *track, StoreRow *caller, Ref place) {
+  if (track->row_count >= track->most_paths)
+    return NULL;
+  return find_or_add(track, caller->callees, (StoreRow){.place = place, .caller = caller->index},
+                     NULL);
+}
+
+StoreRow *track_site_row(Track *track, Ref place, const char *label, int32_t number) {
+  uint64_t hash = label ? hash_string(HASH_SEED, label) : 0;
+  StoreRow model = {
+      .place = place, .caller = NO_CALLER, .label_key = {(uint32_t)(hash ^ hash >> 32), number}};
+  Ref found = *find_link(track, track->record->sites, &model);
+  return found ? store_at(track->view, found)
+               : find_or_add(track, track->record->sites, model, label);
+}
+
+static void add_event_chunk(Track *track) {
+  uint64_t capacity = next_capacity(track->event_room),
+           left = track->most_events - track->event_room;
+  capacity = capacity < left ? capacity : left;
+  Ref ref = add_chunk(track, capacity, sizeof(StoreEvent));
+  if (!ref) {
+    track->most_events = track->event_room;
+    return;
+  }
+  Ref *link = track->event_chunk ? &track->event_chunk->next : &track->record->events;
+  while (*link)
+    link = &chunk_at(track, *link)->next;
+  __atomic_store_n(link, ref, __ATOMIC_RELEASE);
+  track->event_room += capacity;
+  if (!track->event_chunk)
+    track->event_chunk = chunk_at(track, ref);
+}
+
+static void grow_open_calls(Track *track) {
+  const StoreChunk *old = track->open_calls;
+  Ref ref = add_chunk(track, old ? 2 * (uint64_t)old->capacity : FEWEST_ITEMS, sizeof(StoreEvent));
+  if (!ref)
+    return;
+  StoreChunk *chunk = track->open_calls = chunk_at(track, ref);
+  if (old) {
+    memcpy(chunk->items, old->items, old->count * sizeof(StoreEvent));
+    chunk->count = old->count;
+  }
+  __atomic_store_n(&track->record->open_calls, ref, __ATOMIC_RELEASE);
+}
+
+bool track_make_room_for_call(Track *track) {
+  bool wants_events =
+      track->admitted >= track->event_room && track->event_room < track->most_events;
+  bool wants_depth = track->open_calls->count == track->open_calls->capacity;
+  Lock lock;
+  if ((wants_events || wants_depth) && lock_store(track, &lock)) {
+    if (wants_events)
+      add_event_chunk(track);
+    if (wants_depth)
+      grow_open_calls(track);
+    process_unlock(&lock);
+  }
+  if (track->open_calls->count == track->open_calls->capacity)
+    return false;
+  if (track->admitted < track->event_room)
+    return true;
+  // A ring lets the call in, and loses an older one.
+  track->record->dropped += track->is_ring;
+  return track->is_ring;
+}
+
+void track_turn_chunk(Track *track) {
+  Ref next = track->event_chunk->next;
+  track->event_chunk = chunk_at(track, next ? next : track->record->events);
+  track->event_position = 0;
+}
+
+void track_clear(Track *track) {
+  StoreTrack *record = track->record;
+  record->running_row = 0;
+  record->dropped = 0;
+  memset(record->sites, 0, sizeof record->sites);
+  for (Ref ref = record->events; ref; ref = chunk_at(track, ref)->next)
+    chunk_at(track, ref)->count = 0;
+  for (Ref ref = record->rows; ref; ref = chunk_at(track, ref)->next)
+    chunk_at(track, ref)->count = ref == record->rows;
+  memset(track->root->callees, 0, sizeof track->root->callees);
+  track->row_chunk = record->rows;
+  track->row_count = 1;
+  if (track->open_calls) {
+    track->open_calls->count = 0;
+    track->event_chunk = chunk_at(track, record->events);
+    track->event_position = 0;
+    track->admitted = 0;
+  }
+}
+
+// Goes on where an earlier process on our seat left off. A timeline is never continued: its room is
+// for one process.
+static bool adopt(Track *track, Tool *tool, uint32_t seat) {
+  while (tool->unclaimed_tracks && tool->shape->calls != CALLS_IN_TIMELINE) {
+    StoreTrack *record = store_at(track->view, tool->unclaimed_tracks);
+    tool->unclaimed_tracks = record->next;
+    if (record->seat != seat)
+      continue;
+    track->record = record;
+    for (Ref ref = record->rows; ref && chunk_at(track, ref)->count;
+         ref = chunk_at(track, ref)->next) {
+      const StoreChunk *chunk = chunk_at(track, ref);
+      uint32_t running = (uint32_t)record->running_row - track->row_count;
+      uint64_t end =
+          record->end_ticks < record->limit_ticks ? record->end_ticks : record->limit_ticks;
+      if (tool->shape->calls == CALLS_TIMED && running < chunk->count && end > record->last_ticks)
+        ((StoreRow *)((char *)chunk->items + running * store_row_size(tool->shape)))
+            ->columns[SELF_COLUMN] += end - record->last_ticks;
+      track->row_chunk = ref;
+      track->row_count += chunk->count;
+    }
+    record->running_row = 0;
+    return true;
+  }
+  return false;
+}
+
+static bool create(Track *track, Tool *tool, Store *store) {
+  Ref ref = store_allocate(store, sizeof(StoreTrack));
+  if (!ref)
+    return false;
+  track->record = store_at(track->view, ref);
+  track->record->seat = store->seat;
+  if (!add_row(track, &(StoreRow){0}))
+    return false;
+  if (tool->shape->calls == CALLS_IN_TIMELINE) {
+    add_event_chunk(track);
+    grow_open_calls(track);
+    if (!track->event_chunk || !track->open_calls)
+      return false;
+  }
+  store_link(store, &tool->record->tracks, ref);
+  return true;
+}
+
+bool track_open(Track *track, Process *process, Tool *tool) {
+  Store *store = &process->recording->store;
+  uint64_t room = process_setting(process, SETTING_BUFFER_SIZE_KB) << 10,
+           rows = room / store_row_size(tool->shape);
+  *track = (Track){.view = &store->view,
+                   .header = store_header(&store->view),
+                   .process = process,
+                   .shape = tool->shape,
+                   .pid = (uint32_t)process->identity.pid,
+                   .generation = process->recording->generation,
+                   .most_paths = rows < INT32_MAX ? (uint32_t)rows : INT32_MAX,
+                   .most_events = room / sizeof(StoreEvent),
+                   .is_ring = process_setting(process, SETTING_FILL_POLICY) == FILL_RING};
+  if (!tool->record || !(adopt(track, tool, store->seat) || create(track, tool, store))) {
+    track->generation = 0;
+    return false;
+  }
+  track->root = (StoreRow *)chunk_at(track, track->record->rows)->items;
+  return true;
+}

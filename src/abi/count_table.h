@@ -1,0 +1,27 @@
+// A count table says what the counters of one module mean. It is plain bytes, so it needs no
+// relocation, and the store can hold a copy. Every number is an unsigned LEB128.
+//
+//   table    counter count, sum count, sum..., byte size of the texts, text..., section...
+//   sum      term count, then for each: value number * 2 + (1 if it is subtracted)
+//   text     length, and the inside of a JSON string
+//   section  shape_count_key of a tool, byte size, row...
+//   row      flags, [function], [file], line, [label], term count, term...
+//   term     column, value number, amount
+//
+// The values are the counters and then the sums, each of which uses only values before it. A term
+// adds its value times its amount to a column. Texts are named by their offset.
+#ifndef ABI_COUNT_TABLE_H
+#define ABI_COUNT_TABLE_H
+
+enum {
+  // Without these two, the row has the function or file of the one before.
+  ROW_HAS_FUNCTION = 1,
+  ROW_HAS_FILE = 2,
+  ROW_HAS_LABEL = 4,
+  // A column is the largest of its terms, not their sum.
+  ROW_TAKES_LARGEST = 8,
+};
+
+enum { LEB128_BITS = 7, LEB128_MORE = 1 << LEB128_BITS };
+
+#endif

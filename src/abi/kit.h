@@ -1,0 +1,112 @@
+// What the rewriter puts into a module for the core to read. It emits each struct as a list of
+// pointer-sized members, in this order.
+#ifndef ABI_KIT_H
+#define ABI_KIT_H
+
+#include "abi/shape.h"
+
+#include <stddef.h>
+
+// Starts the names of the core's entry points.
+#define CORE_PREFIX "__instrumentor_core_"
+// The KitPages, as code mentions them.
+#define CORE_PAGES CORE_PREFIX "pages"
+
+// Around all constructors and destructors that a program can have.
+enum { CORE_PRIORITY = 1 };
+
+typedef enum {
+  AS_TEXT,
+  AS_FLAG,
+  AS_NUMBER,
+  AS_FILE_NAME,
+  AS_SIZE,
+  AS_SECONDS,
+  AS_CHOICE,
+  AS_RANKS
+} SettingType;
+
+typedef struct {
+  // Without INSTRUMENTOR_. Null ends a list.
+  const char *name;
+  uintptr_t type;
+  // A `const char *`, a `bool` or a `uint64_t`, which holds the default until then.
+  void *variable;
+} KitSetting;
+
+typedef enum {
+  ON_PROCESS_START,
+  ON_PROCESS_END,
+  ON_THREAD_START,
+  ON_THREAD_END,
+  CALLBACK_COUNT
+} KitCallback;
+
+// Each executable or library has its own for each tool.
+typedef struct instrumentor_tool {
+  const ToolShape *shape;
+  uintptr_t shape_size, thread_state_size;
+  void (*callbacks[CALLBACK_COUNT])(void);
+  const KitSetting *settings;
+  // Counts the executables and libraries that share the tool's variables.
+  uintptr_t *users;
+  // The core's own record of the tool, once it has seen this.
+  struct Tool **handle;
+} KitTool;
+
+typedef struct {
+  // Ends with null.
+  const KitTool *const *tools;
+  // See abi/count_table.h. The first 8 bytes are a hash of the rest.
+  const unsigned char *table;
+  uintptr_t table_size, counter_count;
+  // Where the code counts when no block can be had: one more than there are counters, from an
+  // address without BINDING_BIT.
+  uint64_t *spare_counters;
+} KitModule;
+
+// Instrumented code finds its thread's counters, or its call stack, through a thread-local word.
+// The word is good if it has this bit and so has the copy's `binding_mask`. One test thus finds a
+// new thread, whose word is null, and a forked child, in which the kernel has wiped the mask.
+enum { BINDING_BIT = 8 };
+
+#ifdef __x86_64__
+enum { KIT_PAGE_SIZE = 1 << 12 };
+#else
+enum { KIT_PAGE_SIZE = 1 << 16 };
+#endif
+
+// The zeroed variable of each executable or library. The gate shows the store's header to a
+// program that waits for `attach`.
+typedef struct {
+  _Alignas(KIT_PAGE_SIZE) char gate[KIT_PAGE_SIZE];
+  uint8_t binding_mask;
+  _Alignas(KIT_PAGE_SIZE) struct Copy *copy;
+  // Its destructors have run.
+  bool has_ended;
+} KitPages;
+
+// An ELF note of this name points to the pages, so that the copies of the core find each other even
+// where a library hides its symbols. Its type tells one build of the core from another.
+#define KIT_NOTE_NAME "instrumentor"
+
+// The start of the core's code, which the rewriter fills in. Distances are from the anchor itself.
+typedef struct {
+  int32_t to_pages, to_imports;
+  uint32_t note_type;
+} KitAnchor;
+
+// All that the core takes from the C library. ISO C reserves these names, but for one that a
+// program is unlikely to take. The weak ones may be missing.
+#define KIT_IMPORTS(FUNCTION, VARIABLE)                                                            \
+  FUNCTION(tss_create, false)                                                                      \
+  FUNCTION(tss_set, false)                                                                         \
+  FUNCTION(tss_delete, false)                                                                      \
+  FUNCTION(__getauxval, false)                                                                     \
+  FUNCTION(__register_atfork, true)                                                                \
+  FUNCTION(__cxa_at_quick_exit, true)                                                              \
+  FUNCTION(dl_iterate_phdr, true)                                                                  \
+  VARIABLE(__environ, false)                                                                       \
+  VARIABLE(__dso_handle, true)
+
+#endif

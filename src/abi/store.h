@@ -1,0 +1,178 @@
+// The store: the file that a process maps, and records everything in. Whenever the process stops,
+// the file makes sense, because nothing is linked into it before it is filled in.
+//
+// Stores are result files, so later releases must go on reading this layout.
+#ifndef ABI_STORE_H
+#define ABI_STORE_H
+
+#include "abi/shape.h"
+
+#include <stddef.h>
+
+#define STORE_MAGIC "instrumentor store\n"
+#define STORE_EXTENSION ".store"
+
+enum { STORE_FORMAT_VERSION = 1, NO_RANK = -1 };
+
+// A position in the store, in words. 0 is null.
+typedef uint32_t Ref;
+
+// A store is mapped in segments that double in size. No object lies in two of them.
+enum { STORE_WORD = 8, FIRST_SEGMENT_WORDS = 1 << 13, SEGMENT_COUNT = 20 };
+
+// What tells one process from all others. An exec keeps it.
+typedef struct {
+  uint64_t pid, started, run;
+  int64_t rank;
+} ProcessIdentity;
+
+typedef struct {
+  char magic[20];
+  uint32_t version;
+  // Differs between any two stores, whatever their names.
+  uint64_t id;
+  ProcessIdentity process;
+  // The number of processes that have added to it.
+  uint64_t processes;
+  // One instant on both clocks. A tick lasts `tick_length` / 2^32 nanoseconds.
+  uint64_t origin_ticks, origin_ns, tick_length, calibrated_ns;
+  // In bytes: how much is in use, and how much has its disk blocks.
+  uint64_t used, reserved;
+  Ref entries, tools, tables;
+  // `instrumentor attach` begins a window by setting these three, and `detach` sets the flag.
+  uint32_t window;
+  uint64_t window_start;
+  uint8_t is_dormant;
+  uint8_t awaits_attach;
+  // Any number of processes add to it, and none turns it into JSON.
+  uint8_t is_shared;
+  // The last window that has gone to result files.
+  uint32_t saved_window;
+} StoreHeader;
+
+// Bytes that the store holds only once. Entries form a trie over their hashes.
+typedef struct {
+  uint64_t hash;
+  Ref children[4];
+  uint32_t size;
+  // The object that belongs to these bytes, if any.
+  Ref object;
+  char bytes[];
+} StoreEntry;
+
+// The bytes of an entry. Its texts are entries too.
+typedef struct {
+  Ref function, file;
+  uint32_t line, column;
+} StorePlace;
+
+typedef struct {
+  Ref next, shape;
+  // The name of its result file, up to the window and the extension.
+  Ref stem;
+  Ref tracks, findings;
+  // The store also goes by a name that has this tool's in it.
+  uint8_t has_own_name;
+  // The result file may hold some of this store's records. Only its first `earlier_size` bytes
+  // come from before, and the findings and dropped events of that part are kept here.
+  uint8_t is_in_result;
+  uint64_t earlier_size, earlier_dropped;
+  Ref earlier_findings;
+  uint64_t dropped;
+} StoreTool;
+
+// The counters of one module, and the entry with their count table.
+typedef struct {
+  Ref next, table, blocks;
+  uint32_t counter_count;
+} StoreModule;
+
+// One thread's counters for one module. A thread that ends hands them on to a later one.
+typedef struct {
+  Ref next;
+  // Processes that share a store each have a seat, and use only what was made for that seat.
+  uint32_t seat;
+  uint64_t counters[];
+} StoreBlock;
+
+// A piece of a list of rows or events.
+typedef struct {
+  Ref next;
+  uint32_t capacity, count, unused;
+  uint64_t items[];
+} StoreChunk;
+
+enum { ROW_FAN_OUT = 4, NO_CALLER = -1 };
+
+// A call path, or a site that was not known when the program was rewritten.
+typedef struct {
+  Ref place, label;
+  // Positions in the list. The first row is the root of all paths, and a site has NO_CALLER.
+  int32_t index, caller;
+  union {
+    Ref callees[ROW_FAN_OUT];
+    struct {
+      uint32_t hash;
+      int32_t number;
+    } label_key;
+  };
+  // Rows that share a slot of `callees` form a binary trie.
+  Ref rivals[2];
+  uint64_t columns[];
+} StoreRow;
+
+// A call in a timeline.
+typedef struct {
+  uint64_t start, end;
+  Ref place;
+  uint32_t pid, tid, unused;
+} StoreEvent;
+
+// What one thread records for one tool. It is handed on like a block.
+typedef struct {
+  Ref next;
+  uint32_t seat, window;
+  Ref rows, events, sites[ROW_FAN_OUT];
+  // A chunk with the timeline's calls that have not ended.
+  Ref open_calls;
+  // The row that is running, and has been since `last_ticks`.
+  int32_t running_row;
+  uint32_t unused;
+  // It is known to have gone on until `end_ticks`, if that is later, but never past `limit_ticks`.
+  uint64_t last_ticks, end_ticks, limit_ticks;
+  uint64_t dropped;
+} StoreTrack;
+
+typedef struct {
+  Ref next, place, format, message;
+  uint32_t depth, unused;
+  uint64_t count;
+  // The places of the open calls, innermost first.
+  Ref path[];
+} StoreFinding;
+
+typedef struct {
+  // For each segment, the address that position 0 would have.
+  uintptr_t origins[SEGMENT_COUNT];
+  uint64_t size;
+} StoreView;
+
+static inline unsigned store_segment(Ref ref) {
+  return (unsigned)(__builtin_clz(FIRST_SEGMENT_WORDS - 1) -
+                    __builtin_clz(ref | (FIRST_SEGMENT_WORDS - 1)));
+}
+
+static inline void *store_at(const StoreView *view, Ref ref) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return (void *)(view->origins[store_segment(ref)] + (uintptr_t)ref * STORE_WORD);
+}
+
+static inline StoreHeader *store_header(const StoreView *view) {
+  return store_at(view, 0);
+}
+
+static inline size_t store_row_size(const ToolShape *shape) {
+  return sizeof(StoreRow) + shape->column_count * sizeof(uint64_t);
+}
+
+#endif

@@ -1,0 +1,83 @@
+#include "assemble.h"
+
+#include "ir/globals.h"
+#include "link/core.h"
+#include "link/kit.h"
+#include "link/shape.h"
+#include "support/diagnostic.h"
+
+static void link_collector(Linker *linker, const Offload *offload, Strings *dependencies) {
+  char *name = string_format("collect-%s", offload->api);
+  RuntimeFile *file = runtime_file_load_shipped(name, linker->program, dependencies);
+  Runtime collector = {0};
+  runtime_add(&collector, file);
+  linker_add(linker, &collector, &(Configs){0}, runtime_fingerprint(&collector));
+  runtime_finish(&collector);
+  runtime_file_free(file);
+  free(name);
+}
+
+static void add_counting_tool(Lowering *lowering, const Part *part) {
+  LLVMModuleRef module = lowering->plan->module;
+  Text bytes = shape_build(&part->declared);
+  const ToolShape *shape = (ToolShape *)text_release(&bytes);
+  vector_push(&lowering->tools,
+              (CountingTool){runtime_path(&part->runtime), shape, shape_count_key(shape),
+                             kit_find(module, COUNT_SITE, part->suffix),
+                             kit_find(module, COUNT_LINES, part->suffix),
+                             kit_find(module, THIS_TOOL, part->suffix),
+                             kit_find(module, THIS_THREAD, part->suffix)});
+  module_note_hooks(module, config_prefix(part->configs.items[0]), part->suffix);
+}
+
+static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
+  Plan *plan = lowering->plan;
+  FOR_EACH (run, &plan->runs)
+    if (run->site_table && LLVMGetNamedGlobal(plan->module, run->site_table))
+      map_put(&lowering->site_tables, LLVMGetNamedGlobal(plan->module, run->site_table), run);
+  lowering->anchor = plan->target.is_gpu ? offload_declare_counters(plan->module)
+                                         : kit_declare_module(plan->module);
+  CountTable table = {0};
+  linker->inlines |= counts_lower(lowering, &table);
+  Text bytes = count_table_serialize(&table);
+  Values descriptors = {0};
+  FOR_EACH (tool, &lowering->tools)
+    vector_push(&descriptors, tool->descriptor);
+  if (plan->target.is_gpu)
+    offload_define_counters(offload, lowering->anchor, &bytes, table.counter_count);
+  else
+    kit_define_module(lowering->anchor, &descriptors, &bytes, table.counter_count);
+  vector_finish(&descriptors);
+  text_finish(&bytes);
+  count_table_finish(&table);
+  map_finish(&lowering->site_tables);
+}
+
+void assemble(Preparation *preparation, Lowering *lowering, Offload *offload, CleanUp clean_up) {
+  LLVMModuleRef module = lowering->plan->module;
+  Linker linker = {.program = module, .clean_up = clean_up};
+  if (offload && offload->needs_collector)
+    link_collector(&linker, offload, &preparation->dependencies);
+  VECTOR(const Part *) tools = {0};
+  FOR_EACH (part, &preparation->parts) {
+    if (part_is_tool(part))
+      vector_push(&tools, part);
+    if (part->runtime.module)
+      linker_add(&linker, &part->runtime, &part->configs, part->fingerprint);
+  }
+  diagnostics_exit_on_errors();
+  if (tools.count) {
+    linker_inline(&linker);
+    FOR_EACH (tool, &tools)
+      add_counting_tool(lowering, *tool);
+  }
+  // A host registers the GPU's counters whether or not a tool applies there.
+  if (tools.count || (offload && lowering->plan->target.is_gpu))
+    lower_counts(&linker, lowering, offload);
+  linker_finish(&linker);
+  core_link(module, &preparation->dependencies);
+  FOR_EACH (tool, &lowering->tools)
+    free((ToolShape *)tool->shape);
+  vector_finish(&lowering->tools);
+  vector_finish(&tools);
+}

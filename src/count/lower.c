@@ -1,0 +1,229 @@
+#include "count/lower.h"
+
+#include "abi/kit.h"
+#include "count/place.h"
+#include "ir/globals.h"
+#include "ir/instructions.h"
+#include "ir/module.h"
+#include "support/diagnostic.h"
+
+#include <instrumentor/runtime.h>
+
+enum { SITE_OPERAND, COLUMN_OPERAND, AMOUNT_OPERAND, LABEL_OPERAND, NUMBER_OPERAND, OPERAND_COUNT };
+
+// A call whose site, column and label are known.
+typedef struct {
+  Count count;
+  LLVMValueRef call;
+  const CountingTool *tool;
+  const Run *run;
+  const SiteRecord *record;
+  uint32_t column, function_number;
+  const char *label;
+} Request;
+
+typedef VECTOR(Request) Requests;
+
+static const CountingTool *tool_called_by(const Lowering *lowering, LLVMValueRef instruction) {
+  LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+  FOR_EACH (tool, &lowering->tools)
+    if (callee && (callee == tool->count_site || callee == tool->count_lines))
+      return tool;
+  return NULL;
+}
+
+static bool counts_lines(const Request *request) {
+  return LLVMGetCalledValue(request->call) == request->tool->count_lines;
+}
+
+static bool read_site(const Lowering *lowering, Request *request) {
+  const Target *target = &lowering->plan->target;
+  uint64_t offset;
+  LLVMValueRef table = constant_base(target, LLVMGetOperand(request->call, SITE_OPERAND), &offset);
+  request->run = table ? map_get(&lowering->site_tables, table) : NULL;
+  if (!request->run)
+    return false;
+  uint64_t size =
+      LLVMABISizeOfType(target->layout, LLVMGetElementType(LLVMGlobalGetValueType(table)));
+  if (offset % size || offset / size >= request->run->records.count)
+    return false;
+  request->record = &request->run->records.items[offset / size];
+  return true;
+}
+
+static bool read_label(const Lowering *lowering, Request *request) {
+  LLVMValueRef pointer = LLVMGetOperand(request->call, LABEL_OPERAND),
+               number = LLVMIsAConstantInt(LLVMGetOperand(request->call, NUMBER_OPERAND));
+  if (LLVMIsNull(pointer))
+    return true;
+  if (!*shape_text(request->tool->shape, SHAPE_LABEL_KEY))
+    fatal("%s: it counts with a label, but has no key for it\nName one, as in: "
+          "INSTRUMENTOR_LABEL(kind);",
+          request->tool->path);
+  uint64_t offset;
+  LLVMValueRef variable = constant_base(&lowering->plan->target, pointer, &offset);
+  const char *text = variable && LLVMIsAGlobalVariable(variable) && LLVMIsGlobalConstant(variable)
+                         ? variable_string(variable)
+                         : NULL;
+  if (!text || offset > strlen(text) || !number)
+    return false;
+  long long value = LLVMConstIntGetSExtValue(number);
+  char *label =
+      value < 0 ? string_copy(text + offset) : string_format("%s (%lld)", text + offset, value);
+  request->label = string_map_intern(&lowering->plan->locator.strings, label);
+  free(label);
+  return true;
+}
+
+static bool read_request(const Lowering *lowering, Request *request) {
+  LLVMValueRef column = LLVMIsAConstantInt(LLVMGetOperand(request->call, COLUMN_OPERAND));
+  if (!column || !read_site(lowering, request))
+    return false;
+  request->column = (uint32_t)LLVMConstIntGetZExtValue(column);
+  if (request->column >= request->tool->shape->column_count)
+    fatal("%s: it counts in column %d, which the tool does not have\nUse the names in "
+          "INSTRUMENTOR_TOOL.",
+          request->tool->path, (int32_t)request->column);
+  if (counts_lines(request)) {
+    request->count.amount = LLVMConstInt(LLVMInt64TypeInContext(ir_context_of(column)), 1, false);
+    return true;
+  }
+  request->count.amount = LLVMGetOperand(request->call, AMOUNT_OPERAND);
+  return read_label(lowering, request);
+}
+
+// The core then looks the site up while the program runs.
+static void leave_to_core(const Lowering *lowering, const Request *request,
+                          LLVMBuilderRef builder) {
+  LLVMValueRef call = request->call;
+  if (lowering->plan->target.is_gpu || counts_lines(request))
+    fatal("%s: a count in '%s' has no constant site, column or label\n%s it needs the hook's own "
+          "site, in a hook that is inlined.",
+          request->tool->path, ir_name(ir_function_of(call)),
+          counts_lines(request) ? "As instrumentor_count_lines," : "In GPU code");
+  builder_go_before(builder, call);
+  LLVMValueRef word = request->tool->word;
+  LLVMValueRef arguments[2 + OPERAND_COUNT] = {request->tool->descriptor, word};
+  LLVMTypeRef types[COUNT_OF(arguments)];
+  for (unsigned i = 0; i < COUNT_OF(arguments); i++) {
+    arguments[i] = i < 2 ? arguments[i] : LLVMGetOperand(call, i - 2);
+    types[i] = LLVMTypeOf(arguments[i]);
+  }
+  LLVMTypeRef type = LLVMFunctionType(LLVMTypeOf(call), types, COUNT_OF(types), false);
+  LLVMValueRef entry = function_declare(lowering->plan->module, CORE_PREFIX "count_site", type);
+  mark_instruction(mark_in(ir_context_of(call)),
+                   LLVMBuildCall2(builder, type, entry, arguments, COUNT_OF(arguments), ""));
+  LLVMInstructionEraseFromParent(call);
+}
+
+// A block's own lines end where those of its first call begin.
+static Range lines_of(const Request *request) {
+  const SiteRecord *record = request->record,
+                   *end = request->run->records.items + request->run->records.count;
+  if (record->hook != HOOK_BASIC_BLOCK)
+    return record->lines;
+  if (record->flags & INSTRUMENTOR_SITE_REPEATS_LINES)
+    return (Range){0};
+  for (const SiteRecord *later = record + 1;
+       later != end && later->hook != HOOK_BASIC_BLOCK && later->hook != HOOK_FUNCTION; later++)
+    if (later->lines.count)
+      return (Range){record->lines.first, later->lines.first - record->lines.first};
+  return record->lines;
+}
+
+static bool has_nothing_to_count(const Request *request) {
+  if (!counts_lines(request))
+    return LLVMIsNull(request->count.amount) && !request->tool->shape->keeps_zeros;
+  return request->record->hook == HOOK_FUNCTION ? !request->record->location.line
+                                                : !lines_of(request).count;
+}
+
+static Requests find_requests(const Lowering *lowering, LLVMBuilderRef builder) {
+  Requests requests = {0};
+  uint32_t function_number = 0;
+  FOR_EACH_FUNCTION (function, lowering->plan->module) {
+    function_number++;
+    FOR_EACH_BLOCK (block, function)
+      FOR_EACH_INSTRUCTION (instruction, block) {
+        Request request = {.call = instruction,
+                           .tool = tool_called_by(lowering, instruction),
+                           .function_number = function_number};
+        if (!request.tool)
+          continue;
+        if (!read_request(lowering, &request))
+          leave_to_core(lowering, &request, builder);
+        else if (has_nothing_to_count(&request))
+          LLVMInstructionEraseFromParent(instruction);
+        else
+          vector_push(&requests, request);
+      }
+  }
+  return requests;
+}
+
+static void add_tallies(CountTable *table, const Request *request) {
+  Tally tally = {request->tool->count_key, request->record->location, request->label,       0,
+                 request->column,          request->count.value,      request->count.factor};
+  if (counts_lines(request))
+    tally.group = request->function_number;
+  if (!counts_lines(request) || request->record->hook == HOOK_FUNCTION) {
+    vector_push(&table->tallies, tally);
+    return;
+  }
+  Range lines = lines_of(request);
+  for (size_t i = 0; i < lines.count; i++) {
+    tally.place = request->run->lines.items[lines.first + i];
+    vector_push(&table->tallies, tally);
+  }
+}
+
+// The linker wants a definition for every hidden declaration.
+static void remove_if_unused(LLVMValueRef declaration) {
+  if (declaration && !LLVMGetFirstUse(declaration))
+    LLVMDeleteFunction(declaration);
+}
+
+bool counts_lower(Lowering *lowering, CountTable *table) {
+  LLVMModuleRef module = lowering->plan->module;
+  Access access = access_start(module, lowering->anchor);
+  Requests requests = find_requests(lowering, access.builder);
+  Map counts = {0}, counting_functions = {0};
+  Values functions = {0};
+  FOR_EACH (request, &requests) {
+    LLVMValueRef function = ir_function_of(request->call);
+    if (!map_get(&counting_functions, function))
+      vector_push(&functions, function);
+    map_put(&counting_functions, function, function);
+    map_put(&counts, request->call, &request->count);
+  }
+  Effects *effects = &lowering->effects;
+  effects->counts = &counts;
+  effects->counting_functions = &counting_functions;
+  effects->is_preemptible = !access.target.is_gpu && ir_module_is_for_library(module);
+  if (requests.count)
+    effects_analyse(effects, module);
+  Placer placer = {&access, effects, table, .is_early = lowering->is_early};
+  FOR_EACH (function, &functions)
+    if (effects_is_called_bound(effects, *function))
+      map_put(&placer.called_bound, *function, *function);
+  FOR_EACH (function, &functions)
+    place_counters(&placer, *function);
+  FOR_EACH (request, &requests) {
+    add_tallies(table, request);
+    LLVMInstructionEraseFromParent(request->call);
+  }
+
+  FOR_EACH (tool, &lowering->tools) {
+    remove_if_unused(tool->count_site);
+    remove_if_unused(tool->count_lines);
+  }
+
+  bool has_added = requests.count;
+  map_finish(&placer.called_bound);
+  map_finish(&counts);
+  map_finish(&counting_functions);
+  vector_finish(&functions);
+  vector_finish(&requests);
+  access_finish(&access);
+  return has_added;
+}

@@ -1,0 +1,210 @@
+#include "link/declarations.h"
+
+#include "ir/globals.h"
+#include "support/diagnostic.h"
+
+#include <ctype.h>
+
+#define DECLARATION_PREFIX DEFAULT_PREFIX "declare_"
+
+bool module_declares_tool(LLVMModuleRef module) {
+  return LLVMGetNamedGlobal(module, DECLARATION_PREFIX "tool");
+}
+
+static const char *after(const char *name, const char *prefix) {
+  return string_starts_with(name, prefix) ? name + strlen(prefix) : NULL;
+}
+
+static Declared read_value(const char *name, LLVMValueRef variable) {
+  LLVMValueRef value = LLVMGetInitializer(variable);
+  const char *string = variable_string(variable);
+  bool is_number = LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64;
+  return (Declared){string_copy(name), string ? string_copy(string) : NULL,
+                    is_number ? LLVMConstIntGetZExtValue(value) : UINT64_MAX};
+}
+
+static const char *string_of(const char *path, LLVMValueRef variable) {
+  const char *string = variable_string(variable);
+  if (!string)
+    fatal("%s: the value for '%s' is not a string\nWrite it in double quotes.", path,
+          after(ir_name(variable), DECLARATION_PREFIX));
+  return string;
+}
+
+static void read_stage(Declarations *declarations, const char *path, LLVMValueRef variable) {
+  const char *stage = string_of(path, variable);
+  if (!string_is_one_of(stage, "early late"))
+    fatal("%s: INSTRUMENTOR_OPTION(stage): unknown stage '%s'\nIt is \"early\" or \"late\".", path,
+          stage);
+  declarations->stage = string_equals(stage, "early") ? STAGE_EARLY : STAGE_LATE;
+}
+
+static bool read_setting(Declarations *declarations, const char *what, LLVMValueRef variable) {
+  static const char *const prefixes[] = {
+      [AS_TEXT] = "text_setting_", [AS_FLAG] = "flag_setting_", [AS_NUMBER] = "number_setting_"};
+  for (SettingType type = 0; type < COUNT_OF(prefixes); type++)
+    if (after(what, prefixes[type])) {
+      vector_push(&declarations->settings,
+                  (DeclaredSetting){string_copy(after(what, prefixes[type])), type,
+                                    LLVMGetInitializer(variable)});
+      return true;
+    }
+  return false;
+}
+
+static void read_declaration(Declarations *declarations, const char *path, const char *what,
+                             LLVMValueRef variable) {
+  if (string_equals(what, "tool")) {
+    Strings words = strings_split(string_of(path, variable), ", ");
+    declarations->name = string_copy(words.count ? words.items[0] : "");
+    for (size_t i = 1; i < words.count; i++)
+      strings_add(&declarations->columns, words.items[i]);
+    strings_finish(&words);
+  } else if (string_equals(what, "weight")) {
+    declarations->weight = strings_split(string_of(path, variable), ", ");
+  } else if (string_equals(what, "label")) {
+    declarations->label = string_copy(string_of(path, variable));
+  } else if (string_equals(what, "coverage")) {
+    declarations->coverage = string_copy(string_of(path, variable));
+  } else if (string_equals(what, "calls")) {
+    declarations->calls =
+        string_equals(string_of(path, variable), "timed") ? CALLS_TIMED : CALLS_IN_TIMELINE;
+  } else if (string_equals(what, "thread_state")) {
+    declarations->thread_state_size = LLVMConstIntGetZExtValue(LLVMGetInitializer(variable));
+  } else if (string_equals(what, "option_stage")) {
+    read_stage(declarations, path, variable);
+  } else if (after(what, "option_")) {
+    vector_push(&declarations->options, read_value(after(what, "option_"), variable));
+  } else if (after(what, "filter_") && string_of(path, variable)) {
+    vector_push(&declarations->filters, read_value(after(what, "filter_"), variable));
+  } else if (after(what, "unit_") && string_of(path, variable)) {
+    vector_push(&declarations->units, read_value(after(what, "unit_"), variable));
+  } else if (!read_setting(declarations, what, variable)) {
+    fatal(
+        "%s: unknown declaration '%s'\nCompile it with this instrumentor's <instrumentor/tool.h>.",
+        path, what);
+  }
+}
+
+static bool uses(LLVMModuleRef module, const char *name) {
+  LLVMValueRef global = global_find(module, name);
+  return global && LLVMGetFirstUse(global);
+}
+
+// A thread is first seen when it enters a function, so its callbacks need the calls too.
+static CallKind calls_needed(const Declarations *declarations, LLVMModuleRef module) {
+  if (uses(module, CORE_PREFIX "count_path"))
+    return CALLS_IN_PATHS;
+  bool needs_stack = uses(module, CORE_PREFIX "call_path") || uses(module, CORE_PREFIX "finding") ||
+                     declarations->callbacks[ON_THREAD_START] ||
+                     declarations->callbacks[ON_THREAD_END];
+  return needs_stack ? CALLS_STACKED : CALLS_IGNORED;
+}
+
+static bool is_identifier(const char *name) {
+  for (const char *letter = name; *letter; letter++)
+    if (!isalnum((unsigned char)*letter) && *letter != '_')
+      return false;
+  return *name;
+}
+
+static void check_column(const Declarations *declarations, const char *path, const char *macro,
+                         const char *column) {
+  if (column && !strings_contain(&declarations->columns, column))
+    fatal("%s: %s: the tool has no column '%s'\nList it in INSTRUMENTOR_TOOL.", path, macro,
+          column);
+}
+
+static void check_key(const Declarations *declarations, const char *path, const char *key) {
+  if (!is_identifier(key) ||
+      string_is_one_of(key, "function file line depth base process rank thread kernel") ||
+      (declarations->coverage && string_is_one_of(key, "lines lines_run")))
+    fatal("%s: '%s' cannot name a column or a label\nUse letters, digits and underscores, and no "
+          "key that results have already.",
+          path, key);
+}
+
+static void check_tool(const Declarations *declarations, const char *path) {
+  size_t count = declarations->columns.count;
+  if (!is_identifier(declarations->name))
+    fatal("%s: INSTRUMENTOR_TOOL: '%s' cannot name a tool\nUse letters, digits and underscores.",
+          path, declarations->name);
+  if (count > MOST_COLUMNS)
+    fatal("%s: INSTRUMENTOR_TOOL: %zu columns are too many\nA tool has at most %d.", path, count,
+          MOST_COLUMNS);
+  if (declarations->calls == CALLS_TIMED && count < TIMED_COLUMNS)
+    fatal("%s: INSTRUMENTOR_TIME_CALLS needs three columns\nStart them with: calls, inclusive_ns, "
+          "self_ns",
+          path);
+  if (declarations->calls == CALLS_IN_TIMELINE && count)
+    fatal("%s: a tool with INSTRUMENTOR_TIMELINE has no columns\nCount in a second tool beside it.",
+          path);
+  FOR_EACH (column, &declarations->columns)
+    check_key(declarations, path, *column);
+  if (declarations->label)
+    check_key(declarations, path, declarations->label);
+  if (declarations->label && strings_contain(&declarations->columns, declarations->label))
+    fatal("%s: INSTRUMENTOR_LABEL: '%s' is a column already", path, declarations->label);
+  FOR_EACH (column, &declarations->weight)
+    check_column(declarations, path, "INSTRUMENTOR_WEIGHT", *column);
+  FOR_EACH (unit, &declarations->units)
+    check_column(declarations, path, "INSTRUMENTOR_UNIT", unit->name);
+  check_column(declarations, path, "INSTRUMENTOR_COVERAGE", declarations->coverage);
+}
+
+// Filters, options and the kit's memory need no tool.
+static bool needs_tool(const Declarations *declarations, LLVMModuleRef module) {
+  return declarations->calls || declarations->settings.count || declarations->units.count ||
+         declarations->weight.count || declarations->label || declarations->coverage ||
+         declarations->callbacks[ON_PROCESS_START] || declarations->callbacks[ON_PROCESS_END] ||
+         uses(module, DEFAULT_PREFIX "this_tool") || uses(module, DEFAULT_PREFIX "count_site") ||
+         uses(module, DEFAULT_PREFIX "count_lines");
+}
+
+Declarations declarations_take(Runtime *runtime) {
+  static const char *const callback_names[CALLBACK_COUNT] = {
+      DECLARATION_PREFIX "on_process_start", DECLARATION_PREFIX "on_process_end",
+      DECLARATION_PREFIX "on_thread_start", DECLARATION_PREFIX "on_thread_end"};
+  const char *path = runtime_path(runtime);
+  Declarations declarations = {0};
+  FOR_EACH_GLOBAL (variable, runtime->module) {
+    const char *what = after(ir_name(variable), DECLARATION_PREFIX);
+    if (what && !LLVMIsDeclaration(variable)) {
+      read_declaration(&declarations, path, what, variable);
+      LLVMDeleteGlobal(variable);
+    }
+  }
+  for (KitCallback which = 0; which < CALLBACK_COUNT; which++)
+    declarations.callbacks[which] = LLVMGetNamedFunction(runtime->module, callback_names[which]);
+  if (!declarations.calls)
+    declarations.calls = calls_needed(&declarations, runtime->module);
+  if (declarations.name)
+    check_tool(&declarations, path);
+  else if (needs_tool(&declarations, runtime->module) && !runtime->files.items[0]->is_shipped)
+    fatal("%s: uses the kit, but declares no tool\nGive it a name and its columns: "
+          "INSTRUMENTOR_TOOL(stores, writes, bytes);",
+          path);
+  return declarations;
+}
+
+static void finish_list(DeclaredList *list) {
+  FOR_EACH (declared, list) {
+    free(declared->name);
+    free(declared->string);
+  }
+  vector_finish(list);
+}
+
+void declarations_finish(Declarations *declarations) {
+  free(declarations->name);
+  free(declarations->label);
+  free(declarations->coverage);
+  strings_finish(&declarations->columns);
+  strings_finish(&declarations->weight);
+  finish_list(&declarations->options);
+  finish_list(&declarations->filters);
+  finish_list(&declarations->units);
+  FOR_EACH (setting, &declarations->settings)
+    free(setting->name);
+  vector_finish(&declarations->settings);
+}

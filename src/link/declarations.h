@@ -1,0 +1,45 @@
+// What a runtime's source declares with the macros of <instrumentor/tool.h>.
+#ifndef LINK_DECLARATIONS_H
+#define LINK_DECLARATIONS_H
+
+#include "abi/kit.h"
+#include "link/runtime.h"
+
+typedef enum { STAGE_ANY, STAGE_EARLY, STAGE_LATE } Stage;
+
+// A macro with a name of its own, as the option in INSTRUMENTOR_OPTION, and its value.
+typedef struct {
+  char *name;
+  // Null if the value is not a string.
+  char *string;
+  uint64_t number;
+} Declared;
+
+typedef VECTOR(Declared) DeclaredList;
+
+typedef struct {
+  char *name;
+  SettingType type;
+  LLVMValueRef variable;
+} DeclaredSetting;
+
+typedef struct {
+  // Null unless the runtime is a tool.
+  char *name;
+  Strings columns, weight;
+  char *label, *coverage;
+  CallKind calls;
+  uint64_t thread_state_size;
+  Stage stage;
+  DeclaredList options, filters, units;
+  VECTOR(DeclaredSetting) settings;
+  // In the runtime's module.
+  LLVMValueRef callbacks[CALLBACK_COUNT];
+} Declarations;
+
+bool module_declares_tool(LLVMModuleRef module);
+// Takes them out of the runtime's module. Problems are fatal.
+Declarations declarations_take(Runtime *runtime);
+void declarations_finish(Declarations *declarations);
+
+#endif

@@ -1,0 +1,147 @@
+#include "link/shape.h"
+
+#include "support/json_writer.h"
+
+// The kit fills these columns from a timeline's events.
+static const char *const timeline_columns[TIMED_COLUMNS] = {"calls", "inclusive_ns", "self_ns"};
+
+static const char *column_key(const Declarations *tool, size_t column) {
+  return tool->calls == CALLS_IN_TIMELINE ? timeline_columns[column] : tool->columns.items[column];
+}
+
+static size_t column_count(const Declarations *tool) {
+  return tool->calls == CALLS_IN_TIMELINE ? TIMED_COLUMNS : tool->columns.count;
+}
+
+static const char *unit_of(const Declarations *tool, size_t column) {
+  if (tool->calls >= CALLS_TIMED && (column == INCLUSIVE_COLUMN || column == SELF_COLUMN))
+    return "ns";
+  FOR_EACH (unit, &tool->units)
+    if (string_equals(unit->name, column_key(tool, column)))
+      return unit->string;
+  return NULL;
+}
+
+static void write_derived_column(JsonWriter *json, const char *key, const char *rule,
+                                 const char *source) {
+  json_open(json, NULL, '{');
+  json_write_string(json, "key", key);
+  json_write_string(json, rule, source);
+  json_close(json, '}');
+}
+
+static void write_columns(JsonWriter *json, const Declarations *tool) {
+  json_open(json, "columns", '[');
+  for (size_t i = 0; i < column_count(tool); i++) {
+    json_open(json, NULL, '{');
+    json_write_string(json, "key", column_key(tool, i));
+    if (unit_of(tool, i))
+      json_write_string(json, "unit", unit_of(tool, i));
+    if (tool->calls >= CALLS_TIMED && i == INCLUSIVE_COLUMN)
+      json_write_boolean(json, "inclusive", true);
+    if (tool->coverage)
+      json_write_boolean(json, "optional", true);
+    json_close(json, '}');
+  }
+  if (tool->coverage) {
+    write_derived_column(json, "lines", "counts_present", tool->coverage);
+    write_derived_column(json, "lines_run", "counts_nonzero", tool->coverage);
+  }
+  json_close(json, ']');
+}
+
+static void write_words(JsonWriter *json, const char *key, const char *list) {
+  Strings words = strings_split(list, " ");
+  json_open(json, key, '[');
+  FOR_EACH (word, &words)
+    json_write_string(json, NULL, *word);
+  json_close(json, ']');
+  strings_finish(&words);
+}
+
+// With no `columns`, it has all of them.
+static void write_table(JsonWriter *json, const char *name, const char *by, const char *columns) {
+  json_open(json, NULL, '{');
+  json_write_string(json, "name", name);
+  write_words(json, "by", by);
+  if (columns)
+    write_words(json, "columns", columns);
+  json_close(json, '}');
+}
+
+static void write_coverage_tables(JsonWriter *json, const Declarations *tool) {
+  Text others = {0};
+  FOR_EACH (column, &tool->columns)
+    if (!string_equals(*column, tool->coverage))
+      text_printf(&others, "%s ", *column);
+  text_append(&others, "lines lines_run");
+  write_table(json, "files", "file", "lines lines_run");
+  write_table(json, "functions", "function file", others.data);
+  write_table(json, "lines", "function file line", tool->coverage);
+  text_finish(&others);
+}
+
+static void write_tables(JsonWriter *json, const Declarations *tool) {
+  json_open(json, "tables", '[');
+  if (tool->calls == CALLS_IN_TIMELINE) {
+    write_table(json, "functions", "function", NULL);
+  } else if (tool->calls == CALLS_TIMED && tool->columns.count == TIMED_COLUMNS) {
+    write_table(json, "functions", "function file line", NULL);
+  } else if (tool->coverage) {
+    write_coverage_tables(json, tool);
+  } else if (tool->columns.count) {
+    if (tool->label)
+      write_table(json, "totals", "label", NULL);
+    write_table(json, "functions", "function file", NULL);
+    write_table(json, "lines", tool->label ? "function file line label" : "function file line",
+                NULL);
+  }
+  json_close(json, ']');
+}
+
+static void write_weight(JsonWriter *json, const Declarations *tool) {
+  json_open(json, "weight", '[');
+  FOR_EACH (column, &tool->weight)
+    json_write_string(json, NULL, *column);
+  if (!tool->weight.count && column_count(tool))
+    json_write_string(json, NULL,
+                      tool->coverage
+                          ? tool->coverage
+                          : column_key(tool, tool->calls >= CALLS_TIMED ? SELF_COLUMN : 0));
+  json_close(json, ']');
+}
+
+static void append_layout(Text *text, const Declarations *tool) {
+  static const char *const records[] = {[CALLS_IGNORED] = "sites",
+                                        [CALLS_STACKED] = "sites",
+                                        [CALLS_IN_PATHS] = "paths",
+                                        [CALLS_TIMED] = "paths",
+                                        [CALLS_IN_TIMELINE] = "timeline"};
+  JsonWriter json = {.out = text, .flat_depth = 1};
+  json_open(&json, NULL, '{');
+  json_write_string(&json, "records", records[tool->calls]);
+  if (tool->label)
+    json_write_string(&json, "label", tool->label);
+  write_columns(&json, tool);
+  write_weight(&json, tool);
+  write_tables(&json, tool);
+  json_close(&json, '}');
+  // The writer has ended the line, but more of the result follows.
+  text->data[text->length - 1] = '\0';
+}
+
+static void append_terminated(Text *text, const char *string) {
+  text_append_bytes(text, string, strlen(string) + 1);
+}
+
+Text shape_build(const Declarations *tool) {
+  Text bytes = {0};
+  ToolShape head = {(uint8_t)tool->calls, (uint8_t)tool->columns.count, tool->coverage != NULL};
+  text_append_bytes(&bytes, &head, sizeof head);
+  append_terminated(&bytes, tool->name);
+  append_layout(&bytes, tool);
+  append_terminated(&bytes, tool->label ? tool->label : "");
+  FOR_EACH (column, &tool->columns)
+    append_terminated(&bytes, *column);
+  return bytes;
+}

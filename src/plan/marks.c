@@ -1,0 +1,116 @@
+#include "plan/marks.h"
+
+#include "ir/attributes.h"
+#include "ir/instructions.h"
+#include "ir/locations.h"
+
+// Each node has a prefix and the suffix of a runtime. One with no second operand is from a version
+// that left no other marks.
+#define PREFIX_LIST "instrumentor.prefixes"
+#define HOOK_ATTRIBUTE "instrumentor-hook"
+
+static LLVMValueRef node_of_strings(LLVMContextRef context, const char *const *strings,
+                                    size_t count) {
+  LLVMMetadataRef operands[2];
+  for (size_t i = 0; i < count; i++)
+    operands[i] = LLVMMDStringInContext2(context, strings[i], strlen(strings[i]));
+  return LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, operands, count));
+}
+
+static bool operand_equals(LLVMValueRef node, unsigned index, const char *string) {
+  char *operand = metadata_string_operand(node, index);
+  bool equals = string_equals(operand ? operand : "", string);
+  free(operand);
+  return equals;
+}
+
+bool module_has_had(LLVMModuleRef module, const char *prefix, const char *suffix) {
+  unsigned count = LLVMGetNamedMetadataNumOperands(module, PREFIX_LIST);
+  LLVMValueRef *nodes = allocate(count, sizeof *nodes);
+  LLVMGetNamedMetadataOperands(module, PREFIX_LIST, nodes);
+  bool found = false;
+  for (unsigned i = 0; i < count; i++)
+    found |=
+        operand_equals(nodes[i], 0, prefix) &&
+        (!suffix || LLVMGetMDNodeNumOperands(nodes[i]) < 2 || operand_equals(nodes[i], 1, suffix));
+  free(nodes);
+  return found;
+}
+
+bool module_is_instrumented(LLVMModuleRef module) {
+  return LLVMGetNamedMetadataNumOperands(module, PREFIX_LIST);
+}
+
+void module_note_hooks(LLVMModuleRef module, const char *prefix, const char *suffix) {
+  const char *strings[] = {prefix, suffix ? suffix : ""};
+  if (!module_has_had(module, prefix, strings[1]))
+    LLVMAddNamedMetadataOperand(module, PREFIX_LIST,
+                                node_of_strings(LLVMGetModuleContext(module), strings, 2));
+}
+
+// Of all metadata, the optimiser takes the most care to pass annotations on.
+Mark mark_in(LLVMContextRef context) {
+  return (Mark){LLVMGetMDKindIDInContext(context, "annotation", strlen("annotation")),
+                node_of_strings(context, &(const char *){"instrumentor"}, 1)};
+}
+
+void mark_instruction(Mark mark, LLVMValueRef instruction) {
+  LLVMSetMetadata(instruction, mark.kind, mark.node);
+}
+
+void mark_body(LLVMValueRef function) {
+  Mark mark = mark_in(ir_context_of(function));
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      mark_instruction(mark, instruction);
+}
+
+void mark_hook(LLVMValueRef function) {
+  LLVMAddTargetDependentFunctionAttr(function, HOOK_ATTRIBUTE, "");
+}
+
+bool function_is_hook(LLVMValueRef function) {
+  return attribute_string(function, HOOK_ATTRIBUTE);
+}
+
+static unsigned nosanitize_kind(LLVMValueRef instruction) {
+  return LLVMGetMDKindIDInContext(ir_context_of(instruction), "nosanitize", strlen("nosanitize"));
+}
+
+void mark_counter_access(Mark mark, LLVMValueRef access) {
+  mark_instruction(mark, access);
+  LLVMSetMetadata(access, nosanitize_kind(access), node_of_strings(ir_context_of(access), NULL, 0));
+}
+
+bool instruction_is_ours(Mark mark, LLVMValueRef instruction) {
+  if (!mark.node)
+    return false;
+  if (LLVMGetMetadata(instruction, mark.kind) == mark.node)
+    return true;
+  if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
+      LLVMIsAAtomicRMWInst(instruction))
+    return LLVMGetMetadata(instruction, nosanitize_kind(instruction));
+  LLVMValueRef callee =
+      instruction_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+  return callee && function_is_hook(callee);
+}
+
+// The inliner adds jumps and PHIs that have no mark. A block that is entered by one of the
+// program's own jumps is the program's, even if only our code is left in it.
+bool block_is_ours(Mark mark, LLVMBasicBlockRef block) {
+  if (!mark.node || !LLVMGetFirstUse(LLVMBasicBlockAsValue(block)))
+    return false;
+  bool has_mark = false;
+  FOR_EACH_INSTRUCTION (instruction, block) {
+    bool is_glue = LLVMIsAPHINode(instruction) ||
+                   (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction));
+    if (instruction_is_ours(mark, instruction))
+      has_mark = true;
+    else if (!is_glue)
+      return false;
+  }
+  FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
+    if (LLVMIsAInstruction(LLVMGetUser(use)) && instruction_is_ours(mark, LLVMGetUser(use)))
+      return has_mark;
+  return false;
+}

@@ -1,0 +1,33 @@
+// The marks that a rewrite leaves, by which a later one knows what is not the program's own.
+#ifndef PLAN_MARKS_H
+#define PLAN_MARKS_H
+
+#include "ir/llvm.h"
+
+// Notes that hooks with this prefix are called. `suffix` is that of their runtime, or null.
+void module_note_hooks(LLVMModuleRef module, const char *prefix, const char *suffix);
+// With a null `suffix`, whether it has had any hooks with the prefix; else whether it has had that
+// runtime, or hooks that left no marks.
+bool module_has_had(LLVMModuleRef module, const char *prefix, const char *suffix);
+bool module_is_instrumented(LLVMModuleRef module);
+
+typedef struct {
+  unsigned kind;
+  LLVMValueRef node;
+} Mark;
+
+Mark mark_in(LLVMContextRef context);
+void mark_instruction(Mark mark, LLVMValueRef instruction);
+// Marks all its instructions, so that they are known wherever they are inlined.
+void mark_body(LLVMValueRef function);
+// Calls of a hook need no mark of their own.
+void mark_hook(LLVMValueRef function);
+bool function_is_hook(LLVMValueRef function);
+// The optimiser may merge two of these accesses, and then drops marks of the usual kind.
+void mark_counter_access(Mark mark, LLVMValueRef access);
+
+bool instruction_is_ours(Mark mark, LLVMValueRef instruction);
+// Whether it came with an inlined hook.
+bool block_is_ours(Mark mark, LLVMBasicBlockRef block);
+
+#endif

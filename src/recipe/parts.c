@@ -1,0 +1,368 @@
+#include "recipe/parts.h"
+
+#include "config/declared.h"
+#include "ir/globals.h"
+#include "ir/layout.h"
+#include "ir/module.h"
+#include "link/kit.h"
+#include "link/shape.h"
+#include "link/share.h"
+#include "plan/marks.h"
+#include "plan/select.h"
+#include "recipe/files.h"
+#include "support/diagnostic.h"
+
+#include <inttypes.h>
+
+typedef struct {
+  const Recipe *recipe;
+  LLVMModuleRef module;
+  Occasion occasion;
+  Sources sources;
+  Preparation *result;
+} Preparer;
+
+static void part_finish(Part *part) {
+  FOR_EACH (config, &part->configs)
+    config_free(*config);
+  vector_finish(&part->configs);
+  declarations_finish(&part->declared);
+  runtime_finish(&part->runtime);
+  free(part->suffix);
+  free(part->tool_suffix);
+}
+
+static Part part_of(Runtime runtime, uint64_t seed) {
+  Part part = {.runtime = runtime};
+  part.declared = declarations_take(&part.runtime);
+  part.fingerprint = runtime_fingerprint(&part.runtime) ^ seed;
+  if (part.declared.name) {
+    Text shape = shape_build(&part.declared);
+    part.fingerprint = hash_bytes(part.fingerprint, shape.data, shape.length);
+    text_finish(&shape);
+  }
+  part.suffix = string_format("_%012" PRIx64, part.fingerprint >> 16);
+  return part;
+}
+
+static bool is_shipped(const Part *part) {
+  return part->runtime.files.items[0]->is_shipped;
+}
+
+static void declare_options(const Part *part, Config *config) {
+  FOR_EACH (option, &part->declared.options)
+    config_declare_option(config, runtime_path(&part->runtime), option->name, option->string,
+                          option->number);
+}
+
+static void declare_filters(const Part *part, Config *config) {
+  FOR_EACH (filter, &part->declared.filters)
+    config_declare_filter(config, runtime_path(&part->runtime), filter->name, filter->string);
+}
+
+static void add_inferred_config(Part *part, const Configs *narrowings) {
+  Config *config = config_new(runtime_path(&part->runtime));
+  vector_push(&part->configs, config);
+  config->numbers_alone = true;
+  declare_options(part, config);
+  FOR_EACH (narrowing, narrowings)
+    config_narrow(config, *narrowing, is_shipped(part));
+  // The kit may do all of a tool's work.
+  config_infer(config, &part->runtime.prototypes, !part->declared.calls);
+  diagnostics_exit_on_errors();
+  declare_filters(part, config);
+}
+
+static bool defines_hook_of(const Part *part, const Config *config) {
+  Signatures signatures = config_signatures(config);
+  bool found = false;
+  FOR_EACH (signature, &signatures)
+    found |= runtime_find_hook(&part->runtime, config, signature) != NULL;
+  vector_finish(&signatures);
+  return found;
+}
+
+static bool is_named_by(const Preparer *preparer, const Part *part, const Config *config) {
+  FOR_EACH (file, &part->runtime.files)
+    if (sources_named_by(&preparer->sources, *file, config))
+      return true;
+  return false;
+}
+
+static void add_given_config(Part *part, const Config *given, size_t position) {
+  Config *config = config_derive(given);
+  config->slot = position + 1;
+  vector_push(&part->configs, config);
+  if (!part->runtime.module)
+    return;
+  declare_options(part, config);
+  declare_filters(part, config);
+  // All of a tool's hooks are in its own files.
+  for (HookId id = 0; part->declared.name && id < HOOK_COUNT; id++)
+    FOR_EACH_IN_ARRAY (hook, config->hooks[id]) {
+      Signature twin = {.hook = &hooks[id], .phase = hook->choice.phase, .form = FORM_INDIRECT};
+      hook->lacks_form[FORM_INDIRECT] = !runtime_find_hook(&part->runtime, config, &twin);
+    }
+}
+
+// A config goes with the runtimes that it names; else with those that have its hooks; else with the
+// first that is no tool, which may only help. Its hooks may also all be left to the final link.
+static void match_config(Preparer *preparer, size_t position) {
+  const Config *config = preparer->recipe->configs.items[position];
+  enum { BY_NAME, BY_HOOKS, BY_DEFAULT, RULE_COUNT };
+  bool is_matched = false;
+  for (int rule = 0; rule < RULE_COUNT && !is_matched; rule++)
+    FOR_EACH (part, &preparer->result->parts) {
+      if (part->runtime.module && is_shipped(part))
+        continue;
+      bool fits = rule == BY_DEFAULT ? !is_matched && !part->declared.name
+                  : rule == BY_NAME  ? is_named_by(preparer, part, config)
+                                     : defines_hook_of(part, config);
+      if (fits)
+        add_given_config(part, config, position);
+      is_matched |= fits;
+    }
+  if (!is_matched) {
+    vector_push(&preparer->result->parts, (Part){0});
+    add_given_config(vector_last(&preparer->result->parts), config, position);
+  }
+}
+
+static bool is_wanted(const Preparer *preparer, const Config *config) {
+  return config_has_hooks(config) &&
+         (!select_module(config, preparer->module) || preparer->occasion.hosts_gpu_code);
+}
+
+static void warn_of_idle_hooks(const Preparer *preparer, const Part *part) {
+  const Config *first = part->configs.items[0];
+  FOR_EACH (config, &part->configs)
+    if (defines_hook_of(part, *config) ||
+        (config_has_hooks(*config) && !is_wanted(preparer, *config)))
+      return;
+  FOR_EACH (prototype, &part->runtime.prototypes)
+    if (prototype_is_meant_as_hook(prototype, config_prefix(first))) {
+      diagnose(SEVERITY_WARNING,
+               "%s: enables none of the hooks in %s, so they are not called\nEnable them there. "
+               "Only without such a config are they read off the runtime.",
+               first->path, runtime_path(&part->runtime));
+      return;
+    }
+}
+
+static void check_part(const Preparer *preparer, Part *part) {
+  uint32_t state_size = runtime_site_state_size(&part->runtime);
+  FOR_EACH (config, &part->configs) {
+    OptionValue *option = &(*config)->options[OPTION_SITE_STATE_SIZE];
+    option->number = option->number > state_size ? option->number : state_size;
+    (*config)->hook_suffix = part->suffix;
+    (*config)->has_kit_word = part->declared.name || part->tool_suffix;
+    if (preparer->recipe->build.is_for_debugging && part->runtime.module && !is_shipped(part))
+      (*config)->options[OPTION_INLINE_RUNTIME].flag = false;
+    runtime_check(&part->runtime, *config);
+  }
+  diagnostics_exit_on_errors();
+}
+
+static bool applies(const Preparer *preparer, const Part *part) {
+  FOR_EACH (config, &part->configs)
+    if ((part->declared.name || config_has_hooks(*config)) &&
+        !select_module(*config, preparer->module))
+      return true;
+  return false;
+}
+
+static bool collects_from_gpu(const Preparer *preparer, const Part *part) {
+  bool collects = part->declared.columns.count && part->declared.calls < CALLS_TIMED;
+  FOR_EACH (config, &part->configs)
+    collects |= (*config)->hooks[HOOK_MODULE][PHASE_POST].enabled;
+  return collects && preparer->occasion.hosts_gpu_code;
+}
+
+static bool is_repeat(const Preparer *preparer, const Part *part) {
+  FOR_EACH (config, &part->configs) {
+    if (!module_has_had(preparer->module, config_prefix(*config), config_runtime_suffix(*config)))
+      continue;
+    if (preparer->occasion.skips_repeats)
+      return true;
+    fatal("%s: already instrumented with %s, under the prefix '%s'\n"
+          "Rewrite the original module, with all configs at once; or set another runtime_prefix.",
+          preparer->occasion.name, part->runtime.module ? runtime_path(&part->runtime) : "hooks",
+          config_prefix(*config));
+  }
+  return false;
+}
+
+static Part load_companion(Preparer *preparer, const char *name, uint64_t seed) {
+  vector_push(&preparer->result->files,
+              runtime_file_load_shipped(name, preparer->module, &preparer->result->dependencies));
+  Runtime runtime = {0};
+  runtime_add(&runtime, *vector_last(&preparer->result->files));
+  Part part = part_of(runtime, seed);
+  add_inferred_config(&part, &(Configs){0});
+  part.is_companion = true;
+  part.configs.items[0]->slot = NO_SLOT;
+  return part;
+}
+
+// It sees the functions that the tool sees, and its hooks enclose the tool's.
+static Part companion_of(Preparer *preparer, const Part *tool) {
+  if (target_of(preparer->module).is_gpu)
+    fatal("%s: the %s tool is not supported in GPU code, since it follows calls\n"
+          "Leave GPU code alone with a config that holds\n"
+          "{\"configuration\": {\"gpu_enabled\": false}}",
+          preparer->occasion.name, tool->declared.name);
+  Part part = load_companion(preparer, "companion-calls", tool->fingerprint);
+  Config *config = part.configs.items[0];
+  const Config *model = tool->configs.items[0];
+  FOR_EACH (narrowing, &model->narrowings)
+    config_narrow(config, *narrowing, true);
+  config_narrow(config, model, true);
+  free(config->path);
+  config->path = string_format("the calls of %s", model->path);
+  part.tool_suffix = string_copy(tool->suffix);
+  check_part(preparer, &part);
+  return part;
+}
+
+static void check_names_differ(const Preparation *preparation) {
+  FOR_EACH (part, &preparation->parts)
+    for (const Part *other = preparation->parts.items; part->declared.name && other != part;
+         other++)
+      if (other->declared.name && string_equals(other->declared.name, part->declared.name))
+        fatal("%s and %s both declare the tool '%s'\nRename one, since results are named after "
+              "their tool.",
+              runtime_path(&other->runtime), runtime_path(&part->runtime), part->declared.name);
+}
+
+// Keeps the parts that have work to do here, and adds the companions that they need.
+static void settle_parts(Preparer *preparer) {
+  Preparation *result = preparer->result;
+  __typeof__(result->parts) candidates = result->parts;
+  memset(&result->parts, 0, sizeof result->parts);
+  bool has_tool = false;
+  FOR_EACH (part, &candidates) {
+    Stage stage = part->declared.stage ? part->declared.stage : STAGE_LATE;
+    if ((preparer->occasion.stage && preparer->occasion.stage != stage) ||
+        is_repeat(preparer, part)) {
+      part_finish(part);
+      continue;
+    }
+    if (applies(preparer, part) && part->declared.calls)
+      vector_push(&result->parts, companion_of(preparer, part));
+    // Its configs stay, so that --stats can say why nothing is done.
+    if (!applies(preparer, part) && !collects_from_gpu(preparer, part) && part->runtime.module) {
+      LLVMDisposeModule(part->runtime.module);
+      part->runtime.module = NULL;
+    }
+    has_tool |= part_is_tool(part);
+    vector_push(&result->parts, *part);
+  }
+  vector_finish(&candidates);
+  if (has_tool && !target_of(preparer->module).is_gpu) {
+    Part endings = load_companion(preparer, "companion-endings", 0);
+    check_part(preparer, &endings);
+    if (module_has_had(preparer->module, DEFAULT_PREFIX, endings.suffix))
+      part_finish(&endings);
+    else
+      vector_push(&result->parts, endings);
+  }
+}
+
+// What separate runtimes both define, each keeps to itself; and so does a tool with all that it
+// has.
+static void keep_apart(Preparation *preparation) {
+  FOR_EACH (part, &preparation->parts) {
+    Values symbols = part->runtime.module ? module_symbols(part->runtime.module) : (Values){0};
+    FOR_EACH (symbol, &symbols) {
+      const char *name = ir_name(*symbol);
+      bool is_private = part->declared.name || string_equals(name, SITE_STATE_SIZE_NAME);
+      FOR_EACH (other, &preparation->parts)
+        FOR_EACH (file, &other->runtime.files)
+          is_private |= other != part && module_claims((*file)->module, name);
+      if (is_private && module_claims(part->runtime.module, name) &&
+          !runtime_is_hook(&part->configs, name))
+        LLVMSetLinkage(*symbol, LLVMInternalLinkage);
+    }
+    vector_finish(&symbols);
+    if (!part->runtime.module)
+      continue;
+    kit_rename_mentions(part->runtime.module, part->tool_suffix ? part->tool_suffix : part->suffix);
+    bool is_on_host = !target_of(part->runtime.module).is_gpu;
+    kit_define_tool(part->runtime.module,
+                    part->declared.name && is_on_host ? &part->declared : NULL, part->suffix);
+  }
+}
+
+static void form_parts(Preparer *preparer) {
+  Preparation *result = preparer->result;
+  const Recipe *recipe = preparer->recipe;
+  Runtimes runtimes = groups_form(&result->files, &recipe->configs);
+  FOR_EACH (runtime, &runtimes)
+    vector_push(&result->parts, part_of(*runtime, 0));
+  vector_finish(&runtimes);
+  check_names_differ(result);
+  for (size_t i = 0; i < recipe->configs.count; i++)
+    match_config(preparer, i);
+  FOR_EACH (part, &result->parts) {
+    if (part->configs.count && part->runtime.module)
+      warn_of_idle_hooks(preparer, part);
+    if (!part->configs.count)
+      add_inferred_config(part, &recipe->narrowings);
+    // A GPU's code and its host's must agree on these, though their files may group differently.
+    size_t file = part->runtime.module
+                      ? sources_position(&preparer->sources, part->runtime.files.items[0])
+                      : 0;
+    FOR_EACH (config, &part->configs)
+      (*config)->slot = part->runtime.module && is_shipped(part)
+                            ? NO_SLOT
+                            : (*config)->slot + file * (recipe->configs.count + 1);
+    check_part(preparer, part);
+  }
+}
+
+Preparation recipe_prepare(const Recipe *recipe, LLVMModuleRef module, Occasion occasion) {
+  Preparation preparation = {0};
+  Preparer preparer = {recipe, module, occasion, sources_list(recipe), &preparation};
+  preparation.files = sources_load(&preparer.sources, recipe, module, occasion.hosts_gpu_code,
+                                   &preparation.dependencies);
+  form_parts(&preparer);
+  settle_parts(&preparer);
+  FOR_EACH (part, &preparation.parts)
+    if (applies(&preparer, part))
+      layout_complete(module);
+  keep_apart(&preparation);
+  sources_finish(&preparer.sources);
+  return preparation;
+}
+
+void preparation_finish(Preparation *preparation) {
+  FOR_EACH (part, &preparation->parts)
+    part_finish(part);
+  vector_finish(&preparation->parts);
+  FOR_EACH (file, &preparation->files)
+    runtime_file_free(*file);
+  vector_finish(&preparation->files);
+  strings_finish(&preparation->dependencies);
+}
+
+unsigned recipe_stages(const Recipe *recipe, const char *triple, bool hosts_gpu_code) {
+  LLVMModuleRef module = ir_module_create_empty(triple);
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  Preparation preparation = {0};
+  Sources sources = sources_list(recipe);
+  preparation.files =
+      sources_load(&sources, recipe, module, hosts_gpu_code, &preparation.dependencies);
+  Runtimes runtimes = groups_form(&preparation.files, &recipe->configs);
+  unsigned stages = 0;
+  FOR_EACH (runtime, &runtimes) {
+    Declarations declared = declarations_take(runtime);
+    stages |= 1U << (declared.stage ? declared.stage : STAGE_LATE);
+    declarations_finish(&declared);
+    runtime_finish(runtime);
+  }
+  vector_finish(&runtimes);
+  sources_finish(&sources);
+  preparation_finish(&preparation);
+  LLVMContextDispose(context);
+  return stages;
+}

@@ -1,0 +1,53 @@
+// What a recipe comes to for one module: a list of parts, none of which knows of the others.
+#ifndef RECIPE_PARTS_H
+#define RECIPE_PARTS_H
+
+#include "link/declarations.h"
+#include "recipe/groups.h"
+#include "recipe/recipe.h"
+
+// One runtime and the configs that call it. A tool that needs the call stack has a second part for
+// that, its companion. Hooks that are left to the final link have a part with no runtime.
+typedef struct {
+  Runtime runtime;
+  Declarations declared;
+  Configs configs;
+  // Tells the runtime from all others. The suffix makes the names of its hooks its own.
+  uint64_t fingerprint;
+  char *suffix;
+  // The kit has added it. One that follows calls also has the suffix of its tool.
+  bool is_companion;
+  char *tool_suffix;
+} Part;
+
+// Whether it is a tool on the kit, which is yet to be linked in.
+static inline bool part_is_tool(const Part *part) {
+  return part->declared.name && part->runtime.module;
+}
+
+typedef struct {
+  VECTOR(Part) parts;
+  RuntimeFiles files;
+  // Every file that the parts were made from.
+  Strings dependencies;
+} Preparation;
+
+typedef struct {
+  // What messages call the module.
+  const char *name;
+  // Only the parts for this stage are wanted.
+  Stage stage;
+  // It has GPU code, whose data must come back even if none of its own code is instrumented.
+  bool hosts_gpu_code;
+  // What the module has had already is left out, where it would otherwise be an error.
+  bool skips_repeats;
+} Occasion;
+
+// Loads the runtimes for the module, and checks them. Problems are fatal.
+Preparation recipe_prepare(const Recipe *recipe, LLVMModuleRef module, Occasion occasion);
+void preparation_finish(Preparation *preparation);
+
+// The set of the stages that the runtimes for this target ask for, a bit for each.
+unsigned recipe_stages(const Recipe *recipe, const char *triple, bool hosts_gpu_code);
+
+#endif
