@@ -218,6 +218,12 @@ __INSTRUMENTOR_INLINE void instrumentor_count_lines(const struct instrumentor_si
   __instrumentor_count_lines(site, column);
 }
 
+// In pre_edge, with the hook's own site: this way of the branch was taken once more. It needs
+// INSTRUMENTOR_COVERAGE.
+__INSTRUMENTOR_INLINE void instrumentor_count_branch(const struct instrumentor_site *site) {
+  __instrumentor_count_lines(site, 0);
+}
+
 // ---- Calls. A tool that uses any of these makes the kit follow the calls of the program.
 
 // Adds `amount` to the column of the current call path.

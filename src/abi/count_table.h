@@ -5,8 +5,9 @@
 //   sum      term count, then for each: value number * 2 + (1 if it is subtracted)
 //   text     length, and the inside of a JSON string
 //   section  shape_count_key of a tool, byte size, row...
-//   row      flags, [function], [file], line, [label], term count, term...
+//   row      flags, [function], [file], line, [label], term count, term..., [way count, way...]
 //   term     column, value number, amount
+//   way      which branch of the line, which of its successors, value number
 //
 // The values are the counters and then the sums, each of which uses only values before it. A term
 // adds its value times its amount to a column. Texts are named by their offset.
@@ -20,6 +21,7 @@ enum {
   ROW_HAS_LABEL = 4,
   // A column is the largest of its terms, not their sum.
   ROW_TAKES_LARGEST = 8,
+  ROW_HAS_BRANCHES = 16,
 };
 
 enum { LEB128_BITS = 7, LEB128_MORE = 1 << LEB128_BITS };

@@ -1,6 +1,7 @@
 #include "abi/result_counts.h"
 
 #include "abi/count_table.h"
+#include "abi/result_format.h"
 
 // Bytes of a count table. Reading past their end gives zeros.
 typedef struct {
@@ -100,6 +101,21 @@ static uint32_t read_terms(Bytes *row, const Table *table, const ToolShape *shap
   return has_run ? UINT32_MAX : 0;
 }
 
+static void write_branches(ResultWriter *writer, const Table *table, Bytes *row) {
+  put_key(writer, RESULT_BRANCHES_KEY);
+  put(writer, "[");
+  for (uint64_t ways = read_number(row); ways && has_more(row); ways--) {
+    put(writer, "[");
+    put_number(writer, read_number(row));
+    put(writer, ",");
+    put_number(writer, read_number(row));
+    put(writer, ",");
+    put_number(writer, value_of(table, read_number(row)));
+    put(writer, ways > 1 && has_more(row) ? "]," : "]");
+  }
+  put(writer, "]");
+}
+
 static void write_rows(ResultWriter *writer, const Columns *columns, const Table *table,
                        Bytes rows) {
   const Bytes none = {rows.end, rows.end};
@@ -111,7 +127,7 @@ static void write_rows(ResultWriter *writer, const Columns *columns, const Table
     uint64_t line = read_number(&rows);
     Bytes label = flags & ROW_HAS_LABEL ? read_text(table, &rows) : none;
     uint32_t shown = read_terms(&rows, table, columns->shape, flags, values);
-    if (!shown)
+    if (!shown && !(flags & ROW_HAS_BRANCHES))
       continue;
     begin_record(writer);
     put(writer, "\"function\":");
@@ -124,6 +140,8 @@ static void write_rows(ResultWriter *writer, const Columns *columns, const Table
       put_key(writer, columns->label_key);
       put_text(writer, label);
     }
+    if (flags & ROW_HAS_BRANCHES)
+      write_branches(writer, table, &rows);
     end_record(writer, columns, values, shown);
   }
 }

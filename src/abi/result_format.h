@@ -9,4 +9,7 @@ enum {
   RESULT_DEEPEST_PATH = 256,
 };
 
+// In the record of a line: a list of [branch, successor, count].
+#define RESULT_BRANCHES_KEY "branch_counts"
+
 #endif

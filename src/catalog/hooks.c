@@ -181,6 +181,11 @@ static const Argument branch_arguments[] = {
   SITE_AND_ID,
 };
 
+static const Argument edge_arguments[] = {
+  {"successor", ABI_I32, ROLE_INDEX, "The way that was taken. Of a br, 0 is true and 1 is false. Of a switch, 0 is the default, and the cases follow in order."},
+  SITE_AND_ID,
+};
+
 static const Argument base_pointer_info_arguments[] = {
   {"base_pointer", ABI_POINTER, ROLE_ADDRESS, "The object that pointers are derived from.", .replaceable_in = POST},
   {"base_pointer_kind", ABI_I32, ROLE_KIND, "Where the object comes from.", &base_pointer_kinds},
@@ -209,6 +214,7 @@ const Hook hooks[HOOK_COUNT] = {
   [HOOK_CALL] = {"call", AROUND("instruction"), TIER_OURS, "Runs around a call or invoke; after an invoke, only if it returns normally.", ARGUMENTS(call_arguments)},
   [HOOK_BRANCH] = {"branch", BEFORE("instruction"), TIER_OURS, "Runs before a conditional br or a switch.", ARGUMENTS(branch_arguments)},
   [HOOK_BASE_POINTER_INFO] = {"base_pointer_info", {NULL, "special_value"}, TIER_BASE, "Runs once for each object that a function accesses, and returns a pointer that those accesses then receive.", ARGUMENTS(base_pointer_info_arguments), .returns_info = true},
+  [HOOK_EDGE] = {"edge", BEFORE("instruction"), TIER_OURS, "Runs on the way from a conditional br or a switch to the block that it chose. Each way is a site.", ARGUMENTS(edge_arguments)},
 };
 
 const Argument site_facts[] = {

@@ -131,11 +131,17 @@ static Range lines_of(const Request *request) {
   return record->lines;
 }
 
+static bool counts_own_place(const Request *request) {
+  return !counts_lines(request) || request->record->hook == HOOK_FUNCTION ||
+         request->record->hook == HOOK_EDGE;
+}
+
 static bool has_nothing_to_count(const Request *request) {
   if (!counts_lines(request))
     return LLVMIsNull(request->count.amount) && !request->tool->shape->keeps_zeros;
-  return request->record->hook == HOOK_FUNCTION ? !request->record->location.line
-                                                : !lines_of(request).count;
+  if (request->record->branch == NOT_IN_SOURCE)
+    return true;
+  return counts_own_place(request) ? !request->record->location.line : !lines_of(request).count;
 }
 
 static Requests find_requests(const Lowering *lowering, LLVMBuilderRef builder) {
@@ -162,11 +168,19 @@ static Requests find_requests(const Lowering *lowering, LLVMBuilderRef builder) 
 }
 
 static void add_tallies(CountTable *table, const Request *request) {
-  Tally tally = {request->tool->count_key, request->record->location, request->label,       0,
-                 request->column,          request->count.value,      request->count.factor};
+  Tally tally = {
+      request->tool->count_key,  request->record->location,     request->label,
+      .column = request->column, .value = request->count.value, .amount = request->count.factor};
   if (counts_lines(request))
     tally.group = request->function_number;
-  if (!counts_lines(request) || request->record->hook == HOOK_FUNCTION) {
+  if (counts_lines(request) && request->record->hook == HOOK_EDGE) {
+    if (!request->tool->shape->keeps_zeros)
+      fatal("%s: it counts branches, but is no coverage tool\nDeclare INSTRUMENTOR_COVERAGE.",
+            request->tool->path);
+    tally.branch = request->record->branch + 1;
+    tally.way = request->record->successor;
+  }
+  if (counts_own_place(request)) {
     vector_push(&table->tallies, tally);
     return;
   }

@@ -56,7 +56,20 @@ static uint64_t offset_of(Texts *texts, const char *string) {
 }
 
 // The first ROW_KEYS of these tell one row from another.
-enum { TOOL, FUNCTION, FILE_NAME, LINE, LABEL, GROUP, COLUMN, VALUE, KEYS, ROW_KEYS = COLUMN };
+enum {
+  TOOL,
+  FUNCTION,
+  FILE_NAME,
+  LINE,
+  LABEL,
+  GROUP,
+  BRANCH,
+  WAY,
+  COLUMN,
+  VALUE,
+  KEYS,
+  ROW_KEYS = BRANCH
+};
 
 // A tally, with numbers to sort it by that do not depend on addresses.
 typedef struct {
@@ -92,11 +105,15 @@ static size_t merge_entries(Entry *entries, size_t count) {
 
 static void append_row(Text *rows, const Entry *previous, const Entry *first, const Entry *end) {
   const uint64_t *keys = first->keys;
+  const Entry *ways = first;
+  while (ways != end && !ways->keys[BRANCH])
+    ways++;
   bool has_function = !previous || previous->keys[FUNCTION] != keys[FUNCTION];
   bool has_file = !previous || previous->keys[FILE_NAME] != keys[FILE_NAME];
   append_number(rows, (has_function ? ROW_HAS_FUNCTION : 0) | (has_file ? ROW_HAS_FILE : 0) |
                           (keys[LABEL] ? ROW_HAS_LABEL : 0) |
-                          (keys[GROUP] ? ROW_TAKES_LARGEST : 0));
+                          (keys[GROUP] ? ROW_TAKES_LARGEST : 0) |
+                          (ways != end ? ROW_HAS_BRANCHES : 0));
   if (has_function)
     append_number(rows, keys[FUNCTION]);
   if (has_file)
@@ -104,11 +121,18 @@ static void append_row(Text *rows, const Entry *previous, const Entry *first, co
   append_number(rows, keys[LINE]);
   if (keys[LABEL])
     append_number(rows, keys[LABEL] - 1);
-  append_number(rows, (uint64_t)(end - first));
-  for (const Entry *entry = first; entry != end; entry++) {
+  append_number(rows, (uint64_t)(ways - first));
+  for (const Entry *entry = first; entry != ways; entry++) {
     append_number(rows, entry->keys[COLUMN]);
     append_number(rows, entry->keys[VALUE]);
     append_number(rows, entry->amount);
+  }
+  if (ways != end)
+    append_number(rows, (uint64_t)(end - ways));
+  for (const Entry *entry = ways; entry != end; entry++) {
+    append_number(rows, entry->keys[BRANCH] - 1);
+    append_number(rows, entry->keys[WAY]);
+    append_number(rows, entry->keys[VALUE]);
   }
 }
 
@@ -148,7 +172,7 @@ Text count_table_serialize(const CountTable *table) {
              file = offset_of(&texts, tally->place.file);
     *entry++ = (Entry){{tally->tool, function, file, tally->place.line,
                         tally->label ? offset_of(&texts, tally->label) + 1 : 0, tally->group,
-                        tally->column, number_of(table, tally->value)},
+                        tally->branch, tally->way, tally->column, number_of(table, tally->value)},
                        tally->amount};
   }
   uint64_t hash = 0;

@@ -23,6 +23,8 @@ typedef struct {
   uint32_t column;
   Value value;
   uint64_t amount;
+  // Unless this is 0, it counts in no column, but a way of that branch of the place, from 1 up.
+  uint32_t branch, way;
 } Tally;
 
 // A zeroed table is empty.

@@ -64,8 +64,8 @@ void emitter_leave(Emitter *emitter) {
   LLVMInstructionEraseFromParent(body->anchor);
   resize_allocas(emitter);
   cfg_gather_frame(emitter->builder, body->function);
-  Map *maps[] = {&body->funclets,  &body->normal_edges, &body->replacements,
-                 &body->hook_ends, &body->base_infos,   &body->alloca_sizes};
+  Map *maps[] = {&body->funclets,   &body->normal_edges, &body->replacements, &body->hook_ends,
+                 &body->base_infos, &body->alloca_sizes, &body->split_choices};
   FOR_EACH_IN_ARRAY (map, maps)
     map_finish(*map);
   vector_finish(&body->resized_allocas);
@@ -129,6 +129,26 @@ void emitter_go_after(Emitter *emitter, LLVMValueRef instruction) {
   else
     next = LLVMGetNextInstruction(instruction);
   go_before_records(emitter, next, instruction);
+}
+
+static LLVMValueRef jump_on_edge(LLVMValueRef choice, unsigned successor) {
+  return LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, successor));
+}
+
+void emitter_go_to_edge(Emitter *emitter, LLVMValueRef choice, unsigned successor) {
+  Body *body = &emitter->body;
+  if (!map_get(&body->split_choices, choice)) {
+    map_put(&body->split_choices, choice, choice);
+    LLVMBasicBlockRef source = LLVMGetInstructionParent(choice),
+                      next = LLVMGetNextBasicBlock(source);
+    cfg_split_edges(emitter->builder, choice);
+    for (LLVMBasicBlockRef added = LLVMGetNextBasicBlock(source); added != next;
+         added = LLVMGetNextBasicBlock(added)) {
+      mark_instruction(emitter->ours, LLVMGetBasicBlockTerminator(added));
+      map_put(&body->funclets, added, map_get(&body->funclets, source));
+    }
+  }
+  emitter_go_before(emitter, jump_on_edge(choice, successor));
 }
 
 void emitter_go_to_entry(Emitter *emitter) {

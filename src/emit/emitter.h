@@ -28,6 +28,8 @@ typedef struct {
   Map funclets;
   // From invokes to the block on their normal edge.
   Map normal_edges;
+  // The branches whose edges have blocks of their own.
+  Map split_choices;
   // From original values to what the program now uses, and to the end of their post hook.
   Map replacements, hook_ends;
   // From objects to what base_pointer_info returned, in the current run.
@@ -87,6 +89,7 @@ void emitter_go_before(Emitter *emitter, LLVMValueRef instruction);
 // For an invoke, on its normal edge.
 void emitter_go_after(Emitter *emitter, LLVMValueRef instruction);
 void emitter_go_to_entry(Emitter *emitter);
+void emitter_go_to_edge(Emitter *emitter, LLVMValueRef choice, unsigned successor);
 void emitter_go_to_block(Emitter *emitter, LLVMBasicBlockRef block);
 LLVMValueRef emitter_last_instruction(const Emitter *emitter);
 // Marks what has been emitted since the insertion point was set, for a later rewrite to pass over.

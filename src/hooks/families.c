@@ -19,4 +19,5 @@ const Family *const hook_families[HOOK_COUNT] = {
     [HOOK_CALL] = &call_family,
     [HOOK_BRANCH] = &branch_family,
     [HOOK_BASE_POINTER_INFO] = &base_pointer_family,
+    [HOOK_EDGE] = &edge_family,
 };

@@ -166,20 +166,65 @@ static void reroute_phis(LLVMBuilderRef builder, LLVMBasicBlockRef destination,
   }
 }
 
+static LLVMBasicBlockRef add_block_after(LLVMValueRef terminator) {
+  LLVMBasicBlockRef source = LLVMGetInstructionParent(terminator),
+                    block = LLVMInsertBasicBlockInContext(ir_context_of(terminator), source, "");
+  LLVMMoveBasicBlockAfter(block, source);
+  return block;
+}
+
+static void go_to_end(LLVMBuilderRef builder, LLVMBasicBlockRef block, LLVMValueRef located_as) {
+  LLVMPositionBuilderAtEnd(builder, block);
+  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(located_as));
+}
+
 LLVMBasicBlockRef cfg_split_edge(LLVMBuilderRef builder, LLVMValueRef terminator,
                                  unsigned successor) {
-  LLVMBasicBlockRef source = LLVMGetInstructionParent(terminator);
-  LLVMBasicBlockRef destination = LLVMGetSuccessor(terminator, successor);
-  LLVMBasicBlockRef edge =
-      LLVMInsertBasicBlockInContext(ir_context_of(terminator), destination, "");
-  LLVMMoveBasicBlockAfter(edge, source);
+  LLVMBasicBlockRef destination = LLVMGetSuccessor(terminator, successor),
+                    edge = add_block_after(terminator);
   if (LLVMIsAPHINode(LLVMGetFirstInstruction(destination)))
-    reroute_phis(builder, destination, source, edge);
+    reroute_phis(builder, destination, LLVMGetInstructionParent(terminator), edge);
   LLVMSetSuccessor(terminator, successor, edge);
-  LLVMPositionBuilderAtEnd(builder, edge);
-  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(terminator));
+  go_to_end(builder, edge, terminator);
   LLVMBuildBr(builder, destination);
   return edge;
+}
+
+// A PHI has an entry for each edge, and LLVM-C can only rename all those of a block at once. So
+// the edges to one block meet in a junction, from which as many lead on. Optimisation removes it.
+static void join_edges(LLVMBuilderRef builder, LLVMValueRef choice, unsigned successor,
+                       Map *junctions) {
+  LLVMBasicBlockRef destination = LLVMGetSuccessor(choice, successor);
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(ir_context_of(choice));
+  LLVMValueRef fork = map_get(junctions, destination);
+  if (fork) {
+    LLVMAddCase(fork, LLVMConstInt(i32, successor, false), destination);
+  } else {
+    LLVMBasicBlockRef junction = add_block_after(choice);
+    reroute_phis(builder, destination, LLVMGetInstructionParent(choice), junction);
+    go_to_end(builder, junction, choice);
+    fork = LLVMBuildSwitch(builder, LLVMConstNull(i32), destination, 0);
+    map_put(junctions, destination, fork);
+  }
+  LLVMSetSuccessor(choice, successor, LLVMGetInstructionParent(fork));
+}
+
+void cfg_split_edges(LLVMBuilderRef builder, LLVMValueRef choice) {
+  unsigned count = LLVMGetNumSuccessors(choice);
+  Map seen = {0}, repeated = {0}, junctions = {0};
+  for (unsigned i = 0; i < count; i++) {
+    LLVMBasicBlockRef destination = LLVMGetSuccessor(choice, i);
+    if (LLVMIsAPHINode(LLVMGetFirstInstruction(destination)))
+      map_put(map_get(&seen, destination) ? &repeated : &seen, destination, destination);
+  }
+  for (unsigned i = 0; i < count; i++)
+    if (map_get(&repeated, LLVMGetSuccessor(choice, i)))
+      join_edges(builder, choice, i, &junctions);
+  for (unsigned i = count; i-- > 0;)
+    cfg_split_edge(builder, choice, i);
+  map_finish(&seen);
+  map_finish(&repeated);
+  map_finish(&junctions);
 }
 
 // Debug records cannot be moved through LLVM-C. Moving the head rather than the tail leaves them

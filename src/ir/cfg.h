@@ -25,6 +25,8 @@ void cfg_find_funclets(LLVMValueRef function, Map *pads);
 // Puts a block that holds only a branch on an edge, which must be the only one between its blocks.
 LLVMBasicBlockRef cfg_split_edge(LLVMBuilderRef builder, LLVMValueRef terminator,
                                  unsigned successor);
+// Gives each way out of a br or a switch a block of its own, which holds only a branch.
+void cfg_split_edges(LLVMBuilderRef builder, LLVMValueRef choice);
 // Turns a call into an invoke that unwinds to `pad`. What precedes it moves to a new block.
 void cfg_convert_to_invoke(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicBlockRef pad);
 

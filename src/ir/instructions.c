@@ -279,3 +279,8 @@ void branch_expect_first(LLVMValueRef branch) {
       branch, LLVMGetMDKindIDInContext(context, "prof", strlen("prof")),
       LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, operands, COUNT_OF(operands))));
 }
+
+bool instruction_is_choice(LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  return opcode == LLVMSwitch || (opcode == LLVMBr && LLVMIsConditional(instruction));
+}

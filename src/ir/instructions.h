@@ -18,6 +18,8 @@ bool value_is_swifterror(LLVMValueRef value);
 bool alloca_is_inalloca(LLVMValueRef alloca);
 
 // Whether it is a call or an invoke.
+// A conditional br or a switch.
+bool instruction_is_choice(LLVMValueRef instruction);
 bool instruction_is_call(LLVMValueRef instruction);
 // The full name of the intrinsic that `value` calls, or "".
 const char *called_intrinsic(LLVMValueRef value);

@@ -118,7 +118,8 @@ static void check_column(const Declarations *declarations, const char *path, con
 static void check_key(const Declarations *declarations, const char *path, const char *key) {
   if (!is_identifier(key) ||
       string_is_one_of(key, "function file line depth base process rank thread kernel") ||
-      (declarations->coverage && string_is_one_of(key, "lines lines_run")))
+      (declarations->coverage &&
+       string_is_one_of(key, "lines lines_run branches branches_taken branch_counts")))
     fatal("%s: '%s' cannot name a column or a label\nUse letters, digits and underscores, and no "
           "key that results have already.",
           path, key);
@@ -161,6 +162,21 @@ static bool needs_tool(const Declarations *declarations, LLVMModuleRef module) {
          uses(module, DEFAULT_PREFIX "count_lines");
 }
 
+// A tool needs no hook, so one that C++ has mangled would be passed over in silence.
+static void check_linkage_of_hooks(const Runtime *runtime) {
+  FOR_EACH_FUNCTION (function, runtime->module) {
+    const char *name = ir_name(function);
+    if (!string_starts_with(name, "_Z") || LLVMIsDeclaration(function))
+      continue;
+    char *rest;
+    long length = strtol(name + strlen("_Z"), &rest, 10);
+    if (string_starts_with(rest, DEFAULT_PREFIX "pre_") ||
+        string_starts_with(rest, DEFAULT_PREFIX "post_"))
+      fatal("%s: the hook %.*s has C++ linkage\nDeclare it extern \"C\".", runtime_path(runtime),
+            (int)length, rest);
+  }
+}
+
 Declarations declarations_take(Runtime *runtime) {
   static const char *const callback_names[CALLBACK_COUNT] = {
       DECLARATION_PREFIX "on_process_start", DECLARATION_PREFIX "on_process_end",
@@ -184,6 +200,8 @@ Declarations declarations_take(Runtime *runtime) {
     fatal("%s: uses the kit, but declares no tool\nGive it a name and its columns: "
           "INSTRUMENTOR_TOOL(stores, writes, bytes);",
           path);
+  if (declarations.name)
+    check_linkage_of_hooks(runtime);
   return declarations;
 }
 

@@ -46,6 +46,8 @@ static void write_columns(JsonWriter *json, const Declarations *tool) {
   if (tool->coverage) {
     write_derived_column(json, "lines", "counts_present", tool->coverage);
     write_derived_column(json, "lines_run", "counts_nonzero", tool->coverage);
+    write_derived_column(json, "branches", "counts_ways", "all");
+    write_derived_column(json, "branches_taken", "counts_ways", "taken");
   }
   json_close(json, ']');
 }
@@ -74,8 +76,9 @@ static void write_coverage_tables(JsonWriter *json, const Declarations *tool) {
   FOR_EACH (column, &tool->columns)
     if (!string_equals(*column, tool->coverage))
       text_printf(&others, "%s ", *column);
-  text_append(&others, "lines lines_run");
-  write_table(json, "files", "file", "lines lines_run");
+  const char *derived = "lines lines_run branches branches_taken";
+  text_append(&others, derived);
+  write_table(json, "files", "file", derived);
   write_table(json, "functions", "function file", others.data);
   write_table(json, "lines", "function file line", tool->coverage);
   text_finish(&others);

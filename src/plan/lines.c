@@ -18,14 +18,68 @@ static bool is_arm(LLVMBasicBlockRef block) {
   return false;
 }
 
+// In `for (;;) {`, the jumps into the loop and back are all that the line has.
+static bool enters_loop_of_its_line(LLVMValueRef jump) {
+  enum { MOST_STEPS = 16 };
+  unsigned kind = LLVMGetMDKindIDInContext(ir_context_of(jump), "llvm.loop", strlen("llvm.loop"));
+  if (LLVMGetMetadata(jump, kind))
+    return false;
+  LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(LLVMGetSuccessor(jump, 0)));
+  for (int i = 0; use && i < MOST_STEPS; i++, use = LLVMGetNextUse(use)) {
+    LLVMValueRef other = LLVMIsABranchInst(LLVMGetUser(use));
+    if (other && LLVMGetMetadata(other, kind) &&
+        LLVMGetDebugLocLine(other) == LLVMGetDebugLocLine(jump))
+      return true;
+  }
+  return false;
+}
+
+static bool is_of_coroutine(LLVMValueRef value) {
+  return LLVMIsACallInst(value) && string_starts_with(called_intrinsic(value), "llvm.coro.");
+}
+
+// The block in which a coroutine suspends, if `jump` is the test of await_ready before it.
+static LLVMBasicBlockRef suspension_after(LLVMValueRef jump) {
+  if (!LLVMIsABranchInst(jump) || !LLVMIsConditional(jump))
+    return NULL;
+  LLVMBasicBlockRef block = LLVMGetSuccessor(jump, 1);
+  return string_equals(called_intrinsic(LLVMGetFirstInstruction(block)), "llvm.coro.save") ? block
+                                                                                           : NULL;
+}
+
+bool branch_is_in_source(LLVMValueRef choice) {
+  LLVMValueRef condition = LLVMGetOperand(choice, 0);
+  if (LLVMIsAICmpInst(condition))
+    condition = LLVMGetOperand(condition, 0);
+  return !is_of_coroutine(condition) && !suspension_after(choice);
+}
+
+static bool ends_coroutine(LLVMValueRef jump) {
+  LLVMBasicBlockRef block = suspension_after(jump);
+  if (block)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (string_equals(called_intrinsic(instruction), "llvm.coro.suspend"))
+        return !LLVMIsNull(LLVMGetOperand(instruction, 1));
+  return false;
+}
+
+// Clang gives a coroutine's last brace only to its landing pads.
+static LLVMValueRef last_brace_of(LLVMValueRef function) {
+  FOR_EACH_BLOCK (block, function)
+    if (LLVMIsALandingPadInst(LLVMGetFirstInstruction(block)))
+      return LLVMGetFirstInstruction(block);
+  return NULL;
+}
+
 // Markers, and the jumps that only join blocks, carry lines on which no statement runs.
 static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
   if (!LLVMGetDebugLocLine(instruction) ||
       instruction_is_ours(site->plan->earlier_code, instruction))
     return false;
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
-    return !LLVMGetPreviousInstruction(instruction) &&
-           is_arm(LLVMGetInstructionParent(instruction));
+    return (!LLVMGetPreviousInstruction(instruction) &&
+            is_arm(LLVMGetInstructionParent(instruction))) ||
+           enters_loop_of_its_line(instruction);
   return !LLVMIsAPHINode(instruction) && !call_is_marker(instruction);
 }
 
@@ -45,18 +99,28 @@ static bool is_followed_by_stretch(const Site *site, LLVMValueRef instruction) {
          !*called_intrinsic(instruction) && !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
 }
 
+static void list_line(const Site *site, LLVMValueRef instruction, StringMap *seen) {
+  if (!instruction || !stands_for_its_line(site, instruction))
+    return;
+  Location location = site_locate(site, instruction);
+  if (is_new(seen, location))
+    vector_push(&site->run->lines, location);
+}
+
 static void list_block(const Site *site, LLVMBasicBlockRef block) {
   Run *run = site->run;
   run->stretches.count = 0;
   run->next_stretch = 0;
   vector_push(&run->stretches, (Stretch){LLVMBasicBlockAsValue(block), run->lines.count});
   StringMap seen = {0};
+  // Every suspension leaves a coroutine through this block, which has the line of its head.
+  bool is_way_out =
+      string_equals(called_intrinsic(LLVMGetFirstInstruction(block)), "llvm.coro.end");
   FOR_EACH_INSTRUCTION (instruction, block) {
-    if (stands_for_its_line(site, instruction)) {
-      Location location = site_locate(site, instruction);
-      if (is_new(&seen, location))
-        vector_push(&run->lines, location);
-    }
+    if (!is_way_out)
+      list_line(site, instruction, &seen);
+    if (ends_coroutine(instruction))
+      list_line(site, last_brace_of(site->function), &seen);
     if (is_followed_by_stretch(site, instruction))
       vector_push(&run->stretches, (Stretch){instruction, run->lines.count});
   }

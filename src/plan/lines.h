@@ -8,5 +8,7 @@
 Range lines_of_site(const Site *site);
 // For a basic block: see INSTRUMENTOR_SITE_REPEATS_LINES.
 bool lines_are_repeated(const Site *site);
+// False for what the compiler adds to allocate, suspend and end a coroutine.
+bool branch_is_in_source(LLVMValueRef choice);
 
 #endif

@@ -96,7 +96,8 @@ bool instruction_is_ours(Mark mark, LLVMValueRef instruction) {
 }
 
 // The inliner adds jumps and PHIs that have no mark. A block that is entered by one of the
-// program's own jumps is the program's, even if only our code is left in it.
+// program's own jumps is the program's, even if only our code is left in it; unless it ends in a
+// plain jump of ours, as the block on an edge does.
 bool block_is_ours(Mark mark, LLVMBasicBlockRef block) {
   if (!mark.node || !LLVMGetFirstUse(LLVMBasicBlockAsValue(block)))
     return false;
@@ -112,5 +113,6 @@ bool block_is_ours(Mark mark, LLVMBasicBlockRef block) {
   FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
     if (LLVMIsAInstruction(LLVMGetUser(use)) && instruction_is_ours(mark, LLVMGetUser(use)))
       return has_mark;
-  return false;
+  LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+  return LLVMIsABranchInst(last) && !LLVMIsConditional(last) && instruction_is_ours(mark, last);
 }

@@ -16,6 +16,7 @@ void plan_finish(Plan *plan) {
     vector_finish(&run->records);
     vector_finish(&run->lines);
     vector_finish(&run->stretches);
+    string_map_finish(&run->branch_counts);
     vector_finish(&run->omissions);
     free(run->site_table);
   }

@@ -12,6 +12,8 @@
 typedef enum { OBJECT_OF_POINTER, OBJECT_OF_SOURCE, OBJECT_COUNT } ObjectSlot;
 
 enum { NO_RECORD = -1 };
+// The number of a branch that the compiler has added.
+#define NOT_IN_SOURCE UINT32_MAX
 
 // One hook's calls about one thing.
 typedef struct {
@@ -24,8 +26,12 @@ typedef struct {
   int32_t id;
   // The index of its SiteRecord.
   int32_t record;
-  // Of a block, which will hold hooks too by the time that its own is emitted.
-  uint32_t instruction_count;
+  union {
+    // Of a block, which will hold hooks too by the time that its own is emitted.
+    uint32_t instruction_count;
+    // Of an edge, whose subject is the branch.
+    uint32_t successor;
+  };
   uint8_t hook;
   // The set of phases in which the hook is called.
   uint8_t phases;
@@ -43,6 +49,8 @@ typedef struct {
   uint32_t size, address_space, source_address_space, flags;
   // In the run's `lines`.
   Range lines;
+  // Of an edge: which of the branches of its line it leaves, and by which way.
+  uint32_t branch, successor;
 } SiteRecord;
 
 typedef struct {
@@ -81,6 +89,9 @@ typedef struct {
   // Of the block whose lines were listed last.
   VECTOR(Stretch) stretches;
   size_t next_stretch;
+  // How many branches each line of each function has had so far, and the last of them.
+  StringMap branch_counts;
+  LLVMValueRef last_branch;
   VECTOR(Omission) omissions;
   // The name of the variable that holds its sites, once that is emitted.
   char *site_table;

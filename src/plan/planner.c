@@ -90,17 +90,15 @@ static void plan_objects(Planner *planner, Event *event, const Site *site, Ident
   }
 }
 
-// Plans `hook` about `subject` in those of `phases` that are enabled. An `obstacle` that the
-// caller knows of keeps the calls out, but not the number.
-static void plan_event(Planner *planner, HookId hook, unsigned phases, LLVMValueRef subject,
-                       Identity *identity, const char *obstacle) {
+// Plans the event in those of `phases` that are enabled. An `obstacle` that the caller knows of
+// keeps the calls out, but not the number.
+static void plan_event(Planner *planner, Event event, unsigned phases, Identity *identity,
+                       const char *obstacle) {
+  HookId hook = event.hook;
   phases &= planner->enabled[hook];
   if (phases & planner->numbered[hook])
     take_number(planner, identity);
-  Event event = {subject, .id = identity->id, .hook = (uint8_t)hook};
-  if (hook == HOOK_BASIC_BLOCK)
-    FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(subject))
-      event.instruction_count += !instruction_is_ours(planner->plan->earlier_code, instruction);
+  event.id = identity->id;
   for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
     Site site = site_for(planner, &event, phase);
     if (!(phases & 1 << phase) || !admit(&site, obstacle))
@@ -119,7 +117,7 @@ static void plan_event(Planner *planner, HookId hook, unsigned phases, LLVMValue
 
 static void plan_alone(Planner *planner, HookId hook, unsigned phases, LLVMValueRef subject) {
   Identity identity = ANONYMOUS;
-  plan_event(planner, hook, phases, subject, &identity, NULL);
+  plan_event(planner, (Event){subject, .hook = hook}, phases, &identity, NULL);
 }
 
 static void plan_instruction(Planner *planner, LLVMValueRef instruction, const char *obstacle) {
@@ -134,7 +132,7 @@ static void plan_instruction(Planner *planner, LLVMValueRef instruction, const c
         take_number(planner, &identity);
     }
   for (size_t i = 0; i < count; i++)
-    plan_event(planner, matching[i], BOTH, instruction, &identity, obstacle);
+    plan_event(planner, (Event){instruction, .hook = matching[i]}, BOTH, &identity, obstacle);
 }
 
 // Why nothing can be inserted for the rest of the block, after this instruction.
@@ -148,17 +146,36 @@ static const char *obstacle_after(LLVMValueRef instruction) {
   return NULL;
 }
 
+static void plan_start_of_block(Planner *planner, LLVMBasicBlockRef block) {
+  Event event = {LLVMBasicBlockAsValue(block), .hook = HOOK_BASIC_BLOCK};
+  FOR_EACH_INSTRUCTION (instruction, block)
+    event.instruction_count += !instruction_is_ours(planner->plan->earlier_code, instruction);
+  Identity identity = ANONYMOUS;
+  plan_event(planner, event, PRE, &identity, NULL);
+}
+
+static void plan_edges(Planner *planner, LLVMValueRef branch, const char *obstacle) {
+  for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++) {
+    Identity identity = ANONYMOUS;
+    plan_event(planner, (Event){branch, .successor = i, .hook = HOOK_EDGE}, PRE, &identity,
+               obstacle);
+  }
+}
+
 static void plan_block(Planner *planner, LLVMBasicBlockRef block) {
   if (block_is_ours(planner->plan->earlier_code, block))
     return;
   if (planner->enabled[HOOK_BASIC_BLOCK])
-    plan_alone(planner, HOOK_BASIC_BLOCK, PRE, LLVMBasicBlockAsValue(block));
-  if (!planner->instruction_hooks.count)
+    plan_start_of_block(planner, block);
+  if (!planner->instruction_hooks.count && !planner->enabled[HOOK_EDGE])
     return;
   const char *obstacle = NULL;
   FOR_EACH_INSTRUCTION (instruction, block) {
-    if (!instruction_is_ours(planner->plan->earlier_code, instruction))
-      plan_instruction(planner, instruction, obstacle);
+    if (instruction_is_ours(planner->plan->earlier_code, instruction))
+      continue;
+    plan_instruction(planner, instruction, obstacle);
+    if (planner->enabled[HOOK_EDGE] && instruction_is_choice(instruction))
+      plan_edges(planner, instruction, obstacle);
     obstacle = obstacle ? obstacle : obstacle_after(instruction);
   }
 }
@@ -173,11 +190,11 @@ static void plan_exits(Planner *planner, const Blocks *order) {
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(*block);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(terminator);
     if (opcode == LLVMRet || opcode == LLVMResume || opcode == LLVMUnreachable)
-      plan_event(planner, HOOK_FUNCTION, POST, terminator, &identity, NULL);
+      plan_event(planner, (Event){terminator, .hook = HOOK_FUNCTION}, POST, &identity, NULL);
   }
   if (config_flag(planner->run->config, OPTION_EXIT_ON_UNWIND) &&
       unwind_can_leave(&planner->plan->target, planner->function))
-    plan_event(planner, HOOK_FUNCTION, POST, planner->function, &identity,
+    plan_event(planner, (Event){planner->function, .hook = HOOK_FUNCTION}, POST, &identity,
                unwind_obstacle(&planner->plan->target, planner->function));
 }
 

@@ -3,6 +3,7 @@
 #include "plan/lines.h"
 
 #include <instrumentor/runtime.h>
+#include <stdio.h>
 
 // For a generic pointer on a GPU, this is the space of its object, where that can be told.
 static unsigned site_address_space(const Site *site, ObjectSlot slot) {
@@ -36,6 +37,19 @@ static uint32_t site_flags(const Site *site) {
   return lines_are_repeated(site) ? INSTRUMENTOR_SITE_REPEATS_LINES : 0;
 }
 
+// Every module that has the function numbers its branches alike, so their counts can be added.
+static uint32_t branch_number(const Site *site, Location location) {
+  char key[96];
+  snprintf(key, sizeof key, "%p %p %p %u", (void *)site->function, (const void *)location.function,
+           (const void *)location.file, location.line);
+  Run *run = site->run;
+  uintptr_t count =
+      (uintptr_t)string_map_get(&run->branch_counts, key) + (site->subject != run->last_branch);
+  run->last_branch = site->subject;
+  string_map_put(&run->branch_counts, key, (void *)count); // NOLINT(performance-no-int-to-ptr)
+  return (uint32_t)count - 1;
+}
+
 int32_t site_record_add(const Site *site) {
   HookId hook = site->event->hook;
   SiteRecord record = {.location = site_location(site),
@@ -46,6 +60,11 @@ int32_t site_record_add(const Site *site) {
                        .size = access_size(site),
                        .address_space = site_address_space(site, OBJECT_OF_POINTER),
                        .source_address_space = site_address_space(site, OBJECT_OF_SOURCE)};
+  if (hook == HOOK_EDGE) {
+    record.branch =
+        branch_is_in_source(site->subject) ? branch_number(site, record.location) : NOT_IN_SOURCE;
+    record.successor = site->event->successor;
+  }
   vector_push(&site->run->records, record);
   return (int32_t)site->run->records.count - 1;
 }

@@ -4,11 +4,25 @@
 #include "abi/result_format.h"
 #include "report/tables.h"
 
+static void write_ways(JsonWriter *json, const Ways *ways) {
+  json_open(json, RESULT_BRANCHES_KEY, '[');
+  FOR_EACH (way, ways) {
+    json_open(json, NULL, '[');
+    json_write_integer(json, NULL, (int64_t)way->branch);
+    json_write_integer(json, NULL, (int64_t)way->successor);
+    json_write_integer(json, NULL, (int64_t)way->count);
+    json_close(json, ']');
+  }
+  json_close(json, ']');
+}
+
 static void write_record(JsonWriter *json, const Layout *layout, const Row *row, int depth) {
   json_open(json, NULL, '{');
   if (depth)
     json_write_integer(json, "depth", depth);
   row_write_fields(json, layout, row, ~0U, row->present);
+  if (row->ways.count)
+    write_ways(json, &row->ways);
   json_close(json, '}');
   FOR_EACH (child, &row->children)
     write_record(json, layout, *child, depth + 1);

@@ -70,6 +70,9 @@ static void read_column(const Reader *reader, Layout *layout, const cJSON *colum
     metric.derivation = present ? COUNTS_PRESENT : COUNTS_NONZERO;
     metric.source = named_metric(reader, layout, present ? present : nonzero);
   }
+  const cJSON *ways = reader_member(reader, column, "counts_ways", cJSON_IsString, OPTIONAL);
+  if (ways)
+    metric.derivation = COUNTS_WAYS + position_among(reader, ways, "all taken");
   layout->metrics.items[layout->metrics.count++] = metric;
 }
 
@@ -128,10 +131,18 @@ Layout layout_read(const Reader *reader, const cJSON *result) {
   return layout;
 }
 
+// Derived metrics come last.
+static unsigned recorded_count(const Layout *layout) {
+  unsigned count = layout->metrics.count;
+  while (count && layout->metrics.items[count - 1].derivation != FROM_RECORDS)
+    count--;
+  return count;
+}
+
 bool layouts_agree(const Layout *left, const Layout *right) {
-  bool agree = left->kind == right->kind && left->metrics.count == right->metrics.count &&
+  bool agree = left->kind == right->kind && recorded_count(left) == recorded_count(right) &&
                string_equals(left->label ? left->label : "", right->label ? right->label : "");
-  for (unsigned i = 0; agree && i < left->metrics.count; i++)
+  for (unsigned i = 0; agree && i < recorded_count(left); i++)
     agree = string_equals(left->metrics.items[i].key, right->metrics.items[i].key);
   return agree;
 }

@@ -6,12 +6,18 @@
 #include "report/reader.h"
 
 // A tool's own columns, and those that are derived from them.
-enum { MOST_METRICS = MOST_COLUMNS + 2 };
+enum { MOST_METRICS = MOST_COLUMNS + 4 };
 
 // A set of metrics, a bit for each.
 typedef uint32_t MetricSet;
 
-typedef enum { FROM_RECORDS, COUNTS_PRESENT, COUNTS_NONZERO } Derivation;
+typedef enum {
+  FROM_RECORDS,
+  COUNTS_PRESENT,
+  COUNTS_NONZERO,
+  COUNTS_WAYS,
+  COUNTS_WAYS_TAKEN
+} Derivation;
 
 typedef struct {
   // Both are strings of the layout.
@@ -21,7 +27,8 @@ typedef struct {
   bool is_optional;
   // A caller's value holds those of its callees.
   bool is_inclusive;
-  // A derived metric counts the records in which `source` is present, or is not 0.
+  // A derived metric counts the records in which `source` is present, or is not 0; or the ways out
+  // of branches.
   Derivation derivation;
   unsigned source;
 } Metric;

@@ -39,6 +39,37 @@ static void append_functions(Text *text, int calls, Row *const *rows, size_t cou
   text_printf(text, "FNF:%zu\nFNH:%zu\n", found, hit);
 }
 
+// The ways of a branch that was never reached have no count.
+static void append_ways(Text *text, unsigned line, const Ways *ways) {
+  for (size_t first = 0, end = 0; first < ways->count; first = end) {
+    bool was_reached = false;
+    for (; end < ways->count && ways->items[end].branch == ways->items[first].branch; end++)
+      was_reached |= ways->items[end].count != 0;
+    for (const Way *way = ways->items + first; way != ways->items + end; way++) {
+      text_printf(text, "BRDA:%u,%" PRIu64 ",%" PRIu64 ",", line, way->branch, way->successor);
+      text_printf(text, was_reached ? "%" PRIu64 "\n" : "-\n", way->count);
+    }
+  }
+}
+
+static void append_branches(Text *text, Row *const *rows, size_t count) {
+  size_t found = 0, hit = 0;
+  for (size_t i = 0; i < count;) {
+    unsigned line = rows[i]->key.line;
+    Ways ways = {0};
+    for (; i < count && rows[i]->key.line == line; i++)
+      FOR_EACH (way, &rows[i]->ways)
+        ways_add(&ways, *way);
+    append_ways(text, line, &ways);
+    found += ways.count;
+    FOR_EACH (way, &ways)
+      hit += way->count != 0;
+    vector_finish(&ways);
+  }
+  if (found)
+    text_printf(text, "BRF:%zu\nBRH:%zu\n", found, hit);
+}
+
 // Several functions can share a line, as the instances of a template do.
 static void append_lines(Text *text, int runs, Row *const *rows, size_t count) {
   size_t found = 0, hit = 0;
@@ -78,6 +109,7 @@ static void append_results(Text *text, const Results *results) {
     report_append_name(text, rows.items[first]->key.file, "");
     text_append(text, "\n");
     append_functions(text, layout_find(&results->layout, "calls"), rows.items + first, end - first);
+    append_branches(text, rows.items + first, end - first);
     append_lines(text, line_metric(&results->layout), rows.items + first, end - first);
     text_append(text, "end_of_record\n");
   }
@@ -88,7 +120,7 @@ void report_append_lcov(Text *text, const Report *report) {
   bool has_coverage = false;
   FOR_EACH (results, report)
     has_coverage |= line_metric(&(*results)->layout) >= 0;
-  if (!has_coverage && report->count)
+  if (!has_coverage && report->items)
     fatal(
         "the lcov format is for results of coverage, and these are of %s\nChoose another --format.",
         report->items[0]->tool);

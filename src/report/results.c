@@ -32,9 +32,23 @@ static Row read_record(Results *results, const Reader *reader, const cJSON *reco
     row.values[i] = reader_scaled(reader, value, 1);
     row.present |= value ? 1U << i : 0;
   }
-  if (!row.present && layout->metrics.count)
+  if (!row.present && layout->metrics.count && !cJSON_HasObjectItem(record, RESULT_BRANCHES_KEY))
     reader_reject(reader, record, "'%s' is missing", layout->metrics.items[0].key);
   return row;
+}
+
+static void read_ways(Ways *ways, const Reader *reader, const cJSON *record) {
+  const cJSON *list = reader_member(reader, record, RESULT_BRANCHES_KEY, cJSON_IsArray, OPTIONAL);
+  for (const cJSON *way = list ? list->child : NULL; way; way = way->next) {
+    uint64_t numbers[3];
+    for (int i = 0; i < (int)COUNT_OF(numbers); i++) {
+      const cJSON *number = cJSON_GetArrayItem(way, i);
+      if (!cJSON_IsNumber(number))
+        reader_reject(reader, way, "expected a branch, a successor and a count");
+      numbers[i] = reader_scaled(reader, number, 1);
+    }
+    ways_add(ways, (Way){numbers[0], numbers[1], numbers[2]});
+  }
 }
 
 // Paths are in pre-order, each record with its depth. A record with no depth is that of a site.
@@ -45,7 +59,9 @@ static void read_records(Results *results, const Reader *reader, const cJSON *re
     Row row = read_record(results, reader, record);
     if (results->layout.kind == RECORDS_BY_SITE ||
         !cJSON_GetObjectItemCaseSensitive(record, "depth")) {
-      row_add(row_set_get(&results->records, NULL, row.key), &row);
+      Row *sum = row_set_get(&results->records, NULL, row.key);
+      row_add(sum, &row);
+      read_ways(&sum->ways, reader, record);
       continue;
     }
     uint64_t depth = reader_count(reader, record, "depth", REQUIRED);
@@ -143,15 +159,22 @@ static int compare_findings(const void *left_item, const void *right_item) {
   return strcmp(left->format, right->format);
 }
 
+static uint64_t derive(const Metric *metric, const Row *row) {
+  if (metric->derivation == COUNTS_PRESENT)
+    return row->present >> metric->source & 1;
+  if (metric->derivation == COUNTS_NONZERO)
+    return row->values[metric->source] != 0;
+  uint64_t count = 0;
+  FOR_EACH (way, &row->ways)
+    count += metric->derivation == COUNTS_WAYS || way->count;
+  return count;
+}
+
 static void complete(Results *results) {
-  for (unsigned i = 0; i < results->layout.metrics.count; i++) {
-    const Metric *metric = &results->layout.metrics.items[i];
-    FOR_EACH (row, &results->records.rows)
-      if (metric->derivation != FROM_RECORDS)
-        (*row)->values[i] = metric->derivation == COUNTS_PRESENT
-                                ? (*row)->present >> metric->source & 1
-                                : (*row)->values[metric->source] != 0;
-  }
+  for (unsigned i = 0; i < results->layout.metrics.count; i++)
+    if (results->layout.metrics.items[i].derivation != FROM_RECORDS)
+      FOR_EACH (row, &results->records.rows)
+        (*row)->values[i] = derive(&results->layout.metrics.items[i], *row);
   if (results->findings.count)
     qsort(results->findings.items, results->findings.count, sizeof(Finding *), compare_findings);
 }

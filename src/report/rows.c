@@ -2,6 +2,29 @@
 
 #include <stdio.h>
 
+static bool precedes(Way left, Way right) {
+  return left.branch != right.branch ? left.branch < right.branch
+                                     : left.successor < right.successor;
+}
+
+void ways_add(Ways *ways, Way added) {
+  size_t low = 0;
+  for (size_t high = ways->count; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (precedes(ways->items[middle], added))
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  if (low < ways->count && !precedes(added, ways->items[low])) {
+    ways->items[low].count += added.count;
+    return;
+  }
+  vector_push(ways, added);
+  memmove(ways->items + low + 1, ways->items + low, (ways->count - 1 - low) * sizeof(Way));
+  ways->items[low] = added;
+}
+
 Row *row_set_get(RowSet *set, Row *parent, Key key) {
   char name[96];
   snprintf(name, sizeof name, "%p %p %p %p %u", (void *)parent, (const void *)key.function,
@@ -21,6 +44,7 @@ Row *row_set_get(RowSet *set, Row *parent, Key key) {
 void row_set_finish(RowSet *set) {
   FOR_EACH (row, &set->rows) {
     vector_finish(&(*row)->children);
+    vector_finish(&(*row)->ways);
     free(*row);
   }
   vector_finish(&set->rows);

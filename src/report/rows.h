@@ -10,11 +10,23 @@ typedef struct {
   unsigned line;
 } Key;
 
+// How often a branch of a line went to one of its successors.
+typedef struct {
+  uint64_t branch, successor, count;
+} Way;
+
+// In order.
+typedef VECTOR(Way) Ways;
+
+void ways_add(Ways *ways, Way added);
+
 typedef struct Row {
   Key key;
   uint64_t values[MOST_METRICS];
   // The metrics that some record gave a value, even 0.
   MetricSet present;
+  // Only a record has these, and row_add leaves them out.
+  Ways ways;
   // In a tree of calls.
   struct Row *parent;
   VECTOR(struct Row *) children;

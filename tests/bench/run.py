@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import building
+import counting
 import rewriting
 import running
 
@@ -13,6 +14,7 @@ GROUPS = {
     "rewrite": rewriting.against_opt,
     "scaling": rewriting.scaling,
     "hooks": running.hooks,
+    "counting": counting.counting,
     "tools": running.tools,
     "builds": building.builds,
 }

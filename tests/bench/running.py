@@ -24,7 +24,7 @@ class Workload:
     def build(self, variant: str, compiler: Command, *linked: str) -> Command:
         inputs = [*self.sources, *(word for word in compiler if isinstance(word, Path))]
         if compiler[0] == "instrumentor":
-            inputs += [INSTRUMENTOR, *INSTRUMENTOR.parent.glob(f"rt/{variant}-host.bc")]
+            inputs += [INSTRUMENTOR, *INSTRUMENTOR.parent.glob("rt/*-host.*")]
         objects = [
             make(f"{source.stem}-{variant}.o", [*compiler, "-O2", "-w", "-c", source], *inputs)
             for source in self.sources
@@ -98,13 +98,12 @@ def time_programs(commands: dict[str, Command], names: list[str], rounds: int) -
 
 
 def tools(sqlite: Path) -> None:
-    heading("The shipped tools, on SQLite")
+    heading("Following calls, on SQLite")
     variants: dict[str, tuple[Command, list[str]]] = {
         "native": (["clang"], []),
         "hookable": (["clang", FUNCTION_HOOKS], []),
-        "gcov": (["clang", "--coverage", "-fprofile-update=atomic"], ["--coverage"]),
     }
-    for tool in ("profile", "trace", "coverage", "memory"):
+    for tool in ("profile", "trace"):
         variants[tool] = (wrapper("--tool", tool, "-gline-tables-only"), [])
     programs = sqlite_workload(sqlite).build_all(variants)
     commands: dict[str, Command] = {
@@ -113,20 +112,11 @@ def tools(sqlite: Path) -> None:
     commands["uftrace"] = ["uftrace", "record", "--no-libcall", "--no-event", *programs["hookable"]]
     commands["ring"] = ["env", "INSTRUMENTOR_FILL_POLICY=ring", *commands["trace"]]
     commands["dormant"] = ["env", "INSTRUMENTOR_ATTACH=1", *programs["profile"]]
-    cachegrind = ["valgrind", "--tool=cachegrind", "--cachegrind-out-file=/dev/null"]
-    commands["cachegrind"] = [*cachegrind, *programs["native"]]
 
-    quick = time_programs(commands, ["native", "dormant", "coverage", "gcov", "memory"], 2 * ROUNDS)
-    tracers = ["profile", "trace", "ring", "uftrace"]
-    slow = time_programs(commands, [*tracers, "native", "memory", "cachegrind"], SLOW_ROUNDS)
-    longer: dict[str, Command] = {name: [*command[:-1], "500000"] for name, command in commands.items()}
-    steady = time_programs(longer, ["native", "coverage", "gcov"], ROUNDS)
+    quick = time_programs(commands, ["native", "dormant"], ROUNDS)
+    slow = time_programs(commands, ["profile", "trace", "ring", "uftrace", "native"], SLOW_ROUNDS)
     extra = {name: added(seconds, slow["native"]) for name, seconds in slow.items()}
     row("time added by `profile`, against `uftrace record`", extra["profile"], extra["uftrace"], 0.5)
     row("by `trace`, which fills its buffer and discards", extra["trace"], extra["uftrace"], 0.5)
     row("by `trace` with a ring, which times every call", extra["ring"], extra["uftrace"], 0.5)
     row("dormant `profile`, against native", quick["dormant"], quick["native"], 1.05)
-    row("`coverage`, against atomic gcov", quick["coverage"], quick["gcov"], 1.1)
-    row("the same on five times as many rows", steady["coverage"], steady["gcov"], 1.1)
-    row("`memory`, against native", quick["memory"], quick["native"], 3)
-    row("`memory`, against cachegrind", slow["memory"], slow["cachegrind"], 0.25)

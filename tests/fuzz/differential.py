@@ -3,6 +3,7 @@
 
     csmith       a program computes the same when instrumented, and optimising it again changes
                  neither that nor the number of events
+    counts       the counts that the kit derives equal one plain add for each event
     stress       a random module for each of four targets verifies when instrumented
     prototypes   the stubs compile, and clang lowers them to what the rewriter declares
 """
@@ -95,6 +96,16 @@ def check_csmith(folder: Path, seed: int) -> None:
         raise Failure(f"expected {checksum!r} and equal event counts, got {outputs}")
 
 
+def check_counts(folder: Path, seed: int) -> None:
+    checksum = terminating_program(folder, seed, "-O0")
+    support = HERE.parent / "support"
+    options = ["--stage early -O0", "--stage early -O2", "-O2"][seed % 3]
+    tool = f"--runtime {support}/counted_twice.c" + (" --runtime-flag -DEDGES" if seed % 2 else "")
+    run(folder, f"instrumentor cc {tool} {options} -g -w -I/usr/include/csmith program.c")
+    if run(folder, f"{support}/counts-agree ./a.out") != checksum:
+        raise Failure("the checksum differs")
+
+
 @cache
 def module_header(triple: str) -> str:
     empty = run(HERE, f"clang --target={triple} -nogpulib -w -S -emit-llvm -o - -x c /dev/null")
@@ -146,6 +157,7 @@ def check_prototypes(folder: Path, seed: int) -> None:
 
 CHECKS: dict[str, Callable[[Path, int], None]] = {
     "csmith": check_csmith,
+    "counts": check_counts,
     "stress": check_stress,
     "prototypes": check_prototypes,
 }
