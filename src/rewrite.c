@@ -5,6 +5,7 @@
 #include "generate/stubs.h"
 #include "hooks/families.h"
 #include "ir/module.h"
+#include "ir/promote.h"
 #include "plan/planner.h"
 #include "plan/summary.h"
 #include "support/diagnostic.h"
@@ -56,6 +57,21 @@ static bool has_tools(const Preparation *preparation) {
   return false;
 }
 
+static bool is_at_mid_stage(const Pipeline *pipeline) {
+  if (pipeline->rewrite->chosen_stage)
+    return pipeline->rewrite->chosen_stage == STAGE_MID;
+  const Part *asking = NULL, *other = NULL;
+  FOR_EACH (part, &pipeline->preparation.parts)
+    if (!part->is_companion)
+      *(part->declared.stage == STAGE_MID ? &asking : &other) = part;
+  if (asking && other)
+    diagnose(SEVERITY_WARNING,
+             "%s asks for the mid stage, but sees %s as it is, like the others\nGive it a rewrite "
+             "of its own, or give --stage.",
+             runtime_path(&asking->runtime), pipeline->name);
+  return asking && !other;
+}
+
 static void prepare(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
   bool is_gpu = target_of(pipeline->module).is_gpu;
@@ -73,6 +89,11 @@ static void prepare(Pipeline *pipeline) {
   guard_describe(pipeline->name,
                  "instrumentor failed while rewriting this\n"
                  "  If 'opt -passes=verify' accepts the input, this is our bug; please report it.");
+  if (is_at_mid_stage(pipeline)) {
+    if (!rewrite->is_from_compiler)
+      verify_input(pipeline, pipeline->module);
+    promote_locals(pipeline->module);
+  }
 }
 
 static void choose(Pipeline *pipeline) {
@@ -99,7 +120,9 @@ static void choose(Pipeline *pipeline) {
 
 static void emit(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
-  pipeline->lowering = (Lowering){.plan = &pipeline->plan, .is_early = rewrite->is_early};
+  pipeline->lowering = (Lowering){.plan = &pipeline->plan,
+                                  .is_early = rewrite->chosen_stage == STAGE_EARLY ||
+                                              rewrite->chosen_stage == STAGE_MID};
   if (has_tools(&pipeline->preparation))
     effects_note_promises(&pipeline->lowering.effects, pipeline->module);
   Emitter emitter;

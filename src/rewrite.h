@@ -15,8 +15,8 @@ typedef struct {
   bool as_text, is_dry_run, skips_verifier, prints_stats, prints_times;
   const char *sites_path;
   CleanUp clean_up;
-  // The input is yet to be optimised.
-  bool is_early;
+  // The stage that the input is at. With STAGE_ANY, it is mid if all the runtimes ask for that.
+  Stage chosen_stage;
   // Only the runtimes that ask for this stage are applied, unless it is STAGE_ANY.
   Stage stage;
 

@@ -1,5 +1,5 @@
 // What a runtime for instrumentor may need: sites, value packs and the numbers that hooks receive.
-// It compiles as C and as C++, and uses no C library. See instrumentor-hooks(7).
+// It compiles as C and as C++, and needs no C library. See instrumentor-hooks(7).
 #ifndef INSTRUMENTOR_RUNTIME_H
 #define INSTRUMENTOR_RUNTIME_H
 
@@ -10,6 +10,13 @@
 #define INSTRUMENTOR_ON_GPU 1
 #else
 #define INSTRUMENTOR_ON_GPU 0
+#endif
+
+// Runtimes for LLVM's pass count on this. Another target's may be there, but would not compile.
+#if !INSTRUMENTOR_ON_GPU && __STDC_HOSTED__ && defined(__has_include)
+#if __has_include(<string.h>) && (__has_include(<bits/wordsize.h>) || !__has_include(<features.h>) || __has_include(<bits/alltypes.h>))
+#include <string.h>
+#endif
 #endif
 
 #if defined(__GNUC__) || defined(__clang__)
@@ -30,6 +37,8 @@ enum instrumentor_site_flag {
   // A basic block that, up to its first call, stays on the last lines of its only predecessor, as
   // the second half of `a && b` does.
   INSTRUMENTOR_SITE_REPEATS_LINES = 2,
+  // `type_name` is a signed integer type.
+  INSTRUMENTOR_SITE_IS_SIGNED = 4,
 };
 
 // One event's place in the program. Fields are only ever appended.
@@ -57,6 +66,17 @@ struct instrumentor_site {
   // a function: the stretch of those that is first reached after it, up to the next such call.
   uint32_t num_lines;
   const struct instrumentor_line *lines;
+  // The same in every build of the same source at the same stage, and different for other sites.
+  uint64_t hash;
+  // The function that holds the code after inlining.
+  const char *container;
+  // If the code was inlined: the place of the call, whose own `inlined_at` leads on outwards.
+  const struct instrumentor_site *inlined_at;
+  // What is accessed, allocated or computed, as the source has it: "node", "next->value" and "long"
+  // for node->next->value. They need full debug info, and are null where unknown.
+  const char *variable;
+  const char *field;
+  const char *type_name;
 };
 
 // clang-format off
@@ -81,6 +101,13 @@ enum instrumentor_hook {
   INSTRUMENTOR_HOOK_BRANCH = 16,
   INSTRUMENTOR_HOOK_BASE_POINTER_INFO = 17,
   INSTRUMENTOR_HOOK_EDGE = 18,
+  INSTRUMENTOR_HOOK_LOOP = 19,
+  INSTRUMENTOR_HOOK_ITERATION = 20,
+  INSTRUMENTOR_HOOK_LIFETIME_START = 21,
+  INSTRUMENTOR_HOOK_LIFETIME_END = 22,
+  INSTRUMENTOR_HOOK_FENCE = 23,
+  INSTRUMENTOR_HOOK_GEP = 24,
+  INSTRUMENTOR_HOOK_SELECT = 25,
 };
 
 // Type ids.
@@ -453,6 +480,9 @@ public:
       return !(*this == other);
     }
   };
+
+  typedef Value ValueRef;
+  typedef Iterator iterator;
 
   ValuePackRange(const void *pack, uint32_t count, uint64_t max_size = 0) {
     initValuePackIterator(&first.position, pack, count);

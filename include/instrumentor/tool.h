@@ -20,7 +20,7 @@
 
 // A condition in the filter language of instrumentor-config(5), for a hook such as pre_store.
 #define INSTRUMENTOR_FILTER(hook, condition) __INSTRUMENTOR_DECLARE(filter_##hook, condition)
-// Any option of a config; or `stage`, which is "early" or "late".
+// Any option of a config; or `stage`, which is "early", "mid" or "late".
 #define INSTRUMENTOR_OPTION(option, value) __INSTRUMENTOR_DECLARE(option_##option, value)
 
 // The column's unit. Reports show "ns" as a time.

@@ -19,4 +19,13 @@
   NUMBER(num_lines, record->lines.count)                                                           \
   LINES(lines, record->lines)
 
+// These follow, unless no hook reads them.
+#define SITE_DETAILS(TEXT, WIDE_NUMBER, CALLER)                                                    \
+  WIDE_NUMBER(hash, record->hash)                                                                  \
+  TEXT(container, record->container)                                                               \
+  CALLER(inlined_at, record->caller)                                                               \
+  TEXT(variable, record->naming.variable)                                                          \
+  TEXT(field, record->naming.field)                                                                \
+  TEXT(type_name, record->naming.type_name)
+
 #endif

@@ -29,6 +29,13 @@
   {"atomicity_ordering", ABI_I32, ROLE_ORDERING, "The atomic ordering, or 0 for a plain access.", &orderings}, \
   {"sync_scope_id", ABI_I8, ROLE_SYNC_SCOPE, "The threads that the access synchronises with.", &sync_scopes}
 #define IS_VOLATILE {"is_volatile", ABI_I8, ROLE_IS_VOLATILE, "1 if the access is volatile."}
+_Static_assert(ROLE_TRIPLE < ROLE_TAG_OF, "the roles of tags follow all others");
+#define TAG(name, role) {name "_tag", ABI_I64, ROLE_TAG_OF + (role), "The tag of " name ".", OURS}
+#define PACK_TAGS(name) {name "_tag", ABI_NUMBERS, ROLE_TAG_OF + ROLE_PACK, "The tag of each of the " name ".", OURS}
+#define RESULT_TAG(name, role) {name "_tag", ABI_TAG_SLOT, ROLE_TAG_OF + (role), "The tag of " name ", which the hook may set.", POST_ONLY, OURS}
+#define OPERAND_TAGS TAG("left", ROLE_LEFT), TAG("right", ROLE_RIGHT)
+#define POINTER_TAG TAG("pointer", ROLE_POINTER)
+#define ON_REQUEST .replaceable_in = PRE, .is_replaced_on_request = true
 #define OPCODE {"opcode", ABI_I32, ROLE_OPCODE, "The operation.", &opcodes}
 #define RESULT_TYPE(...) {"result_type_id", ABI_I32, ROLE_VALUE_TYPE, "The type of the result.", &type_ids, __VA_ARGS__}
 #define RESULT_SIZE(...) {"result_size", ABI_I32, ROLE_VALUE_SIZE, "The size of the result in bytes.", __VA_ARGS__}
@@ -64,7 +71,8 @@ static const Argument function_arguments[] = {
   {"is_main", ABI_I8, ROLE_IS_MAIN, "1 if the function is main."},
   {"return_value", ABI_I64, ROLE_VALUE, "The value that a plain ret returns, else 0.", RESULT, OURS},
   {"return_value_size", ABI_I32, ROLE_VALUE_SIZE, "The size of return_value in bytes, or 0 if there is none.", POST_ONLY, OURS},
-  SITE_AND_ID,
+  PACK_TAGS("arguments"),
+  {"return_value_tag", ABI_I64, ROLE_TAG_OF + ROLE_VALUE, "The tag of return_value.", POST_ONLY, OURS}, SITE_AND_ID,
 };
 
 static const Argument basic_block_arguments[] = {
@@ -75,8 +83,8 @@ static const Argument basic_block_arguments[] = {
 static const Argument alloca_arguments[] = {
   {"address", ABI_POINTER, ROLE_ADDRESS, "The address of the allocation.", POST_ONLY, .replaceable_in = POST},
   {"size", ABI_I64, ROLE_SIZE, "The size of the whole allocation in bytes.", .replaceable_in = PRE},
-  {"alignment", ABI_I64, ROLE_ALIGNMENT, "Its alignment in bytes."},
-  SITE_AND_ID,
+  {"alignment", ABI_I64, ROLE_ALIGNMENT, "Its alignment in bytes. A new one is a power of two.", ON_REQUEST},
+  RESULT_TAG("address", ROLE_ADDRESS), SITE_AND_ID,
 };
 
 static const Argument unreachable_arguments[] = {SITE_AND_ID};
@@ -84,13 +92,15 @@ static const Argument unreachable_arguments[] = {SITE_AND_ID};
 static const Argument load_arguments[] = {
   POINTER(.replaceable_in = PRE),
   {"value", ABI_I64, ROLE_VALUE, "The value that was loaded.", RESULT},
-  ACCESS_LAYOUT, VALUE_SUB_TYPE(LLVM), ATOMICITY, IS_VOLATILE, SITE_AND_ID,
+  ACCESS_LAYOUT, VALUE_SUB_TYPE(LLVM), ATOMICITY, IS_VOLATILE,
+  POINTER_TAG, RESULT_TAG("value", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument store_arguments[] = {
   POINTER(.replaceable_in = PRE),
   {"value", ABI_I64, ROLE_VALUE, "The value that is stored.", INDIRECT},
-  ACCESS_LAYOUT, VALUE_SUB_TYPE(LLVM), ATOMICITY, IS_VOLATILE, SITE_AND_ID,
+  ACCESS_LAYOUT, VALUE_SUB_TYPE(LLVM), ATOMICITY, IS_VOLATILE,
+  POINTER_TAG, TAG("value", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument cast_arguments[] = {
@@ -101,7 +111,8 @@ static const Argument cast_arguments[] = {
   {"result", ABI_I64, ROLE_VALUE, "The converted value.", RESULT},
   RESULT_TYPE(),
   {"result_sub_type_id", ABI_I32, ROLE_VALUE_SUB_TYPE, "The element type of a vector result, else -1.", &type_ids, LLVM},
-  RESULT_SIZE(), OPCODE, SITE_AND_ID,
+  RESULT_SIZE(), OPCODE,
+  TAG("input", ROLE_LEFT), RESULT_TAG("result", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument numeric_arguments[] = {
@@ -111,7 +122,7 @@ static const Argument numeric_arguments[] = {
   OPCODE, OPERANDS,
   {"result", ABI_I64, ROLE_VALUE, "The value that was computed.", RESULT},
   {"flags", ABI_I64, ROLE_FLAGS, "What the instruction promises about its operands.", &numeric_flags, LLVM},
-  SITE_AND_ID,
+  OPERAND_TAGS, RESULT_TAG("result", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument compare_arguments[] = {
@@ -122,7 +133,7 @@ static const Argument compare_arguments[] = {
   OPERANDS, RESULT_TYPE(POST_ONLY), RESULT_SIZE(POST_ONLY),
   {"result", ABI_I64, ROLE_VALUE, "The outcome: one bit, or one bit for each lane.", RESULT},
   {"flags", ABI_I64, ROLE_FLAGS, "What the instruction promises about its operands.", &compare_flags},
-  SITE_AND_ID,
+  OPERAND_TAGS, RESULT_TAG("result", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument atomicrmw_arguments[] = {
@@ -131,7 +142,8 @@ static const Argument atomicrmw_arguments[] = {
   {"previous", ABI_I64, ROLE_VALUE, "The value that memory held before.", RESULT},
   ACCESS_LAYOUT, VALUE_SUB_TYPE(), ATOMICITY,
   {"operation", ABI_I32, ROLE_KIND, "How the two values are combined.", &atomic_operations},
-  IS_VOLATILE, SITE_AND_ID,
+  IS_VOLATILE,
+  POINTER_TAG, TAG("operand", ROLE_LEFT), RESULT_TAG("previous", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument cmpxchg_arguments[] = {
@@ -140,7 +152,8 @@ static const Argument cmpxchg_arguments[] = {
   {"desired", ABI_I64, ROLE_RIGHT, "The value that is stored if they are equal.", INDIRECT},
   {"previous", ABI_I64, ROLE_VALUE, "The value that memory held before.", POST_ONLY, INDIRECT},
   {"succeeded", ABI_I8, ROLE_SUCCEEDED, "1 if the desired value was stored.", POST_ONLY},
-  ACCESS_LAYOUT, ATOMICITY, IS_VOLATILE, SITE_AND_ID,
+  ACCESS_LAYOUT, ATOMICITY, IS_VOLATILE,
+  POINTER_TAG, TAG("expected", ROLE_LEFT), TAG("desired", ROLE_RIGHT), RESULT_TAG("previous", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument memory_block_arguments[] = {
@@ -152,7 +165,7 @@ static const Argument memory_block_arguments[] = {
   {"source_as", ABI_I32, ROLE_SOURCE_SPACE, "The address space of the source."},
   {"source_base_pointer_info", ABI_POINTER, ROLE_SOURCE_BASE, "What the base_pointer_info hook returned for the source's object."},
   {"size", ABI_I64, ROLE_SIZE, "The number of bytes written."},
-  SITE_AND_ID,
+  TAG("destination", ROLE_POINTER), TAG("source", ROLE_SOURCE), TAG("size", ROLE_SIZE), SITE_AND_ID,
 };
 
 static const Argument masked_access_arguments[] = {
@@ -162,7 +175,7 @@ static const Argument masked_access_arguments[] = {
 };
 
 static const Argument call_arguments[] = {
-  {"callee", ABI_POINTER, ROLE_ADDRESS, "The function that is called, or null for an intrinsic and for one that has no address."},
+  {"callee", ABI_POINTER, ROLE_ADDRESS, "The function that is called, or null for an intrinsic and for one that has no address. Replacing it with null skips the call, which then gives 0.", ON_REQUEST},
   {"callee_name", ABI_STRING, ROLE_NAME, "Its name, or null for an indirect call."},
   {"is_intrinsic", ABI_I8, ROLE_IS_INTRINSIC, "1 if the callee is an LLVM intrinsic."},
   {"return_value", ABI_I64, ROLE_VALUE, "The value that the call returned, or 0 for void.", RESULT},
@@ -172,18 +185,58 @@ static const Argument call_arguments[] = {
   {"num_parameters", ABI_I32, ROLE_COUNT, "The number of values in parameters."},
   {"parameters", ABI_PACK, ROLE_PACK, "A value pack of what is passed to the callee.", .replaceable_in = PRE},
   {"is_definition", ABI_I8, ROLE_IS_DEFINITION, "1 if this module defines the callee."},
-  SITE_AND_ID,
+  TAG("callee", ROLE_ADDRESS), RESULT_TAG("return_value", ROLE_VALUE), PACK_TAGS("parameters"), SITE_AND_ID,
 };
 
 static const Argument branch_arguments[] = {
   {"value", ABI_I64, ROLE_VALUE, "The condition of the br or switch.", .replaceable_in = PRE},
   {"num_successors", ABI_I32, ROLE_COUNT, "The number of ways that it can go, a switch's default included."},
-  SITE_AND_ID,
+  {"case_values", ABI_NUMBERS, ROLE_CASES, "The values of a switch's cases, in order and zero-extended; null for a br.", OURS},
+  {"num_cases", ABI_I32, ROLE_CASE_COUNT, "The length of case_values.", OURS},
+  TAG("value", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument edge_arguments[] = {
   {"successor", ABI_I32, ROLE_INDEX, "The way that was taken. Of a br, 0 is true and 1 is false. Of a switch, 0 is the default, and the cases follow in order."},
   SITE_AND_ID,
+};
+
+#define DEPTH {"depth", ABI_I32, ROLE_DEPTH, "How deep the loop is in its function; 1 is outermost."}
+
+static const Argument loop_arguments[] = {
+  DEPTH,
+  {"trip_count", ABI_I64, ROLE_COUNT, "How often the body began since the loop was entered.", POST_ONLY},
+  SITE_AND_ID,
+};
+
+static const Argument iteration_arguments[] = {
+  DEPTH,
+  {"index", ABI_I64, ROLE_INDEX, "How often the body has begun before, since the loop was entered."},
+  SITE_AND_ID,
+};
+
+static const Argument lifetime_arguments[] = {
+  {"address", ABI_POINTER, ROLE_ADDRESS, "The address of the variable."},
+  {"size", ABI_I64, ROLE_SIZE, "Its size in bytes, as it was declared."},
+  SITE_AND_ID,
+};
+
+static const Argument fence_arguments[] = {ATOMICITY, SITE_AND_ID};
+
+static const Argument gep_arguments[] = {
+  {"pointer", ABI_POINTER, ROLE_POINTER, "The address that the steps start from."},
+  {"base_pointer_info", ABI_POINTER, ROLE_POINTER_BASE, "What the base_pointer_info hook returned for the object behind the pointer."},
+  {"offset", ABI_I64, ROLE_OFFSET, "The bytes that are added, perhaps negative. Its tag is that of the first index that has one."},
+  {"result", ABI_POINTER, ROLE_ADDRESS, "The address that was computed.", POST_ONLY},
+  POINTER_TAG, TAG("offset", ROLE_OFFSET), RESULT_TAG("result", ROLE_ADDRESS), SITE_AND_ID,
+};
+
+static const Argument select_arguments[] = {
+  {"condition", ABI_I64, ROLE_CONDITION, "1 if left is chosen; or such a bit for each lane.", INDIRECT},
+  {"left", ABI_I64, ROLE_LEFT, "The value for a true condition.", INDIRECT},
+  {"right", ABI_I64, ROLE_RIGHT, "The value for a false one.", INDIRECT},
+  {"result", ABI_I64, ROLE_VALUE, "The value that was chosen.", RESULT},
+  TAG("condition", ROLE_CONDITION), OPERAND_TAGS, RESULT_TAG("result", ROLE_VALUE), SITE_AND_ID,
 };
 
 static const Argument base_pointer_info_arguments[] = {
@@ -209,12 +262,19 @@ const Hook hooks[HOOK_COUNT] = {
   [HOOK_COMPARE] = {"compare", AROUND("instruction"), TIER_LLVM, "Runs around icmp and fcmp.", ARGUMENTS(compare_arguments)},
   [HOOK_ATOMICRMW] = {"atomicrmw", AROUND("instruction"), TIER_OURS, "Runs around an atomic read-modify-write.", ARGUMENTS(atomicrmw_arguments)},
   [HOOK_CMPXCHG] = {"cmpxchg", AROUND("instruction"), TIER_OURS, "Runs around an atomic compare-and-exchange.", ARGUMENTS(cmpxchg_arguments)},
-  [HOOK_MEMORY_BLOCK] = {"memory_block", AROUND("instruction"), TIER_OURS, "Runs around the memcpy, memmove and memset intrinsics.", ARGUMENTS(memory_block_arguments)},
+  [HOOK_MEMORY_BLOCK] = {"memory_block", AROUND("instruction"), TIER_OURS, "Runs around the memcpy, memmove and memset intrinsics; and for a struct that a call passes in memory, with a stand-in as the destination.", ARGUMENTS(memory_block_arguments)},
   [HOOK_MASKED_ACCESS] = {"masked_access", BEFORE("instruction"), TIER_OURS, "Runs for each active lane of a masked load or store, a gather, scatter, expand or compress.", ARGUMENTS(masked_access_arguments)},
   [HOOK_CALL] = {"call", AROUND("instruction"), TIER_OURS, "Runs around a call or invoke; after an invoke, only if it returns normally.", ARGUMENTS(call_arguments)},
   [HOOK_BRANCH] = {"branch", BEFORE("instruction"), TIER_OURS, "Runs before a conditional br or a switch.", ARGUMENTS(branch_arguments)},
   [HOOK_BASE_POINTER_INFO] = {"base_pointer_info", {NULL, "special_value"}, TIER_BASE, "Runs once for each object that a function accesses, and returns a pointer that those accesses then receive.", ARGUMENTS(base_pointer_info_arguments), .returns_info = true},
   [HOOK_EDGE] = {"edge", BEFORE("instruction"), TIER_OURS, "Runs on the way from a conditional br or a switch to the block that it chose. Each way is a site.", ARGUMENTS(edge_arguments)},
+  [HOOK_LOOP] = {"loop", AROUND("instruction"), TIER_OURS, "Runs when a loop is entered, and when it is left: at its end, or by break, return or goto.", ARGUMENTS(loop_arguments)},
+  [HOOK_ITERATION] = {"iteration", BEFORE("instruction"), TIER_OURS, "Runs each time that the body of a loop begins.", ARGUMENTS(iteration_arguments)},
+  [HOOK_LIFETIME_START] = {"lifetime_start", {NULL, "instruction_post"}, TIER_OURS, "Runs when a local variable has come into scope.", ARGUMENTS(lifetime_arguments)},
+  [HOOK_LIFETIME_END] = {"lifetime_end", BEFORE("instruction"), TIER_OURS, "Runs when a local variable is about to go out of scope.", ARGUMENTS(lifetime_arguments)},
+  [HOOK_FENCE] = {"fence", AROUND("instruction"), TIER_OURS, "Runs around a memory fence.", ARGUMENTS(fence_arguments)},
+  [HOOK_GEP] = {"gep", AROUND("instruction"), TIER_OURS, "Runs around the computation of an element's or a field's address.", ARGUMENTS(gep_arguments)},
+  [HOOK_SELECT] = {"select", AROUND("instruction"), TIER_OURS, "Runs around a choice between two values that needs no branch.", ARGUMENTS(select_arguments)},
 };
 
 const Argument site_facts[] = {
@@ -222,6 +282,13 @@ const Argument site_facts[] = {
   {"site.file", ABI_STRING, ROLE_SITE_FILE},
   {"site.line", ABI_I32, ROLE_SITE_LINE},
   {"site.object", ABI_STRING, ROLE_SITE_OBJECT},
+  {"site.container", ABI_STRING, ROLE_SITE_CONTAINER},
+  {"site.inlined_at", ABI_POINTER, ROLE_SITE_INLINED_AT},
+  {"site.hash", ABI_I64, ROLE_SITE_HASH},
+  {"site.variable", ABI_STRING, ROLE_SITE_VARIABLE},
+  {"site.field", ABI_STRING, ROLE_SITE_FIELD},
+  {"site.type_name", ABI_STRING, ROLE_SITE_TYPE_NAME},
+  {"site.is_signed", ABI_I8, ROLE_SITE_IS_SIGNED},
   {NULL},
 };
 

@@ -38,6 +38,13 @@ typedef enum {
   HOOK_BRANCH,
   HOOK_BASE_POINTER_INFO,
   HOOK_EDGE,
+  HOOK_LOOP,
+  HOOK_ITERATION,
+  HOOK_LIFETIME_START,
+  HOOK_LIFETIME_END,
+  HOOK_FENCE,
+  HOOK_GEP,
+  HOOK_SELECT,
   HOOK_COUNT
 } HookId;
 
@@ -51,6 +58,13 @@ typedef enum {
   ROLE_SITE_FUNCTION,
   ROLE_SITE_LINE,
   ROLE_SITE_OBJECT,
+  ROLE_SITE_CONTAINER,
+  ROLE_SITE_INLINED_AT,
+  ROLE_SITE_HASH,
+  ROLE_SITE_VARIABLE,
+  ROLE_SITE_FIELD,
+  ROLE_SITE_TYPE_NAME,
+  ROLE_SITE_IS_SIGNED,
   // Of the value that the event is about.
   ROLE_VALUE,
   ROLE_VALUE_SIZE,
@@ -72,7 +86,11 @@ typedef enum {
   // Each family of hooks answers for the rest.
   ROLE_ADDRESS,
   ROLE_ALIGNMENT,
+  ROLE_CASE_COUNT,
+  ROLE_CASES,
+  ROLE_CONDITION,
   ROLE_COUNT,
+  ROLE_DEPTH,
   ROLE_FLAGS,
   ROLE_INDEX,
   ROLE_IS_CONSTANT,
@@ -83,6 +101,7 @@ typedef enum {
   ROLE_IS_VOLATILE,
   ROLE_KIND,
   ROLE_NAME,
+  ROLE_OFFSET,
   ROLE_OPCODE,
   ROLE_ORDERING,
   ROLE_PACK,
@@ -92,6 +111,8 @@ typedef enum {
   ROLE_SUCCEEDED,
   ROLE_SYNC_SCOPE,
   ROLE_TRIPLE,
+  // Added to a role, this gives the role of its tag.
+  ROLE_TAG_OF = 64,
 } Role;
 
 typedef enum {
@@ -106,6 +127,8 @@ typedef enum {
   ABI_SITES,
   ABI_VALUE_SLOT,
   ABI_POINTER_SLOT,
+  ABI_NUMBERS,
+  ABI_TAG_SLOT,
 } AbiType;
 
 typedef struct {
@@ -117,6 +140,8 @@ typedef struct {
   const NumberList *numbers;
   Tier tier;
   uint8_t replaceable_in;
+  // The default config leaves its replacement off, as the tier OURS does an argument.
+  bool is_replaced_on_request;
   bool post_only;
   // Wide values go through a slot, to the hook's _ind twin.
   bool may_be_indirect;

@@ -19,8 +19,9 @@ Signature signature_of(const Choice *choice, Form form) {
   const Hook *hook = choice->hook;
   Signature signature = {.hook = hook, .phase = choice->phase, .form = form};
   ArgumentSet replaced = choice_replaced(choice);
-  // A function has one result, so several replaced pointers all go through slots.
-  bool replaces_several = replaced & (replaced - 1);
+  // A function has one result, so several replaced values all go through slots.
+  ArgumentSet values = replaced & ~hook_role_set(hook, ROLE_PACK);
+  bool replaces_several = values & (values - 1);
 
   FOR_EACH (argument, hook) {
     if (!(choice->enabled & argument_bit(hook, argument)))
@@ -29,8 +30,8 @@ Signature signature_of(const Choice *choice, Form form) {
     Parameter parameter = {.argument = argument, .type = argument->type};
     if (form == FORM_INDIRECT && argument->may_be_indirect)
       parameter.type = ABI_VALUE_SLOT;
-    else if (is_replaced && replaces_several)
-      parameter.type = ABI_POINTER_SLOT;
+    else if (is_replaced && replaces_several && argument->type != ABI_PACK)
+      parameter.type = argument->type == ABI_POINTER ? ABI_POINTER_SLOT : ABI_VALUE_SLOT;
     parameter.is_read_back =
         is_replaced && (parameter.type != argument->type || argument->type == ABI_PACK);
     if (is_replaced && !parameter.is_read_back) {
@@ -39,7 +40,7 @@ Signature signature_of(const Choice *choice, Form form) {
     }
     signature.items[signature.count++] = parameter;
   }
-  if (hook->returns_info)
+  if (hook->returns_info && !choice->gives_no_info)
     signature.result = ABI_POINTER;
   return signature;
 }
@@ -80,6 +81,8 @@ const char *abi_type_spelling(AbiType type) {
       [ABI_SITES] = "const struct instrumentor_site *const *",
       [ABI_VALUE_SLOT] = "int64_t *",
       [ABI_POINTER_SLOT] = "void **",
+      [ABI_NUMBERS] = "const int64_t *",
+      [ABI_TAG_SLOT] = "int64_t *",
   };
   return spellings[type];
 }

@@ -12,6 +12,8 @@ typedef struct {
   const Hook *hook;
   Phase phase;
   ArgumentSet enabled, replaced;
+  // A linked base_pointer_info hook may return nothing, as with LLVM's pass.
+  bool gives_no_info;
 } Choice;
 
 typedef struct {

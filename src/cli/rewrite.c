@@ -20,6 +20,7 @@ static int run(const Arguments *arguments) {
       .prints_times = arguments_value(arguments, "time"),
       .sites_path = arguments_value(arguments, "sites"),
       .is_last = true,
+      .chosen_stage = stage_named(arguments_value(arguments, "stage")),
   };
   if (!rewrite.as_text && !rewrite.is_dry_run && output_is_stdout(output) && isatty(STDOUT_FILENO))
     fatal_usage("bitcode is not written to a terminal\nName a file with -o, or add -S for text.");
@@ -38,6 +39,8 @@ static const CommandOption command_options[] = {
     OUTPUT_OPTION,
     {"text", 'S', NULL, "write text IR, as for an output that ends in .ll", NULL},
     {"stats", 0, NULL, "count sites per hook, and what is passed over", NULL},
+    {"stage", 0, "STAGE", "with mid, first put the locals of unoptimised IR in registers",
+     STAGE_NAMES},
     {"time", 0, NULL, "show how long each stage takes", NULL},
     {"sites", 0, "FILE", "list every site in FILE, as JSON", NULL},
     {"dry-run", 0, NULL, "write no module; with --stats, list the functions", NULL},

@@ -19,7 +19,7 @@ static void choose_base_tier(Choice *choice) {
     if (argument->tier != TIER_BASE || !argument_exists_in(argument, choice->phase))
       continue;
     choice->enabled |= argument_bit(choice->hook, argument);
-    if (argument_is_replaceable_in(argument, choice->phase))
+    if (argument_is_replaceable_in(argument, choice->phase) && !argument->is_replaced_on_request)
       choice->replaced |= argument_bit(choice->hook, argument);
   }
 }
@@ -141,4 +141,14 @@ const char *config_runtime_suffix(const Config *config) {
       if (hook->enabled && !hook->is_linked[FORM_DIRECT] && !hook->is_linked[FORM_INDIRECT])
         return NULL;
   return config->hook_suffix;
+}
+
+bool config_has_tags(const Config *config) {
+  for (HookId id = 0; id < HOOK_COUNT; id++)
+    FOR_EACH_IN_ARRAY (hook, config->hooks[id])
+      FOR_EACH (argument, &hooks[id])
+        if (hook->enabled && argument->role >= ROLE_TAG_OF &&
+            hook->choice.enabled & argument_bit(&hooks[id], argument))
+          return true;
+  return false;
 }

@@ -43,6 +43,8 @@ typedef struct Config {
   bool lists_hooks;
   // Its ids start at 1, whatever else is applied to the module.
   bool numbers_alone;
+  // Its hooks are known not to read a site's hash or what follows it, so those are left out.
+  bool has_short_sites;
   // A word before each site's state is the kit's.
   bool has_kit_word;
   // GPU code exports its sites for the host under this number, unless it is NO_SLOT.
@@ -83,6 +85,7 @@ static inline ArgumentSet hook_replaced_arguments(const HookConfig *hook) {
 
 bool config_has_hooks(const Config *config);
 bool config_replaces(const Config *config);
+bool config_has_tags(const Config *config);
 // The arguments that ask for the base_pointer_info hook's result in vain.
 ArgumentSet config_unserved_arguments(const Config *config, const Choice *choice);
 

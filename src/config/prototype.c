@@ -152,13 +152,18 @@ static void read_parameters(Reading *reading) {
 
 static void read_result(Reading *reading) {
   Choice *choice = &reading->choice;
-  if (type_agrees(reading->prototype->result, ABI_VOID) || choice->hook->returns_info)
+  bool is_void = type_agrees(reading->prototype->result, ABI_VOID);
+  choice->gives_no_info = is_void;
+  if (is_void || choice->hook->returns_info)
     return;
   ArgumentSet replaceable = 0;
   FOR_EACH (argument, choice->hook)
     if (argument_is_replaceable_in(argument, choice->phase) && argument->type != ABI_PACK)
       replaceable |= argument_bit(choice->hook, argument);
   ArgumentSet taken = replaceable & choice->enabled;
+  FOR_EACH (argument, choice->hook)
+    if (argument->is_replaced_on_request && taken & (taken - 1))
+      taken &= ~argument_bit(choice->hook, argument);
   if (!taken)
     note_problem(reading, "it returns a value, but takes nothing that it could replace");
   else if (taken & (taken - 1))

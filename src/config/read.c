@@ -113,7 +113,7 @@ static void read_members(Reader *reader, const cJSON *object, MemberReader *read
 
 static bool is_identifier_start(const char *string) {
   for (const char *letter = string; *letter; letter++)
-    if (!isalnum((unsigned char)*letter) && *letter != '_' && *letter != '$')
+    if (!isalnum((unsigned char)*letter) && !strchr("_$.", *letter))
       return false;
   return !isdigit((unsigned char)*string);
 }
@@ -162,8 +162,8 @@ static void read_option_value(Reader *reader, const cJSON *node, const Option *o
       read_regex(reader, node, value);
     else if (option->type == VALUE_IDENTIFIER && !is_identifier_start(value->string))
       reject_value(reader, node,
-                   "this cannot start the name of a C function\n"
-                   "Use letters, digits and underscores, and no digit first.");
+                   "this cannot start the name of a function\n"
+                   "Use letters, digits, underscores and dots, and no digit first.");
   }
 }
 
@@ -232,7 +232,10 @@ static void read_filter(Reader *reader, const cJSON *node, HookConfig *hook) {
   free(hook->filter_source);
   hook->filter_source = string_copy(node->valuestring);
   hook->filter = filter_parse(node->valuestring, &hook->choice, place, &error);
-  if (error.message.length)
+  if (error.message.length && !hook->enabled)
+    report_key(reader, SEVERITY_WARNING, node, "invalid filter on a hook that is off: %s",
+               error.message.data);
+  else if (error.message.length)
     reject_text(reader, node, "filter", error.message.data, error.offset);
   text_finish(&error.message);
   free(place);

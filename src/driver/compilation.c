@@ -19,6 +19,8 @@ static bool is_optimised(const Job *job) {
 // Options that one half must not get, because the other one does what they ask for.
 typedef enum { FRONT = 1, BACK = 2, EARLY_FRONT = 4, LATE_BACK = 8 } Half;
 
+enum { BEFORE_OPTIMISING = 1U << STAGE_EARLY | 1U << STAGE_MID };
+
 static const struct {
   const char *prefix;
   unsigned withheld_from;
@@ -70,11 +72,26 @@ static void make_bitcode_the_output(Job *half, const char *bitcode) {
   }
 }
 
-static int run_front_half(const Job *job, bool is_early, const char *bitcode) {
+// At the mid stage, the names of blocks tell where a loop's body begins. And this option only makes
+// clang mark the scopes of variables at -O0 too.
+static void prepare_for_mid_stage(Job *half) {
+  FOR_EACH (word, half)
+    if (string_equals(*word, "-discard-value-names")) {
+      free(*word);
+      *word = string_copy("-disable-llvm-passes");
+    }
+  if (!job_has_prefix(half, "-fsanitize="))
+    strings_add(half, "-fsanitize-address-use-after-scope");
+}
+
+static int run_front_half(const Job *job, unsigned stages, const char *bitcode) {
+  bool is_early = stages & BEFORE_OPTIMISING;
   Job half = words_for(job, job->count, FRONT | (is_early ? EARLY_FRONT : 0));
   make_bitcode_the_output(&half, bitcode);
   if (is_early)
     strings_add(&half, "-disable-llvm-passes");
+  if (stages & 1U << STAGE_MID)
+    prepare_for_mid_stage(&half);
   int status = process_run(&half, NULL);
   strings_finish(&half);
   return status;
@@ -129,12 +146,14 @@ static void extend_depfile(const Job *job, const Strings *dependencies) {
   text_finish(&extended);
 }
 
-// `rewrite` has all but the files and the stage.
-static void instrument(Rewrite rewrite, const Job *job, bool is_early, const char *bitcode) {
-  bool is_final = !is_early && is_optimised(job) && !job_has_prefix(job, "-flto");
+// `rewrite` has all but the files and the stage. If there is only one, all runtimes are applied.
+static void instrument(Rewrite rewrite, const Job *job, unsigned stages, Stage stage,
+                       const char *bitcode) {
+  bool is_final = stage == STAGE_LATE && is_optimised(job) && !job_has_prefix(job, "-flto");
+  rewrite.stage = stages & (stages - 1) ? stage : STAGE_ANY;
   rewrite.input = rewrite.output = bitcode;
   rewrite.clean_up = is_final ? CLEAN_UP_THOROUGH : CLEAN_UP_LIGHT;
-  rewrite.is_early = is_early;
+  rewrite.chosen_stage = stage;
   if (rewrite.offload)
     rewrite.offload->stage = rewrite.stage;
   rewrite_module(&rewrite);
@@ -144,25 +163,25 @@ static void instrument(Rewrite rewrite, const Job *job, bool is_early, const cha
 int compilation_run(const Recipe *recipe, unsigned stages, const Job *job, Offload *offload) {
   char *bitcode = path_join(folder_for_temporaries(), "module.bc"),
        *optimised = path_join(folder_for_temporaries(), "optimised.bc");
-  bool is_early = stages & 1U << STAGE_EARLY, is_twice = is_early && stages & 1U << STAGE_LATE;
+  stages = stages ? stages : 1U << STAGE_LATE;
+  bool is_early = stages & BEFORE_OPTIMISING, is_twice = is_early && stages & 1U << STAGE_LATE;
   Strings dependencies = {0};
   FOR_EACH (path, &recipe->config_paths)
     vector_push(&dependencies, path_absolute(*path));
   Rewrite rewrite = {.recipe = recipe,
                      .input_name = file_display_name(*vector_last(job)),
-                     .stage = is_twice ? STAGE_EARLY : STAGE_ANY,
                      .is_from_compiler = true,
                      .offload = offload,
                      .dependencies = &dependencies};
-  int status = run_front_half(job, is_early, bitcode);
-  if (status == 0) {
-    instrument(rewrite, job, is_early, bitcode);
-    status = run_back_half(job, is_early, bitcode, is_twice ? optimised : NULL);
-  }
-  if (status == 0 && is_twice) {
-    rewrite.stage = STAGE_LATE;
-    instrument(rewrite, job, false, optimised);
-    status = run_back_half(job, false, optimised, NULL);
+  int status = run_front_half(job, stages, bitcode);
+  for (Stage stage = STAGE_EARLY; status == 0 && stage < STAGE_LATE; stage++)
+    if (stages & 1U << stage)
+      instrument(rewrite, job, stages, stage, bitcode);
+  if (status == 0 && is_early)
+    status = run_back_half(job, true, bitcode, is_twice ? optimised : NULL);
+  if (status == 0 && stages & 1U << STAGE_LATE) {
+    instrument(rewrite, job, stages, STAGE_LATE, is_twice ? optimised : bitcode);
+    status = run_back_half(job, false, is_twice ? optimised : bitcode, NULL);
   }
   if (status == 0)
     extend_depfile(job, &dependencies);

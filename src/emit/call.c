@@ -1,6 +1,7 @@
 #include "emit/call.h"
 
 #include "emit/marshal.h"
+#include "emit/tags.h"
 #include "ir/attributes.h"
 #include "ir/globals.h"
 #include "support/diagnostic.h"
@@ -72,7 +73,8 @@ static LLVMValueRef pass_in_slot(Emitter *emitter, const Site *site, AbiType typ
                    value ? marshal_to_pointer(emitter, value) : LLVMConstNull(emitter->pointer),
                    *memory);
   } else {
-    *memory = marshal_to_slot(emitter, value ? value : LLVMConstNull(emitter->i64));
+    *memory = marshal_to_slot(
+        emitter, value ? value : LLVMConstInt(emitter->i64, (uint64_t)fact->integer, true));
   }
   return marshal_to_pointer(emitter, *memory);
 }
@@ -91,6 +93,10 @@ static LLVMValueRef pass_integer(Emitter *emitter, AbiType abi, int64_t integer)
 // Sets `*memory` to the slot or pack that the hook may write to, if there is one.
 static LLVMValueRef pass(Emitter *emitter, const Site *site, AbiType abi, const Fact *fact,
                          LLVMValueRef *memory) {
+  if (abi == ABI_TAG_SLOT) {
+    *memory = marshal_to_slot(emitter, tags_of_result(emitter, site));
+    return marshal_to_pointer(emitter, *memory);
+  }
   if (abi == ABI_VALUE_SLOT || abi == ABI_POINTER_SLOT)
     return pass_in_slot(emitter, site, abi, fact, memory);
   if (fact->kind == FACT_TEXT)
@@ -142,13 +148,14 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
     *function = declare(emitter, site->run->config, signature);
 
   ArgumentSet replaced = hook_replaced_arguments(site_config(site));
-  LLVMValueRef arguments[MOST_ARGUMENTS];
+  LLVMValueRef arguments[MOST_ARGUMENTS], tag_slot = NULL;
   Awaited awaited[MOST_ARGUMENTS], *awaited_end = awaited;
   for (size_t i = 0; i < signature->count; i++) {
     const Parameter *parameter = &signature->items[i];
     Fact fact = fact_for(site, parameter->argument->role, overrides, count);
     LLVMValueRef memory = NULL;
     arguments[i] = pass(emitter, site, parameter->type, &fact, &memory);
+    tag_slot = parameter->type == ABI_TAG_SLOT ? memory : tag_slot;
     if ((fact.replace || fact.replaces_uses) &&
         replaced & argument_bit(signature->hook, parameter->argument))
       *awaited_end++ = (Awaited){fact, parameter->type, memory};
@@ -161,6 +168,8 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
     else
       each->fact.replace(emitter, site, &each->fact, replacement);
   }
+  if (tag_slot)
+    tags_set_result(emitter, site, marshal_from_slot(emitter, tag_slot, emitter->i64));
   emitter_release_slots(emitter);
   return call;
 }

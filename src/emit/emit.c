@@ -3,6 +3,7 @@
 #include "emit/call.h"
 #include "emit/moved_globals.h"
 #include "emit/promises.h"
+#include "emit/tags.h"
 #include "emit/unwind.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
@@ -38,12 +39,15 @@ static void emit_around_instruction(Emitter *emitter, Run *run, const Event *eve
 }
 
 static void emit_inner_event(Emitter *emitter, Run *run, const Event *event) {
-  if (emitter->plan->families[event->hook]->matches) {
+  if (emitter->plan->families[event->hook]->matches && !event->is_part) {
     emit_around_instruction(emitter, run, event);
-  } else {
-    // These families choose their own position.
-    Site site = site_in_body(emitter, run, event, event->phases == PRE ? PHASE_PRE : PHASE_POST);
-    emit_at_position(emitter, &site);
+    return;
+  }
+  // The family chooses the position.
+  for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+    Site site = site_in_body(emitter, run, event, phase);
+    if (event_has_phase(event, phase))
+      emit_at_position(emitter, &site);
   }
 }
 
@@ -64,14 +68,25 @@ static void emit_part(Emitter *emitter, Run *run, size_t function, Part part) {
   map_finish(&emitter->body.base_infos);
 }
 
-static void emit_hooks(Emitter *emitter, size_t index) {
+static bool carries_tags(const Run *run, size_t function) {
+  return run->has_tags && !run->functions.items[function].passed_over;
+}
+
+static void emit_hooks(Emitter *emitter, size_t index, const Values *originals) {
   Plan *plan = emitter->plan;
+  emitter->body.index = index;
+  FOR_EACH (run, &plan->runs)
+    if (carries_tags(run, index))
+      tags_begin(emitter, run, originals);
   FOR_EACH (run, &plan->runs)
     emit_part(emitter, run, index, PART_ENTRY);
   FOR_EACH (run, &plan->runs)
     emit_part(emitter, run, index, PART_INSIDE);
   for (size_t i = plan->runs.count; i-- > 0;)
     emit_part(emitter, &plan->runs.items[i], index, PART_EXITS);
+  FOR_EACH (run, &plan->runs)
+    if (carries_tags(run, index))
+      tags_end(emitter, run, originals);
 }
 
 // All that happens to a function happens at once, while it is in the cache. Hooks must see the
@@ -90,10 +105,10 @@ static void rewrite_function(Emitter *emitter, Promises *promises, size_t index)
 
   bool has_events = false;
   FOR_EACH (run, &plan->runs)
-    has_events |= run->functions.items[index].events.count != 0;
+    has_events |= run->functions.items[index].events.count || carries_tags(run, index);
   if (has_events) {
     emitter_enter(emitter, function);
-    emit_hooks(emitter, index);
+    emit_hooks(emitter, index, &originals);
   }
   FOR_EACH (instruction, &originals)
     promises_withdraw_from_instruction(promises, *instruction);

@@ -33,6 +33,7 @@ void emitter_finish(Emitter *emitter) {
   map_finish(&emitter->address_holders);
   map_finish(&emitter->moved_mentions);
   map_finish(&emitter->hook_functions);
+  map_finish(&emitter->idle_functions);
 }
 
 static LLVMValueRef first_instruction(LLVMValueRef function) {
@@ -48,27 +49,55 @@ void emitter_enter(Emitter *emitter, LLVMValueRef function) {
   body->anchor = LLVMBuildFreeze(emitter->builder, LLVMGetPoison(emitter->i8), "");
 }
 
-// The new size takes effect last, so that the plan's allocas stay valid until then.
-static void resize_allocas(Emitter *emitter) {
-  FOR_EACH (alloca, &emitter->body.resized_allocas) {
-    LLVMPositionBuilderBefore(emitter->builder, *alloca);
-    LLVMValueRef resized = LLVMBuildArrayAlloca(emitter->builder, emitter->i8,
-                                                map_get(&emitter->body.alloca_sizes, *alloca), "");
-    LLVMSetAlignment(resized, LLVMGetAlignment(*alloca));
-    instruction_supersede(*alloca, resized);
+static void erase_lifetime_markers(LLVMValueRef alloca) {
+  Values markers = {0};
+  FOR_EACH_USE (use, alloca)
+    if (string_starts_with(called_intrinsic(LLVMGetUser(use)), "llvm.lifetime."))
+      vector_push(&markers, LLVMGetUser(use));
+  FOR_EACH (marker, &markers)
+    LLVMInstructionEraseFromParent(*marker);
+  vector_finish(&markers);
+}
+
+// An alloca's own alignment is a constant, so another one is reached by skipping bytes.
+static void resize_alloca(Emitter *emitter, LLVMValueRef alloca) {
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMValueRef size = map_get(&emitter->body.alloca_sizes, alloca),
+               alignment = map_get(&emitter->body.alloca_alignments, alloca);
+  emitter_go_before(emitter, alloca);
+  LLVMValueRef slack =
+      alignment ? LLVMBuildSub(builder, alignment, LLVMConstInt(emitter->i64, 1, false), "") : NULL;
+  LLVMValueRef resized = LLVMBuildArrayAlloca(
+      builder, emitter->i8, slack ? LLVMBuildAdd(builder, size, slack, "") : size, "");
+  LLVMSetAlignment(resized, LLVMGetAlignment(alloca));
+  if (!slack) {
+    instruction_supersede(alloca, resized);
+    return;
   }
+  LLVMValueRef address = LLVMBuildPtrToInt(builder, resized, emitter->i64, "");
+  LLVMValueRef skipped = LLVMBuildAnd(builder, LLVMBuildNeg(builder, address, ""), slack, "");
+  erase_lifetime_markers(alloca);
+  LLVMReplaceAllUsesWith(alloca,
+                         LLVMBuildInBoundsGEP2(builder, emitter->i8, resized, &skipped, 1, ""));
+  LLVMInstructionEraseFromParent(alloca);
 }
 
 void emitter_leave(Emitter *emitter) {
   Body *body = &emitter->body;
   LLVMInstructionEraseFromParent(body->anchor);
-  resize_allocas(emitter);
+  // These take effect last, so that the plan's instructions stay valid until then.
+  FOR_EACH (alloca, &body->exposed_allocas)
+    erase_lifetime_markers(*alloca);
+  FOR_EACH (alloca, &body->resized_allocas)
+    resize_alloca(emitter, *alloca);
   cfg_gather_frame(emitter->builder, body->function);
-  Map *maps[] = {&body->funclets,   &body->normal_edges, &body->replacements, &body->hook_ends,
-                 &body->base_infos, &body->alloca_sizes, &body->split_choices};
+  Map *maps[] = {&body->funclets,      &body->normal_edges, &body->replacements,
+                 &body->hook_ends,     &body->base_infos,   &body->alloca_sizes,
+                 &body->split_choices, &body->trip_counts,  &body->alloca_alignments};
   FOR_EACH_IN_ARRAY (map, maps)
     map_finish(*map);
   vector_finish(&body->resized_allocas);
+  vector_finish(&body->exposed_allocas);
   vector_finish(&body->slots);
 }
 
@@ -131,11 +160,8 @@ void emitter_go_after(Emitter *emitter, LLVMValueRef instruction) {
   go_before_records(emitter, next, instruction);
 }
 
-static LLVMValueRef jump_on_edge(LLVMValueRef choice, unsigned successor) {
-  return LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, successor));
-}
-
-void emitter_go_to_edge(Emitter *emitter, LLVMValueRef choice, unsigned successor) {
+// Returns the jump at the end of that edge's block.
+static LLVMValueRef split_choice(Emitter *emitter, LLVMValueRef choice, unsigned successor) {
   Body *body = &emitter->body;
   if (!map_get(&body->split_choices, choice)) {
     map_put(&body->split_choices, choice, choice);
@@ -148,7 +174,15 @@ void emitter_go_to_edge(Emitter *emitter, LLVMValueRef choice, unsigned successo
       map_put(&body->funclets, added, map_get(&body->funclets, source));
     }
   }
-  emitter_go_before(emitter, jump_on_edge(choice, successor));
+  return LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, successor));
+}
+
+void emitter_go_to_edge(Emitter *emitter, LLVMValueRef terminator, unsigned successor) {
+  if (LLVMIsAInvokeInst(terminator))
+    terminator = LLVMGetBasicBlockTerminator(normal_edge(emitter, terminator));
+  else if (instruction_is_choice(terminator))
+    terminator = split_choice(emitter, terminator, successor);
+  emitter_go_before(emitter, terminator);
 }
 
 void emitter_go_to_entry(Emitter *emitter) {
@@ -178,7 +212,7 @@ void emitter_mark_emitted(const Emitter *emitter) {
       mark_instruction(emitter->ours, ours);
 }
 
-static LLVMValueRef add_slot(Emitter *emitter, LLVMTypeRef type) {
+LLVMValueRef emitter_add_variable(Emitter *emitter, LLVMTypeRef type) {
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
   LLVMPositionBuilderBefore(builder, first_instruction(emitter->body.function));
   LLVMSetCurrentDebugLocation2(builder, NULL);
@@ -203,7 +237,7 @@ LLVMValueRef emitter_take_slot(Emitter *emitter, LLVMTypeRef type) {
       slot->is_taken = true;
       return slot->alloca;
     }
-  LLVMValueRef alloca = add_slot(emitter, type);
+  LLVMValueRef alloca = emitter_add_variable(emitter, type);
   vector_push(&body->slots, (ScratchSlot){alloca, type, true});
   if (body->is_coroutine)
     build_intrinsic(emitter->builder, "llvm.lifetime.start", LLVMTypeOf(alloca), &alloca, 1);

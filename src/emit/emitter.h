@@ -5,11 +5,21 @@
 
 #include "plan/facts.h"
 
+// A run's tags in the current function. Those that are always 0 are left out.
+typedef struct {
+  Map by_value, by_use;
+  // From calls to the placeholder for the tag that they return.
+  Map returned;
+  Values placeholders;
+} Tags;
+
 // What emission keeps for one run.
 typedef struct {
   LLVMValueRef hooks[HOOK_COUNT][PHASE_COUNT][FORM_COUNT];
   // The site table's parts, each made when first needed.
   LLVMValueRef sites, site_list, state;
+  Tags tags;
+  LLVMValueRef mailbox;
 } RunOutput;
 
 typedef struct {
@@ -21,6 +31,8 @@ typedef struct {
 // What emission keeps for the function that it is in.
 typedef struct {
   LLVMValueRef function;
+  // Its position in each run's `functions`.
+  size_t index;
   // A placeholder. What runs on entry goes before it, in the order of emission.
   LLVMValueRef anchor;
   bool is_coroutine;
@@ -34,9 +46,13 @@ typedef struct {
   Map replacements, hook_ends;
   // From objects to what base_pointer_info returned, in the current run.
   Map base_infos;
-  // From allocas to the size that a hook asked for.
-  Map alloca_sizes;
+  // From the headers of loops to the store that counts their trips.
+  Map trip_counts;
+  // From allocas to the size and the alignment that a hook asked for.
+  Map alloca_sizes, alloca_alignments;
   Values resized_allocas;
+  // Those that a hook may have written to, which a lifetime marker would undo.
+  Values exposed_allocas;
   VECTOR(ScratchSlot) slots;
   // The block that exceptions are to leave through, once a hook stands in it.
   LLVMBasicBlockRef unwind_pad;
@@ -62,6 +78,8 @@ struct Emitter {
   // for yes, and the emitter for no.
   Map moved_mentions;
   Map hook_functions;
+  // From function types to a function that stands in for a call that is skipped.
+  Map idle_functions;
   // Looking constants up in LLVM costs more than building the calls that take them.
   LLVMValueRef small_integers[ABI_I64 + 1][SMALL_INTEGERS];
   Body body;
@@ -89,12 +107,15 @@ void emitter_go_before(Emitter *emitter, LLVMValueRef instruction);
 // For an invoke, on its normal edge.
 void emitter_go_after(Emitter *emitter, LLVMValueRef instruction);
 void emitter_go_to_entry(Emitter *emitter);
-void emitter_go_to_edge(Emitter *emitter, LLVMValueRef choice, unsigned successor);
+// After what is there already. The terminator is a br or a switch, or an invoke that returns.
+void emitter_go_to_edge(Emitter *emitter, LLVMValueRef terminator, unsigned successor);
 void emitter_go_to_block(Emitter *emitter, LLVMBasicBlockRef block);
 LLVMValueRef emitter_last_instruction(const Emitter *emitter);
 // Marks what has been emitted since the insertion point was set, for a later rewrite to pass over.
 void emitter_mark_emitted(const Emitter *emitter);
 
+// Stack memory that is ours for the whole function.
+LLVMValueRef emitter_add_variable(Emitter *emitter, LLVMTypeRef type);
 // Stack memory that is ours until emitter_release_slots, and is then used again.
 LLVMValueRef emitter_take_slot(Emitter *emitter, LLVMTypeRef type);
 void emitter_release_slots(Emitter *emitter);

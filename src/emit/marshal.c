@@ -1,6 +1,7 @@
 #include "emit/marshal.h"
 
 #include "emit/site_table.h"
+#include "emit/tags.h"
 #include "ir/instructions.h"
 
 static bool is_well_defined(const Emitter *emitter, LLVMValueRef value) {
@@ -33,6 +34,8 @@ static LLVMValueRef build_value(Emitter *emitter, const Site *site, const Fact *
   }
   case ORIGIN_SITE_TABLE:
     return site_table_entry(emitter, site->run, site->event->record);
+  case ORIGIN_TAG:
+    return tags_of_role(emitter, site, (Role)fact->operand);
   case ORIGIN_FAMILY:
     break;
   }

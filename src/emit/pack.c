@@ -29,9 +29,7 @@ static Entries lay_out(const Site *site) {
     LLVMValueRef value =
         holder == site->function ? LLVMGetParam(holder, i) : LLVMGetOperand(holder, i);
     LLVMTypeRef type = LLVMTypeOf(value);
-    if (type_shape(target, type) > SHAPE_WIDE ||
-        (type_is(type, LLVMPointerTypeKind) &&
-         attribute_is_set(holder, ON_PARAMETER(i), "swifterror")))
+    if (!parameter_is_packed(target, holder, i))
       continue;
     uint64_t size = type_allocation_size(target, type).bytes;
     uint64_t end = offset + HEADER_SIZE + (size + WORD - 1) / WORD * WORD;

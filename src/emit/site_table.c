@@ -58,17 +58,32 @@ static LLVMValueRef add_line_table(Emitter *emitter, const Run *run) {
   return add_table(emitter, "lines", &elements);
 }
 
+static LLVMTypeRef site_type(const Emitter *emitter, const Run *run) {
+#define A_POINTER(...) emitter->pointer,
+#define AN_I32(...) emitter->i32,
+#define AN_I64(...) emitter->i64,
+  LLVMTypeRef basics[] = {SITE_FIELDS(A_POINTER, AN_I32, A_POINTER, A_POINTER)};
+  LLVMTypeRef all[] = {SITE_FIELDS(A_POINTER, AN_I32, A_POINTER, A_POINTER)
+                           SITE_DETAILS(A_POINTER, AN_I64, A_POINTER)};
+  return LLVMStructTypeInContext(emitter->context, all,
+                                 run->config->has_short_sites ? COUNT_OF(basics) : COUNT_OF(all),
+                                 false);
+}
+
 static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
   RunOutput *output = emitter_output(emitter, run);
   size_t stride = site_state_stride(run);
   if (stride && !output->state)
     output->state = add_variable(
         emitter, "site_state",
-        LLVMConstNull(LLVMArrayType2(emitter->i8, stride * run->records.count)), false);
+        LLVMConstNull(LLVMArrayType2(emitter->i8, stride * run_table_length(run))), false);
   LLVMValueRef lines = add_line_table(emitter, run), null = LLVMConstNull(emitter->pointer);
   Values elements = {0};
-  FOR_EACH (record, &run->records) {
-    size_t index = (size_t)(record - run->records.items);
+  LLVMTypeRef type = site_type(emitter, run);
+  LLVMValueRef table = add_variable(
+      emitter, "sites", LLVMGetUndef(LLVMArrayType2(type, run_table_length(run))), true);
+  for (size_t index = 0; index < run_table_length(run); index++) {
+    const SiteRecord *record = run_table_entry(run, index);
     LLVMValueRef fields[sizeof(struct instrumentor_site)], *field = fields;
 #define TEXT(name, value) *field++ = emit_string(emitter, value);
 #define NUMBER(name, value) *field++ = constant_i32(emitter, (uint32_t)(value));
@@ -78,11 +93,19 @@ static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
                     : null;
 #define LINES(name, range)                                                                         \
   *field++ = (range).count ? table_element(emitter, lines, (range).first) : null;
+#define WIDE_NUMBER(name, value) *field++ = LLVMConstInt(emitter->i64, value, false);
+#define CALLER(name, caller)                                                                       \
+  *field++ = (caller) ? element_of(emitter, table, type, run->records.count + (caller) - 1) : null;
     SITE_FIELDS(TEXT, NUMBER, STATE, LINES)
+    if (!run->config->has_short_sites) {
+      SITE_DETAILS(TEXT, WIDE_NUMBER, CALLER)
+    }
     vector_push(&elements, LLVMConstStructInContext(emitter->context, fields,
                                                     (unsigned)(field - fields), false));
   }
-  return add_table(emitter, "sites", &elements);
+  LLVMSetInitializer(table, LLVMConstArray2(type, elements.items, elements.count));
+  vector_finish(&elements);
+  return table;
 }
 
 LLVMValueRef site_table_entry(Emitter *emitter, Run *run, int32_t record) {

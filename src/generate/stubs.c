@@ -59,6 +59,21 @@ static void append_body(Text *text, const Signature *signature, StubsKind kind) 
     text_printf(text, "  return %s;\n", returned ? returned->name : "NULL");
 }
 
+// C has no dots in its names, so such a hook gets its symbol from a declaration before it.
+static void append_head(Text *text, const Signature *signature, const char *prefix) {
+  char *plain = string_copy(prefix);
+  for (char *dot = plain; (dot = strchr(dot, '.'));)
+    *dot = '_';
+  if (!string_equals(plain, prefix)) {
+    char *symbol = signature_name(signature, prefix);
+    signature_append(text, signature, plain);
+    text_printf(text, " __asm__(\"%s\");\n", symbol);
+    free(symbol);
+  }
+  signature_append(text, signature, plain);
+  free(plain);
+}
+
 void stubs_append(Text *text, const Config *config, StubsKind kind) {
   text_printf(text,
               "// The %s of an instrumentor config, as 'instrumentor gen-stubs' wrote them.\n\n",
@@ -69,7 +84,7 @@ void stubs_append(Text *text, const Config *config, StubsKind kind) {
   text_append(text, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
   Signatures signatures = config_signatures(config);
   FOR_EACH (signature, &signatures) {
-    signature_append(text, signature, config_prefix(config));
+    append_head(text, signature, config_prefix(config));
     if (kind == STUBS_HEADER) {
       text_append(text, ";\n\n");
     } else {

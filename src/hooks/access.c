@@ -1,4 +1,4 @@
-// The hooks on one value in memory: load, store, atomicrmw and cmpxchg.
+// The hooks on one value in memory: load, store, atomicrmw and cmpxchg; and on fences.
 #include "hooks/families.h"
 
 #include "emit/emitter.h"
@@ -73,6 +73,11 @@ static bool is_cmpxchg(LLVMValueRef instruction) {
   return LLVMIsAAtomicCmpXchgInst(instruction);
 }
 
+static bool is_fence(LLVMValueRef instruction) {
+  return LLVMIsAFenceInst(instruction);
+}
+
+const Family fence_family = {.matches = is_fence, .describe = describe_access};
 const Family load_family = {
     .matches = is_load, .describe = describe_access, .obstacle = access_obstacle};
 const Family store_family = {

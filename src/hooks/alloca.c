@@ -1,5 +1,6 @@
 #include "hooks/families.h"
 
+#include "emit/call.h"
 #include "emit/marshal.h"
 #include "ir/attributes.h"
 #include "ir/instructions.h"
@@ -99,10 +100,36 @@ static Fact describe_size(const Site *site) {
   return fact_pinned(fact, reason_size_pinned(site));
 }
 
+static LLVMValueRef build_alignment(Emitter *emitter, const Site *site, const Fact *fact) {
+  LLVMValueRef replaced = map_get(&emitter->body.alloca_alignments, site->subject);
+  return replaced ? replaced : fact->value;
+}
+
+static void replace_alignment(Emitter *emitter, const Site *site, const Fact *fact,
+                              LLVMValueRef replacement) {
+  replace_size(emitter, site, fact, build_size(emitter, site, fact));
+  map_put(&emitter->body.alloca_alignments, site->subject, replacement);
+}
+
+static Fact describe_alignment(const Site *site) {
+  Fact fact = fact_built(site_integer_type(site, 64), build_alignment);
+  fact.value = LLVMConstInt(fact.type, LLVMGetAlignment(site->subject), false);
+  if (site->phase == PHASE_POST)
+    return fact;
+  fact.replace = replace_alignment;
+  return fact_pinned(fact, reason_size_pinned(site));
+}
+
 static Fact describe_alloca(const Site *site, Role role) {
   if (role == ROLE_ADDRESS)
     return describe_address(site);
-  return role == ROLE_SIZE ? describe_size(site) : fact_integer(LLVMGetAlignment(site->subject));
+  return role == ROLE_SIZE ? describe_size(site) : describe_alignment(site);
+}
+
+static void emit_alloca(Emitter *emitter, const Site *site) {
+  if (site->phase == PHASE_POST && choice_has_role(&site_config(site)->choice, ROLE_ADDRESS))
+    vector_push(&emitter->body.exposed_allocas, site->subject);
+  emit_call(emitter, site, NULL, 0);
 }
 
 static const char *alloca_obstacle(const Site *site) {
@@ -111,5 +138,7 @@ static const char *alloca_obstacle(const Site *site) {
   return NULL;
 }
 
-const Family alloca_family = {
-    .matches = is_alloca, .describe = describe_alloca, .obstacle = alloca_obstacle};
+const Family alloca_family = {.matches = is_alloca,
+                              .describe = describe_alloca,
+                              .obstacle = alloca_obstacle,
+                              .emit = emit_alloca};

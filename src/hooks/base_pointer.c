@@ -30,7 +30,9 @@ static void emit_base_pointer(Emitter *emitter, const Site *site) {
     emitter_go_to_entry(emitter);
   Override address = {ROLE_ADDRESS,
                       moved_globals_rebuild(emitter, emitter_current(emitter, object))};
-  map_put(&emitter->body.base_infos, object, emit_call(emitter, site, &address, 1));
+  LLVMValueRef info = emit_call(emitter, site, &address, 1);
+  if (!site_config(site)->choice.gives_no_info)
+    map_put(&emitter->body.base_infos, object, info);
 }
 
 const Family base_pointer_family = {.describe = describe_base_pointer,

@@ -21,12 +21,83 @@ static bool has_address(const Site *site, LLVMValueRef callee) {
   return !attribute_is_set(site->subject, ON_FUNCTION, "alwaysinline");
 }
 
+static bool passes_memory(LLVMValueRef call) {
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    if (attribute_is_set(call, ON_PARAMETER(i), "sret") ||
+        attribute_is_set(call, ON_PARAMETER(i), "byval") ||
+        attribute_is_set(call, ON_PARAMETER(i), "inreg"))
+      return true;
+  return false;
+}
+
+// It takes what the call passes in just that way, but makes none of the callee's promises.
+static LLVMValueRef idle_function_for(Emitter *emitter, LLVMValueRef call) {
+  LLVMTypeRef type = LLVMGetCalledFunctionType(call), result = LLVMGetReturnType(type);
+  LLVMValueRef function = passes_memory(call) ? NULL : map_get(&emitter->idle_functions, type);
+  if (function)
+    return function;
+  function = function_add_internal_of_type(emitter->module, type);
+  global_rename(emitter->target, function, "%sskip", emitter->prefix);
+  attributes_copy_target(ir_function_of(call), function);
+  static const char *const conventions[] = {"sret", "byval", "inreg", "align"};
+  for (unsigned i = 0; passes_memory(call) && i < LLVMCountParams(function); i++)
+    FOR_EACH_IN_ARRAY (name, conventions) {
+      LLVMAttributeRef attribute =
+          LLVMGetCallSiteEnumAttribute(call, ON_PARAMETER(i), attribute_kind(*name));
+      if (attribute)
+        attributes_attach(function, ON_PARAMETER(i), attribute);
+    }
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
+  LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(function));
+  LLVMBuildRet(builder, type_is(result, LLVMVoidTypeKind) ? NULL : LLVMConstNull(result));
+  LLVMDisposeBuilder(builder);
+  if (!passes_memory(call))
+    map_put(&emitter->idle_functions, type, function);
+  return function;
+}
+
+// A call through a null pointer that the hook leaves alone must still fail.
+static void replace_callee(Emitter *emitter, const Site *site, const Fact *fact,
+                           LLVMValueRef replacement) {
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMValueRef is_skipped = LLVMBuildAnd(builder, LLVMBuildIsNull(builder, replacement, ""),
+                                         LLVMBuildIsNotNull(builder, fact->value, ""), "");
+  LLVMSetOperand(site->subject, fact->operand,
+                 LLVMBuildSelect(builder, is_skipped, idle_function_for(emitter, site->subject),
+                                 replacement, ""));
+}
+
+static const char *reason_callee_pinned(const Site *site) {
+  LLVMValueRef call = site->subject;
+  if (site->plan->target.is_gpu || LLVMGetInstructionCallConv(call) != LLVMCCallConv ||
+      ir_address_space(LLVMGetCalledValue(call)))
+    return "its callee is not replaced: it is not called as a C function on the host is";
+  bool is_special = call_must_precede_return(call) || LLVMGetNumOperandBundles(call) ||
+                    attribute_is_set(call, ON_FUNCTION, "alwaysinline") ||
+                    attribute_is_set(call, ON_FUNCTION, "returns_twice") ||
+                    (!type_is(LLVMTypeOf(call), LLVMVoidTypeKind) &&
+                     type_shape(&site->plan->target, LLVMTypeOf(call)) > SHAPE_WIDE);
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    is_special |= !parameter_is_packed(&site->plan->target, call, i) ||
+                  attribute_is_set(call, ON_PARAMETER(i), "inalloca");
+  return is_special ? "its callee is not replaced: the compiler must see which function it is"
+                    : NULL;
+}
+
+static Fact describe_callee(const Site *site) {
+  Fact fact = fact_operand(site, ir_operand_count(site->subject) - 1);
+  fact.replace = replace_callee;
+  bool is_wanted =
+      hook_replaced_arguments(site_config(site)) & hook_role_set(&hooks[HOOK_CALL], ROLE_ADDRESS);
+  return is_wanted ? fact_pinned(fact, reason_callee_pinned(site)) : fact;
+}
+
 static Fact describe_call(const Site *site, Role role) {
   LLVMValueRef callee = LLVMGetCalledValue(site->subject);
   bool is_intrinsic = *called_intrinsic(site->subject), is_direct = LLVMIsAGlobalValue(callee);
   switch (role) {
   case ROLE_ADDRESS:
-    return is_intrinsic || !has_address(site, callee) ? (Fact){0} : fact_value(callee);
+    return is_intrinsic || !has_address(site, callee) ? (Fact){0} : describe_callee(site);
   case ROLE_NAME:
     return is_direct ? fact_function_name(site, callee) : fact_text(NULL);
   case ROLE_IS_INTRINSIC:

@@ -20,4 +20,11 @@ const Family *const hook_families[HOOK_COUNT] = {
     [HOOK_BRANCH] = &branch_family,
     [HOOK_BASE_POINTER_INFO] = &base_pointer_family,
     [HOOK_EDGE] = &edge_family,
+    [HOOK_LOOP] = &loop_family,
+    [HOOK_ITERATION] = &iteration_family,
+    [HOOK_LIFETIME_START] = &lifetime_start_family,
+    [HOOK_LIFETIME_END] = &lifetime_end_family,
+    [HOOK_FENCE] = &fence_family,
+    [HOOK_GEP] = &gep_family,
+    [HOOK_SELECT] = &select_family,
 };

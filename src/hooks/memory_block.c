@@ -1,6 +1,8 @@
 #include "hooks/families.h"
 
+#include "emit/call.h"
 #include "emit/marshal.h"
+#include "ir/attributes.h"
 #include "ir/instructions.h"
 
 #include <instrumentor/runtime.h>
@@ -34,7 +36,51 @@ static LLVMValueRef build_pattern_size(Emitter *emitter, const Site *site, const
                       emit_size(emitter, type_allocation_size(emitter->target, pattern)), "");
 }
 
+static bool passes_by_value(LLVMValueRef call, unsigned position) {
+  return instruction_is_call(call) && position < LLVMGetNumArgOperands(call) &&
+         !call_must_precede_return(call) &&
+         LLVMGetCallSiteEnumAttribute(call, ON_PARAMETER(position), attribute_kind("byval"));
+}
+
+static LLVMTypeRef passed_type(const Site *site) {
+  return LLVMGetTypeAttributeValue(LLVMGetCallSiteEnumAttribute(
+      site->subject, ON_PARAMETER(site->event->part), attribute_kind("byval")));
+}
+
+// Only the code generator knows where the callee's copy goes, so hooks get a stand-in.
+static LLVMValueRef build_copy(Emitter *emitter, const Site *site, const Fact *fact) {
+  (void)fact;
+  LLVMValueRef copy = emitter_take_slot(emitter, passed_type(site));
+  if (site->phase == PHASE_POST)
+    LLVMBuildMemCpy(emitter->builder, copy, 1, LLVMGetOperand(site->subject, site->event->part), 1,
+                    emit_size(emitter, type_allocation_size(emitter->target, passed_type(site))));
+  return copy;
+}
+
+static Fact describe_passed_copy(const Site *site, Role role) {
+  switch (role) {
+  case ROLE_POINTER:
+    return fact_built(
+        LLVMPointerTypeInContext(ir_context_of(site->subject), site->plan->target.stack_space),
+        build_copy);
+  case ROLE_SOURCE:
+    return fact_operand(site, site->event->part);
+  case ROLE_SIZE:
+    return fact_size(site, type_allocation_size(&site->plan->target, passed_type(site)));
+  default:
+    return fact_integer(INSTRUMENTOR_BLOCK_MEMCPY);
+  }
+}
+
+static void emit_memory_block(Emitter *emitter, const Site *site) {
+  if (site->event->is_part)
+    emitter_go_before(emitter, site->subject);
+  emit_call(emitter, site, NULL, 0);
+}
+
 static Fact describe_memory_block(const Site *site, Role role) {
+  if (site->event->is_part)
+    return describe_passed_copy(site, role);
   int kind = block_kind(site->subject);
   switch (role) {
   case ROLE_POINTER:
@@ -52,4 +98,7 @@ static Fact describe_memory_block(const Site *site, Role role) {
   }
 }
 
-const Family memory_block_family = {.matches = is_memory_block, .describe = describe_memory_block};
+const Family memory_block_family = {.matches = is_memory_block,
+                                    .has_part = passes_by_value,
+                                    .describe = describe_memory_block,
+                                    .emit = emit_memory_block};

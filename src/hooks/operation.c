@@ -1,4 +1,4 @@
-// The hooks on computed values: cast, numeric and compare.
+// The hooks on computed values: cast, numeric, compare and select.
 #include "hooks/families.h"
 
 #include "ir/flags.h"
@@ -38,3 +38,15 @@ static bool is_compare(LLVMValueRef instruction) {
 const Family cast_family = {.matches = is_cast, .describe = describe_operation};
 const Family numeric_family = {.matches = is_numeric, .describe = describe_operation};
 const Family compare_family = {.matches = is_compare, .describe = describe_operation};
+
+static bool is_select(LLVMValueRef instruction) {
+  return LLVMIsASelectInst(instruction);
+}
+
+static Fact describe_select(const Site *site, Role role) {
+  if (role == ROLE_VALUE)
+    return fact_result(site);
+  return fact_operand(site, role == ROLE_CONDITION ? 0 : role == ROLE_LEFT ? 1 : 2);
+}
+
+const Family select_family = {.matches = is_select, .describe = describe_select};

@@ -43,32 +43,85 @@ void ir_drop_same_sign(LLVMValueRef icmp) {
 
 #endif
 
+static LLVMMetadataRef empty_expression(LLVMValueRef function) {
+  LLVMDIBuilderRef builder = LLVMCreateDIBuilder(LLVMGetGlobalParent(function));
+  LLVMMetadataRef expression = LLVMDIBuilderCreateExpression(builder, NULL, 0);
+  LLVMDisposeDIBuilder(builder);
+  return expression;
+}
+
 #if LLVM_VERSION_MAJOR >= 22
 
-void ir_collect_debug_variables(LLVMValueRef function, Values *variables) {
+// The address in an assignment's record cannot be read, but the first one follows its alloca.
+static DebugBinding binding_of(LLVMDbgRecordRef record, LLVMValueRef next, LLVMMetadataRef plain) {
+  DebugBinding binding = {
+      LLVMMetadataAsValue(ir_context_of(next), LLVMDbgVariableRecordGetVariable(record)), NULL,
+      true};
+  LLVMValueRef previous = LLVMGetPreviousInstruction(next);
+  if (LLVMDbgVariableRecordGetExpression(record) != plain)
+    return binding;
+  if (LLVMDbgRecordGetKind(record) == LLVMDbgRecordAssign && previous &&
+      LLVMIsAAllocaInst(previous)) {
+    binding.value = previous;
+  } else {
+    binding.value = LLVMDbgVariableRecordGetValue(record, 0);
+    binding.is_address = LLVMDbgRecordGetKind(record) == LLVMDbgRecordDeclare;
+  }
+  return binding;
+}
+
+void ir_collect_debug_bindings(LLVMValueRef function, DebugBindings *bindings) {
+  LLVMMetadataRef plain = empty_expression(function);
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
       for (LLVMDbgRecordRef record = LLVMGetFirstDbgRecord(instruction); record;
            record = LLVMGetNextDbgRecord(record))
         if (LLVMDbgRecordGetKind(record) != LLVMDbgRecordLabel)
-          vector_push(variables, LLVMMetadataAsValue(ir_context_of(function),
-                                                     LLVMDbgVariableRecordGetVariable(record)));
+          vector_push(bindings, binding_of(record, instruction, plain));
+}
+
+LLVMValueRef ir_case_value(LLVMValueRef choice, unsigned successor) {
+  return LLVMGetSwitchCaseValue(choice, successor);
 }
 
 #else
 
+static LLVMValueRef value_within(LLVMValueRef wrapper) {
+  LLVMValueRef value = NULL;
+  if (LLVMIsAValueAsMetadata(wrapper))
+    LLVMGetMDNodeOperands(wrapper, &value);
+  return value;
+}
+
 // Records cannot be read here, but they can be turned into calls and back.
-void ir_collect_debug_variables(LLVMValueRef function, Values *variables) {
+void ir_collect_debug_bindings(LLVMValueRef function, DebugBindings *bindings) {
+  enum { VALUE, VARIABLE, EXPRESSION, ASSIGNED_ADDRESS = 4 };
   LLVMModuleRef module = LLVMGetGlobalParent(function);
+  LLVMMetadataRef plain = empty_expression(function);
   LLVMSetIsNewDbgInfoFormat(module, false);
   FOR_EACH_BLOCK (block, function)
-    FOR_EACH_INSTRUCTION (instruction, block)
-      if (LLVMIsADbgVariableIntrinsic(instruction))
-        vector_push(variables, LLVMGetOperand(instruction, 1));
+    FOR_EACH_INSTRUCTION (call, block) {
+      if (!LLVMIsADbgVariableIntrinsic(call))
+        continue;
+      bool is_assignment = LLVMGetNumArgOperands(call) > ASSIGNED_ADDRESS;
+      bool is_plain = LLVMValueAsMetadata(LLVMGetOperand(call, EXPRESSION)) == plain;
+      LLVMValueRef value =
+          value_within(LLVMGetOperand(call, is_assignment ? ASSIGNED_ADDRESS : VALUE));
+      vector_push(bindings, (DebugBinding){LLVMGetOperand(call, VARIABLE), is_plain ? value : NULL,
+                                           is_assignment || LLVMIsADbgDeclareInst(call)});
+    }
   LLVMSetIsNewDbgInfoFormat(module, true);
 }
 
+LLVMValueRef ir_case_value(LLVMValueRef choice, unsigned successor) {
+  return LLVMGetOperand(choice, 2 * successor);
+}
+
 #endif
+
+unsigned ir_base_type_position(void) {
+  return LLVM_VERSION_MAJOR >= 21 ? 5 : 3;
+}
 
 LLVMValueRef ir_build_relaxed_add(LLVMBuilderRef builder, LLVMValueRef address, LLVMValueRef amount,
                                   const char *scope) {

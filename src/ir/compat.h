@@ -18,7 +18,20 @@ void ir_drop_same_sign(LLVMValueRef icmp);
 LLVMValueRef ir_build_relaxed_add(LLVMBuilderRef builder, LLVMValueRef address, LLVMValueRef amount,
                                   const char *scope);
 
-// Appends the DILocalVariables, as values, that the function's debug records describe.
-void ir_collect_debug_variables(LLVMValueRef function, Values *variables);
+// A DILocalVariable, as a value, and what a debug record says that it is or where it lives. That is
+// null if it is not simply one value.
+typedef struct {
+  LLVMValueRef variable, value;
+  bool is_address;
+} DebugBinding;
+
+typedef VECTOR(DebugBinding) DebugBindings;
+
+void ir_collect_debug_bindings(LLVMValueRef function, DebugBindings *bindings);
+// Among the operands of a derived or composite DIType. A composite's members follow it.
+unsigned ir_base_type_position(void);
+
+// The cases are numbered from 1, as their successors are.
+LLVMValueRef ir_case_value(LLVMValueRef choice, unsigned successor);
 
 #endif

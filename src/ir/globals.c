@@ -1,6 +1,7 @@
 #include "ir/globals.h"
 
 #include "ir/attributes.h"
+#include "ir/instructions.h"
 
 #include <ctype.h>
 #include <llvm-c/Comdat.h>
@@ -47,24 +48,11 @@ const char *variable_string(LLVMValueRef variable) {
   return bytes[length - 1] == '\0' ? bytes : NULL;
 }
 
-// False for a step into a struct, which neither sites nor strings are reached by.
-static bool add_steps(const Target *target, LLVMValueRef gep, uint64_t *offset) {
-  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
-  for (unsigned i = 1; i < ir_operand_count(gep); i++) {
-    LLVMValueRef index = LLVMIsAConstantInt(LLVMGetOperand(gep, i));
-    if (!index || (i > 1 && LLVMGetTypeKind(type) != LLVMArrayTypeKind))
-      return false;
-    type = i > 1 ? LLVMGetElementType(type) : type;
-    *offset += (uint64_t)LLVMConstIntGetSExtValue(index) * LLVMABISizeOfType(target->layout, type);
-  }
-  return true;
-}
-
 LLVMValueRef constant_base(const Target *target, LLVMValueRef address, uint64_t *offset) {
   for (*offset = 0; LLVMIsAConstantExpr(address); address = LLVMGetOperand(address, 0)) {
     LLVMOpcode opcode = LLVMGetConstOpcode(address);
     if (opcode != LLVMAddrSpaceCast &&
-        (opcode != LLVMGetElementPtr || !add_steps(target, address, offset)))
+        (opcode != LLVMGetElementPtr || !gep_add_offset(target, address, offset)))
       return NULL;
   }
   return LLVMIsAGlobalValue(address);

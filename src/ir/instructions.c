@@ -284,3 +284,50 @@ bool instruction_is_choice(LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   return opcode == LLVMSwitch || (opcode == LLVMBr && LLVMIsConditional(instruction));
 }
+
+bool value_is_gep(LLVMValueRef value) {
+  return LLVMIsAGetElementPtrInst(value) ||
+         (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr);
+}
+
+bool gep_add_offset(const Target *target, LLVMValueRef gep, uint64_t *offset) {
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+  bool is_exact = true;
+  for (unsigned i = 1; i < ir_operand_count(gep); i++) {
+    LLVMValueRef index = LLVMGetOperand(gep, i);
+    bool is_constant = LLVMIsAConstantInt(index) &&
+                       type_is(LLVMTypeOf(index), LLVMIntegerTypeKind) &&
+                       LLVMGetIntTypeWidth(LLVMTypeOf(index)) <= 64;
+    uint64_t steps = is_constant ? (uint64_t)LLVMConstIntGetSExtValue(index) : 0;
+    is_exact &= is_constant;
+    if (i > 1 && type_is(type, LLVMStructTypeKind)) {
+      if (!is_constant || type_allocation_size(target, type).is_scalable)
+        return false;
+      *offset += LLVMOffsetOfElement(target->layout, type, (unsigned)steps);
+      type = LLVMStructGetTypeAtIndex(type, (unsigned)steps);
+      continue;
+    }
+    type = i > 1 ? LLVMGetElementType(type) : type;
+    TypeSize size = type_allocation_size(target, type);
+    is_exact &= !size.is_scalable;
+    *offset += steps * size.bytes;
+  }
+  return is_exact;
+}
+
+LLVMValueRef lifetime_variable(LLVMValueRef marker) {
+  return LLVMGetOperand(marker, LLVMGetNumArgOperands(marker) - 1);
+}
+
+bool parameter_is_packed(const Target *target, LLVMValueRef holder, unsigned position) {
+  LLVMTypeRef type = LLVMTypeOf(LLVMIsAFunction(holder) ? LLVMGetParam(holder, position)
+                                                        : LLVMGetOperand(holder, position));
+  return type_shape(target, type) <= SHAPE_WIDE &&
+         !(type_is(type, LLVMPointerTypeKind) &&
+           attribute_is_set(holder, ON_PARAMETER(position), "swifterror"));
+}
+
+LLVMValueRef instruction_loop_notes(LLVMValueRef jump) {
+  return LLVMGetMetadata(
+      jump, LLVMGetMDKindIDInContext(ir_context_of(jump), "llvm.loop", strlen("llvm.loop")));
+}

@@ -2,7 +2,7 @@
 #ifndef IR_INSTRUCTIONS_H
 #define IR_INSTRUCTIONS_H
 
-#include "ir/llvm.h"
+#include "ir/target.h"
 
 // 0 unless it is a cast, an arithmetic operation or a comparison that hooks see.
 int instruction_opcode(LLVMValueRef instruction);
@@ -17,9 +17,20 @@ bool value_is_swifterror(LLVMValueRef value);
 // Whether the alloca is the block of arguments for a call.
 bool alloca_is_inalloca(LLVMValueRef alloca);
 
-// Whether it is a call or an invoke.
+// An instruction or a constant expression.
+bool value_is_gep(LLVMValueRef value);
+// Adds the bytes of its constant steps. False if it has others too.
+bool gep_add_offset(const Target *target, LLVMValueRef gep, uint64_t *offset);
+// The variable whose life the marker starts or ends.
+LLVMValueRef lifetime_variable(LLVMValueRef marker);
+// Whether a value pack holds this parameter of the function or the call.
+bool parameter_is_packed(const Target *target, LLVMValueRef holder, unsigned position);
+// The llvm.loop metadata of a jump back, or null.
+LLVMValueRef instruction_loop_notes(LLVMValueRef jump);
+
 // A conditional br or a switch.
 bool instruction_is_choice(LLVMValueRef instruction);
+// Whether it is a call or an invoke.
 bool instruction_is_call(LLVMValueRef instruction);
 // The full name of the intrinsic that `value` calls, or "".
 const char *called_intrinsic(LLVMValueRef value);

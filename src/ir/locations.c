@@ -78,6 +78,19 @@ static Location locate_function(Locator *locator, LLVMValueRef function) {
   };
 }
 
+Location locate_place(Locator *locator, LLVMMetadataRef place, LLVMValueRef function) {
+  LLVMMetadataRef scope = LLVMDILocationGetScope(place);
+  return (Location){file_path(locator, LLVMDIScopeGetFile(scope)),
+                    scope_name(locator, scope, function), LLVMDILocationGetLine(place),
+                    LLVMDILocationGetColumn(place)};
+}
+
+Location locate_local_variable(Locator *locator, LLVMMetadataRef variable, LLVMValueRef function) {
+  LLVMMetadataRef scope = LLVMDIVariableGetScope(variable), file = LLVMDIVariableGetFile(variable);
+  return (Location){file_path(locator, file ? file : LLVMDIScopeGetFile(scope)),
+                    scope_name(locator, scope, function), LLVMDIVariableGetLine(variable), 0};
+}
+
 static Location locate_instruction(Locator *locator, LLVMValueRef instruction) {
   LLVMValueRef function = ir_function_of(instruction);
   LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
@@ -86,13 +99,10 @@ static Location locate_instruction(Locator *locator, LLVMValueRef instruction) {
     location.line = 0;
     return location;
   }
-  LLVMMetadataRef scope = LLVMDILocationGetScope(place);
-  return (Location){file_path(locator, LLVMDIScopeGetFile(scope)),
-                    scope_name(locator, scope, function), LLVMDILocationGetLine(place),
-                    LLVMDILocationGetColumn(place)};
+  return locate_place(locator, place, function);
 }
 
-static LLVMMetadataRef debug_variable(LLVMValueRef variable) {
+LLVMMetadataRef global_debug_variable(LLVMValueRef variable) {
   LLVMMetadataRef found = NULL;
   size_t count;
   LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
@@ -110,7 +120,7 @@ Location locate(Locator *locator, LLVMValueRef value) {
     return locate_instruction(locator, value);
   if (value && LLVMIsAFunction(value))
     return locate_function(locator, value);
-  LLVMMetadataRef variable = value ? debug_variable(value) : NULL;
+  LLVMMetadataRef variable = value ? global_debug_variable(value) : NULL;
   return (Location){
       .file = file_path(locator, variable ? LLVMDIVariableGetFile(variable) : NULL),
       .function = string_map_intern(&locator->strings, ""),

@@ -21,6 +21,11 @@ typedef struct {
 // `value` is an instruction, a function, a variable, or null for the module itself. After
 // inlining, an instruction's location is in the function that it came from.
 Location locate(Locator *locator, LLVMValueRef value);
+// Of a DILocation and a DILocalVariable in the code of `function`.
+Location locate_place(Locator *locator, LLVMMetadataRef place, LLVMValueRef function);
+Location locate_local_variable(Locator *locator, LLVMMetadataRef variable, LLVMValueRef function);
+// Its DIGlobalVariable, or null.
+LLVMMetadataRef global_debug_variable(LLVMValueRef variable);
 // The function's symbol name, as a string of the locator.
 const char *locator_symbol(Locator *locator, LLVMValueRef function);
 // `symbol` is a string of the locator, and so is the result.

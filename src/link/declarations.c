@@ -33,10 +33,11 @@ static const char *string_of(const char *path, LLVMValueRef variable) {
 
 static void read_stage(Declarations *declarations, const char *path, LLVMValueRef variable) {
   const char *stage = string_of(path, variable);
-  if (!string_is_one_of(stage, "early late"))
-    fatal("%s: INSTRUMENTOR_OPTION(stage): unknown stage '%s'\nIt is \"early\" or \"late\".", path,
-          stage);
-  declarations->stage = string_equals(stage, "early") ? STAGE_EARLY : STAGE_LATE;
+  if (!string_is_one_of(stage, STAGE_NAMES))
+    fatal(
+        "%s: INSTRUMENTOR_OPTION(stage): unknown stage '%s'\nIt is \"early\", \"mid\" or \"late\".",
+        path, stage);
+  declarations->stage = stage_named(stage);
 }
 
 static bool read_setting(Declarations *declarations, const char *what, LLVMValueRef variable) {
@@ -225,4 +226,14 @@ void declarations_finish(Declarations *declarations) {
   FOR_EACH (setting, &declarations->settings)
     free(setting->name);
   vector_finish(&declarations->settings);
+}
+
+Stage stage_named(const char *name) {
+  Strings names = strings_split(STAGE_NAMES, " ");
+  Stage stage = STAGE_ANY;
+  FOR_EACH (each, &names)
+    if (name && string_equals(*each, name))
+      stage = STAGE_EARLY + (Stage)(each - names.items);
+  strings_finish(&names);
+  return stage;
 }

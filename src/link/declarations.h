@@ -5,7 +5,11 @@
 #include "abi/kit.h"
 #include "link/runtime.h"
 
-typedef enum { STAGE_ANY, STAGE_EARLY, STAGE_LATE } Stage;
+typedef enum { STAGE_ANY, STAGE_EARLY, STAGE_MID, STAGE_LATE, STAGE_COUNT } Stage;
+#define STAGE_NAMES "early mid late"
+
+// STAGE_ANY for null, or any other name.
+Stage stage_named(const char *name);
 
 // A macro with a name of its own, as the option in INSTRUMENTOR_OPTION, and its value.
 typedef struct {

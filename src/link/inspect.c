@@ -64,8 +64,12 @@ static void read_debug_info(LLVMValueRef function, Prototype *prototype) {
   for (unsigned i = 0; retained && i < LLVMGetMDNodeNumOperands(retained); i++)
     vector_push(&variables, metadata_operand(retained, i));
   // Only optimised code retains its variables.
+  DebugBindings bindings = {0};
   if (!variables.count)
-    ir_collect_debug_variables(function, &variables);
+    ir_collect_debug_bindings(function, &bindings);
+  FOR_EACH (binding, &bindings)
+    vector_push(&variables, binding->variable);
+  vector_finish(&bindings);
   FOR_EACH (variable, &variables) {
     if (!is_node_of_kind(*variable, LLVMDILocalVariableMetadataKind) ||
         metadata_operand(*variable, VARIABLE_SCOPE) != subprogram)

@@ -5,6 +5,7 @@
 #include "ir/module.h"
 #include "link/compile.h"
 #include "link/inspect.h"
+#include "link/site_use.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/installation.h"
@@ -160,11 +161,21 @@ bool runtime_is_hook(const Configs *configs, const char *name) {
   return found;
 }
 
+static void accept_hook_without_info(const Runtime *runtime, Config *config) {
+  Choice *choice = &config->hooks[HOOK_BASE_POINTER_INFO][PHASE_POST].choice;
+  Signature signature = signature_of(choice, FORM_DIRECT);
+  const Prototype *prototype = runtime_find_hook(runtime, config, &signature);
+  if (prototype && !(choice->replaced & choice->enabled))
+    choice->gives_no_info = string_equals(prototype->result, abi_type_spelling(ABI_VOID));
+}
+
 void runtime_check(const Runtime *runtime, Config *config) {
+  accept_hook_without_info(runtime, config);
   // Modules must agree on whether globals can move, whichever runtime each one gets.
   for (HookId id = 0; id < HOOK_COUNT; id++)
     FOR_EACH_IN_ARRAY (hook, config->hooks[id])
       hook->unchanged = id == HOOK_GLOBAL ? 0 : choice_replaced(&hook->choice);
+  bool is_whole = runtime->module;
   Signatures signatures = config_signatures(config);
   FOR_EACH (signature, &signatures) {
     HookConfig *hook = &config->hooks[signature->hook - hooks][signature->phase];
@@ -172,8 +183,10 @@ void runtime_check(const Runtime *runtime, Config *config) {
     hook->is_linked[signature->form] = prototype;
     if (!prototype || prototype_check(prototype, signature, config))
       hook->unchanged &= ~prototype_changed_arguments(prototype, signature);
+    is_whole &= prototype || signature->form == FORM_INDIRECT;
   }
   vector_finish(&signatures);
+  config->has_short_sites = is_whole && !module_may_read_site_details(runtime->module);
 }
 
 void runtime_finish(Runtime *runtime) {

@@ -29,6 +29,8 @@ static void point(Image *image, size_t field, uint64_t target) {
 }
 
 static void point_at_string(Image *image, size_t field, const char *string) {
+  if (!string)
+    return;
   size_t offset = (uintptr_t)map_get(&image->strings, string);
   if (!offset) {
     offset = reserve(image, strlen(string) + 1);
@@ -53,7 +55,8 @@ static size_t add_lines(Image *image, const Run *run) {
 typedef struct instrumentor_site HostSite;
 
 // The state is pointed to later, once its place is known.
-static void put_site(Image *image, size_t at, const SiteRecord *record, size_t lines) {
+static void put_site(Image *image, size_t at, const SiteRecord *record, size_t lines,
+                     size_t callers) {
 #define TEXT(name, value) point_at_string(image, at + offsetof(HostSite, name), value);
 #define NUMBER(name, value)                                                                        \
   put(image, at + offsetof(HostSite, name), &(uint32_t){(uint32_t)(value)}, sizeof(uint32_t));
@@ -62,18 +65,26 @@ static void put_site(Image *image, size_t at, const SiteRecord *record, size_t l
   if ((range).count)                                                                               \
     point(image, at + offsetof(HostSite, name),                                                    \
           lines + (range).first * sizeof(struct instrumentor_line));
+#define WIDE_NUMBER(name, value)                                                                   \
+  put(image, at + offsetof(HostSite, name), &(value), sizeof(uint64_t));
+#define CALLER(name, caller)                                                                       \
+  if (caller)                                                                                      \
+    point(image, at + offsetof(HostSite, name), callers + ((caller) - 1) * sizeof(HostSite));
   SITE_FIELDS(TEXT, NUMBER, STATE, LINES)
+  SITE_DETAILS(TEXT, WIDE_NUMBER, CALLER)
 }
 
 Text device_image_build(const Plan *plan, const Run *run) {
   typedef struct device_image Header;
   Image image = {0};
-  size_t count = run->records.count, stride = site_state_stride(run);
+  size_t count = run_table_length(run), listed = run->records.count,
+         stride = site_state_stride(run);
   reserve(&image, sizeof(Header));
   size_t list = reserve(&image, count * sizeof(void *));
   size_t sites = reserve(&image, count * sizeof(HostSite)), lines = add_lines(&image, run);
   for (size_t i = 0; i < count; i++) {
-    put_site(&image, sites + i * sizeof(HostSite), &run->records.items[i], lines);
+    put_site(&image, sites + i * sizeof(HostSite), run_table_entry(run, i), lines,
+             sites + listed * sizeof(HostSite));
     point(&image, list + i * sizeof(void *), sites + i * sizeof(HostSite));
   }
   point_at_string(&image, offsetof(Header, module_name), ir_source_name(plan->module));
@@ -92,7 +103,7 @@ Text device_image_build(const Plan *plan, const Run *run) {
   header->size = state + count * stride;
   header->relocations = relocations;
   header->num_relocations = relocation_count;
-  header->num_sites = (int32_t)count;
+  header->num_sites = (int32_t)listed;
   header->is_instrumented = !run->passed_over;
   vector_finish(&image.relocations);
   map_finish(&image.strings);

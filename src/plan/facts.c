@@ -1,8 +1,10 @@
 #include "plan/facts.h"
 
+#include "ir/globals.h"
 #include "ir/instructions.h"
 #include "plan/objects.h"
 #include "support/diagnostic.h"
+#include "support/file.h"
 
 #include <ctype.h>
 #include <instrumentor/runtime.h>
@@ -45,6 +47,7 @@ Fact fact_operand(const Site *site, unsigned operand) {
                 .value = value,
                 .type = LLVMTypeOf(value),
                 .operand = operand,
+                .is_operand = true,
                 .replace = replace_operand};
 }
 
@@ -69,13 +72,13 @@ Fact fact_pinned(Fact fact, const char *reason) {
   return fact;
 }
 
-static const char *shown_name(const Site *site, const char *symbol) {
+const char *site_shown_name(const Site *site, const char *symbol) {
   bool demangles = config_flag(site->run->config, OPTION_DEMANGLE_FUNCTION_NAMES);
   return demangles ? locator_demangle(&site->plan->locator, symbol) : symbol;
 }
 
 Fact fact_function_name(const Site *site, LLVMValueRef function) {
-  return fact_text(shown_name(site, locator_symbol(&site->plan->locator, function)));
+  return fact_text(site_shown_name(site, locator_symbol(&site->plan->locator, function)));
 }
 
 static LLVMValueRef first_with_line(LLVMBasicBlockRef block) {
@@ -87,17 +90,94 @@ static LLVMValueRef first_with_line(LLVMBasicBlockRef block) {
 
 Location site_locate(const Site *site, LLVMValueRef value) {
   Location location = locate(&site->plan->locator, value);
-  location.function = shown_name(site, location.function);
+  location.function = site_shown_name(site, location.function);
   return location;
 }
 
+static const Loop *loop_of(const Site *site) {
+  bool is_on_loop = site->event->hook == HOOK_LOOP || site->event->hook == HOOK_ITERATION;
+  return is_on_loop ? map_get(&site->plan->loops_by_header, site->subject) : NULL;
+}
+
+// The instruction, function or variable that stands for the site in the source.
+static LLVMValueRef located_subject(const Site *site) {
+  if (site->subject && LLVMValueIsBasicBlock(site->subject))
+    return first_with_line(LLVMValueAsBasicBlock(site->subject));
+  bool is_function =
+      site->event->hook == HOOK_FUNCTION || (site->function && !LLVMIsAInstruction(site->subject));
+  return is_function ? site->function : site->subject;
+}
+
 Location site_location(const Site *site) {
-  LLVMValueRef value = site->subject;
-  if (site->event->hook == HOOK_BASIC_BLOCK)
-    value = first_with_line(LLVMValueAsBasicBlock(value));
-  else if (site->event->hook == HOOK_FUNCTION || (site->function && !LLVMIsAInstruction(value)))
-    value = site->function;
-  return site_locate(site, value);
+  const Loop *loop = loop_of(site);
+  LLVMValueRef subject = located_subject(site);
+  Location location;
+  if (loop && loop->place)
+    location = locate_place(&site->plan->locator, loop->place, site->function);
+  else if (subject && LLVMIsAAllocaInst(subject) && !LLVMGetDebugLocLine(subject))
+    location = variables_locate(&site->plan->variables, subject);
+  else
+    location = locate(&site->plan->locator, subject);
+  location.function = site_shown_name(site, location.function);
+  return location;
+}
+
+LLVMMetadataRef site_inlined_at(const Site *site) {
+  const Loop *loop = loop_of(site);
+  LLVMValueRef subject = located_subject(site);
+  LLVMMetadataRef place = loop && loop->place ? loop->place
+                          : subject && LLVMIsAInstruction(subject)
+                              ? LLVMInstructionGetDebugLoc(subject)
+                              : NULL;
+  return place ? LLVMDILocationGetInlinedAt(place) : NULL;
+}
+
+const char *site_container(const Site *site) {
+  return site->function ? fact_function_name(site, site->function).text : NULL;
+}
+
+// The file's folder differs between checkouts. Two files of one name still export other symbols.
+static uint64_t hash_module(LLVMModuleRef module) {
+  uint64_t hash = hash_string(HASH_SEED, path_base_name(ir_source_name(module)));
+  Values symbols = module_symbols(module);
+  FOR_EACH (symbol, &symbols)
+    if (!LLVMIsDeclaration(*symbol) && LLVMGetLinkage(*symbol) == LLVMExternalLinkage)
+      hash += hash_string(HASH_SEED, ir_name(*symbol));
+  vector_finish(&symbols);
+  return hash;
+}
+
+uint64_t site_hash(const Site *site) {
+  Plan *plan = site->plan;
+  plan->module_hash = plan->module_hash ? plan->module_hash : hash_module(plan->module);
+  uint64_t hash = hash_string(plan->module_hash, site->function ? ir_name(site->function) : "");
+  return hash_number(hash, (uint64_t)site->event->hook << 32 | site->event->ordinal);
+}
+
+Naming site_naming(const Site *site) {
+  Variables *variables = &site->plan->variables;
+  HookId id = site->event->hook;
+  const Hook *hook = &hooks[id];
+  if (id == HOOK_GLOBAL || id == HOOK_ALLOCA || id == HOOK_LIFETIME_START ||
+      id == HOOK_LIFETIME_END)
+    return variables_name_object(
+        variables, site->function,
+        instruction_is_call(site->subject) ? lifetime_variable(site->subject) : site->subject);
+  if (!hook_role_set(hook, ROLE_POINTER))
+    return site->function && LLVMIsAInstruction(site->subject) && id != HOOK_FUNCTION
+               ? variables_name_value(variables, site->subject)
+               : (Naming){0};
+  LLVMValueRef pointer = id == HOOK_GEP ? site->subject : site_describe(site, ROLE_POINTER).value;
+  if (!pointer && id == HOOK_MEMORY_BLOCK)
+    pointer = site_describe(site, ROLE_SOURCE).value;
+  Fact size = id == HOOK_GEP
+                  ? (Fact){0}
+                  : site_describe(site, id == HOOK_MEMORY_BLOCK ? ROLE_SIZE : ROLE_VALUE_SIZE);
+  uint64_t bytes = size.kind == FACT_INTEGER ? (uint64_t)size.integer
+                   : size.value && LLVMIsAConstantInt(size.value)
+                       ? LLVMConstIntGetZExtValue(size.value)
+                       : UINT32_MAX;
+  return pointer ? variables_name_memory(variables, site->function, pointer, bytes) : (Naming){0};
 }
 
 void site_lacks_role(const Site *site, Role role) {
@@ -137,6 +217,12 @@ static Fact describe_pointer(const Site *site, Origin origin, unsigned operand) 
   return fact;
 }
 
+static Fact describe_tag(const Site *site, Role of) {
+  Fact fact = describe_pointer(site, ORIGIN_TAG, of);
+  fact.type = of == ROLE_PACK ? fact.type : site_integer_type(site, 64);
+  return fact;
+}
+
 Fact site_describe(const Site *site, Role role) {
   switch (role) {
   case ROLE_ID:
@@ -151,6 +237,20 @@ Fact site_describe(const Site *site, Role role) {
     return fact_integer(site_location(site).line);
   case ROLE_SITE_OBJECT:
     return fact_text(object_category(site_object(site, OBJECT_OF_POINTER)));
+  case ROLE_SITE_CONTAINER:
+    return fact_text(site_container(site));
+  case ROLE_SITE_INLINED_AT:
+    return fact_integer(site_inlined_at(site) != NULL);
+  case ROLE_SITE_HASH:
+    return fact_integer((int64_t)site_hash(site));
+  case ROLE_SITE_VARIABLE:
+    return fact_text(site_naming(site).variable);
+  case ROLE_SITE_FIELD:
+    return fact_text(site_naming(site).field);
+  case ROLE_SITE_TYPE_NAME:
+    return fact_text(site_naming(site).type_name);
+  case ROLE_SITE_IS_SIGNED:
+    return fact_integer(site_naming(site).is_signed);
   case ROLE_VALUE_SIZE:
     return describe_size(site, ROLE_VALUE);
   case ROLE_VALUE_TYPE:
@@ -172,7 +272,7 @@ Fact site_describe(const Site *site, Role role) {
   case ROLE_SOURCE_BASE:
     return describe_pointer(site, ORIGIN_BASE_INFO, OBJECT_OF_SOURCE);
   default:
-    return describe_own(site, role);
+    return role >= ROLE_TAG_OF ? describe_tag(site, role - ROLE_TAG_OF) : describe_own(site, role);
   }
 }
 
@@ -180,7 +280,7 @@ LLVMValueRef site_object(const Site *site, ObjectSlot slot) {
   Fact pointer = site_describe(site, slot == OBJECT_OF_POINTER ? ROLE_POINTER : ROLE_SOURCE);
   if (!pointer.value)
     return NULL;
-  LLVMValueRef object = underlying_object(&site->plan->underlying_objects, pointer.value);
+  LLVMValueRef object = underlying_object(&site->plan->objects, pointer.value);
   return type_is(LLVMTypeOf(object), LLVMPointerTypeKind) ? object : NULL;
 }
 

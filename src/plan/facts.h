@@ -42,6 +42,8 @@ typedef enum {
   // What base_pointer_info returned for the event's object number `operand`.
   ORIGIN_BASE_INFO,
   ORIGIN_SITE_TABLE,
+  // The tag of the role `operand`.
+  ORIGIN_TAG,
 } Origin;
 
 struct Fact {
@@ -49,6 +51,7 @@ struct Fact {
   Origin origin;
   // For the subject's operands.
   unsigned operand;
+  bool is_operand;
   int64_t integer;
   const char *text;
   LLVMValueRef value;
@@ -82,6 +85,14 @@ LLVMValueRef site_object(const Site *site, ObjectSlot slot);
 // For a family that is asked what it cannot answer, which is a bug in the catalog or the family.
 _Noreturn void site_lacks_role(const Site *site, Role role);
 Location site_location(const Site *site);
+// The DILocation of the call that its code was inlined at, or null.
+LLVMMetadataRef site_inlined_at(const Site *site);
+// The function that holds it, as hooks see the name; null for the module and its globals.
+const char *site_container(const Site *site);
+uint64_t site_hash(const Site *site);
+Naming site_naming(const Site *site);
+// The name, demangled if the config says so.
+const char *site_shown_name(const Site *site, const char *symbol);
 // As `locate`, with the function's name demangled if the config says so.
 Location site_locate(const Site *site, LLVMValueRef value);
 // For filter_admits.
@@ -105,6 +116,9 @@ static inline LLVMTypeRef site_integer_type(const Site *site, unsigned bits) {
 struct Family {
   // For hooks on instructions: whether this is one of theirs.
   bool (*matches)(LLVMValueRef instruction);
+  // Optional: whether the instruction has an event of its own for this successor or parameter.
+  // `emit` chooses where its hooks go.
+  bool (*has_part)(LLVMValueRef instruction, unsigned part);
   // Answers for the roles that site_describe cannot derive from others.
   Fact (*describe)(const Site *site, Role role);
   // Optional: why the hook cannot be called here, or null.

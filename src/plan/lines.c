@@ -21,13 +21,12 @@ static bool is_arm(LLVMBasicBlockRef block) {
 // In `for (;;) {`, the jumps into the loop and back are all that the line has.
 static bool enters_loop_of_its_line(LLVMValueRef jump) {
   enum { MOST_STEPS = 16 };
-  unsigned kind = LLVMGetMDKindIDInContext(ir_context_of(jump), "llvm.loop", strlen("llvm.loop"));
-  if (LLVMGetMetadata(jump, kind))
+  if (instruction_loop_notes(jump))
     return false;
   LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(LLVMGetSuccessor(jump, 0)));
   for (int i = 0; use && i < MOST_STEPS; i++, use = LLVMGetNextUse(use)) {
     LLVMValueRef other = LLVMIsABranchInst(LLVMGetUser(use));
-    if (other && LLVMGetMetadata(other, kind) &&
+    if (other && instruction_loop_notes(other) &&
         LLVMGetDebugLocLine(other) == LLVMGetDebugLocLine(jump))
       return true;
   }

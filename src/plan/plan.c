@@ -14,6 +14,8 @@ void plan_finish(Plan *plan) {
     vector_finish(&run->events);
     vector_finish(&run->functions);
     vector_finish(&run->records);
+    vector_finish(&run->callers);
+    map_finish(&run->caller_positions);
     vector_finish(&run->lines);
     vector_finish(&run->stretches);
     string_map_finish(&run->branch_counts);
@@ -21,11 +23,19 @@ void plan_finish(Plan *plan) {
     free(run->site_table);
   }
   vector_finish(&plan->runs);
+  FOR_EACH (loops, &plan->loops) {
+    loops_finish(*loops);
+    free(*loops);
+  }
+  vector_finish(&plan->loops);
+  objects_finish(&plan->objects);
+  variables_finish(&plan->variables);
   locator_finish(&plan->locator);
   Map *maps[] = {&plan->forced_functions,
                  &plan->exempt_functions,
                  &plan->resolvers,
-                 &plan->underlying_objects,
+                 &plan->loops_by_function,
+                 &plan->loops_by_header,
                  &plan->swifterror_values,
                  &plan->allocas_after_stack_save,
                  &plan->pins};

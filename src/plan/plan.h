@@ -6,7 +6,10 @@
 #include "config/config.h"
 #include "ir/locations.h"
 #include "ir/target.h"
+#include "plan/loops.h"
 #include "plan/marks.h"
+#include "plan/objects.h"
+#include "plan/variables.h"
 
 // An access has a pointer, and a block copy a source too.
 typedef enum { OBJECT_OF_POINTER, OBJECT_OF_SOURCE, OBJECT_COUNT } ObjectSlot;
@@ -17,8 +20,9 @@ enum { NO_RECORD = -1 };
 
 // One hook's calls about one thing.
 typedef struct {
-  // An instruction, a block, a global, or a base object. A function's entry is the function, and
-  // an exit its terminator, or the function where an exception leaves it. Null for the module.
+  // An instruction, a block, a loop's header, a global, or a base object. A function's entry is the
+  // function, and an exit its terminator, or the function where an exception leaves it. Null for
+  // the module.
   LLVMValueRef subject;
   // The objects whose base_pointer_info the calls are given, or null.
   LLVMValueRef objects[OBJECT_COUNT];
@@ -29,12 +33,16 @@ typedef struct {
   union {
     // Of a block, which will hold hooks too by the time that its own is emitted.
     uint32_t instruction_count;
-    // Of an edge, whose subject is the branch.
-    uint32_t successor;
+    // Of a part of an instruction: which successor, or which parameter.
+    uint32_t part;
   };
+  // How many events of the same hook its function had before it.
+  uint32_t ordinal;
   uint8_t hook;
   // The set of phases in which the hook is called.
   uint8_t phases;
+  // See `has_part` in Family.
+  bool is_part;
 } Event;
 
 typedef struct {
@@ -51,6 +59,11 @@ typedef struct {
   Range lines;
   // Of an edge: which of the branches of its line it leaves, and by which way.
   uint32_t branch, successor;
+  uint64_t hash;
+  const char *container;
+  // The position in the run's `callers` plus 1, or 0.
+  size_t caller;
+  Naming naming;
 } SiteRecord;
 
 typedef struct {
@@ -85,6 +98,11 @@ typedef struct {
   // One for each function with a body, in the module's order.
   VECTOR(FunctionPlan) functions;
   VECTOR(SiteRecord) records;
+  // The places that code was inlined at, which follow the records in the table of sites; and from
+  // their DILocations to their positions plus 1.
+  VECTOR(SiteRecord) callers;
+  Map caller_positions;
+  bool has_tags;
   VECTOR(Location) lines;
   // Of the block whose lines were listed last.
   VECTOR(Stretch) stretches;
@@ -118,7 +136,14 @@ typedef struct {
   // From pins_find.
   Map pins;
   // Answers that would be slow to find again for each access.
-  Map underlying_objects, swifterror_values;
+  Objects objects;
+  Variables variables;
+  Map swifterror_values;
+  // Of the functions that have hooks on loops.
+  Map loops_by_function, loops_by_header;
+  VECTOR(Loops *) loops;
+  // What tells this module from others, or 0 until that is needed.
+  uint64_t module_hash;
 } Plan;
 
 void plan_finish(Plan *plan);
@@ -128,6 +153,15 @@ void run_omit(Run *run, const Hook *hook, const char *reason);
 
 static inline const HookConfig *run_hook(const Run *run, HookId hook, Phase phase) {
   return &run->config->hooks[hook][phase];
+}
+
+static inline size_t run_table_length(const Run *run) {
+  return run->records.count + run->callers.count;
+}
+
+static inline const SiteRecord *run_table_entry(const Run *run, size_t index) {
+  return index < run->records.count ? &run->records.items[index]
+                                    : &run->callers.items[index - run->records.count];
 }
 
 static inline bool event_has_phase(const Event *event, Phase phase) {

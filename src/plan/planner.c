@@ -14,12 +14,13 @@ static const char LACKS_TWIN[] = "its value is wide, and the runtime has no _ind
 typedef struct {
   Plan *plan;
   Run *run;
-  // The enabled hooks on instructions.
-  VECTOR(HookId) instruction_hooks;
+  // The enabled hooks on instructions, and on their parts.
+  VECTOR(HookId) instruction_hooks, part_hooks;
   // The phases of each hook that are enabled, and those that take an id or a site.
   uint8_t enabled[HOOK_COUNT], numbered[HOOK_COUNT];
   LLVMValueRef function;
   Map announced_objects;
+  uint32_t ordinals[HOOK_COUNT];
 } Planner;
 
 // What the hooks about one event have in common.
@@ -99,6 +100,7 @@ static void plan_event(Planner *planner, Event event, unsigned phases, Identity 
   if (phases & planner->numbered[hook])
     take_number(planner, identity);
   event.id = identity->id;
+  event.ordinal = planner->ordinals[hook]++;
   for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
     Site site = site_for(planner, &event, phase);
     if (!(phases & 1 << phase) || !admit(&site, obstacle))
@@ -154,12 +156,14 @@ static void plan_start_of_block(Planner *planner, LLVMBasicBlockRef block) {
   plan_event(planner, event, PRE, &identity, NULL);
 }
 
-static void plan_edges(Planner *planner, LLVMValueRef branch, const char *obstacle) {
-  for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++) {
-    Identity identity = ANONYMOUS;
-    plan_event(planner, (Event){branch, .successor = i, .hook = HOOK_EDGE}, PRE, &identity,
-               obstacle);
-  }
+static void plan_parts(Planner *planner, LLVMValueRef instruction, const char *obstacle) {
+  FOR_EACH (hook, &planner->part_hooks)
+    for (unsigned i = 0; i < ir_operand_count(instruction); i++) {
+      Identity identity = ANONYMOUS;
+      if (planner->plan->families[*hook]->has_part(instruction, i))
+        plan_event(planner, (Event){instruction, .part = i, .hook = *hook, .is_part = true}, BOTH,
+                   &identity, obstacle);
+    }
 }
 
 static void plan_block(Planner *planner, LLVMBasicBlockRef block) {
@@ -167,17 +171,59 @@ static void plan_block(Planner *planner, LLVMBasicBlockRef block) {
     return;
   if (planner->enabled[HOOK_BASIC_BLOCK])
     plan_start_of_block(planner, block);
-  if (!planner->instruction_hooks.count && !planner->enabled[HOOK_EDGE])
+  if (!planner->instruction_hooks.count && !planner->part_hooks.count)
     return;
   const char *obstacle = NULL;
   FOR_EACH_INSTRUCTION (instruction, block) {
     if (instruction_is_ours(planner->plan->earlier_code, instruction))
       continue;
     plan_instruction(planner, instruction, obstacle);
-    if (planner->enabled[HOOK_EDGE] && instruction_is_choice(instruction))
-      plan_edges(planner, instruction, obstacle);
+    plan_parts(planner, instruction, obstacle);
     obstacle = obstacle ? obstacle : obstacle_after(instruction);
   }
+}
+
+static const Loops *loops_of(Plan *plan, LLVMValueRef function) {
+  Loops *loops = map_get(&plan->loops_by_function, function);
+  if (loops)
+    return loops;
+  loops = allocate(1, sizeof *loops);
+  *loops = loops_find(function);
+  vector_push(&plan->loops, loops);
+  map_put(&plan->loops_by_function, function, loops);
+  FOR_EACH (loop, loops)
+    if (!block_is_ours(plan->earlier_code, loop->header))
+      map_put(&plan->loops_by_header, loop->header, loop);
+  return loops;
+}
+
+static void plan_loop(Planner *planner, const Loop *loop, HookId hook, unsigned phase,
+                      Identity *identity) {
+  if (planner->enabled[hook] & phase && map_get(&planner->plan->loops_by_header, loop->header))
+    plan_event(planner, (Event){LLVMBasicBlockAsValue(loop->header), .hook = hook}, phase, identity,
+               NULL);
+}
+
+// Hooks on one edge run in the order of the plan: loops are left from the inside, and then entered.
+static void plan_loops(Planner *planner) {
+  const Loops *loops = loops_of(planner->plan, planner->function);
+  Identity *identities = allocate(loops->count, sizeof *identities);
+  for (size_t i = 0; i < loops->count; i++) {
+    identities[i] = ANONYMOUS;
+    if (planner->numbered[HOOK_LOOP])
+      take_number(planner, &identities[i]);
+  }
+  for (size_t i = loops->count; i-- > 0;)
+    plan_loop(planner, &loops->items[i], HOOK_LOOP, POST, &identities[i]);
+  for (size_t i = 0; i < loops->count; i++) {
+    Identity own = ANONYMOUS;
+    plan_loop(planner, &loops->items[i], HOOK_LOOP, PRE, &identities[i]);
+    plan_loop(planner, &loops->items[i], HOOK_ITERATION, PRE, &own);
+  }
+  for (size_t i = 0; i < loops->irreducible_count; i++)
+    run_omit(planner->run, &hooks[HOOK_LOOP],
+             "it is irreducible: it can be entered at several places");
+  free(identities);
 }
 
 static void plan_exits(Planner *planner, const Blocks *order) {
@@ -215,11 +261,14 @@ static void plan_function(Planner *planner, LLVMValueRef function) {
     result.passed_over = select_function(planner->plan, run->config, function);
   if (!result.passed_over) {
     planner->function = function;
+    memset(planner->ordinals, 0, sizeof planner->ordinals);
     if (planner->enabled[HOOK_ALLOCA])
       find_allocas_after_stack_save(planner->plan, function);
     Blocks order = cfg_reverse_post_order(function);
     FOR_EACH (block, &order)
       plan_block(planner, *block);
+    if (planner->enabled[HOOK_LOOP] || planner->enabled[HOOK_ITERATION])
+      plan_loops(planner);
     plan_alone(planner, HOOK_FUNCTION, PRE, function);
     plan_exits(planner, &order);
     for (size_t i = LLVMCountBasicBlocks(function) - order.count; i > 0; i--)
@@ -227,7 +276,7 @@ static void plan_function(Planner *planner, LLVMValueRef function) {
     result.events.count = run->events.count - result.events.first;
     vector_finish(&order);
     map_finish(&planner->announced_objects);
-    map_finish(&planner->plan->underlying_objects);
+    objects_finish(&planner->plan->objects);
   }
   vector_push(&run->functions, result);
 }
@@ -256,6 +305,8 @@ static void prepare_hook(Planner *planner, HookId hook) {
   }
   if (planner->enabled[hook] && planner->plan->families[hook]->matches)
     vector_push(&planner->instruction_hooks, hook);
+  if (planner->enabled[hook] && planner->plan->families[hook]->has_part)
+    vector_push(&planner->part_hooks, hook);
 }
 
 static void warn_of_missing_twins(const Plan *plan, const Run *run) {
@@ -269,8 +320,9 @@ static void warn_of_missing_twins(const Plan *plan, const Run *run) {
 }
 
 void plan_add_run(Plan *plan, const Config *config) {
-  vector_push(&plan->runs,
-              (Run){.config = config, .passed_over = select_module(config, plan->module)});
+  vector_push(&plan->runs, (Run){.config = config,
+                                 .passed_over = select_module(config, plan->module),
+                                 .has_tags = config_has_tags(config)});
   Planner planner = {.plan = plan, .run = vector_last(&plan->runs)};
   for (HookId hook = 0; hook < HOOK_COUNT; hook++)
     prepare_hook(&planner, hook);
@@ -284,6 +336,7 @@ void plan_add_run(Plan *plan, const Config *config) {
   plan->last_id = config->numbers_alone ? shared_id : plan->last_id;
   warn_of_missing_twins(plan, planner.run);
   vector_finish(&planner.instruction_hooks);
+  vector_finish(&planner.part_hooks);
 }
 
 void plan_init(Plan *plan, LLVMModuleRef module, const Family *const *families,
@@ -293,6 +346,7 @@ void plan_init(Plan *plan, LLVMModuleRef module, const Family *const *families,
                  .target = target_of(module),
                  .locator = {.module = module},
                  .is_collected_by_host = is_collected_by_host};
+  plan->variables = (Variables){.locator = &plan->locator, .target = &plan->target};
   if (module_is_instrumented(module))
     plan->earlier_code = mark_in(LLVMGetModuleContext(module));
   select_scan_module(plan);

@@ -50,6 +50,30 @@ static uint32_t branch_number(const Site *site, Location location) {
   return (uint32_t)count - 1;
 }
 
+static size_t add_caller(const Site *site, LLVMMetadataRef place) {
+  Run *run = site->run;
+  size_t position = place ? (uintptr_t)map_get(&run->caller_positions, place) : 0;
+  if (!place || position)
+    return position;
+  SiteRecord record = {.location = locate_place(&site->plan->locator, place, site->function),
+                       .hook = HOOK_CALL,
+                       .container = site_container(site),
+                       .caller = add_caller(site, LLVMDILocationGetInlinedAt(place))};
+  record.location.function = site_shown_name(site, record.location.function);
+  vector_push(&run->callers, record);
+  map_put(&run->caller_positions, place,
+          (void *)run->callers.count); // NOLINT(performance-no-int-to-ptr)
+  return run->callers.count;
+}
+
+static void add_details(const Site *site, SiteRecord *record) {
+  record->hash = site_hash(site);
+  record->container = site_container(site);
+  record->caller = add_caller(site, site_inlined_at(site));
+  record->naming = site_naming(site);
+  record->flags |= record->naming.is_signed ? INSTRUMENTOR_SITE_IS_SIGNED : 0;
+}
+
 int32_t site_record_add(const Site *site) {
   HookId hook = site->event->hook;
   SiteRecord record = {.location = site_location(site),
@@ -63,8 +87,10 @@ int32_t site_record_add(const Site *site) {
   if (hook == HOOK_EDGE) {
     record.branch =
         branch_is_in_source(site->subject) ? branch_number(site, record.location) : NOT_IN_SOURCE;
-    record.successor = site->event->successor;
+    record.successor = site->event->part;
   }
+  if (!site->run->config->has_short_sites)
+    add_details(site, &record);
   vector_push(&site->run->records, record);
   return (int32_t)site->run->records.count - 1;
 }

@@ -159,6 +159,9 @@ static void check_part(const Preparer *preparer, Part *part) {
     if (preparer->recipe->build.is_for_debugging && part->runtime.module && !is_shipped(part))
       (*config)->options[OPTION_INLINE_RUNTIME].flag = false;
     runtime_check(&part->runtime, *config);
+    (*config)->has_short_sites |= part->is_companion;
+    // The host's half of the runtime may read a GPU's sites.
+    (*config)->has_short_sites &= !target_of(preparer->module).is_gpu || part->declared.name;
   }
   diagnostics_exit_on_errors();
 }

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import building
+import checking
 import counting
 import rewriting
 import running
@@ -16,6 +17,7 @@ GROUPS = {
     "hooks": running.hooks,
     "counting": counting.counting,
     "tools": running.tools,
+    "checkers": checking.checkers,
     "builds": building.builds,
 }
 

@@ -86,7 +86,7 @@ def check_csmith(folder: Path, seed: int) -> None:
     (folder / "hooks.c").write_text(counting_runtime(stubs))
     run(folder, "clang -c -emit-llvm hooks.c")
     is_inlined = seed % 4 == 0
-    rewrite = "instrumentor rewrite program.bc -c config.json -o out.bc"
+    rewrite = "instrumentor rewrite program.bc -c config.json -o out.bc" + (" --stage mid" if seed % 6 == 0 else "")
     run(folder, rewrite + (" --runtime hooks.bc" if is_inlined else ""))
     outputs = []
     for again in ("-O0", "-O2"):

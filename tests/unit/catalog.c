@@ -43,7 +43,8 @@ static void signatures_follow_the_rules_of_replacing(void) {
   };
   FOR_EACH_IN_ARRAY (test, cases) {
     const Hook *hook = &hooks[test->hook];
-    Choice choice = {hook, test->phase, set_of(hook, test->enabled), set_of(hook, test->replaced)};
+    Choice choice = {hook, test->phase, .enabled = set_of(hook, test->enabled),
+                     .replaced = set_of(hook, test->replaced)};
     Signature signature = signature_of(&choice, test->form);
     Text text = {0};
     signature_append(&text, &signature, "");

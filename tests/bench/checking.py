@@ -1,0 +1,28 @@
+"""The example checkers, against the sanitizers that do the same."""
+
+import os
+import sys
+from pathlib import Path
+
+from measure import HERE, Command, compare, heading, row
+from running import Workload, sqlite_workload, wrapper
+
+EXAMPLES = HERE.parents[1] / "examples"
+ROUNDS = 7
+
+
+def checkers(sqlite: Path) -> None:
+    heading("The example checkers")
+    os.environ["ASAN_OPTIONS"] = "detect_leaks=0"
+    variants: dict[str, tuple[Command, list[str]]] = {
+        "addresses": (wrapper("--runtime", EXAMPLES / "address_checker.c"), []),
+        "asan": (["clang", "-fsanitize=address"], ["-fsanitize=address"]),
+        "taint": (wrapper("--runtime", EXAMPLES / "taint_tracker.c"), []),
+        "dfsan": (["clang", "-fsanitize=dataflow"], ["-fsanitize=dataflow"]),
+    }
+    for workload in (Workload("PNG", [EXAMPLES / "png_round_trip.c"], "100"), sqlite_workload(sqlite)):
+        samples = compare(workload.build_all(variants), ROUNDS)
+        if "addresses:" in samples["addresses"].output:
+            sys.exit(f"a false report on {workload.name}:\n{samples['addresses'].output}")
+        row(f"{workload.name}: the address checker, against ASan", samples["addresses"].seconds, samples["asan"].seconds, 1.0)
+        row(f"{workload.name}: the taint tracker, against DFSan", samples["taint"].seconds, samples["dfsan"].seconds, 1.2)
