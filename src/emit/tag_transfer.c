@@ -23,7 +23,8 @@ static LLVMValueRef add_mailbox(Emitter *emitter, const Run *run) {
   global_rename(emitter->target, mailbox, "%stags%s", config_prefix(run->config),
                 suffix ? suffix : "");
   LLVMSetInitializer(mailbox, LLVMConstNull(type));
-  LLVMSetThreadLocal(mailbox, true);
+  // Microcontrollers have neither threads nor storage for them.
+  LLVMSetThreadLocal(mailbox, LLVMPointerSize(emitter->target->layout) >= sizeof(uint32_t));
   global_make_mergeable(emitter->target, mailbox, LLVMLinkOnceODRLinkage);
   return mailbox;
 }
@@ -32,6 +33,8 @@ static LLVMValueRef open_mailbox(Emitter *emitter, const Run *run) {
   LLVMValueRef *mailbox = &emitter_output(emitter, run)->mailbox;
   if (!*mailbox)
     *mailbox = add_mailbox(emitter, run);
+  if (!LLVMIsThreadLocal(*mailbox))
+    return *mailbox;
   return build_intrinsic(emitter->builder, "llvm.threadlocal.address", LLVMTypeOf(*mailbox),
                          mailbox, 1);
 }

@@ -26,3 +26,21 @@ def builds(sqlite: Path) -> None:
         plain, external, inlined = (each.cpu_seconds for each in compare(commands, 3).values())
         row(f"{name}, external function hooks", external, plain, 1.2)
         row(f"{name}, inlined function hooks", inlined, plain, None)
+
+
+def tool_builds(_sqlite: Path) -> None:
+    heading("Building at -O2 with each shipped tool, in CPU time")
+    tools: dict[str, Command] = {
+        tool: ["instrumentor", "cc", "--tool", tool] for tool in ("profile", "trace", "coverage", "memory", "flops")
+    }
+    Path("line.c").write_text("int next(int *cell) { return ++*cell; }\n")
+    trivial: Command = ["instrumentor", "cc", "--runtime", HERE / "count_calls.c"]
+    cases: list[tuple[str, str | Path, Command, int]] = [
+        ("the PNG codec, against plain clang", HERE.parents[1] / "examples/png_round_trip.c", ["clang"], 3),
+        ("one line, against a trivial runtime", "line.c", trivial, 21),
+    ]
+    for name, source, peer, rounds in cases:
+        compilers = {**tools, "peer": peer}
+        samples = compare({kind: [*compilers[kind], "-O2", "-g", "-c", source] for kind in compilers}, rounds)
+        for tool in tools:
+            row(f"{name}: `{tool}`", samples[tool].cpu_seconds, samples["peer"].cpu_seconds, 1.3)

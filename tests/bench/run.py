@@ -19,6 +19,7 @@ GROUPS = {
     "tools": running.tools,
     "checkers": checking.checkers,
     "builds": building.builds,
+    "tool-builds": building.tool_builds,
 }
 
 
