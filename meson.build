@@ -58,7 +58,7 @@ opt = find_program(llvm_bindir / 'opt')
 runtime_dir = get_option('datadir') / 'instrumentor'
 
 # Each is one file in rt/tools.
-shipped_tools = ['profile', 'trace', 'coverage', 'memory', 'flops']
+shipped_tools = ['profile', 'trace', 'coverage', 'memory', 'flops', 'lanes']
 
 subdir('include/instrumentor')
 subdir('src')

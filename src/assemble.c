@@ -38,18 +38,22 @@ static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
   lowering->anchor = plan->target.is_gpu ? offload_declare_counters(plan->module)
                                          : kit_declare_module(plan->module);
   CountTable table = {0};
+  if (plan->target.is_gpu)
+    lowering->kernels = kernels_find(&plan->locator, &table);
   linker->inlines |= counts_lower(lowering, &table);
   Text bytes = count_table_serialize(&table);
   Values descriptors = {0};
   FOR_EACH (tool, &lowering->tools)
     vector_push(&descriptors, tool->descriptor);
   if (plan->target.is_gpu)
-    offload_define_counters(offload, lowering->anchor, &bytes, table.counter_count);
+    offload_define_counters(offload, lowering->anchor, &bytes, table.counter_count,
+                            &lowering->kernels.names);
   else
     kit_define_module(lowering->anchor, &descriptors, &bytes, table.counter_count);
   vector_finish(&descriptors);
   text_finish(&bytes);
   count_table_finish(&table);
+  kernels_finish(&lowering->kernels);
   map_finish(&lowering->site_tables);
 }
 

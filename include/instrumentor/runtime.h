@@ -39,6 +39,8 @@ enum instrumentor_site_flag {
   INSTRUMENTOR_SITE_REPEATS_LINES = 2,
   // `type_name` is a signed integer type.
   INSTRUMENTOR_SITE_IS_SIGNED = 4,
+  // On a GPU, an access to a kernel's arguments or to the sizes of its launch, such as blockDim.
+  INSTRUMENTOR_SITE_IS_OF_LAUNCH = 8,
 };
 
 // One event's place in the program. Fields are only ever appended.

@@ -6,6 +6,8 @@
 #ifndef INSTRUMENTOR_TOOL_H
 #define INSTRUMENTOR_TOOL_H
 
+#include <instrumentor/device_findings.h>
+#include <instrumentor/lanes.h>
 #include <instrumentor/runtime.h>
 
 #include <stdarg.h>
@@ -16,6 +18,7 @@
 // Its name, then its columns. Each column becomes a constant of that name.
 #define INSTRUMENTOR_TOOL(...)                                                                     \
   __INSTRUMENTOR_COLUMNS(__VA_ARGS__, );                                                           \
+  __INSTRUMENTOR_NAME_ON_GPU(__VA_ARGS__, )                                                        \
   __INSTRUMENTOR_DECLARE(tool, #__VA_ARGS__)
 
 // A condition in the filter language of instrumentor-config(5), for a hook such as pre_store.
@@ -104,7 +107,10 @@ extern "C" {
       unavailable("this part of the kit is not in GPU code; use #if !INSTRUMENTOR_ON_GPU")))
 #define __INSTRUMENTOR_SETTING(kind, Type, name, fallback) __INSTRUMENTOR_HOST_ONLY extern Type name
 #define __INSTRUMENTOR_THREAD_LOCAL
+#define __INSTRUMENTOR_NAME_ON_GPU(name, ...)                                                      \
+  __attribute__((visibility("hidden"))) const char __instrumentor_tool_name[] = #name;
 #else
+#define __INSTRUMENTOR_NAME_ON_GPU(...)
 #define __INSTRUMENTOR_THREAD_LOCAL __thread
 #define __INSTRUMENTOR_HOST_ONLY
 #define __INSTRUMENTOR_SETTING(kind, Type, name, fallback)                                         \
@@ -134,7 +140,11 @@ extern __INSTRUMENTOR_THREAD_LOCAL bool __instrumentor_this_guard;
 #define __INSTRUMENTOR_SELF &__instrumentor_this_tool, &__instrumentor_this_thread
 #define __INSTRUMENTOR_SELF_TYPES const struct instrumentor_tool *tool, uintptr_t *word
 
-enum { __INSTRUMENTOR_SHADOW_FAN_OUT = 1 << 14, __INSTRUMENTOR_NO_NUMBER = -1 };
+enum {
+  __INSTRUMENTOR_SHADOW_FAN_OUT = 1 << 14,
+  __INSTRUMENTOR_NO_NUMBER = -1,
+  __INSTRUMENTOR_NO_COLUMN = -1
+};
 
 struct __instrumentor_shadow {
   void *directories[__INSTRUMENTOR_SHADOW_FAN_OUT];
@@ -224,6 +234,13 @@ __INSTRUMENTOR_INLINE void instrumentor_count_branch(const struct instrumentor_s
   __instrumentor_count_lines(site, 0);
 }
 
+// The tool cannot count this. While the program is rewritten, a warning says so, once for each
+// name. It needs the hook's own site, and a name that is a constant, such as `callee_name`.
+__INSTRUMENTOR_INLINE void instrumentor_pass_over(const struct instrumentor_site *site,
+                                                  const char *name) {
+  __instrumentor_count_site(site, __INSTRUMENTOR_NO_COLUMN, 0, name, __INSTRUMENTOR_NO_NUMBER);
+}
+
 // ---- Calls. A tool that uses any of these makes the kit follow the calls of the program.
 
 // Adds `amount` to the column of the current call path.
@@ -238,8 +255,10 @@ __INSTRUMENTOR_ON_HOST size_t instrumentor_call_path(const struct instrumentor_s
 }
 
 // Reports something, with the site and the call path. The first time for a site and format, the
-// message is printed and the result is true. Later times are only counted.
-__INSTRUMENTOR_HOST_ONLY __attribute__((unused, noinline, cold, format(printf, 2, 3))) static bool
+// message is printed and the result is true. Later times are only counted. In GPU code it has
+// the work-item in the place of the path, takes up to six values, and is printed at exit.
+#if !INSTRUMENTOR_ON_GPU
+__attribute__((unused, noinline, cold, format(printf, 2, 3))) static bool
 instrumentor_finding(const struct instrumentor_site *site, const char *format, ...) {
   if (!__instrumentor_core_finding(__INSTRUMENTOR_SELF, site, format, NULL))
     return false;
@@ -250,6 +269,7 @@ instrumentor_finding(const struct instrumentor_site *site, const char *format, .
   va_end(arguments);
   return __instrumentor_core_finding(__INSTRUMENTOR_SELF, site, format, message);
 }
+#endif
 
 // ---- Memory. None of this locks or calls the C library, so it is safe in any hook.
 

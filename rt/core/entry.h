@@ -21,6 +21,11 @@ KEEPS_REGISTERS uint64_t *__instrumentor_core_bind_counters(const KitModule *mod
 __INSTRUMENTOR_CORE void __instrumentor_core_add_counters(const unsigned char *table,
                                                           size_t table_size,
                                                           const uint64_t *counters, size_t count);
+// Adds a finding of a GPU's, that many times.
+__INSTRUMENTOR_CORE void __instrumentor_core_add_finding(const char *tool,
+                                                         const struct instrumentor_site *site,
+                                                         const char *format, const char *message,
+                                                         uint64_t count);
 // For a count whose site, column or label was not a constant.
 __INSTRUMENTOR_CORE void __instrumentor_core_count_site(const KitTool *tool, uintptr_t *word,
                                                         const struct instrumentor_site *site,

@@ -1,6 +1,8 @@
 // Findings: printed the first time, and counted afterwards.
 #include "abi/hash.h"
 #include "core/bind.h"
+#include "core/entry.h"
+#include "core/life.h"
 
 enum { DEEPEST_FINDING = 32 };
 
@@ -13,25 +15,24 @@ static void print_place(Process *process, const char *lead, const struct instrum
                 site->file);
 }
 
-static void print(Process *process, const ToolThread *thread, const struct instrumentor_site *site,
-                  const char *message, uint32_t depth) {
-  log_message(&process->log, LOG_WARN, "%s: %s", shape_text(thread->tool->shape, SHAPE_NAME),
-              message);
+static void print(Process *process, const Tool *tool, const Frames *frames,
+                  const struct instrumentor_site *site, const char *message, uint32_t depth) {
+  log_message(&process->log, LOG_WARN, "%s: %s", shape_text(tool->shape, SHAPE_NAME), message);
   if (site)
     print_place(process, "at", site);
   for (uint32_t i = 0; i < depth; i++)
-    print_place(process, "in", (thread->frames.top - i)->site);
+    print_place(process, "in", (frames->top - i)->site);
 }
 
-// Null if there is no room.
-static StoreFinding *record(Process *process, const ToolThread *thread,
+// Null if there is no room. `frames` may be null.
+static StoreFinding *record(Process *process, const Tool *tool, const Frames *frames,
                             const struct instrumentor_site *site, const char *format,
                             const char *message) {
   Store *store = &process->recording->store;
-  size_t open = (size_t)(thread->frames.top - thread->frames.bottom);
+  size_t open = frames ? (size_t)(frames->top - frames->bottom) : 0;
   uint32_t depth = open < DEEPEST_FINDING ? (uint32_t)open : DEEPEST_FINDING;
   if (process->is_enabled)
-    print(process, thread, site, message, depth);
+    print(process, tool, frames, site, message, depth);
   Ref ref = store_allocate(store, sizeof(StoreFinding) + depth * sizeof(Ref));
   if (!ref)
     return NULL;
@@ -42,8 +43,8 @@ static StoreFinding *record(Process *process, const ToolThread *thread,
                             .depth = depth,
                             .count = 1};
   for (uint32_t i = 0; i < depth; i++)
-    finding->path[i] = place_record(process, (thread->frames.top - i)->site).ref;
-  store_link(store, &thread->tool->record->findings, ref);
+    finding->path[i] = place_record(process, (frames->top - i)->site).ref;
+  store_link(store, &tool->record->findings, ref);
   return finding;
 }
 
@@ -75,11 +76,39 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
   if (slot && process_lock(process, &lock)) {
     is_first = !count_again(slot);
     if (is_first)
-      __atomic_store_n(slot, (uintptr_t)record(process, thread, site, format, message),
-                       __ATOMIC_RELEASE);
+      __atomic_store_n(
+          slot, (uintptr_t)record(process, thread->tool, &thread->frames, site, format, message),
+          __ATOMIC_RELEASE);
     process_unlock(&lock);
   }
   if (!map_pointer(slot))
     bind_count_dropped(tool);
   return is_first;
+}
+
+void __instrumentor_core_add_finding(const char *tool_name, const struct instrumentor_site *site,
+                                     const char *format, const char *message, uint64_t count) {
+  // A site's place is noted in the word before its state, which this one lacks.
+  uint64_t words[2] = {0};
+  site = &(struct instrumentor_site){site->file, site->function, site->line, .state = &words[1]};
+  Copy *copy = life_own_copy();
+  Lock lock;
+  if (!copy || !life_lock(copy, &lock))
+    return;
+  Process *process = copy->process;
+  const Tool *tool = process->tools;
+  while (tool && hash_string(HASH_SEED, shape_text(tool->shape, SHAPE_NAME)) !=
+                     hash_string(HASH_SEED, tool_name))
+    tool = tool->next;
+  uint64_t key = tool && tool->record
+                     ? hash_string(hash_number(tool->hash, place_record(process, site).ref), format)
+                     : 0;
+  uint64_t *slot = key ? map_slot(&process->recording->findings, key, &process->heap) : NULL;
+  if (slot && !count_again(slot))
+    __atomic_store_n(slot, (uintptr_t)record(process, tool, NULL, site, format, message),
+                     __ATOMIC_RELEASE);
+  StoreFinding *finding = map_pointer(slot);
+  if (finding)
+    __atomic_fetch_add(&finding->count, count - 1, __ATOMIC_RELAXED);
+  process_unlock(&lock);
 }

@@ -15,7 +15,12 @@ INSTRUMENTOR_FILTER(post_call,
     "callee_name.matches(\"^llvm[.](fma|fmuladd|sqrt)[.]\") || "
     "callee_name.matches(\"^llvm[.]experimental[.]constrained[.](f(add|sub|mul|div|rem|ma|muladd)|sqrt)[.]\") || "
     "callee_name.matches(\"^llvm[.]vector[.]reduce[.]f(add|mul)[.]v\") || "
+    "callee_name.matches(\"^llvm[.]amdgcn[.](fdot2|(mfma|smfmac|wmma)[.]f(32|64)[.]\\d+x\\d+x\\d)\") || "
     "callee_name.matches(\"^llvm[.]x86[.]\\w+[.](vfn?m(add|sub)\\w*|addsub|hadd|hsub|add|sub|mul|div|sqrt)[.]p[sdh]\")");
+INSTRUMENTOR_FILTER(pre_call,
+    "is_intrinsic && !callee_name.matches(\"^llvm[.]amdgcn[.](mfma|smfmac|wmma)[.](f(32|64)[.]\\d+x\\d+x\\d|i32)\") && "
+    "(callee_name.matches(\"^llvm[.]amdgcn[.](mfma|smfmac|s?wmmac?|dot4[.]f32|rcp|rsq|sqrt|fma|fmad|fmul|div[.]fmas)\\b\") || "
+    "callee_name.matches(\"^llvm[.]nvvm[.](w?mma[.](?!.*(load|store))|(add|mul|fma|div|rcp|r?sqrt)[.](?!.*i$))\"))");
 // clang-format on
 
 static void count(const struct instrumentor_site *site, int32_t type_id, int32_t sub_type_id,
@@ -65,9 +70,26 @@ __attribute__((always_inline)) static inline uint64_t lane_count(const char *dig
   return lanes;
 }
 
-// The filter lets through reductions, fused multiply-adds, and calls that do one operation a lane.
+// The K of a name such as "llvm.amdgcn.mfma.f32.32x32x8f16".
+__attribute__((always_inline)) static inline uint64_t inner_dimension(const char *name) {
+  enum { FIRST = sizeof "llvm.amdgcn.mfma.f32.", LAST = sizeof "llvm.amdgcn.smfmac.f32.128x128" };
+  bool is_second = false;
+#pragma unroll
+  for (int i = FIRST; i < LAST; i++) {
+    if (name[i] == 'x' && is_second)
+      return lane_count(name + i + 1);
+    is_second |= name[i] == 'x';
+  }
+  return 0;
+}
+
+// The filter lets through reductions, fused multiply-adds, dot and matrix products, and calls that
+// do one operation a lane.
 __attribute__((always_inline)) static inline uint64_t operations_of(const char *name,
                                                                     int32_t num_parameters) {
+  // Each element of the result takes a multiplication and an addition for each pair of factors.
+  if (after(name, "llvm.amdgcn."))
+    return 2 * (after(name, "llvm.amdgcn.fdot2") ? 2 : inner_dimension(name));
   if (after(name, "llvm.vector.reduce."))
     return lane_count(name + sizeof "llvm.vector.reduce.fadd.v" - 1);
   // In these two families, a third parameter may only be a rounding mode.
@@ -83,4 +105,8 @@ void __instrumentor_post_call(char *callee_name, int32_t return_value_size, int3
                               const struct instrumentor_site *site) {
   count(site, return_type_id, return_sub_type_id, return_value_size,
         operations_of(callee_name, num_parameters));
+}
+
+void __instrumentor_pre_call(char *callee_name, const struct instrumentor_site *site) {
+  instrumentor_pass_over(site, callee_name);
 }

@@ -17,8 +17,12 @@ struct device_image {
   int32_t is_instrumented;
   // An image with a count table has counters in the place of sites.
   const unsigned char *table;
-  const uint64_t *counters;
+  uint64_t *counters;
   uint64_t table_size, counter_count;
+  // The symbols of the kernels whose launches are the first counters. An empty one ends them.
+  const char *kernel_names;
+  // Null unless a tool can report some.
+  const struct __instrumentor_findings *findings;
 };
 
 #endif

@@ -119,9 +119,15 @@ static void write_branches(ResultWriter *writer, const Table *table, Bytes *row)
 static void write_rows(ResultWriter *writer, const Columns *columns, const Table *table,
                        Bytes rows) {
   const Bytes none = {rows.end, rows.end};
-  Bytes function = none, file = none;
+  Bytes kernel = none, function = none, file = none;
+  // They go into the first record of their kernel.
+  uint64_t launches = 0;
   while (has_more(&rows)) {
     uint64_t flags = read_number(&rows), values[MOST_COLUMNS];
+    if (flags & ROW_HAS_KERNEL) {
+      kernel = read_text(table, &rows);
+      launches = value_of(table, read_number(&rows) - 1);
+    }
     function = flags & ROW_HAS_FUNCTION ? read_text(table, &rows) : function;
     file = flags & ROW_HAS_FILE ? read_text(table, &rows) : file;
     uint64_t line = read_number(&rows);
@@ -136,6 +142,13 @@ static void write_rows(ResultWriter *writer, const Columns *columns, const Table
     put_text(writer, file);
     put(writer, ",\"line\":");
     put_number(writer, line);
+    if (has_more(&kernel)) {
+      put_key(writer, RESULT_KERNEL_KEY);
+      put_text(writer, kernel);
+    }
+    if (launches)
+      put_member(writer, RESULT_LAUNCHES_KEY, launches);
+    launches = 0;
     if (*columns->label_key) {
       put_key(writer, columns->label_key);
       put_text(writer, label);
@@ -154,8 +167,10 @@ void result_write_counts(ResultWriter *writer, const Columns *columns, const Sto
                  (const unsigned char *)entry->bytes + entry->size};
   uint64_t counter_count = read_number(&bytes), sum_count = read_number(&bytes);
   Table table = {.value_count = counter_count + sum_count};
-  // Each value is named somewhere in the table.
-  if (counter_count == module->counter_count && counter_count <= entry->size &&
+  // Each value is named somewhere in the table, but for the launches of a kernel that counts
+  // nothing.
+  enum { MOST_IDLE_KERNELS = 1 << 20 };
+  if (counter_count == module->counter_count && counter_count <= entry->size + MOST_IDLE_KERNELS &&
       sum_count <= entry->size)
     table.values = writer->allocate(writer, (table.value_count + 1) * sizeof(uint64_t));
   if (!table.values) {

@@ -11,5 +11,8 @@ enum {
 
 // In the record of a line: a list of [branch, successor, count].
 #define RESULT_BRANCHES_KEY "branch_counts"
+// In the records of GPU code.
+#define RESULT_KERNEL_KEY "kernel"
+#define RESULT_LAUNCHES_KEY "launches"
 
 #endif

@@ -16,8 +16,9 @@ static const struct {
 static int run(const Arguments *arguments) {
   const char *name = arguments_value(arguments, "format");
   Strings here = strings_split(".", " ");
-  Report report = report_read(arguments->operands.count ? &arguments->operands : &here,
-                              arguments_value(arguments, "tool"));
+  Report report = report_read(
+      arguments->operands.count ? &arguments->operands : &here,
+      &(Selection){arguments_value(arguments, "tool"), arguments_value(arguments, "by")});
   Text text = {0};
   FOR_EACH_IN_ARRAY (format, formats)
     if (name ? string_equals(format->name, name) : format == formats)
@@ -32,6 +33,7 @@ static int run(const Arguments *arguments) {
 static const CommandOption command_options[] = {
     {"format", 0, "FORMAT", "what to write", &REPORT_FORMATS(FORMAT_WORD)[1]},
     {"tool", 0, "NAME", "report on this tool only", NULL},
+    {"by", 0, "WHAT", "keep these apart in every table", "kernel"},
     OUTPUT_OPTION,
     {0},
 };

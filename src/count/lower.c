@@ -7,7 +7,7 @@
 #include "ir/module.h"
 #include "support/diagnostic.h"
 
-#include <instrumentor/runtime.h>
+#include <instrumentor/tool.h>
 
 enum { SITE_OPERAND, COLUMN_OPERAND, AMOUNT_OPERAND, LABEL_OPERAND, NUMBER_OPERAND, OPERAND_COUNT };
 
@@ -51,6 +51,34 @@ static bool read_site(const Lowering *lowering, Request *request) {
   return true;
 }
 
+static const char *constant_text(const Lowering *lowering, LLVMValueRef pointer) {
+  uint64_t offset;
+  LLVMValueRef variable = constant_base(&lowering->plan->target, pointer, &offset);
+  const char *text = variable && LLVMIsAGlobalVariable(variable) && LLVMIsGlobalConstant(variable)
+                         ? variable_string(variable)
+                         : NULL;
+  return text && offset <= strlen(text) ? text + offset : NULL;
+}
+
+// Whether it is a call of instrumentor_pass_over.
+static bool warn_if_passed_over(const Lowering *lowering, Request *request, StringMap *warned) {
+  LLVMValueRef column = LLVMIsAConstantInt(LLVMGetOperand(request->call, COLUMN_OPERAND));
+  if (counts_lines(request) || !column ||
+      LLVMConstIntGetSExtValue(column) != __INSTRUMENTOR_NO_COLUMN)
+    return false;
+  const char *name = constant_text(lowering, LLVMGetOperand(request->call, LABEL_OPERAND));
+  if (!name || !read_site(lowering, request))
+    return true;
+  char *warning = string_format("the %s tool does not count %s",
+                                shape_text(request->tool->shape, SHAPE_NAME), name);
+  if (!string_map_get(warned, warning))
+    diagnose(SEVERITY_WARNING, "%s: in '%s': %s", request->record->location.file,
+             request->record->location.function, warning);
+  string_map_put(warned, warning, warned);
+  free(warning);
+  return true;
+}
+
 static bool read_label(const Lowering *lowering, Request *request) {
   LLVMValueRef pointer = LLVMGetOperand(request->call, LABEL_OPERAND),
                number = LLVMIsAConstantInt(LLVMGetOperand(request->call, NUMBER_OPERAND));
@@ -60,16 +88,11 @@ static bool read_label(const Lowering *lowering, Request *request) {
     fatal("%s: it counts with a label, but has no key for it\nName one, as in: "
           "INSTRUMENTOR_LABEL(kind);",
           request->tool->path);
-  uint64_t offset;
-  LLVMValueRef variable = constant_base(&lowering->plan->target, pointer, &offset);
-  const char *text = variable && LLVMIsAGlobalVariable(variable) && LLVMIsGlobalConstant(variable)
-                         ? variable_string(variable)
-                         : NULL;
-  if (!text || offset > strlen(text) || !number)
+  const char *text = constant_text(lowering, pointer);
+  if (!text || !number)
     return false;
   long long value = LLVMConstIntGetSExtValue(number);
-  char *label =
-      value < 0 ? string_copy(text + offset) : string_format("%s (%lld)", text + offset, value);
+  char *label = value < 0 ? string_copy(text) : string_format("%s (%lld)", text, value);
   request->label = string_map_intern(&lowering->plan->locator.strings, label);
   free(label);
   return true;
@@ -146,6 +169,7 @@ static bool has_nothing_to_count(const Request *request) {
 
 static Requests find_requests(const Lowering *lowering, LLVMBuilderRef builder) {
   Requests requests = {0};
+  StringMap warned = {0};
   uint32_t function_number = 0;
   FOR_EACH_FUNCTION (function, lowering->plan->module) {
     function_number++;
@@ -156,21 +180,27 @@ static Requests find_requests(const Lowering *lowering, LLVMBuilderRef builder) 
                            .function_number = function_number};
         if (!request.tool)
           continue;
-        if (!read_request(lowering, &request))
+        bool is_passed_over = warn_if_passed_over(lowering, &request, &warned);
+        if (!is_passed_over && !read_request(lowering, &request))
           leave_to_core(lowering, &request, builder);
-        else if (has_nothing_to_count(&request))
+        else if (is_passed_over || has_nothing_to_count(&request))
           LLVMInstructionEraseFromParent(instruction);
         else
           vector_push(&requests, request);
       }
   }
+  string_map_finish(&warned);
   return requests;
 }
 
-static void add_tallies(CountTable *table, const Request *request) {
-  Tally tally = {
-      request->tool->count_key,  request->record->location,     request->label,
-      .column = request->column, .value = request->count.value, .amount = request->count.factor};
+static void add_tallies(const Lowering *lowering, CountTable *table, const Request *request) {
+  Tally tally = {request->tool->count_key,
+                 request->record->location,
+                 request->label,
+                 .column = request->column,
+                 .value = request->count.value,
+                 .amount = request->count.factor,
+                 .kernel = map_get(&lowering->kernels.by_function, ir_function_of(request->call))};
   if (counts_lines(request))
     tally.group = request->function_number;
   if (counts_lines(request) && request->record->hook == HOOK_EDGE) {
@@ -223,7 +253,7 @@ bool counts_lower(Lowering *lowering, CountTable *table) {
   FOR_EACH (function, &functions)
     place_counters(&placer, *function);
   FOR_EACH (request, &requests) {
-    add_tallies(table, request);
+    add_tallies(lowering, table, request);
     LLVMInstructionEraseFromParent(request->call);
   }
 

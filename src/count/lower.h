@@ -4,7 +4,7 @@
 
 #include "abi/shape.h"
 #include "count/effects.h"
-#include "count/table.h"
+#include "count/kernels.h"
 #include "plan/plan.h"
 
 // A tool's symbols in the module. Any may be null.
@@ -26,6 +26,8 @@ typedef struct {
   // See Access.
   LLVMValueRef anchor;
   bool is_early;
+  // Empty on the host.
+  Kernels kernels;
 } Lowering;
 
 // Returns whether it has added code that is to be inlined and cleaned up.

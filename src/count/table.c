@@ -58,6 +58,8 @@ static uint64_t offset_of(Texts *texts, const char *string) {
 // The first ROW_KEYS of these tell one row from another.
 enum {
   TOOL,
+  KERNEL,
+  LAUNCHES,
   FUNCTION,
   FILE_NAME,
   LINE,
@@ -109,11 +111,17 @@ static void append_row(Text *rows, const Entry *previous, const Entry *first, co
   while (ways != end && !ways->keys[BRANCH])
     ways++;
   bool has_function = !previous || previous->keys[FUNCTION] != keys[FUNCTION];
+  bool has_kernel = keys[KERNEL] && (!previous || previous->keys[KERNEL] != keys[KERNEL] ||
+                                     previous->keys[LAUNCHES] != keys[LAUNCHES]);
   bool has_file = !previous || previous->keys[FILE_NAME] != keys[FILE_NAME];
   append_number(rows, (has_function ? ROW_HAS_FUNCTION : 0) | (has_file ? ROW_HAS_FILE : 0) |
                           (keys[LABEL] ? ROW_HAS_LABEL : 0) |
                           (keys[GROUP] ? ROW_TAKES_LARGEST : 0) |
-                          (ways != end ? ROW_HAS_BRANCHES : 0));
+                          (ways != end ? ROW_HAS_BRANCHES : 0) | (has_kernel ? ROW_HAS_KERNEL : 0));
+  if (has_kernel) {
+    append_number(rows, keys[KERNEL] - 1);
+    append_number(rows, keys[LAUNCHES]);
+  }
   if (has_function)
     append_number(rows, keys[FUNCTION]);
   if (has_file)
@@ -170,7 +178,10 @@ Text count_table_serialize(const CountTable *table) {
   FOR_EACH (tally, &table->tallies) {
     uint64_t function = offset_of(&texts, tally->place.function),
              file = offset_of(&texts, tally->place.file);
-    *entry++ = (Entry){{tally->tool, function, file, tally->place.line,
+    const TallyKernel *kernel = tally->kernel;
+    *entry++ = (Entry){{tally->tool, kernel ? offset_of(&texts, kernel->name) + 1 : 0,
+                        kernel && kernel->has_launches ? number_of(table, kernel->launches) + 1 : 0,
+                        function, file, tally->place.line,
                         tally->label ? offset_of(&texts, tally->label) + 1 : 0, tally->group,
                         tally->branch, tally->way, tally->column, number_of(table, tally->value)},
                        tally->amount};

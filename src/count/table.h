@@ -11,6 +11,13 @@ typedef struct {
 
 typedef VECTOR(Value) Terms;
 
+// The kernel that GPU code runs for. Its name is a string of the locator.
+typedef struct {
+  const char *name;
+  Value launches;
+  bool has_launches;
+} TallyKernel;
+
 // Adds `amount` times a value to a column of a place.
 typedef struct {
   // The hash that names the tool.
@@ -25,6 +32,8 @@ typedef struct {
   uint64_t amount;
   // Unless this is 0, it counts in no column, but a way of that branch of the place, from 1 up.
   uint32_t branch, way;
+  // Null on the host.
+  const TallyKernel *kernel;
 } Tally;
 
 // A zeroed table is empty.

@@ -120,8 +120,11 @@ static int run_back_half(const Job *job, bool is_early, const char *bitcode,
     make_bitcode_the_output(&half, optimised);
   if (is_early)
     add_dataflow_lists(&half, job);
-  // What LTO needs, such as the summary, is itself made by passes.
-  if (!is_early && !job_has_prefix(job, "-flto"))
+  // What LTO needs, such as the summary, is itself made by passes. So is the knowledge of what an
+  // AMD kernel does not use, without which it asks for services that a GPU's runtime may lack.
+  const char *triple = job_value(job, "-triple");
+  if (!is_early && !job_has_prefix(job, "-flto") &&
+      !(triple && string_starts_with(triple, "amdgcn")))
     strings_add(&half, "-disable-llvm-passes");
   // The places in its diagnostics are offsets into a source that it does not have.
   strings_add_words(&half, "-fno-caret-diagnostics -fno-show-source-location");

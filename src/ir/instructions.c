@@ -331,3 +331,8 @@ LLVMValueRef instruction_loop_notes(LLVMValueRef jump) {
   return LLVMGetMetadata(
       jump, LLVMGetMDKindIDInContext(ir_context_of(jump), "llvm.loop", strlen("llvm.loop")));
 }
+
+bool function_is_kernel(LLVMValueRef function) {
+  unsigned convention = LLVMGetFunctionCallConv(function);
+  return convention == LLVMPTXKernelCallConv || convention == LLVMAMDGPUKERNELCallConv;
+}

@@ -44,6 +44,7 @@ bool call_is_marker(LLVMValueRef instruction);
 // Whether the compiler answers calls of the function, and then drops the code for other answers.
 bool function_is_compile_time_query(LLVMValueRef function);
 
+bool function_is_kernel(LLVMValueRef function);
 // Whether the intrinsic is one of a particular architecture.
 bool intrinsic_is_for_target(const char *name);
 

@@ -117,7 +117,7 @@ static void check_column(const Declarations *declarations, const char *path, con
 }
 
 static void check_key(const Declarations *declarations, const char *path, const char *key) {
-  if (!is_identifier(key) ||
+  if (string_is_one_of(key, "kernel launches process rank") || !is_identifier(key) ||
       string_is_one_of(key, "function file line depth base process rank thread kernel") ||
       (declarations->coverage &&
        string_is_one_of(key, "lines lines_run branches branches_taken branch_counts")))
@@ -160,7 +160,8 @@ static bool needs_tool(const Declarations *declarations, LLVMModuleRef module) {
          declarations->weight.count || declarations->label || declarations->coverage ||
          declarations->callbacks[ON_PROCESS_START] || declarations->callbacks[ON_PROCESS_END] ||
          uses(module, DEFAULT_PREFIX "this_tool") || uses(module, DEFAULT_PREFIX "count_site") ||
-         uses(module, DEFAULT_PREFIX "count_lines");
+         uses(module, DEFAULT_PREFIX "count_lines") ||
+         uses(module, DEFAULT_PREFIX "device_findings");
 }
 
 // A tool needs no hook, so one that C++ has mangled would be passed over in silence.

@@ -4,6 +4,8 @@
 #include "abi/site_fields.h"
 #include "emit/site_table.h"
 
+#include <instrumentor/device_findings.h>
+
 typedef struct {
   Text bytes;
   VECTOR(uint64_t) relocations;
@@ -110,25 +112,34 @@ Text device_image_build(const Plan *plan, const Run *run) {
   return image.bytes;
 }
 
-Text device_image_of_counts(const Text *table, size_t counter_count) {
+static void add_bytes(Image *image, size_t field, const Text *bytes) {
+  size_t offset = reserve(image, bytes->length + 1);
+  put(image, offset, text_string(bytes), bytes->length);
+  point(image, field, offset);
+}
+
+Text device_image_of_counts(const DeviceCounts *counts) {
   typedef struct device_image Header;
-  enum { POINTERS = 2 };
+  enum { MOST_POINTERS = 5 };
   Image image = {0};
   reserve(&image, sizeof(Header));
-  size_t relocations = reserve(&image, POINTERS * sizeof(uint64_t)),
-         bytes = reserve(&image, table->length);
-  put(&image, bytes, text_string(table), table->length);
-  point(&image, offsetof(Header, table), bytes);
+  size_t relocations = reserve(&image, MOST_POINTERS * sizeof(uint64_t));
+  add_bytes(&image, offsetof(Header, table), &counts->table);
+  add_bytes(&image, offsetof(Header, kernel_names), &counts->kernel_names);
+  point_at_string(&image, offsetof(Header, module_name), counts->module_name);
   point(&image, offsetof(Header, counters), image.bytes.length);
-  put(&image, relocations, image.relocations.items, POINTERS * sizeof(uint64_t));
+  size_t size = image.bytes.length + counts->counter_count * sizeof(uint64_t);
+  if (counts->has_findings)
+    point(&image, offsetof(Header, findings), size);
+  put(&image, relocations, image.relocations.items, image.relocations.count * sizeof(uint64_t));
 
   Header *header = (Header *)image.bytes.data;
-  header->size = image.bytes.length + counter_count * sizeof(uint64_t);
+  header->size = size + (counts->has_findings ? sizeof(struct __instrumentor_findings) : 0);
   header->relocations = relocations;
-  header->num_relocations = POINTERS;
-  header->is_instrumented = table->length != 0;
-  header->table_size = table->length;
-  header->counter_count = counter_count;
+  header->num_relocations = image.relocations.count;
+  header->table_size = counts->table.length;
+  header->counter_count = counts->counter_count;
   vector_finish(&image.relocations);
+  map_finish(&image.strings);
   return image.bytes;
 }

@@ -44,8 +44,8 @@ static void export_sites(Emitter *emitter, Offload *offload) {
     const Run *found = NULL;
     FOR_EACH (run, &emitter->plan->runs)
       found = run->config->slot == slot ? run : found;
-    Text image =
-        found ? device_image_build(emitter->plan, found) : device_image_of_counts(&(Text){0}, 0);
+    Text image = found ? device_image_build(emitter->plan, found)
+                       : device_image_of_counts(&(DeviceCounts){0});
     LLVMValueRef state = export_image(emitter->module, offload, slot, &image);
     if (found)
       emitter_output(emitter, found)->state = state;
@@ -58,12 +58,21 @@ LLVMValueRef offload_declare_counters(LLVMModuleRef module) {
 }
 
 void offload_define_counters(Offload *offload, LLVMValueRef declaration, const Text *table,
-                             size_t counter_count) {
-  Text image = device_image_of_counts(table, counter_count);
-  LLVMValueRef counters = export_image(LLVMGetGlobalParent(declaration),
-                                       offload ? offload : &(Offload){0}, COUNTS_SLOT, &image);
+                             size_t counter_count, const Text *kernel_names) {
+  LLVMModuleRef module = LLVMGetGlobalParent(declaration);
+  LLVMValueRef findings = LLVMGetNamedGlobal(module, DEFAULT_PREFIX "device_findings");
+  Text image = device_image_of_counts(
+      &(DeviceCounts){ir_source_name(module), *table, *kernel_names, counter_count, findings});
+  LLVMValueRef counters =
+      export_image(module, offload ? offload : &(Offload){0}, COUNTS_SLOT, &image);
   LLVMReplaceAllUsesWith(declaration, counters);
   LLVMDeleteGlobal(declaration);
+  if (findings) {
+    LLVMTypeRef i64 = LLVMInt64TypeInContext(LLVMGetModuleContext(module));
+    LLVMValueRef end = LLVMConstInt(i64, counter_count, false);
+    LLVMReplaceAllUsesWith(findings, LLVMConstInBoundsGEP2(i64, counters, &end, 1));
+    LLVMDeleteGlobal(findings);
+  }
 }
 
 // Makes void (char *module_name, char *target_triple, sites, int32_t num_sites).
@@ -105,7 +114,7 @@ typedef enum { BEFORE, AFTER } Side;
 
 static void call_collector(Emitter *emitter, Offload *offload, LLVMValueRef call, Side side,
                            const char *action, LLVMValueRef *arguments, unsigned count) {
-  enum { MOST = 5 };
+  enum { MOST = 6 };
   LLVMTypeRef types[MOST];
   for (unsigned i = 0; i < count; i++)
     types[i] = LLVMTypeOf(arguments[i]);
@@ -127,44 +136,84 @@ static void register_image(Emitter *emitter, Run *run, Offload *offload) {
   Values calls = calls_of(emitter, offload, "__", "RegisterFatBinary");
   char *name = image_name(offload, run ? run->config->slot : COUNTS_SLOT);
   LLVMValueRef null = LLVMConstNull(emitter->pointer);
-  LLVMTypeRef types[] = {emitter->pointer, emitter->i64, emitter->pointer, emitter->i64};
-  LLVMTypeRef adder =
-      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), types, COUNT_OF(types), false);
+  LLVMTypeRef pointer = emitter->pointer, none = LLVMVoidTypeInContext(emitter->context);
+  LLVMTypeRef counter_adder = LLVMFunctionType(
+                  none, (LLVMTypeRef[]){pointer, emitter->i64, pointer, emitter->i64}, 4, false),
+              finding_adder = LLVMFunctionType(
+                  none, (LLVMTypeRef[]){pointer, pointer, pointer, pointer, emitter->i64}, 5,
+                  false);
   FOR_EACH (call, &calls) {
     LLVMValueRef arguments[] = {
-        *call, emit_string(emitter, name), LLVMConstInt(emitter->i64, offload->image_size, false),
+        *call,
+        emit_string(emitter, name),
+        LLVMConstInt(emitter->i64, offload->image_size, false),
         run ? add_receiver(emitter, run) : null,
-        run ? null : function_declare(emitter->module, CORE_PREFIX "add_counters", adder)};
+        run ? null : function_declare(emitter->module, CORE_PREFIX "add_counters", counter_adder),
+        run ? null : function_declare(emitter->module, CORE_PREFIX "add_finding", finding_adder)};
     call_collector(emitter, offload, *call, AFTER, "register", arguments, COUNT_OF(arguments));
   }
   free(name);
   vector_finish(&calls);
 }
 
-// Tells the collector when data appears on a device, and when it is about to go.
+enum { ABSENT = -1 };
+
+// Each also has forms that end in _spt or _ptsz, for a default stream of the thread's own. The
+// stream is counted from the last argument, since a dim3 may be passed as two.
+static const struct {
+  const char *name;
+  int kernel, stream;
+} launches[] = {
+    {"LaunchKernel", 0, 0},         {"LaunchCooperativeKernel", 0, 0}, {"ExtLaunchKernel", 0, 3},
+    {"LaunchKernelExC", 1, ABSENT}, {"LaunchByPtr", 0, ABSENT},        {"GraphLaunch", ABSENT, 0},
+};
+
+static LLVMValueRef pointer_argument(const Emitter *emitter, LLVMValueRef call, int position) {
+  bool exists = position >= 0 && position < (int)LLVMGetNumArgOperands(call) &&
+                LLVMTypeOf(LLVMGetOperand(call, (unsigned)position)) == emitter->pointer;
+  return exists ? LLVMGetOperand(call, (unsigned)position) : LLVMConstNull(emitter->pointer);
+}
+
+static void watch_launches(Emitter *emitter, Offload *offload) {
+  static const char *const forms[] = {"", "_spt", "_ptsz"};
+  FOR_EACH_IN_ARRAY (launch, launches)
+    FOR_EACH_IN_ARRAY (form, forms) {
+      char *name = string_format("%s%s", launch->name, *form);
+      Values calls = calls_of(emitter, offload, "", name);
+      FOR_EACH (call, &calls) {
+        int stream = launch->stream == ABSENT
+                         ? ABSENT
+                         : (int)LLVMGetNumArgOperands(*call) - 1 - launch->stream;
+        LLVMValueRef arguments[] = {*call, pointer_argument(emitter, *call, launch->kernel),
+                                    pointer_argument(emitter, *call, stream)};
+        call_collector(emitter, offload, *call, AFTER, "launched", arguments, COUNT_OF(arguments));
+      }
+      vector_finish(&calls);
+      free(name);
+    }
+}
+
+// Tells the collector of each kernel, and when a device's data is about to go.
 static void watch_lifetime(Emitter *emitter, Offload *offload) {
   static const struct {
     const char *prefix, *rest, *action;
-    Side side;
+    unsigned argument_count;
   } watched[] = {
-      {"__", "UnregisterFatBinary", "unregister", BEFORE},
-      {"", "DeviceReset", "resetting", BEFORE},
-      {"", "LaunchKernel", "launched", AFTER},
-      {"", "LaunchKernel_spt", "launched", AFTER},
-      {"", "LaunchKernel_ptsz", "launched", AFTER},
-      {"", "LaunchKernelExC", "launched", AFTER},
-      {"", "LaunchCooperativeKernel", "launched", AFTER},
-      {"", "LaunchByPtr", "launched", AFTER},
-      {"", "GraphLaunch", "launched", AFTER},
+      {"__", "RegisterFunction", "name_kernel", 3},
+      {"__", "UnregisterFatBinary", "unregister", 1},
+      {"", "DeviceReset", "resetting", 0},
   };
   FOR_EACH_IN_ARRAY (api, watched) {
     Values calls = calls_of(emitter, offload, api->prefix, api->rest);
     FOR_EACH (call, &calls) {
-      LLVMValueRef handle = *api->prefix ? LLVMGetOperand(*call, 0) : NULL;
-      call_collector(emitter, offload, *call, api->side, api->action, &handle, handle ? 1 : 0);
+      LLVMValueRef arguments[] = {pointer_argument(emitter, *call, 0),
+                                  pointer_argument(emitter, *call, 1),
+                                  pointer_argument(emitter, *call, 2)};
+      call_collector(emitter, offload, *call, BEFORE, api->action, arguments, api->argument_count);
     }
     vector_finish(&calls);
   }
+  watch_launches(emitter, offload);
 }
 
 void offload_emit(Emitter *emitter, Offload *offload, bool has_tools) {

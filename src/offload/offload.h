@@ -27,6 +27,6 @@ void offload_emit(Emitter *emitter, Offload *offload, bool has_tools);
 // The counters of GPU code, which are used before their number is known. `offload` may be null.
 LLVMValueRef offload_declare_counters(LLVMModuleRef module);
 void offload_define_counters(Offload *offload, LLVMValueRef declaration, const Text *table,
-                             size_t counter_count);
+                             size_t counter_count, const Text *kernel_names);
 
 #endif

@@ -1,5 +1,7 @@
 #include "plan/site_record.h"
 
+#include "ir/attributes.h"
+#include "ir/instructions.h"
 #include "plan/lines.h"
 
 #include <instrumentor/runtime.h>
@@ -16,8 +18,7 @@ static unsigned site_address_space(const Site *site, ObjectSlot slot) {
     return space;
   if (LLVMIsAAllocaInst(object))
     return GPU_PRIVATE_SPACE;
-  unsigned convention = LLVMIsAArgument(object) ? LLVMGetFunctionCallConv(site->function) : 0;
-  bool is_from_host = convention == LLVMPTXKernelCallConv || convention == LLVMAMDGPUKERNELCallConv;
+  bool is_from_host = LLVMIsAArgument(object) && function_is_kernel(site->function);
   return is_from_host && !ir_address_space(object) ? GPU_GLOBAL_SPACE : ir_address_space(object);
 }
 
@@ -29,7 +30,25 @@ static uint32_t access_size(const Site *site) {
   return size.kind == FACT_INTEGER && size.integer <= UINT32_MAX ? (uint32_t)size.integer : 0;
 }
 
+static bool is_of_launch(const Site *site) {
+  LLVMValueRef object = site->plan->target.is_gpu && site->event->hook == HOOK_LOAD
+                            ? site_object(site, OBJECT_OF_POINTER)
+                            : NULL;
+  if (!object || !LLVMIsAArgument(object))
+    return object && string_is_one_of(called_intrinsic(object),
+                                      "llvm.amdgcn.implicitarg.ptr llvm.amdgcn.dispatch.ptr "
+                                      "llvm.amdgcn.kernarg.segment.ptr");
+  for (unsigned i = 0; function_is_kernel(site->function) && i < LLVMCountParams(site->function);
+       i++)
+    if (LLVMGetParam(site->function, i) == object)
+      return attribute_is_set(site->function, ON_PARAMETER(i), "byref") ||
+             attribute_is_set(site->function, ON_PARAMETER(i), "byval");
+  return false;
+}
+
 static uint32_t site_flags(const Site *site) {
+  if (is_of_launch(site))
+    return INSTRUMENTOR_SITE_IS_OF_LAUNCH;
   if (site->event->hook != HOOK_BASIC_BLOCK)
     return 0;
   if (LLVMValueAsBasicBlock(site->subject) == LLVMGetEntryBasicBlock(site->function))

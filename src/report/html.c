@@ -22,6 +22,8 @@ static void write_table(JsonWriter *json, const Results *results, const Table *t
   json_open(json, NULL, '{');
   json_write_string(json, "title", table->title);
   json_open(json, "columns", '[');
+  if (table->parts & BY_KERNEL)
+    write_column(json, "kernel", "kernel", "name");
   if (table->parts & BY_FUNCTION)
     write_column(json, "function", "function", "name");
   if (table->parts & BY_FILE)

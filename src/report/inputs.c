@@ -13,7 +13,7 @@
 
 typedef struct {
   Report report;
-  const char *tool;
+  const Selection *selection;
   // The tools of stores that have been read. A store can have several names.
   StringMap seen;
   // From the paths of results whose later records a store has too, to the size of their earlier
@@ -55,7 +55,7 @@ static void add_json(Gatherer *gatherer, const char *name, Text *json, bool is_u
   Reader reader;
   json_parse(&reader, name, json);
   diagnostics_exit_on_errors();
-  report_add(&gatherer->report, &reader, gatherer->tool, is_unfinished);
+  report_add(&gatherer->report, &reader, gatherer->selection, is_unfinished);
   json_finish(&reader);
 }
 
@@ -87,7 +87,7 @@ static void add_store(Gatherer *gatherer, const char *path, const Text *contents
   FOR_EACH (tool, &store.tools) {
     char *key = string_format("%" PRIx64 " %u", header->id, tool->record->shape);
     bool is_meant = !has_own_name || is_named_after(path, tool) || !tool->record->has_own_name ||
-                    gatherer->tool;
+                    gatherer->selection->tool;
     if (is_meant && !string_map_get(&gatherer->seen, key)) {
       string_map_put(&gatherer->seen, key, gatherer);
       if (tool->record->is_in_result)
@@ -124,8 +124,9 @@ static void add_file(Gatherer *gatherer, const char *path) {
   text_finish(&contents);
 }
 
-Report report_read(const Strings *paths, const char *tool) {
-  Gatherer gatherer = {.tool = tool};
+Report report_read(const Strings *paths, const Selection *selection) {
+  const char *tool = selection->tool;
+  Gatherer gatherer = {.selection = selection};
   Strings files = {0};
   FOR_EACH (path, paths)
     add_files(&files, *path);

@@ -4,8 +4,8 @@
 
 #include "report/results.h"
 
-// `paths` are results, stores and folders. With `tool`, only that tool's results count. Problems
+// `paths` are results, stores and folders. Problems
 // are fatal, and so is finding nothing.
-Report report_read(const Strings *paths, const char *tool);
+Report report_read(const Strings *paths, const Selection *selection);
 
 #endif

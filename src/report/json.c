@@ -21,6 +21,8 @@ static void write_record(JsonWriter *json, const Layout *layout, const Row *row,
   if (depth)
     json_write_integer(json, "depth", depth);
   row_write_fields(json, layout, row, ~0U, row->present);
+  if (row->launches && layout->is_by_kernel)
+    json_write_integer(json, RESULT_LAUNCHES_KEY, (int64_t)row->launches);
   if (row->ways.count)
     write_ways(json, &row->ways);
   json_close(json, '}');

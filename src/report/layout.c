@@ -1,5 +1,6 @@
 #include "report/layout.h"
 
+#include "abi/result_format.h"
 #include "embedded.h"
 
 #include <ctype.h>
@@ -49,7 +50,7 @@ static const char *heading_of(Layout *layout, const char *key, bool is_time) {
 }
 
 static void read_column(const Reader *reader, Layout *layout, const cJSON *column) {
-  if (layout->metrics.count == MOST_METRICS)
+  if (layout->metrics.count == MOST_METRICS - 1)
     reader_reject(reader, column, "there are too many columns");
   const cJSON *unit = reader_member(reader, column, "unit", cJSON_IsString, OPTIONAL);
   const cJSON *present = reader_member(reader, column, "counts_present", cJSON_IsString, OPTIONAL);
@@ -129,6 +130,19 @@ Layout layout_read(const Reader *reader, const cJSON *result) {
   Layout layout = read_layout(reader, known);
   cJSON_Delete(released);
   return layout;
+}
+
+void layout_divide_by_kernel(Layout *layout) {
+  layout->is_by_kernel = true;
+  layout->metrics.items[layout->metrics.count++] =
+      (Metric){RESULT_LAUNCHES_KEY, RESULT_LAUNCHES_KEY, .derivation = COUNTS_LAUNCHES};
+  FOR_EACH (table, &layout->tables)
+    table->parts |= BY_KERNEL;
+  vector_push(&layout->tables, (TableLayout){0});
+  memmove(layout->tables.items + 1, layout->tables.items,
+          (layout->tables.count - 1) * sizeof(TableLayout));
+  layout->tables.items[0] =
+      (TableLayout){"kernels", "Kernels", BY_KERNEL, (1U << layout->metrics.count) - 1};
 }
 
 // Derived metrics come last.

@@ -6,7 +6,7 @@
 #include "report/reader.h"
 
 // A tool's own columns, and those that are derived from them.
-enum { MOST_METRICS = MOST_COLUMNS + 4 };
+enum { MOST_METRICS = MOST_COLUMNS + 5 };
 
 // A set of metrics, a bit for each.
 typedef uint32_t MetricSet;
@@ -16,7 +16,8 @@ typedef enum {
   COUNTS_PRESENT,
   COUNTS_NONZERO,
   COUNTS_WAYS,
-  COUNTS_WAYS_TAKEN
+  COUNTS_WAYS_TAKEN,
+  COUNTS_LAUNCHES
 } Derivation;
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
 } Metric;
 
 // The parts of a record's key.
-enum { BY_FUNCTION = 1, BY_FILE = 2, BY_LINE = 4, BY_LABEL = 8 };
+enum { BY_FUNCTION = 1, BY_FILE = 2, BY_LINE = 4, BY_LABEL = 8, BY_KERNEL = 16 };
 
 typedef struct {
   // As a JSON key, and in a heading.
@@ -57,6 +58,7 @@ typedef struct {
   // The key that further divides a line's counts, or null.
   const char *label;
   VECTOR(TableLayout) tables;
+  bool is_by_kernel;
   // As it was read.
   char *json;
   StringMap strings;
@@ -65,6 +67,8 @@ typedef struct {
 // `result` is the object that holds it. One that was written before results had layouts gets that
 // of its tool. Problems are fatal.
 Layout layout_read(const Reader *reader, const cJSON *result);
+// Keeps kernels apart in every table, and adds a table of them.
+void layout_divide_by_kernel(Layout *layout);
 // Whether the records of one can be added to those of the other.
 bool layouts_agree(const Layout *left, const Layout *right);
 // The position of the metric, or -1.

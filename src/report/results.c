@@ -17,12 +17,15 @@ static Key read_key(Results *results, const Reader *reader, const cJSON *object,
   const char *function = read_name(results, reader, object, "function"),
              *file = read_name(results, reader, object, "file");
   return (Key){function, file, read_name(results, reader, object, label),
-               (unsigned)reader_count(reader, object, "line", REQUIRED)};
+               .line = (unsigned)reader_count(reader, object, "line", REQUIRED)};
 }
 
 static Row read_record(Results *results, const Reader *reader, const cJSON *record) {
   const Layout *layout = &results->layout;
   Row row = {.key = read_key(results, reader, record, layout->label)};
+  const cJSON *kernel = reader_member(reader, record, RESULT_KERNEL_KEY, cJSON_IsString, OPTIONAL);
+  if (layout->is_by_kernel)
+    row.key.kernel = string_map_intern(&results->strings, kernel ? kernel->valuestring : "(host)");
   for (unsigned i = 0; i < layout->metrics.count; i++) {
     const Metric *metric = &layout->metrics.items[i];
     if (metric->derivation != FROM_RECORDS)
@@ -61,6 +64,7 @@ static void read_records(Results *results, const Reader *reader, const cJSON *re
         !cJSON_GetObjectItemCaseSensitive(record, "depth")) {
       Row *sum = row_set_get(&results->records, NULL, row.key);
       row_add(sum, &row);
+      sum->launches += reader_count(reader, record, RESULT_LAUNCHES_KEY, OPTIONAL);
       read_ways(&sum->ways, reader, record);
       continue;
     }
@@ -94,7 +98,8 @@ static void read_finding(Results *results, const Reader *reader, const cJSON *no
 }
 
 // A tool that was edited between two runs may have other columns, and then gets a second section.
-static Results *section_for(Report *report, const Reader *reader, const cJSON *result) {
+static Results *section_for(Report *report, const Reader *reader, const cJSON *result,
+                            const Selection *selection) {
   const char *tool = reader_string(reader, result, "tool");
   Layout layout = layout_read(reader, result);
   FOR_EACH (section, report)
@@ -105,6 +110,9 @@ static Results *section_for(Report *report, const Reader *reader, const cJSON *r
   Results *results = allocate(1, sizeof *results);
   results->tool = string_copy(tool);
   results->layout = layout;
+  // Only the host follows calls.
+  if (selection->is_by_kernel && layout.kind == RECORDS_BY_SITE)
+    layout_divide_by_kernel(&results->layout);
   vector_push(report, results);
   for (Results **at = vector_last(report); at != report->items && strcmp(at[-1]->tool, tool) > 0;
        at--) {
@@ -114,11 +122,11 @@ static Results *section_for(Report *report, const Reader *reader, const cJSON *r
   return results;
 }
 
-static void add_result(Report *report, const Reader *reader, const cJSON *result, const char *tool,
-                       bool is_unfinished) {
-  if (tool && !string_equals(reader_string(reader, result, "tool"), tool))
+static void add_result(Report *report, const Reader *reader, const cJSON *result,
+                       const Selection *selection, bool is_unfinished) {
+  if (selection->tool && !string_equals(reader_string(reader, result, "tool"), selection->tool))
     return;
-  Results *results = section_for(report, reader, result);
+  Results *results = section_for(report, reader, result, selection);
   if (results->layout.kind == RECORDS_IN_TIME)
     timeline_add(&results->timeline, &results->records, &results->root, &results->strings, reader,
                  (cJSON *)reader_member(reader, result, "traceEvents", cJSON_IsArray, REQUIRED));
@@ -134,7 +142,8 @@ static void add_result(Report *report, const Reader *reader, const cJSON *result
   results->unfinished_count += is_unfinished + reader_count(reader, result, "unfinished", OPTIONAL);
 }
 
-void report_add(Report *report, const Reader *reader, const char *tool, bool is_unfinished) {
+void report_add(Report *report, const Reader *reader, const Selection *selection,
+                bool is_unfinished) {
   uint64_t version = reader_count(reader, reader->root, "version", REQUIRED);
   if (version < 1 || version > RESULT_FORMAT_VERSION)
     fatal("%s: its format version is %" PRIu64
@@ -143,9 +152,9 @@ void report_add(Report *report, const Reader *reader, const char *tool, bool is_
           reader->name, version, RESULT_FORMAT_VERSION);
   const cJSON *sections = reader_member(reader, reader->root, "tools", cJSON_IsArray, OPTIONAL);
   if (!sections)
-    add_result(report, reader, reader->root, tool, is_unfinished);
+    add_result(report, reader, reader->root, selection, is_unfinished);
   for (const cJSON *section = sections ? sections->child : NULL; section; section = section->next)
-    add_result(report, reader, section, tool, is_unfinished);
+    add_result(report, reader, section, selection, is_unfinished);
 }
 
 static int compare_findings(const void *left_item, const void *right_item) {
@@ -160,6 +169,8 @@ static int compare_findings(const void *left_item, const void *right_item) {
 }
 
 static uint64_t derive(const Metric *metric, const Row *row) {
+  if (metric->derivation == COUNTS_LAUNCHES)
+    return row->launches;
   if (metric->derivation == COUNTS_PRESENT)
     return row->present >> metric->source & 1;
   if (metric->derivation == COUNTS_NONZERO)

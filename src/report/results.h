@@ -31,9 +31,16 @@ typedef struct {
 // A section for each tool, in the order of their names.
 typedef VECTOR(Results *) Report;
 
-// Adds a result, or the report of several. With `tool`, those of other tools are passed over.
-// Problems are fatal.
-void report_add(Report *report, const Reader *reader, const char *tool, bool is_unfinished);
+// What a report is asked to hold.
+typedef struct {
+  // Null for all.
+  const char *tool;
+  bool is_by_kernel;
+} Selection;
+
+// Adds a result, or the report of several. Problems are fatal.
+void report_add(Report *report, const Reader *reader, const Selection *selection,
+                bool is_unfinished);
 // Computes the derived metrics, after the last result.
 void report_complete(Report *report);
 void report_finish(Report *report);

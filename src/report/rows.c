@@ -26,9 +26,9 @@ void ways_add(Ways *ways, Way added) {
 }
 
 Row *row_set_get(RowSet *set, Row *parent, Key key) {
-  char name[96];
-  snprintf(name, sizeof name, "%p %p %p %p %u", (void *)parent, (const void *)key.function,
-           (const void *)key.file, (const void *)key.label, key.line);
+  char name[128];
+  snprintf(name, sizeof name, "%p %p %p %p %p %u", (void *)parent, (const void *)key.kernel,
+           (const void *)key.function, (const void *)key.file, (const void *)key.label, key.line);
   Row *row = string_map_get(&set->index, name);
   if (row)
     return row;

@@ -8,6 +8,8 @@
 typedef struct {
   const char *function, *file, *label;
   unsigned line;
+  // Null unless the report is by kernel.
+  const char *kernel;
 } Key;
 
 // How often a branch of a line went to one of its successors.
@@ -27,6 +29,7 @@ typedef struct Row {
   MetricSet present;
   // Only a record has these, and row_add leaves them out.
   Ways ways;
+  uint64_t launches;
   // In a tree of calls.
   struct Row *parent;
   VECTOR(struct Row *) children;

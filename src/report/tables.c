@@ -1,11 +1,13 @@
 #include "report/tables.h"
 
+#include "abi/result_format.h"
 #include "support/file.h"
 
 static Key reduce(Key key, unsigned parts) {
   static const char absent[] = "";
   return (Key){parts & BY_FUNCTION ? key.function : absent, parts & BY_FILE ? key.file : absent,
-               parts & BY_LABEL ? key.label : absent, parts & BY_LINE ? key.line : 0};
+               parts & BY_LABEL ? key.label : absent, parts & BY_LINE ? key.line : 0,
+               parts & BY_KERNEL ? key.kernel : NULL};
 }
 
 static bool is_recursive(const Row *row) {
@@ -18,11 +20,13 @@ static bool is_recursive(const Row *row) {
 static int compare_rows(const void *left_item, const void *right_item, void *layout) {
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
   uint64_t left_weight = row_weight(layout, left), right_weight = row_weight(layout, right);
-  int orders[] = {(left_weight < right_weight) - (left_weight > right_weight),
-                  strcmp(left->key.file, right->key.file),
-                  (left->key.line > right->key.line) - (left->key.line < right->key.line),
-                  strcmp(left->key.function, right->key.function),
-                  strcmp(left->key.label, right->key.label)};
+  int orders[] = {
+      (left_weight < right_weight) - (left_weight > right_weight),
+      strcmp(left->key.file, right->key.file),
+      (left->key.line > right->key.line) - (left->key.line < right->key.line),
+      strcmp(left->key.function, right->key.function),
+      strcmp(left->key.label, right->key.label),
+      left->key.kernel && right->key.kernel ? strcmp(left->key.kernel, right->key.kernel) : 0};
   FOR_EACH_IN_ARRAY (order, orders)
     if (*order)
       return *order;
@@ -99,6 +103,8 @@ void row_write_fields(JsonWriter *json, const Layout *layout, const Row *row, un
     json_write_string(json, "file", row->key.file);
   if (parts & BY_LINE)
     json_write_integer(json, "line", row->key.line);
+  if (parts & BY_KERNEL && row->key.kernel)
+    json_write_string(json, RESULT_KERNEL_KEY, row->key.kernel);
   if (parts & BY_LABEL && layout->label)
     json_write_string(json, layout->label, row->key.label);
   for (int i = 0; i < MOST_METRICS; i++)

@@ -34,6 +34,8 @@ static void add_row(Grid *grid, const Layout *layout, const Table *table, const 
                       : string_format("%s%s", metric->heading, metric->is_time ? " ms" : ""));
   }
   grid->numeric_columns = grid->cells.count - start;
+  if (table->parts & BY_KERNEL)
+    add_name(grid, row ? row->key.kernel : "kernel", 0);
   if (table->parts & BY_LABEL)
     add_name(grid, row ? row->key.label : layout->label, 0);
   if (table->parts & BY_FUNCTION)
@@ -44,7 +46,7 @@ static void add_row(Grid *grid, const Layout *layout, const Table *table, const 
 }
 
 static void append_grid(Text *text, const Grid *grid) {
-  enum { WIDEST_PADDING = 40, MOST_CELLS = MOST_METRICS + 3 };
+  enum { WIDEST_PADDING = 40, MOST_CELLS = MOST_METRICS + 4 };
   size_t widths[MOST_CELLS] = {0};
   for (size_t i = 0, column = 0; i < grid->cells.count; i++) {
     size_t width = strlen(grid->cells.items[i]);

@@ -42,7 +42,7 @@ static void nest_spans(RowSet *paths, Row *root, const char *none, Span *spans, 
       open.count--;
     size_t depth = open.count < RESULT_DEEPEST_PATH ? open.count : RESULT_DEEPEST_PATH;
     span->row = row_set_get(paths, depth ? open.items[depth - 1]->row : root,
-                            (Key){span->function, none, none, 0});
+                            (Key){span->function, none, none, .line = 0});
     uint64_t time = span->end - span->start;
     const Span *counted = map_get(&outermost, span->row);
     bool is_nested = counted && encloses(counted, span);

@@ -18,7 +18,8 @@ def checkers(sqlite: Path) -> None:
         "addresses": (wrapper("--runtime", EXAMPLES / "address_checker.c"), []),
         "asan": (["clang", "-fsanitize=address"], ["-fsanitize=address"]),
         "taint": (wrapper("--runtime", EXAMPLES / "taint_tracker.c"), []),
-        "dfsan": (["clang", "-fsanitize=dataflow"], ["-fsanitize=dataflow"]),
+        # DFSan does not know this function, which a database in memory never calls.
+        "dfsan": (["clang", "-fsanitize=dataflow"], ["-fsanitize=dataflow", "-Wl,--defsym=fcntl64.dfsan=0"]),
     }
     for workload in (Workload("PNG", [EXAMPLES / "png_round_trip.c"], "100"), sqlite_workload(sqlite)):
         samples = compare(workload.build_all(variants), ROUNDS)

@@ -8,6 +8,7 @@ from pathlib import Path
 import building
 import checking
 import counting
+import kernels
 import rewriting
 import running
 
@@ -18,6 +19,7 @@ GROUPS = {
     "counting": counting.counting,
     "tools": running.tools,
     "checkers": checking.checkers,
+    "kernels": kernels.kernels,
     "builds": building.builds,
     "tool-builds": building.tool_builds,
 }

@@ -1,0 +1,168 @@
+// Signals and queues. A packet is dealt with as soon as the doorbell rings.
+#include "stand_in.h"
+
+#include <hsa/amd_hsa_queue.h>
+#include <hsa/amd_hsa_signal.h>
+#include <pthread.h>
+#include <unistd.h>
+
+enum { POLL_MICROSECONDS = 200 };
+
+typedef struct {
+  amd_queue_t head;
+  uint64_t read, write;
+} Queue;
+
+typedef struct {
+  hsa_signal_t signal;
+  hsa_signal_condition_t condition;
+  hsa_signal_value_t value;
+  hsa_amd_signal_handler handle;
+  void *argument;
+} Watch;
+
+static volatile int64_t *value_of(hsa_signal_t signal) {
+  return &OBJECT(amd_signal_t, signal.handle)->value;
+}
+
+hsa_status_t hsa_amd_signal_create(hsa_signal_value_t initial_value, uint32_t num_consumers,
+                                   const hsa_agent_t *consumers, uint64_t attributes,
+                                   hsa_signal_t *signal) {
+  (void)num_consumers, (void)consumers, (void)attributes;
+  amd_signal_t *made = device_allocate(sizeof *made, CPU);
+  made->kind = AMD_SIGNAL_KIND_USER;
+  made->value = initial_value;
+  signal->handle = (uintptr_t)made;
+  return DONE;
+}
+
+hsa_status_t hsa_signal_create(hsa_signal_value_t initial_value, uint32_t num_consumers,
+                               const hsa_agent_t *consumers, hsa_signal_t *signal) {
+  return hsa_amd_signal_create(initial_value, num_consumers, consumers, 0, signal);
+}
+
+hsa_status_t hsa_amd_signal_value_pointer(hsa_signal_t signal,
+                                          volatile hsa_signal_value_t **answer) {
+  return ANSWER(volatile int64_t *, value_of(signal));
+}
+
+hsa_signal_value_t hsa_signal_load_relaxed(hsa_signal_t signal) {
+  return *value_of(signal);
+}
+
+void hsa_signal_add_relaxed(hsa_signal_t signal, hsa_signal_value_t value) {
+  if (signal.handle)
+    __atomic_fetch_add(value_of(signal), value, __ATOMIC_SEQ_CST);
+}
+
+void hsa_signal_subtract_relaxed(hsa_signal_t signal, hsa_signal_value_t value) {
+  hsa_signal_add_relaxed(signal, -value);
+}
+
+static void work_off(Queue *queue, uint64_t last) {
+  hsa_kernel_dispatch_packet_t *packets = queue->head.hsa_queue.base_address;
+  for (; queue->read <= last; queue->read++) {
+    hsa_kernel_dispatch_packet_t *packet = &packets[queue->read % queue->head.hsa_queue.size];
+    uint8_t type = (uint8_t)packet->header;
+    if (type == HSA_PACKET_TYPE_INVALID)
+      return;
+    if (type == HSA_PACKET_TYPE_KERNEL_DISPATCH)
+      pretend_to_run(packet);
+    packet->header = HSA_PACKET_TYPE_INVALID;
+    hsa_signal_subtract_relaxed(packet->completion_signal, 1);
+  }
+}
+
+void hsa_signal_store_screlease(hsa_signal_t signal, hsa_signal_value_t value) {
+  amd_signal_t *object = OBJECT(amd_signal_t, signal.handle);
+  if (object->kind == AMD_SIGNAL_KIND_DOORBELL)
+    work_off((Queue *)object->queue_ptr, (uint64_t)value);
+  else
+    object->value = value;
+}
+
+__typeof__(hsa_signal_store_screlease) hsa_signal_store_relaxed
+    __attribute__((alias("hsa_signal_store_screlease")));
+__typeof__(hsa_signal_store_screlease) hsa_signal_silent_store_relaxed
+    __attribute__((alias("hsa_signal_store_screlease")));
+
+hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t condition,
+                                             hsa_signal_value_t compare_value,
+                                             uint64_t timeout_hint,
+                                             hsa_wait_state_t wait_state_hint) {
+  (void)wait_state_hint;
+  for (uint64_t nanoseconds = 0;; nanoseconds += 1000 * POLL_MICROSECONDS) {
+    int64_t value = *value_of(signal);
+    const bool holds[] = {[HSA_SIGNAL_CONDITION_EQ] = value == compare_value,
+                          [HSA_SIGNAL_CONDITION_NE] = value != compare_value,
+                          [HSA_SIGNAL_CONDITION_LT] = (value < compare_value),
+                          [HSA_SIGNAL_CONDITION_GTE] = value >= compare_value};
+    if (holds[condition] || nanoseconds >= timeout_hint)
+      return value;
+    usleep(POLL_MICROSECONDS);
+  }
+}
+
+static void *keep_watch(void *argument) {
+  Watch *watch = argument;
+  while (watch->handle(hsa_signal_wait_scacquire(watch->signal, watch->condition, watch->value,
+                                                 UINT64_MAX, HSA_WAIT_STATE_BLOCKED),
+                       watch->argument))
+    usleep(POLL_MICROSECONDS);
+  return NULL;
+}
+
+hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t signal, hsa_signal_condition_t cond,
+                                          hsa_signal_value_t value, hsa_amd_signal_handler handler,
+                                          void *arg) {
+  Watch *watch = device_allocate(sizeof *watch, CPU);
+  *watch = (Watch){signal, cond, value, handler, arg};
+  pthread_t thread;
+  return pthread_create(&thread, NULL, keep_watch, watch) || pthread_detach(thread)
+             ? HSA_STATUS_ERROR
+             : DONE;
+}
+
+hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const void *src,
+                                       hsa_agent_t src_agent, size_t size, uint32_t num_dep_signals,
+                                       const hsa_signal_t *dep_signals,
+                                       hsa_signal_t completion_signal) {
+  (void)dst_agent, (void)src_agent, (void)num_dep_signals, (void)dep_signals;
+  memmove(dst, src, size);
+  hsa_signal_subtract_relaxed(completion_signal, 1);
+  return DONE;
+}
+
+hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
+                              void (*callback)(hsa_status_t, hsa_queue_t *, void *), void *data,
+                              uint32_t private_segment_size, uint32_t group_segment_size,
+                              hsa_queue_t **queue) {
+  (void)type, (void)callback, (void)data, (void)private_segment_size, (void)group_segment_size;
+  dprintf(1, "hsa: queue on GPU %lu\n", agent.handle - FIRST_GPU);
+  Queue *made = device_allocate(sizeof *made, CPU);
+  hsa_kernel_dispatch_packet_t *packets = device_allocate(size * sizeof *packets, CPU);
+  for (uint32_t i = 0; i < size; i++)
+    packets[i].header = HSA_PACKET_TYPE_INVALID;
+  amd_signal_t *doorbell = device_allocate(sizeof *doorbell, CPU);
+  doorbell->kind = AMD_SIGNAL_KIND_DOORBELL;
+  doorbell->queue_ptr = &made->head;
+  made->head.hsa_queue = (hsa_queue_t){
+      .base_address = packets, .doorbell_signal = {(uintptr_t)doorbell}, .size = size};
+  *queue = &made->head.hsa_queue;
+  return DONE;
+}
+
+uint64_t hsa_queue_add_write_index_screlease(const hsa_queue_t *queue, uint64_t value) {
+  return __atomic_fetch_add(&((Queue *)queue)->write, value, __ATOMIC_SEQ_CST);
+}
+
+uint64_t hsa_queue_load_write_index_relaxed(const hsa_queue_t *queue) {
+  return ((const Queue *)queue)->write;
+}
+
+uint64_t hsa_queue_load_read_index_relaxed(const hsa_queue_t *queue) {
+  return ((const Queue *)queue)->read;
+}
+
+__typeof__(hsa_queue_load_read_index_relaxed) hsa_queue_load_read_index_scacquire
+    __attribute__((alias("hsa_queue_load_read_index_relaxed")));
