@@ -8,7 +8,7 @@ from pathlib import Path
 from measure import HERE, Command, compare, heading, row, run
 from running import Workload, wrapper
 
-ROUNDS = 15
+ROUNDS = 7
 STORES = HERE.parents[1] / "examples/stores.c"
 SOURCE_COVERAGE = ["-fprofile-instr-generate", "-fcoverage-mapping"]
 COMMON = ["-fopenmp", "-gline-tables-only"]
