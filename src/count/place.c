@@ -141,18 +141,19 @@ static LLVMValueRef marked(const Work *work, LLVMValueRef instruction) {
 }
 
 // The totals are stack slots for now, which the clean-up turns into registers.
-static void start_totals(Work *work, uint32_t loop) {
+static void start_total(const Work *work, Increment *increment) {
   LLVMBuilderRef builder = work->access->builder;
-  FOR_EACH (index, &work->notes[loop].increments) {
-    go_before(work, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(work->function)));
-    LLVMValueRef total = work->increments.items[*index].total =
-        marked(work, LLVMBuildAlloca(builder, work->access->i64, "instrumentor.total"));
-    FOR_EACH (predecessor, &work->graph.items[loop].predecessors)
-      if (*predecessor < loop) {
-        go_before(work, cfg_last_insertion_point(work->graph.items[*predecessor].block));
-        marked(work, LLVMBuildStore(builder, LLVMConstNull(work->access->i64), total));
-      }
-  }
+  int32_t loop = work->graph.items[increment->node].loop;
+  if (loop == NO_LOOP || !keeps_totals(work, (uint32_t)loop))
+    return;
+  go_before(work, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(work->function)));
+  increment->total =
+      marked(work, LLVMBuildAlloca(builder, work->access->i64, "instrumentor.total"));
+  FOR_EACH (predecessor, &work->graph.items[loop].predecessors)
+    if (*predecessor < (uint32_t)loop) {
+      go_before(work, cfg_last_insertion_point(work->graph.items[*predecessor].block));
+      marked(work, LLVMBuildStore(builder, LLVMConstNull(work->access->i64), increment->total));
+    }
 }
 
 static void emit_increment(const Work *work, const Increment *increment, LLVMValueRef *counters) {
@@ -262,9 +263,8 @@ void place_counters(const Placer *placer, LLVMValueRef function) {
   Segments segments = cut_into_segments(&work);
   flow_solve(&work.graph, &segments, placer->table);
   assign_values(&work, segments.items);
-  for (uint32_t i = 0; i < work.graph.count; i++)
-    if (work.notes[i].increments.count && keeps_totals(&work, i))
-      start_totals(&work, i);
+  FOR_EACH (increment, &work.increments)
+    start_total(&work, increment);
   const Increment *next = work.increments.items;
   for (uint32_t i = 0; i < work.graph.count; i++)
     next = emit_block(&work, i, next);

@@ -62,12 +62,14 @@ static LLVMTypeRef site_type(const Emitter *emitter, const Run *run) {
 #define A_POINTER(...) emitter->pointer,
 #define AN_I32(...) emitter->i32,
 #define AN_I64(...) emitter->i64,
-  LLVMTypeRef basics[] = {SITE_FIELDS(A_POINTER, AN_I32, A_POINTER, A_POINTER)};
+#define LEAVE_OUT(...) count--;
   LLVMTypeRef all[] = {SITE_FIELDS(A_POINTER, AN_I32, A_POINTER, A_POINTER)
                            SITE_DETAILS(A_POINTER, AN_I64, A_POINTER)};
-  return LLVMStructTypeInContext(emitter->context, all,
-                                 run->config->has_short_sites ? COUNT_OF(basics) : COUNT_OF(all),
-                                 false);
+  unsigned count = COUNT_OF(all);
+  if (run->config->has_short_sites) {
+    SITE_DETAILS(LEAVE_OUT, LEAVE_OUT, LEAVE_OUT)
+  }
+  return LLVMStructTypeInContext(emitter->context, all, count, false);
 }
 
 static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {

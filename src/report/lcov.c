@@ -88,9 +88,9 @@ static void append_lines(Text *text, int runs, Row *const *rows, size_t count) {
 
 // The metric that tells whether a line ran, or -1 if the tool lists only those that did.
 static int line_metric(const Layout *layout) {
-  FOR_EACH (metric, &layout->metrics)
-    if (metric->derivation == COUNTS_NONZERO)
-      return (int)metric->source;
+  for (unsigned i = 0; i < layout->metrics.count; i++)
+    if (layout->metrics.items[i].derivation == COUNTS_NONZERO)
+      return (int)layout->metrics.items[i].source;
   return -1;
 }
 
@@ -118,12 +118,15 @@ static void append_results(Text *text, const Results *results) {
 
 void report_append_lcov(Text *text, const Report *report) {
   bool has_coverage = false;
-  FOR_EACH (results, report)
+  const char *other = "";
+  FOR_EACH (results, report) {
     has_coverage |= line_metric(&(*results)->layout) >= 0;
-  if (!has_coverage && report->items)
+    other = (*results)->tool;
+  }
+  if (!has_coverage)
     fatal(
         "the lcov format is for results of coverage, and these are of %s\nChoose another --format.",
-        report->items[0]->tool);
+        other);
   FOR_EACH (results, report) {
     if (line_metric(&(*results)->layout) >= 0)
       append_results(text, *results);
