@@ -82,14 +82,15 @@ int64_t __instrumentor_pre_alloca(int64_t size, int64_t alignment) {
   return size + 2 * guard_for(alignment);
 }
 
+// A post hook gets the size as it was declared.
 void *__instrumentor_post_alloca(void *address, int64_t size, int64_t alignment) {
   char *start = (char *)address + -(uintptr_t)address % GRANULE,
        *variable = start + guard_for(alignment);
-  char *end = start + (size - GRANULE) / GRANULE * GRANULE;
+  char *end = variable + (size + GUARD - GRANULE) / GRANULE * GRANULE;
   if (local_count < MOST_LOCALS) {
     locals[local_count].start = start, locals[local_count++].end = end;
     mark(start, end, OVERFLOW);
-    mark(variable, variable + size - 2 * guard_for(alignment), USABLE);
+    mark(variable, variable + size, USABLE);
   }
   return variable;
 }
@@ -134,8 +135,9 @@ __attribute__((noinline, cold)) static void check_closely(const char *pointer, i
   }
 }
 
-static void check(const char *pointer, const char *global_end, int64_t size,
-                  const struct instrumentor_site *site) {
+__attribute__((always_inline)) static inline void check(const char *pointer, const char *global_end,
+                                                        int64_t size,
+                                                        const struct instrumentor_site *site) {
   if (global_end && pointer + size > global_end)
     instrumentor_finding(site, "overflow of a global: %d bytes at %p", (int)size, pointer);
   if (*state_of(pointer) || (size > GRANULE && *state_of(pointer + size - 1)))
