@@ -135,9 +135,8 @@ __attribute__((noinline, cold)) static void check_closely(const char *pointer, i
   }
 }
 
-__attribute__((always_inline)) static inline void check(const char *pointer, const char *global_end,
-                                                        int64_t size,
-                                                        const struct instrumentor_site *site) {
+static void check(const char *pointer, const char *global_end, int64_t size,
+                  const struct instrumentor_site *site) {
   if (global_end && pointer + size > global_end)
     instrumentor_finding(site, "overflow of a global: %d bytes at %p", (int)size, pointer);
   if (*state_of(pointer) || (size > GRANULE && *state_of(pointer + size - 1)))
