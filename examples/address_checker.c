@@ -11,25 +11,33 @@
 INSTRUMENTOR_TOOL(addresses);
 INSTRUMENTOR_OPTION(exit_on_unwind, true);
 INSTRUMENTOR_FILTER(pre_call, "callee_name.matches(\"^(malloc|calloc|realloc|free)$\")");
+INSTRUMENTOR_FILTER(pre_global, "is_definition");
 INSTRUMENTOR_FILTER(post_base_pointer_info, "base_pointer_kind != instruction");
 
 enum { GRANULE = 8, GUARD = 32, QUARANTINE = 1 << 12, MOST_LOCALS = 1 << 12 };
 // Of a granule. From 1 to 7, so many of its bytes may be used.
 enum { USABLE = 0, OVERFLOW = -1, FREED = -2, OUT_OF_SCOPE = -3 };
 
-INSTRUMENTOR_SHADOW(state_of, int8_t, GRANULE);
+INSTRUMENTOR_FLAT_SHADOW(state_of, int8_t, GRANULE);
 INSTRUMENTOR_SHADOW(size_of_global, uint32_t, 1);
 
 static void *_Atomic quarantine[QUARANTINE];
 static _Atomic unsigned freed_count;
+static char *last_global;
 static _Thread_local struct {
   char *start, *end;
 } locals[MOST_LOCALS];
 static _Thread_local unsigned local_count;
 
 __attribute__((noinline)) static void mark(char *start, const char *end, int8_t state) {
-  for (; start < end; start += GRANULE)
-    *state_of(start) = (int8_t)(state == USABLE && end - start < GRANULE ? end - start : state);
+  while (start < end) {
+    size_t room = INSTRUMENTOR_SHADOW_REGION - (uintptr_t)start % INSTRUMENTOR_SHADOW_REGION,
+           size = room < (size_t)(end - start) ? room : (size_t)(end - start);
+    memset(state_of(start), state, (size + GRANULE - 1) / GRANULE);
+    start += size;
+  }
+  if (state == USABLE && (uintptr_t)end % GRANULE)
+    *state_of(end) = (int8_t)((uintptr_t)end % GRANULE);
 }
 
 static void *checked_malloc(size_t size) {
@@ -111,18 +119,25 @@ void __instrumentor_post_function(void) {
 }
 
 // Globals lie side by side with no room for guards, so they are checked by where an access started.
-void __instrumentor_pre_global(void *address, int64_t declared_size, int8_t is_definition) {
-  if (is_definition)
-    *size_of_global(address) = (uint32_t)declared_size;
+void __instrumentor_pre_global(void *address, int64_t declared_size) {
+  *size_of_global(address) = (uint32_t)declared_size;
+  last_global = (char *)address > last_global ? address : last_global;
+}
+
+#define SELDOM __attribute__((noinline, cold, preserve_most)) static
+
+SELDOM char *end_of_global(char *start) {
+  return *size_of_global(start) ? start + *size_of_global(start) : NULL;
 }
 
 void *__instrumentor_post_base_pointer_info(void *base_pointer) {
-  uint32_t size = *size_of_global(base_pointer);
-  return size ? (char *)base_pointer + size : NULL;
+  return (char *)base_pointer <= last_global ? end_of_global(base_pointer) : NULL;
 }
 
-__attribute__((noinline, cold)) static void check_closely(const char *pointer, int64_t size,
-                                                          const struct instrumentor_site *site) {
+SELDOM void check_closely(const char *pointer, const char *global_end, int64_t size,
+                          const struct instrumentor_site *site) {
+  if (global_end && pointer + size > global_end)
+    instrumentor_finding(site, "overflow of a global: %d bytes at %p", (int)size, pointer);
   for (const char *byte = pointer; byte < pointer + size; byte++) {
     int state = (int)*state_of(byte);
     if (state == USABLE || (int)((uintptr_t)byte % GRANULE) < state)
@@ -135,12 +150,14 @@ __attribute__((noinline, cold)) static void check_closely(const char *pointer, i
   }
 }
 
-static void check(const char *pointer, const char *global_end, int64_t size,
-                  const struct instrumentor_site *site) {
-  if (global_end && pointer + size > global_end)
-    instrumentor_finding(site, "overflow of a global: %d bytes at %p", (int)size, pointer);
-  if (*state_of(pointer) || (size > GRANULE && *state_of(pointer + size - 1)))
-    check_closely(pointer, size, site);
+// With no global, its last byte wraps round to the highest address.
+__attribute__((always_inline)) static void check(const char *pointer, const char *global_end,
+                                                 int64_t size,
+                                                 const struct instrumentor_site *site) {
+  const char *last = pointer + size - 1;
+  if (state_of_may_be_set(pointer) || (size > GRANULE && state_of_may_be_set(last)) ||
+      (uintptr_t)last > (uintptr_t)global_end - 1)
+    check_closely(pointer, global_end, size, site);
 }
 
 void __instrumentor_pre_load(void *pointer, void *base_pointer_info, int64_t value_size,
@@ -155,8 +172,8 @@ void __instrumentor_pre_store(void *pointer, void *base_pointer_info, int64_t va
 
 void __instrumentor_pre_memory_block(void *destination, void *source, int64_t size,
                                      const struct instrumentor_site *site) {
-  if (size && (*state_of((char *)destination + size - 1) || *state_of(destination)))
-    check_closely(destination, size, site);
-  if (size && source && (*state_of((char *)source + size - 1) || *state_of(source)))
-    check_closely(source, size, site);
+  if (size)
+    check(destination, NULL, size, site);
+  if (size && source)
+    check(source, NULL, size, site);
 }

@@ -68,6 +68,35 @@
   }                                                                                                \
   typedef char name##_granule_is_a_power_of_two[INSTRUMENTOR_SHADOW_REGION % (granule) ? -1 : 1]
 
+// The same, and also `bool name_may_be_set(const void *address)`, which has no branch and is false
+// only if the cell is 0. For that, it reserves the address space for all cells when the process
+// starts. Where it cannot, the test is always true, and the tool is slower but as right.
+#define INSTRUMENTOR_FLAT_SHADOW(name, Cell, granule)                                              \
+  INSTRUMENTOR_SHADOW(name##_in_regions_, Cell, granule);                                          \
+  static Cell name##_unknown_ = 1, *name##_cells_ = &name##_unknown_;                              \
+  static uintptr_t name##_mask_;                                                                   \
+  static bool name##_has_regions_;                                                                 \
+  __attribute__((constructor)) static void name##_reserve_(void) {                                 \
+    void *cells = NULL;                                                                            \
+    /* If the optimiser knew the mask, it would choose between that and 0 at each use. */          \
+    const volatile uintptr_t mask = __INSTRUMENTOR_LAST_ADDRESS / (granule);                       \
+    if (!name##_has_regions_ && __instrumentor_core_fill_slot(&cells, (mask + 1) * sizeof(Cell)))  \
+      name##_cells_ = (Cell *)cells, name##_mask_ = mask;                                          \
+  }                                                                                                \
+  __INSTRUMENTOR_ON_HOST Cell *name##_flat_(const void *address) {                                 \
+    return name##_cells_ + ((uintptr_t)address / (granule) & name##_mask_);                        \
+  }                                                                                                \
+  __INSTRUMENTOR_ON_HOST bool name##_may_be_set(const void *address) {                             \
+    return *name##_flat_(address);                                                                 \
+  }                                                                                                \
+  __INSTRUMENTOR_ON_HOST Cell *name(const void *address) {                                         \
+    if (name##_mask_)                                                                              \
+      return name##_flat_(address);                                                                \
+    name##_has_regions_ = true;                                                                    \
+    return name##_in_regions_(address);                                                            \
+  }                                                                                                \
+  typedef char name##_is_defined
+
 enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };
 
 // Each of these is followed by a function's body.
@@ -145,6 +174,12 @@ enum {
   __INSTRUMENTOR_NO_NUMBER = -1,
   __INSTRUMENTOR_NO_COLUMN = -1
 };
+
+#if defined(__x86_64__)
+#define __INSTRUMENTOR_LAST_ADDRESS (UINTPTR_MAX >> 17)
+#else
+#define __INSTRUMENTOR_LAST_ADDRESS (UINTPTR_MAX >> (sizeof(void *) == 8 ? 16 : 0))
+#endif
 
 struct __instrumentor_shadow {
   void *directories[__INSTRUMENTOR_SHADOW_FAN_OUT];

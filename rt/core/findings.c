@@ -3,6 +3,7 @@
 #include "core/bind.h"
 #include "core/entry.h"
 #include "core/life.h"
+#include "core/text.h"
 
 enum { DEEPEST_FINDING = 32 };
 
@@ -97,8 +98,7 @@ void __instrumentor_core_add_finding(const char *tool_name, const struct instrum
     return;
   Process *process = copy->process;
   const Tool *tool = process->tools;
-  while (tool && hash_string(HASH_SEED, shape_text(tool->shape, SHAPE_NAME)) !=
-                     hash_string(HASH_SEED, tool_name))
+  while (tool && !text_equals(shape_text(tool->shape, SHAPE_NAME), tool_name))
     tool = tool->next;
   uint64_t key = tool && tool->record
                      ? hash_string(hash_number(tool->hash, place_record(process, site).ref), format)

@@ -32,6 +32,9 @@ void __instrumentor_core_map_visit(const Map *map, instrumentor_map_visitor *vis
 
 void *__instrumentor_core_fill_slot(void **slot, size_t size) {
   void *winner = NULL, *pages = system_map_memory(NULL, size);
+  // A core dump would take hours over a flat shadow.
+  if (pages)
+    SYSTEM(SYS_madvise, pages, size, MADV_DONTDUMP);
   if (!pages ||
       __atomic_compare_exchange_n(slot, &winner, pages, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
     return pages;

@@ -2,6 +2,7 @@
 
 #include "abi/kit.h"
 #include "catalog/options.h"
+#include "ir/alias_tags.h"
 #include "ir/attributes.h"
 #include "ir/compat.h"
 #include "ir/globals.h"
@@ -14,6 +15,7 @@ Access access_start(LLVMModuleRef module, LLVMValueRef anchor) {
   // Elsewhere the compiler keeps the address of a thread-local across calls, and so across a
   // fiber's move to another thread.
   bool is_direct = string_starts_with(target.triple, "x86_64") && !ir_module_is_for_library(module);
+  LLVMMetadataRef any_type = alias_widest_type(module);
   return (Access){module,
                   target,
                   LLVMCreateBuilderInContext(context),
@@ -21,7 +23,9 @@ Access access_start(LLVMModuleRef module, LLVMValueRef anchor) {
                   LLVMInt64TypeInContext(context),
                   LLVMPointerTypeInContext(context, 0),
                   anchor,
-                  .reads_word_directly = is_direct};
+                  .reads_word_directly = is_direct,
+                  .word_tag = alias_tag_create(context, any_type, "instrumentor word"),
+                  .counter_tag = alias_tag_create(context, any_type, "instrumentor counter")};
 }
 
 void access_finish(Access *access) {
@@ -67,6 +71,7 @@ static LLVMValueRef build_read(const Access *access, LLVMBuilderRef builder, LLV
                                LLVMValueRef address) {
   LLVMValueRef value = LLVMBuildLoad2(builder, type, address, "");
   mark_counter_access(access->mark, value);
+  alias_tag_set(value, type == access->i64 ? access->counter_tag : access->word_tag);
   return value;
 }
 
@@ -150,4 +155,5 @@ void access_add(Access *access, LLVMValueRef counters, uint32_t counter, LLVMVal
   LLVMSetVolatile(store, true);
   mark_instruction(access->mark, sum);
   mark_counter_access(access->mark, store);
+  alias_tag_set(store, access->counter_tag);
 }

@@ -18,6 +18,8 @@ typedef struct {
   LLVMValueRef word, bind;
   // Reading the word takes one instruction, which is right on whatever thread it runs.
   bool reads_word_directly;
+  // These tell alias analysis that the word, the counters and the program's memory lie apart.
+  LLVMValueRef word_tag, counter_tag;
 } Access;
 
 Access access_start(LLVMModuleRef module, LLVMValueRef anchor);

@@ -34,6 +34,8 @@ typedef struct {
   Graph graph;
   Notes *notes;
   VECTOR(Increment) increments;
+  // It has a loop, or does more than compute and store to its own locals.
+  bool is_busy;
 } Work;
 
 static Count *count_of(const Work *work, LLVMValueRef instruction) {
@@ -54,6 +56,10 @@ static void note_instruction(Work *work, const GraphNode *node, LLVMValueRef ins
     loop->loop_effect = effect > loop->loop_effect ? effect : loop->loop_effect;
     loop->may_wait |= may_wait_on(instruction);
   }
+  work->is_busy |=
+      node->loop != NO_LOOP || effect != EFFECT_NONE || may_wait_on(instruction) ||
+      LLVMIsAUnreachableInst(instruction) ||
+      (LLVMIsAStoreInst(instruction) && !LLVMIsAAllocaInst(LLVMGetOperand(instruction, 1)));
   if (LLVMIsALandingPadInst(instruction))
     work->notes[node - work->graph.items].must_bind = true;
   if (effect == EFFECT_UNKNOWN && call_ends_block(instruction))
@@ -131,6 +137,15 @@ static bool keeps_totals(const Work *work, uint32_t loop) {
          !attribute_is_set(work->function, ON_FUNCTION, "optnone");
 }
 
+// The optimiser can turn the branches of a function like `max` into selects, unless they write to
+// memory. So such a function adds to all its counters as it returns.
+static bool keeps_totals_throughout(const Work *work) {
+  enum { MOST_TOTALS = 3 };
+  return work->placer->is_early && !work->is_busy && work->graph.count > 1 &&
+         work->increments.count <= MOST_TOTALS &&
+         !attribute_is_set(work->function, ON_FUNCTION, "optnone");
+}
+
 static void go_before(const Work *work, LLVMValueRef instruction) {
   builder_go_before(work->access->builder, instruction);
 }
@@ -144,11 +159,15 @@ static LLVMValueRef marked(const Work *work, LLVMValueRef instruction) {
 static void start_total(const Work *work, Increment *increment) {
   LLVMBuilderRef builder = work->access->builder;
   int32_t loop = work->graph.items[increment->node].loop;
-  if (loop == NO_LOOP || !keeps_totals(work, (uint32_t)loop))
+  if (loop == NO_LOOP ? !keeps_totals_throughout(work) : !keeps_totals(work, (uint32_t)loop))
     return;
   go_before(work, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(work->function)));
   increment->total =
       marked(work, LLVMBuildAlloca(builder, work->access->i64, "instrumentor.total"));
+  if (loop == NO_LOOP) {
+    marked(work, LLVMBuildStore(builder, LLVMConstNull(work->access->i64), increment->total));
+    return;
+  }
   FOR_EACH (predecessor, &work->graph.items[loop].predecessors)
     if (*predecessor < (uint32_t)loop) {
       go_before(work, cfg_last_insertion_point(work->graph.items[*predecessor].block));
@@ -226,6 +245,20 @@ static const Increment *emit_block(Work *work, uint32_t index, const Increment *
   return next;
 }
 
+static void add_total(const Work *work, const Increment *increment, LLVMValueRef counters) {
+  Access *access = work->access;
+  access_add(access, counters, increment->counter,
+             marked(work, LLVMBuildLoad2(access->builder, access->i64, increment->total, "")));
+}
+
+static void add_totals_on_return(const Work *work, uint32_t node) {
+  go_before(work, LLVMGetBasicBlockTerminator(work->graph.items[node].block));
+  LLVMValueRef counters =
+      work->notes[node].counters ? work->notes[node].counters : access_reload(work->access);
+  FOR_EACH (increment, &work->increments)
+    add_total(work, increment, counters);
+}
+
 static void add_totals_on_edge(const Work *work, uint32_t from, unsigned successor) {
   Access *access = work->access;
   const GraphNode *node = &work->graph.items[from],
@@ -237,16 +270,15 @@ static void add_totals_on_edge(const Work *work, uint32_t from, unsigned success
   go_before(work, cfg_first_insertion_point(block));
   LLVMValueRef counters =
       work->notes[from].counters ? work->notes[from].counters : access_reload(access);
-  FOR_EACH (index, &work->notes[node->loop].increments) {
-    const Increment *increment = &work->increments.items[*index];
-    access_add(access, counters, increment->counter,
-               marked(work, LLVMBuildLoad2(access->builder, access->i64, increment->total, "")));
-  }
+  FOR_EACH (index, &work->notes[node->loop].increments)
+    add_total(work, &work->increments.items[*index], counters);
 }
 
 static void add_totals_at_exits(const Work *work) {
   for (uint32_t i = 0; i < work->graph.count; i++) {
     const GraphNode *node = &work->graph.items[i];
+    if (!node->successors.count && keeps_totals_throughout(work))
+      add_totals_on_return(work, i);
     if (node->loop == NO_LOOP || !work->notes[node->loop].increments.count ||
         !keeps_totals(work, (uint32_t)node->loop))
       continue;

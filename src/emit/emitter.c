@@ -52,7 +52,7 @@ void emitter_enter(Emitter *emitter, LLVMValueRef function) {
 static void erase_lifetime_markers(LLVMValueRef alloca) {
   Values markers = {0};
   FOR_EACH_USE (use, alloca)
-    if (string_starts_with(called_intrinsic(LLVMGetUser(use)), "llvm.lifetime."))
+    if (is_lifetime_marker(LLVMGetUser(use)))
       vector_push(&markers, LLVMGetUser(use));
   FOR_EACH (marker, &markers)
     LLVMInstructionEraseFromParent(*marker);

@@ -127,13 +127,18 @@ static Map find_settable(const Emitter *emitter, const Run *run) {
   return settable;
 }
 
-void tags_begin(Emitter *emitter, const Run *run, const Values *originals) {
-  Tags *tags = tags_of(emitter, run);
-  tag_transfer_receive_arguments(emitter, run, &tags->by_value);
-  Map settable = find_settable(emitter, run), is_original = {0};
+static Map programs_own(const Emitter *emitter, const Values *originals) {
+  Map is_original = {0};
   FOR_EACH (instruction, originals)
     if (!instruction_is_ours(emitter->plan->earlier_code, *instruction))
       map_put(&is_original, *instruction, *instruction);
+  return is_original;
+}
+
+void tags_begin(Emitter *emitter, const Run *run, const Values *originals) {
+  Tags *tags = tags_of(emitter, run);
+  tag_transfer_receive_arguments(emitter, run, &tags->by_value);
+  Map settable = find_settable(emitter, run), is_original = programs_own(emitter, originals);
   Blocks order = cfg_reverse_post_order(emitter->body.function);
   FOR_EACH (block, &order)
     FOR_EACH_INSTRUCTION (instruction, *block)
@@ -166,10 +171,7 @@ static void transfer(Emitter *emitter, const Run *run, LLVMValueRef instruction)
 // A use's tag may be the result's of an earlier call, so the later calls go first.
 void tags_end(Emitter *emitter, const Run *run, const Values *originals) {
   Tags *tags = tags_of(emitter, run);
-  Map is_original = {0};
-  FOR_EACH (instruction, originals)
-    if (!instruction_is_ours(emitter->plan->earlier_code, *instruction))
-      map_put(&is_original, *instruction, *instruction);
+  Map is_original = programs_own(emitter, originals);
   Blocks order = cfg_reverse_post_order(emitter->body.function);
   for (size_t i = order.count; i-- > 0;)
     for (LLVMValueRef instruction = LLVMGetLastInstruction(order.items[i]); instruction;

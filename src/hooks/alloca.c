@@ -10,10 +10,6 @@ static bool is_alloca(LLVMValueRef instruction) {
   return LLVMIsAAllocaInst(instruction);
 }
 
-static bool is_lifetime_marker(LLVMValueRef user) {
-  return string_starts_with(called_intrinsic(user), "llvm.lifetime.");
-}
-
 // Why this must stay the very alloca that it is, or null.
 static const char *reason_pinned(const Site *site) {
   LLVMValueRef alloca = site->subject;

@@ -3,10 +3,6 @@
 
 #include "emit/call.h"
 
-static const Loop *loop_of(const Site *site) {
-  return map_get(&site->plan->loops_by_header, site->subject);
-}
-
 static void go_to_body(Emitter *emitter, const Loop *loop) {
   if (loop->to_body.terminator)
     emitter_go_to_edge(emitter, loop->to_body.terminator, loop->to_body.successor);
@@ -37,23 +33,23 @@ static LLVMValueRef count_trips(Emitter *emitter, const Loop *loop) {
 
 static LLVMValueRef build_trips(Emitter *emitter, const Site *site, const Fact *fact) {
   (void)fact;
-  LLVMValueRef advance = count_trips(emitter, loop_of(site));
+  LLVMValueRef advance = count_trips(emitter, site_loop(site));
   if (site->event->hook == HOOK_ITERATION)
     return LLVMGetOperand(LLVMGetOperand(advance, 0), 0);
   return LLVMBuildLoad2(emitter->builder, emitter->i64, LLVMGetOperand(advance, 1), "");
 }
 
 static Fact describe_loop(const Site *site, Role role) {
-  return role == ROLE_DEPTH ? fact_integer(loop_of(site)->depth)
+  return role == ROLE_DEPTH ? fact_integer(site_loop(site)->depth)
                             : fact_built(site_integer_type(site, 64), build_trips);
 }
 
 static const char *loop_obstacle(const Site *site) {
-  return loop_of(site)->obstacle;
+  return site_loop(site)->obstacle;
 }
 
 static void emit_loop(Emitter *emitter, const Site *site) {
-  const Loop *loop = loop_of(site);
+  const Loop *loop = site_loop(site);
   if (choice_has_role(&site_config(site)->choice, ROLE_COUNT))
     count_trips(emitter, loop);
   FOR_EACH (edge, site->phase == PHASE_PRE ? &loop->entries : &loop->exits) {
@@ -65,9 +61,9 @@ static void emit_loop(Emitter *emitter, const Site *site) {
 
 static void emit_iteration(Emitter *emitter, const Site *site) {
   if (choice_has_role(&site_config(site)->choice, ROLE_INDEX))
-    emitter_go_after(emitter, count_trips(emitter, loop_of(site)));
+    emitter_go_after(emitter, count_trips(emitter, site_loop(site)));
   else
-    go_to_body(emitter, loop_of(site));
+    go_to_body(emitter, site_loop(site));
   emit_call(emitter, site, NULL, 0);
 }
 

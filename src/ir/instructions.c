@@ -315,6 +315,10 @@ bool gep_add_offset(const Target *target, LLVMValueRef gep, uint64_t *offset) {
   return is_exact;
 }
 
+bool is_lifetime_marker(LLVMValueRef value) {
+  return string_starts_with(called_intrinsic(value), "llvm.lifetime.");
+}
+
 LLVMValueRef lifetime_variable(LLVMValueRef marker) {
   return LLVMGetOperand(marker, LLVMGetNumArgOperands(marker) - 1);
 }

@@ -23,6 +23,7 @@ bool value_is_gep(LLVMValueRef value);
 bool gep_add_offset(const Target *target, LLVMValueRef gep, uint64_t *offset);
 // The variable whose life the marker starts or ends.
 LLVMValueRef lifetime_variable(LLVMValueRef marker);
+bool is_lifetime_marker(LLVMValueRef value);
 // Whether a value pack holds this parameter of the function or the call.
 bool parameter_is_packed(const Target *target, LLVMValueRef holder, unsigned position);
 // The llvm.loop metadata of a jump back, or null.

@@ -94,7 +94,7 @@ Location site_locate(const Site *site, LLVMValueRef value) {
   return location;
 }
 
-static const Loop *loop_of(const Site *site) {
+const Loop *site_loop(const Site *site) {
   bool is_on_loop = site->event->hook == HOOK_LOOP || site->event->hook == HOOK_ITERATION;
   return is_on_loop ? map_get(&site->plan->loops_by_header, site->subject) : NULL;
 }
@@ -109,7 +109,7 @@ static LLVMValueRef located_subject(const Site *site) {
 }
 
 Location site_location(const Site *site) {
-  const Loop *loop = loop_of(site);
+  const Loop *loop = site_loop(site);
   LLVMValueRef subject = located_subject(site);
   Location location;
   if (loop && loop->place)
@@ -123,7 +123,7 @@ Location site_location(const Site *site) {
 }
 
 LLVMMetadataRef site_inlined_at(const Site *site) {
-  const Loop *loop = loop_of(site);
+  const Loop *loop = site_loop(site);
   LLVMValueRef subject = located_subject(site);
   LLVMMetadataRef place = loop && loop->place ? loop->place
                           : subject && LLVMIsAInstruction(subject)

@@ -107,6 +107,8 @@ bool site_is_swifterror(const Site *site, LLVMValueRef value);
 static inline const HookConfig *site_config(const Site *site) {
   return run_hook(site->run, site->event->hook, site->phase);
 }
+// Null unless the event is on a loop.
+const Loop *site_loop(const Site *site);
 
 static inline LLVMTypeRef site_integer_type(const Site *site, unsigned bits) {
   return LLVMIntTypeInContext(LLVMGetModuleContext(site->plan->module), bits);
