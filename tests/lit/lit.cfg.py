@@ -66,9 +66,10 @@ features = {
     "root": os.geteuid() == 0,
     "flang": (llvm / "flang").exists(),
     "cuda": shutil.which("ptxas"),
+    "conda": (downloads / "conda").exists(),
     "sqlite": (downloads / "sqlite3.c").exists(),
 }
-for tool in ("rustc", "clang-14", "clang-19", "chromium", "mpirun", "genhtml", "zsh"):
+for tool in ("rustc", "clang-14", "clang-19", "chromium", "mpirun", "genhtml", "zsh", "hipcc"):
     features[tool] = shutil.which(tool)
 cpu_flags = Path("/proc/cpuinfo").read_text().split()
 for flag in ("avx2", "avx512f", "fma"):

@@ -133,6 +133,15 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
   return DONE;
 }
 
+// HIP 6 calls these two, which Debian's header lacks. The first also gets an engine, last of all.
+__typeof__(hsa_amd_memory_async_copy) hsa_amd_memory_async_copy_on_engine
+    __attribute__((alias("hsa_amd_memory_async_copy")));
+
+hsa_status_t hsa_amd_memory_copy_engine_status(hsa_agent_t to, hsa_agent_t from, uint32_t *answer) {
+  (void)to, (void)from;
+  return ANSWER(uint32_t, 3);
+}
+
 hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
                               void (*callback)(hsa_status_t, hsa_queue_t *, void *), void *data,
                               uint32_t private_segment_size, uint32_t group_segment_size,
