@@ -58,7 +58,8 @@ opt = find_program(llvm_bindir / 'opt')
 runtime_dir = get_option('datadir') / 'instrumentor'
 
 # Each is one file in rt/tools.
-shipped_tools = ['profile', 'trace', 'coverage', 'memory', 'flops', 'lanes']
+shipped_tools = ['sample', 'profile', 'trace', 'coverage', 'memory', 'flops', 'lanes', 'heap', 'nan',
+                 'loops', 'causal']
 
 subdir('include/instrumentor')
 subdir('src')
@@ -73,7 +74,6 @@ subdir('tests')
 
 install_data('schemas/config.schema.json', 'schemas/result.schema.json', 'schemas/sites.schema.json',
              install_dir: runtime_dir / 'schemas')
-install_subdir('rt/tools', install_dir: runtime_dir)
 import('pkgconfig').generate(
   name: 'instrumentor',
   description: 'The header for runtimes of instrumentor',

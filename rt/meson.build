@@ -18,7 +18,10 @@ default_stubs = custom_target(output: 'default.c', command: [instrumentor, 'gen-
 # For each piece of bitcode: its source, its flags, and whether it is built for GPUs too.
 bitcodes = {
   'default': [default_stubs, public_flags, true],
-  'companion-calls': ['companions/calls.c', private_flags, false],
+  'companion-calls': ['companions/calls.c', private_flags + ['-DMEASURES_TIME=0'], false],
+  'companion-timed-calls': ['companions/calls.c', private_flags + ['-DMEASURES_TIME=1'], false],
+  'companion-regions': ['companions/regions.c', private_flags, false],
+  'companion-messages': ['companions/messages.c', private_flags + ['-Oz'], false],
   'companion-endings': ['companions/endings.c', private_flags, false],
   'collect-hip': ['gpu/collect.c', private_flags + ['-Oz', '-DAPI=hip', '-DIS_CUDA=0'], false],
   'collect-cuda': ['gpu/collect.c', private_flags + ['-Oz', '-DAPI=cuda', '-DIS_CUDA=1'], false],
@@ -42,16 +45,21 @@ core_flags = private_flags + targets['host'] + [
   '-ffreestanding', '-fbuiltin', '-fvisibility=hidden', '-fno-stack-protector', '-U_FORTIFY_SOURCE',
   '-mgeneral-regs-only', '-fasynchronous-unwind-tables', '-fno-jump-tables',
 ]
-hot_core_sources = files('core/calls.c', 'core/heap.c', 'core/map.c', 'core/memory.c', 'core/text.c')
+hot_core_sources = files(
+  'core/calls.c', 'core/detours.c', 'core/heap.c', 'core/map.c', 'core/memory.c', 'core/text.c',
+  'core/timeline.c',
+)
 core_objects = []
 foreach source : result_writer_sources + hot_core_sources + files(
-  'core/anchor.c', 'core/bind.c', 'core/copies.c', 'core/files.c', 'core/findings.c',
-  'core/frames.c', 'core/life.c', 'core/log.c',
-  'core/places.c', 'core/process.c', 'core/regions.c', 'core/results.c', 'core/settings.c',
-  'core/store.c', 'core/threads.c', 'core/tools.c', 'core/track.c',
+  'core/anchor.c', 'core/announced.c', 'core/bind.c', 'core/copies.c', 'core/costs.c',
+  'core/event_counts.c', 'core/files.c', 'core/findings.c', 'core/frames.c', 'core/labels.c',
+  'core/life.c', 'core/log.c', 'core/meters.c', 'core/objects.c', 'core/openmp.c', 'core/services.c', 'core/places.c',
+  'core/process.c', 'core/regions.c', 'core/results.c', 'core/sampler.c', 'core/settings.c',
+  'core/store.c', 'core/threads.c', 'core/timers.c', 'core/tools.c', 'core/track.c',
+  'core/watcher.c',
 )
   # Every program gets a copy, so what seldom runs is compiled for size.
-  is_hot = source in result_writer_sources or source in hot_core_sources
+  is_hot = source in hot_core_sources or source in hot_result_writer_sources
   core_objects += custom_target(
     input: source, output: 'core-@BASENAME@.o', depfile: 'core-@BASENAME@.d',
     command: [clang, core_flags, is_hot ? '-O2' : '-Oz', '-c',
@@ -63,3 +71,6 @@ runtimes += custom_target(
   command: [clang, targets['host'], '-shared', '-nostdlib', '-Wl,--no-undefined', '-T', '@INPUT@', '-o', '@OUTPUT@'],
   install: true, install_dir: runtime_dir,
 )
+
+# `instrumentor tools` finds these copies when it runs from the build folder.
+subdir('tools')

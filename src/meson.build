@@ -10,8 +10,9 @@ configure_file(input: 'build.h.in', output: 'build.h', configuration: {
 })
 
 embedded = custom_target(
-  input: ['../include/instrumentor/runtime.h', 'generate/templates/print.h', 'report/page.html',
-          'report/page.css', 'report/page.js', 'report/released_layouts.json'],
+  input: ['../include/instrumentor/runtime.h', 'generate/templates/print.h', 'report/released_layouts.json',
+          'report/page/page.html', 'report/page/page.css', 'report/page/common.js', 'report/page/source.js',
+          'report/page/flame.js', 'report/page/tables.js', 'report/page/charts.js', 'report/page/page.js'],
   output: 'embedded.h',
   command: [python, files('generate/embed.py'), '@OUTPUT@', '@INPUT@'],
 )
@@ -29,15 +30,17 @@ config_sources = files(
 )
 
 # The core has these too.
-result_writer_sources = files(
-  'abi/result_counts.c', 'abi/result_file.c', 'abi/result_tracks.c', 'abi/result_writer.c',
+hot_result_writer_sources = files('abi/result_counts.c', 'abi/result_text.c')
+result_writer_sources = hot_result_writer_sources + files(
+  'abi/result_file.c', 'abi/result_timeline.c', 'abi/result_tracks.c',
+  'abi/result_writer.c',
 )
 
 sources = result_writer_sources + files(
   'assemble.c', 'rewrite.c',
   'cli/arguments.c', 'cli/attach.c', 'cli/cc.c', 'cli/check_config.c', 'cli/completion.c',
   'cli/default_config.c', 'cli/dispatch.c', 'cli/gen_stubs.c', 'cli/help.c',
-  'cli/recipe_options.c', 'cli/report.c', 'cli/rewrite.c',
+  'cli/recipe_options.c', 'cli/report.c', 'cli/rewrite.c', 'cli/tools.c',
   'count/access.c', 'count/effects.c', 'count/flow.c', 'count/kernels.c', 'count/lower.c',
   'count/place.c', 'count/table.c',
   'driver/compilation.c', 'driver/driver.c', 'driver/exports.c', 'driver/gpu.c', 'driver/jobs.c',
@@ -56,18 +59,22 @@ sources = result_writer_sources + files(
   'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/inspect.c', 'link/isolate.c',
   'link/kit.c', 'link/link.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/site_use.c',
   'offload/device_image.c', 'offload/offload.c',
-  'plan/facts.c', 'plan/graph.c', 'plan/lines.c', 'plan/loops.c', 'plan/marks.c', 'plan/objects.c',
-  'plan/pins.c', 'plan/plan.c', 'plan/planner.c', 'plan/select.c', 'plan/site_record.c',
-  'plan/summary.c', 'plan/unwind.c', 'plan/variables.c',
+  'plan/facts.c', 'plan/graph.c', 'plan/libraries.c', 'plan/lines.c', 'plan/loops.c',
+  'plan/marks.c', 'plan/objects.c', 'plan/pins.c', 'plan/plan.c', 'plan/planner.c',
+  'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/unwind.c', 'plan/variables.c',
   'recipe/files.c', 'recipe/groups.c', 'recipe/parts.c', 'recipe/recipe.c',
-  'report/folded.c', 'report/html.c', 'report/inputs.c', 'report/json.c', 'report/layout.c',
-  'report/lcov.c', 'report/reader.c', 'report/remote.c', 'report/results.c', 'report/rows.c',
-  'report/stores.c', 'report/tables.c', 'report/text.c', 'report/timeline.c',
+  'report/csv.c', 'report/curves.c', 'report/diff.c', 'report/document.c', 'report/findings.c',
+  'report/flame.c', 'report/folded.c', 'report/formats.c', 'report/grid.c', 'report/html.c',
+  'report/inputs.c', 'report/json.c', 'report/json_rows.c', 'report/layout.c', 'report/lcov.c',
+  'report/merge.c', 'report/names.c', 'report/owners.c', 'report/perfetto.c', 'report/progress.c',
+  'report/reader.c', 'report/remote.c', 'report/results.c', 'report/rows.c', 'report/short_name.c',
+  'report/sources.c', 'report/spool.c', 'report/stores.c', 'report/summary.c', 'report/symbols.c',
+  'report/tables.c', 'report/text.c', 'report/timeline.c',
   'support/installation.c',
 )
 
 includes = include_directories('.', '../include')
-config_dependencies = [dependency('libcjson'), dependency('libpcre2-8')]
+config_dependencies = [dependency('libcjson'), dependency('libpcre2-8'), compiler.find_library('m')]
 product = declare_dependency(
   link_with: static_library('product', config_sources, sources, embedded, version_header,
                             public_headers, include_directories: includes,

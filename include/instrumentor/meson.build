@@ -25,12 +25,15 @@ foreach step : [['@GIT_REVISION@', ['rev-parse', 'HEAD'], 'version.1'],
   )
 endforeach
 
-install_headers('runtime.h', 'tool.h', 'lanes.h', 'device_findings.h', subdir: 'instrumentor')
+header_names = ['runtime.h', 'tool.h', 'lanes.h', 'device_findings.h', 'annotate.h']
+install_headers(header_names, subdir: 'instrumentor')
 # vcs_tag cannot install before Meson 1.7.
 version_header = custom_target(
   input: version_header, output: 'version.h', command: ['cp', '@INPUT@', '@OUTPUT@'],
   install: true, install_dir: get_option('includedir') / 'instrumentor',
 )
 # The program finds these copies when it runs from the build folder.
-public_headers = [fs.copyfile('runtime.h'), fs.copyfile('tool.h'), fs.copyfile('lanes.h'),
-                  fs.copyfile('device_findings.h')]
+public_headers = []
+foreach name : header_names
+  public_headers += fs.copyfile(name)
+endforeach

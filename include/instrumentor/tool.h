@@ -34,10 +34,20 @@
 #define INSTRUMENTOR_LABEL(key) __INSTRUMENTOR_DECLARE(label, #key)
 // Places that never ran are listed too, and reports say how many lines this column found to run.
 #define INSTRUMENTOR_COVERAGE(column) __INSTRUMENTOR_DECLARE(coverage, #column)
+// The column keeps the least or the most that instrumentor_observe was given, and not a sum.
+#define INSTRUMENTOR_LEAST(column) __INSTRUMENTOR_DECLARE(merge_##column, "least")
+#define INSTRUMENTOR_MOST(column) __INSTRUMENTOR_DECLARE(merge_##column, "most")
+// Reports get a column of this name, with one column divided by another.
+#define INSTRUMENTOR_MEAN(name, total, count) __INSTRUMENTOR_DECLARE(mean_##name, #total " " #count)
+// The tool has no columns of its own, and calls instrumentor_experiment. Reports rank its places by
+// what speeding them up would gain.
+#define INSTRUMENTOR_EXPERIMENTS() __INSTRUMENTOR_DECLARE(experiments, "")
 
 // The kit times every call, and adds to the first three columns of its path: the number of calls,
 // inclusive time and self time.
 #define INSTRUMENTOR_TIME_CALLS() __INSTRUMENTOR_DECLARE(calls, "timed")
+// The same columns, but the time comes from a timer, and no call reads the clock.
+#define INSTRUMENTOR_SAMPLE_CALLS() __INSTRUMENTOR_DECLARE(calls, "sampled")
 // The kit records every call in a timeline. Such a tool has no columns.
 #define INSTRUMENTOR_TIMELINE() __INSTRUMENTOR_DECLARE(calls, "timeline")
 
@@ -104,6 +114,11 @@ enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };
 #define INSTRUMENTOR_ON_PROCESS_END __INSTRUMENTOR_CALLBACK(process_end)
 #define INSTRUMENTOR_ON_THREAD_START __INSTRUMENTOR_CALLBACK(thread_start)
 #define INSTRUMENTOR_ON_THREAD_END __INSTRUMENTOR_CALLBACK(thread_end)
+// This one runs in a signal handler, about INSTRUMENTOR_SAMPLING_FREQ times in each second that a
+// thread runs. Its body has `uint64_t nanoseconds`, the CPU time that the sample stands for.
+#define INSTRUMENTOR_ON_SAMPLE                                                                     \
+  __INSTRUMENTOR_EXTERN void __instrumentor_declare_on_sample(uint64_t nanoseconds);               \
+  void __instrumentor_declare_on_sample(uint64_t nanoseconds)
 
 // A map from 64-bit keys to 64-bit values, all of which are 0 at first. A zeroed map is empty.
 struct instrumentor_map {
@@ -175,6 +190,24 @@ enum {
   __INSTRUMENTOR_NO_COLUMN = -1
 };
 
+// The columns of experiments. Time is in microseconds, and the last three give the variance.
+enum {
+  __INSTRUMENTOR_EXPERIMENTS,
+  __INSTRUMENTOR_PIECES,
+  __INSTRUMENTOR_TIME,
+  __INSTRUMENTOR_PIECES_SQUARED,
+  __INSTRUMENTOR_PRODUCT,
+  __INSTRUMENTOR_TIME_SQUARED
+};
+
+#if defined(__x86_64__) || defined(__i386__)
+enum { __INSTRUMENTOR_EPOCH_OFFSET = (1 << 12) + 4 };
+#else
+enum { __INSTRUMENTOR_EPOCH_OFFSET = (1 << 16) + 4 };
+#endif
+extern __attribute__((visibility("hidden")))
+uint32_t __instrumentor_pages_as_words[] __asm__("__instrumentor_core_pages");
+
 #if defined(__x86_64__)
 #define __INSTRUMENTOR_LAST_ADDRESS (UINTPTR_MAX >> 17)
 #else
@@ -196,6 +229,17 @@ __INSTRUMENTOR_CORE void __instrumentor_core_count_path(__INSTRUMENTOR_SELF_TYPE
 __INSTRUMENTOR_CORE size_t __instrumentor_core_call_path(__INSTRUMENTOR_SELF_TYPES,
                                                          const struct instrumentor_site **sites,
                                                          size_t most);
+__INSTRUMENTOR_CORE void __instrumentor_core_observe(__INSTRUMENTOR_SELF_TYPES,
+                                                     const struct instrumentor_site *site,
+                                                     int32_t column, uint64_t value);
+__INSTRUMENTOR_CORE uint64_t *
+__instrumentor_core_counters_here(__INSTRUMENTOR_SELF_TYPES, const struct instrumentor_site *site);
+__INSTRUMENTOR_CORE void __instrumentor_core_experiment(__INSTRUMENTOR_SELF_TYPES,
+                                                        const char *function, const char *file,
+                                                        uint32_t line, uint32_t percent,
+                                                        uint64_t nanoseconds, uint64_t pieces);
+__INSTRUMENTOR_CORE uint64_t __instrumentor_core_nanoseconds(void);
+__INSTRUMENTOR_CORE void __instrumentor_core_sleep(uint64_t nanoseconds);
 __INSTRUMENTOR_CORE void *__instrumentor_core_thread_state(__INSTRUMENTOR_SELF_TYPES);
 // With no message, it only counts a finding that is known, and is true for one that is not.
 __INSTRUMENTOR_CORE bool __instrumentor_core_finding(__INSTRUMENTOR_SELF_TYPES,
@@ -276,11 +320,51 @@ __INSTRUMENTOR_INLINE void instrumentor_pass_over(const struct instrumentor_site
   __instrumentor_count_site(site, __INSTRUMENTOR_NO_COLUMN, 0, name, __INSTRUMENTOR_NO_NUMBER);
 }
 
+// ---- More to record, on the host.
+
+// For a column that keeps the least or the most. The site is looked up while the program runs.
+__INSTRUMENTOR_ON_HOST void instrumentor_observe(const struct instrumentor_site *site,
+                                                 int32_t column, uint64_t value) {
+  __instrumentor_core_observe(__INSTRUMENTOR_SELF, site, column, value);
+}
+
+// With this place faster by that percentage, so many pieces of work would have taken that long.
+__INSTRUMENTOR_ON_HOST void instrumentor_experiment(const char *function, const char *file,
+                                                    uint32_t line, uint32_t percent,
+                                                    uint64_t nanoseconds, uint64_t pieces) {
+  __instrumentor_core_experiment(__INSTRUMENTOR_SELF, function, file, line, percent, nanoseconds,
+                                 pieces);
+}
+
+// It changes when the process starts a result of its own, as a forked child does. What a tool
+// remembers having recorded holds only for one epoch.
+__INSTRUMENTOR_ON_HOST uint32_t instrumentor_epoch(void) {
+  return __instrumentor_pages_as_words[__INSTRUMENTOR_EPOCH_OFFSET / sizeof(uint32_t)];
+}
+
+// ---- Time. None of this calls the C library, or touches errno.
+
+// On CLOCK_MONOTONIC.
+__INSTRUMENTOR_ON_HOST uint64_t instrumentor_nanoseconds(void) {
+  return __instrumentor_core_nanoseconds();
+}
+
+// With 0, it only lets other threads run first.
+__INSTRUMENTOR_ON_HOST void instrumentor_sleep(uint64_t nanoseconds) {
+  __instrumentor_core_sleep(nanoseconds);
+}
+
 // ---- Calls. A tool that uses any of these makes the kit follow the calls of the program.
 
 // Adds `amount` to the column of the current call path.
 __INSTRUMENTOR_ON_HOST void instrumentor_count_path(int32_t column, uint64_t amount) {
   __instrumentor_core_count_path(__INSTRUMENTOR_SELF, column, amount);
+}
+
+// The columns of the site's line under the current call path, or null if there is no room. Any
+// thread may change them later in the same epoch, under the tool's own lock.
+__INSTRUMENTOR_ON_HOST uint64_t *instrumentor_counters_here(const struct instrumentor_site *site) {
+  return __instrumentor_core_counters_here(__INSTRUMENTOR_SELF, site);
 }
 
 // Fills in the sites of up to `most` open calls, innermost first. Returns how many are open.

@@ -1,32 +1,83 @@
-// The hooks that the rewriter adds beside a tool's own, if the tool needs the call stack.
-#include "abi/store.h"
+// The hooks that the rewriter adds beside a tool's own, if the tool needs the call path. It is
+// built twice: with MEASURES_TIME, calls into libraries are frames too.
+//
+// The tool is a constant, so each test of its shape is gone once the hooks are inlined.
+#include "abi/categories.h"
 #include "core/entry.h"
+#include "core/threads.h"
 
 INSTRUMENTOR_OPTION(exit_on_unwind, true);
-INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^_*(sig)?setjmp$\")");
+#if MEASURES_TIME
+INSTRUMENTOR_FILTER(pre_call, "category != none");
+INSTRUMENTOR_FILTER(post_call, "category != none && category != catch");
+#else
+INSTRUMENTOR_FILTER(pre_call, "category == jump || category == switch");
+INSTRUMENTOR_FILTER(post_call, "category == jump || category == switch");
+#endif
 
-extern __attribute__((visibility("hidden"))) KitPages __instrumentor_core_pages;
+#define PAGES __instrumentor_core_pages
+#define KIND ((CallKind)__instrumentor_this_tool.shape->calls)
+#define INLINE __attribute__((always_inline)) static inline
 
-// The tool is a constant, so only a tool that reads the clock pays for a test, of one byte.
-__attribute__((always_inline)) static inline bool is_awake(void) {
-  const volatile char *is_dormant =
-      &__instrumentor_core_pages.gate[offsetof(StoreHeader, is_dormant)];
-  return !shape_reads_clock(__instrumentor_this_tool.shape) ||
-         __builtin_expect(!*is_dormant, false);
+extern __attribute__((visibility("hidden"))) KitPages PAGES;
+
+INLINE bool is_awake(void) {
+  return !MEASURES_TIME || kit_gate(&PAGES)->is_dormant == false;
 }
 
-void __instrumentor_pre_function(const struct instrumentor_site *site) {
-  if (is_awake())
-    __instrumentor_core_enter(__INSTRUMENTOR_SELF, site);
+// Null unless this thread's frames can be used without the core, which reads the clock.
+INLINE Frames *own_frames(void) {
+  uintptr_t word = __instrumentor_this_thread;
+  if (KIND >= CALLS_TIMED || UNLIKELY(!(word & PAGES.binding_mask)))
+    return NULL;
+  return &((ToolThread *)word)->frames; // NOLINT(performance-no-int-to-ptr)
 }
 
-// Strings are shared within a module, so this is the very pointer that the entry's site holds.
-void __instrumentor_post_function(char *name) {
-  if (is_awake())
-    __instrumentor_core_leave(__INSTRUMENTOR_SELF, name);
+// A signal handler's hooks may read and move the top, but leave it as it was.
+INLINE Frame *volatile *top_of(Frames *frames) {
+  return &frames->top;
 }
 
-void __instrumentor_post_call(void) {
-  if (is_awake())
-    __instrumentor_core_land(__INSTRUMENTOR_SELF);
+void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *site) {
+  Frames *frames = own_frames();
+  Frame *frame = frames ? (*top_of(frames))->recent[frame_slot(site)] : NULL;
+  if (LIKELY(frames && frame->key == frame_key(site, kit_gate(&PAGES)->salt))) {
+    if (KIND != CALLS_STACKED)
+      ++*(volatile uint64_t *)frame->calls;
+    *top_of(frames) = frame;
+    *memo = (int64_t)(Memo)frame;
+  } else if (is_awake()) {
+    *memo = (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site);
+  }
+}
+
+void __instrumentor_post_function(const int64_t *memo) {
+  Frames *frames = own_frames();
+  const Frame *top = frames ? *top_of(frames) : NULL;
+  if (LIKELY(frames && (Memo)top == (Memo)*memo))
+    *top_of(frames) = top->caller;
+  else if (*memo && is_awake())
+    __instrumentor_core_leave(__INSTRUMENTOR_SELF, (Memo)*memo);
+}
+
+INLINE bool is_control(int32_t category) {
+  return !MEASURES_TIME || category >= FRAME_CATEGORY_LIMIT;
+}
+
+void __instrumentor_pre_call(char *callee_name, int32_t category, char *kernel_name,
+                             int64_t *memo) {
+  if (is_control(category) && is_awake())
+    *memo = (int64_t)__instrumentor_core_before_transfer(__INSTRUMENTOR_SELF, category);
+  else if (!is_control(category) && UNLIKELY(PAGES.categories >> category & 1) && is_awake())
+    *memo = (int64_t)__instrumentor_core_enter_library(
+        __INSTRUMENTOR_SELF, kernel_name ? kernel_name : callee_name, category);
+}
+
+void __instrumentor_post_call(int32_t category, const int64_t *memo) {
+  if (LIKELY(!*memo) || !is_awake())
+    return;
+  if (is_control(category))
+    __instrumentor_core_after_transfer(__INSTRUMENTOR_SELF, (Memo)*memo);
+  else
+    __instrumentor_core_leave(__INSTRUMENTOR_SELF, (Memo)*memo);
 }

@@ -1,8 +1,11 @@
 #include "core/bind.h"
 
 #include "core/copies.h"
+#include "core/costs.h"
+#include "core/detours.h"
 #include "core/entry.h"
 #include "core/life.h"
+#include "core/sampler.h"
 #include "core/tools.h"
 
 // Setting the key may call the program's malloc, so it waits until the word is set and we unlock.
@@ -25,20 +28,37 @@ ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
   Thread *thread = thread_acquire(copy->process);
   ToolThread *bound = thread ? thread_for_tool(thread, copy->process, kit) : NULL;
   bool is_new = bound && !bound->has_started;
-  bool has_moved = bound && bound->frames.bottom->row != bound->frames.track.root;
-  if (bound) {
+  bool has_moved = bound && bound->frames.root.row != bound->frames.track.root;
+  if (bound && word)
     thread_bind(thread, copy, word, bound);
+  if (bound && (kit->shape->calls == CALLS_SAMPLED || bound->is_told_of_samples))
+    sampler_start_thread(thread, copy, &lock);
+  if (bound)
     bound->has_started = true;
-  }
   // The frames still point into the old store, and hooks must keep out until they are mended.
   if (has_moved)
     bound->frames.hook_stack = UINTPTR_MAX;
   unlock_and_watch(&lock, copy, thread);
-  if (has_moved)
-    frames_continue(&bound->frames);
+  if (has_moved) {
+    bound->frames.salt = (uintptr_t)kit_gate(copy->pages)->salt;
+    detour_change_track(&bound->frames);
+    frames_end_hook(&bound->frames);
+  }
+  if (bound && kit->shape->calls == CALLS_TIMED && !bound->tool->record->cost_to_callee)
+    costs_measure(kit, bound);
   if (is_new && kit->callbacks[ON_THREAD_START] && !copy->pages->has_ended)
     kit->callbacks[ON_THREAD_START]();
   return bound;
+}
+
+ToolThread *bind_without_word(const KitTool *kit) {
+  const Process *process = own_pages()->copy ? own_pages()->copy->process : NULL;
+  const Thread *thread = process && process->witness->is_current ? thread_find(process) : NULL;
+  for (ToolThread *each = thread ? thread->tools : NULL; each; each = each->next)
+    if (each->tool == *kit->handle && each->has_started &&
+        each->frames.track.generation == process->recording->generation)
+      return each;
+  return bind_tool(kit, NULL);
 }
 
 void bind_count_dropped(const KitTool *kit) {
@@ -53,7 +73,7 @@ static StoreBlock *block_for(Process *process, Thread *thread, const unsigned ch
   uint64_t *slot =
       module && thread ? map_slot(&thread->blocks, (uintptr_t)module, &process->heap) : NULL;
   if (slot && !*slot)
-    *slot = (uintptr_t)module_take_block(process, module);
+    *slot = (uintptr_t)module_take_block(process, module, thread_record(process, thread));
   if (!map_pointer(slot))
     log_message(&process->log, LOG_ERROR,
                 "there is no room for a thread's counters, so the counts will be too low");

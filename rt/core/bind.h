@@ -5,12 +5,17 @@
 #include "core/anchor.h"
 #include "core/threads.h"
 
-// Null if there is no room.
+// These are null if there is no room. The first may get no word.
 ToolThread *bind_tool(const KitTool *kit, uintptr_t *word);
+ToolThread *bind_without_word(const KitTool *kit);
 
+// A compiler may keep the address of a thread-local across the call that moves a fiber to another
+// thread, so the word may be that other thread's.
 static inline ToolThread *bound_tool(const KitTool *kit, uintptr_t *word) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return LIKELY(*word & own_pages()->binding_mask) ? (ToolThread *)*word : bind_tool(kit, word);
+  if (UNLIKELY(!(*word & own_pages()->binding_mask)))
+    return bind_tool(kit, word);
+  ToolThread *thread = (ToolThread *)*word; // NOLINT(performance-no-int-to-ptr)
+  return LIKELY(thread->owner == thread_pointer()) ? thread : bind_without_word(kit);
 }
 
 // For what a thread that has no track could not record.

@@ -1,35 +1,68 @@
 // The entry points that follow calls, and those that count by path or by a site found at run time.
 #include "core/bind.h"
+#include "core/detours.h"
 #include "core/entry.h"
+#include "core/labels.h"
+#include "core/places.h"
 
-// This is a fixed distance from the stack pointer of the instrumented function.
-#define CALLER_STACK ((uintptr_t)__builtin_frame_address(0))
-
-void __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
-                               const struct instrumentor_site *site) {
+// Null unless frames_end_hook must follow.
+FAST_PATH Frames *begin_hook(const KitTool *tool, uintptr_t *word) {
   ToolThread *thread = bound_tool(tool, word);
-  if (UNLIKELY(!thread || !frames_begin_hook(&thread->frames, CALLER_STACK))) {
+  return LIKELY(thread && frames_begin_hook(&thread->frames)) ? &thread->frames : NULL;
+}
+
+Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
+                               const struct instrumentor_site *site) {
+  Frames *frames = begin_hook(tool, word);
+  if (UNLIKELY(!frames)) {
     if (tool->shape->calls != CALLS_STACKED)
       bind_count_dropped(tool);
+    return 0;
+  }
+  Memo memo = frames_enter(frames, site);
+  frames_end_hook(frames);
+  return memo;
+}
+
+void __instrumentor_core_leave(const KitTool *tool, uintptr_t *word, Memo memo) {
+  Frames *frames = begin_hook(tool, word);
+  if (UNLIKELY(!frames))
     return;
-  }
-  frames_enter(&thread->frames, site, CALLER_STACK);
-  frames_end_hook(&thread->frames);
+  if (LIKELY(frame_memo(frames->top) == memo && !frames->top->is_spare))
+    frames_pop(frames);
+  else
+    detour_leave(frames, memo);
+  frames_end_hook(frames);
 }
 
-void __instrumentor_core_leave(const KitTool *tool, uintptr_t *word, const char *name) {
-  ToolThread *thread = bound_tool(tool, word);
-  if (LIKELY(thread && frames_begin_hook(&thread->frames, CALLER_STACK))) {
-    frames_leave(&thread->frames, name, CALLER_STACK);
-    frames_end_hook(&thread->frames);
-  }
+Memo __instrumentor_core_enter_library(const KitTool *tool, uintptr_t *word, const char *name,
+                                       int32_t category) {
+  Frames *frames = begin_hook(tool, word);
+  if (!frames)
+    return 0;
+  const Label *label = label_find_constant(frames->track.process, name, category, frames->salt);
+  Memo memo = label && !label->is_instrumented ? frames_enter(frames, &label->site) : 0;
+  frames_end_hook(frames);
+  return memo;
 }
 
-void __instrumentor_core_land(const KitTool *tool, uintptr_t *word) {
-  ToolThread *thread = bound_tool(tool, word);
-  if (thread && frames_begin_hook(&thread->frames, CALLER_STACK)) {
-    frames_pop_abandoned(&thread->frames, CALLER_STACK, NULL);
-    frames_end_hook(&thread->frames);
+Memo __instrumentor_core_before_transfer(const KitTool *tool, uintptr_t *word, int32_t category) {
+  Frames *frames = begin_hook(tool, word);
+  if (!frames)
+    return 0;
+  if (category == INSTRUMENTOR_CATEGORY_CATCH)
+    detour_leave_libraries(frames);
+  Memo memo =
+      category == INSTRUMENTOR_CATEGORY_SWITCH ? detour_suspend(frames) : frame_memo(frames->top);
+  frames_end_hook(frames);
+  return memo;
+}
+
+void __instrumentor_core_after_transfer(const KitTool *tool, uintptr_t *word, Memo memo) {
+  Frames *frames = begin_hook(tool, word);
+  if (frames) {
+    detour_resume(frames, memo);
+    frames_end_hook(frames);
   }
 }
 
@@ -55,17 +88,20 @@ void __instrumentor_core_count_path(const KitTool *tool, uintptr_t *word, int32_
   ToolThread *thread = bound_tool(tool, word);
   const Frames *frames = thread ? &thread->frames : NULL;
   // Outside every call there is no path to add to, unless the settings have left the calls out.
-  bool has_path = frames && (frames->top->row != frames->track.root || frames->kind == CALLS_TIMED);
+  bool has_path =
+      frames && (frames->top->row != frames->track.root || frames->kind >= CALLS_SAMPLED);
   add(tool, has_path ? frames->top->row : NULL, column, amount);
 }
 
 size_t __instrumentor_core_call_path(const KitTool *tool, uintptr_t *word,
                                      const struct instrumentor_site **sites, size_t most) {
   const ToolThread *thread = bound_tool(tool, word);
-  size_t depth = thread ? (size_t)(thread->frames.top - thread->frames.bottom) : 0;
-  for (size_t i = 0; i < depth && i < most; i++)
-    sites[i] = (thread->frames.top - i)->site;
-  return depth;
+  if (!thread)
+    return 0;
+  const Frame *frame = thread->frames.top;
+  for (size_t i = 0; i < most && frame->length; i++, frame = frame->caller)
+    sites[i] = frame->site;
+  return thread->frames.top->length;
 }
 
 void *__instrumentor_core_thread_state(const KitTool *tool, uintptr_t *word) {

@@ -1,6 +1,7 @@
 #include "core/copies.h"
 
-#include "core/anchor.h"
+#include "core/detours.h"
+#include "core/sampler.h"
 #include "core/text.h"
 
 static size_t padded(size_t size, size_t alignment) {
@@ -51,26 +52,28 @@ void copy_watch_thread(const Copy *copy) {
   ask_for_round(copy, 1);
 }
 
-// Any copy's will do.
-static void (*find_callback(Process *process, const Tool *tool, KitCallback which))(void) {
-  void (*callback)(void) = NULL;
-  Lock lock;
-  if (!process_lock(process, &lock))
-    return NULL;
-  for (const Copy *copy = process->copies; copy && !callback; copy = copy->next)
-    for (const ToolUse *use = copy->tools; use && !callback; use = use->next)
-      callback = *use->kit->handle == tool ? use->kit->callbacks[which] : NULL;
-  process_unlock(&lock);
-  return callback;
-}
-
 void copies_tell_of_thread_end(Process *process, Thread *thread) {
   for (const ToolThread *each = thread->tools; each; each = each->next) {
-    void (*callback)(void) =
-        each->has_started ? find_callback(process, each->tool, ON_THREAD_END) : NULL;
+    Lock lock;
+    if (!each->has_started || !process_lock(process, &lock))
+      continue;
+    KitFunction *callback = process_find_callback(process, each->tool, ON_THREAD_END);
+    process_unlock(&lock);
     if (callback)
       callback();
   }
+}
+
+static void close_calls(const Process *process, Frames *frames) {
+  // A signal handler may have left a hook for good.
+  frames->hook_stack = 0;
+  if (frames->track.generation != process->recording->generation || !frames->top ||
+      !frames_begin_hook(frames))
+    return;
+  if (frames->kind < CALLS_SAMPLED || !frames->track.header->is_dormant)
+    detour_suspend(frames);
+  frames->top = &frames->root;
+  frames_end_hook(frames);
 }
 
 // The C library goes over the keys up to four times. Waiting lets the program's own destructors
@@ -89,11 +92,11 @@ void copy_on_thread_end(void *round) {
   }
   // pthread_exit leaves calls open.
   for (ToolThread *each = thread->tools; each; each = each->next)
-    if (each->frames.bottom && each->frames.track.generation == process->recording->generation)
-      frames_close_all(&each->frames);
+    close_calls(process, &each->frames);
   copies_tell_of_thread_end(process, thread);
   Lock lock;
   if (process_lock(process, &lock)) {
+    sampler_stop_thread(thread, process);
     thread_release(process, thread);
     process_unlock(&lock);
   }

@@ -32,12 +32,27 @@ __INSTRUMENTOR_CORE void __instrumentor_core_count_site(const KitTool *tool, uin
                                                         int32_t column, uint64_t amount,
                                                         const char *label, int32_t number);
 
-KEEPS_REGISTERS void __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
-                                               const struct instrumentor_site *site);
+// Each that begins something returns the memo that its end needs, or 0 if that needs no call.
+KEEPS_REGISTERS uintptr_t __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
+                                                    const struct instrumentor_site *site);
+KEEPS_REGISTERS uintptr_t __instrumentor_core_enter_library(const KitTool *tool, uintptr_t *word,
+                                                            const char *name, int32_t category);
 KEEPS_REGISTERS void __instrumentor_core_leave(const KitTool *tool, uintptr_t *word,
-                                               const char *name);
-// After setjmp, which may have returned from a longjmp.
-KEEPS_REGISTERS void __instrumentor_core_land(const KitTool *tool, uintptr_t *word);
+                                               uintptr_t memo);
+// Around a call of one of the CONTROL_CATEGORIES.
+KEEPS_REGISTERS uintptr_t __instrumentor_core_before_transfer(const KitTool *tool, uintptr_t *word,
+                                                              int32_t category);
+KEEPS_REGISTERS void __instrumentor_core_after_transfer(const KitTool *tool, uintptr_t *word,
+                                                        uintptr_t memo);
+
+// These are for all tools that measure time. A null name ends the innermost region of the category.
+__INSTRUMENTOR_CORE void __instrumentor_core_begin_region(const char *name, int32_t category);
+__INSTRUMENTOR_CORE void __instrumentor_core_end_region(const char *name, int32_t category);
+// To the call of MPI that has just been entered.
+__INSTRUMENTOR_CORE void __instrumentor_core_add_bytes_sent(uint64_t bytes);
+// What ompt_start_tool is to return.
+__INSTRUMENTOR_CORE void *__instrumentor_core_start_openmp(void);
+__INSTRUMENTOR_CORE void __instrumentor_core_warn(const char *message);
 
 // Around a call that ends or replaces the process without running its destructors.
 __INSTRUMENTOR_CORE void __instrumentor_core_before_ending(bool may_return);

@@ -85,6 +85,10 @@ long file_write(int descriptor, const char *bytes, size_t length) {
   return 0;
 }
 
+long file_truncate(int descriptor, uint64_t length) {
+  return SYSTEM(SYS_ftruncate, descriptor, length);
+}
+
 long file_reserve(int descriptor, uint64_t offset, uint64_t length) {
   enum { SMALLEST_DISK_BLOCK = 4096 };
   long result = SYSTEM(SYS_fallocate, descriptor, 0, offset, length);

@@ -37,6 +37,7 @@ void file_release(HeldFile *file);
 char *file_read(Heap *heap, const char *path, long *length);
 // These return 0 or the failure. A closed pipe or a size limit raises no signal.
 long file_write(int descriptor, const char *bytes, size_t length);
+long file_truncate(int descriptor, uint64_t length);
 // Makes sure that these bytes exist and have their disk blocks.
 long file_reserve(int descriptor, uint64_t offset, uint64_t length);
 

@@ -3,6 +3,7 @@
 #include "core/bind.h"
 #include "core/entry.h"
 #include "core/life.h"
+#include "core/places.h"
 #include "core/text.h"
 
 enum { DEEPEST_FINDING = 32 };
@@ -16,24 +17,24 @@ static void print_place(Process *process, const char *lead, const struct instrum
                 site->file);
 }
 
-static void print(Process *process, const Tool *tool, const Frames *frames,
+static void print(Process *process, const Tool *tool, const Frame *top,
                   const struct instrumentor_site *site, const char *message, uint32_t depth) {
   log_message(&process->log, LOG_WARN, "%s: %s", shape_text(tool->shape, SHAPE_NAME), message);
   if (site)
     print_place(process, "at", site);
-  for (uint32_t i = 0; i < depth; i++)
-    print_place(process, "in", (frames->top - i)->site);
+  for (const Frame *frame = top; depth--; frame = frame->caller)
+    print_place(process, "in", frame->site);
 }
 
-// Null if there is no room. `frames` may be null.
-static StoreFinding *record(Process *process, const Tool *tool, const Frames *frames,
+// Null if there is no room. `top` may be null.
+static StoreFinding *record(Process *process, const Tool *tool, const Frame *top,
                             const struct instrumentor_site *site, const char *format,
                             const char *message) {
   Store *store = &process->recording->store;
-  size_t open = frames ? (size_t)(frames->top - frames->bottom) : 0;
+  size_t open = top ? top->length : 0;
   uint32_t depth = open < DEEPEST_FINDING ? (uint32_t)open : DEEPEST_FINDING;
   if (process->is_enabled)
-    print(process, tool, frames, site, message, depth);
+    print(process, tool, top, site, message, depth);
   Ref ref = store_allocate(store, sizeof(StoreFinding) + depth * sizeof(Ref));
   if (!ref)
     return NULL;
@@ -43,8 +44,8 @@ static StoreFinding *record(Process *process, const Tool *tool, const Frames *fr
                             .message = store_intern_text(store, message),
                             .depth = depth,
                             .count = 1};
-  for (uint32_t i = 0; i < depth; i++)
-    finding->path[i] = place_record(process, (frames->top - i)->site).ref;
+  for (uint32_t i = 0; i < depth; i++, top = top->caller)
+    finding->path[i] = place_record(process, top->site).ref;
   store_link(store, &tool->record->findings, ref);
   return finding;
 }
@@ -78,7 +79,7 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
     is_first = !count_again(slot);
     if (is_first)
       __atomic_store_n(
-          slot, (uintptr_t)record(process, thread->tool, &thread->frames, site, format, message),
+          slot, (uintptr_t)record(process, thread->tool, thread->frames.top, site, format, message),
           __ATOMIC_RELEASE);
     process_unlock(&lock);
   }

@@ -1,109 +1,60 @@
 #include "core/frames.h"
 
+#include "abi/result_format.h"
+#include "core/labels.h"
+#include "core/places.h"
 #include "core/text.h"
 
 #include <signal.h>
 
-enum { FIRST_FRAMES = 20, MOST_FRAMES = 1 << 20 };
-
-static void set_window(Frames *frames) {
+static void set_time_limits(Frames *frames) {
   const Process *process = frames->track.process;
   const StoreHeader *header = frames->track.header;
-  StoreTrack *record = frames->track.record;
+  uint64_t delay = clock_ticks_in(header, process_setting(process, SETTING_TRACE_DELAY));
+  uint64_t duration = clock_ticks_in(header, process_setting(process, SETTING_TRACE_DURATION));
+  uint64_t start = header->awaits_attach ? header->window_start : process->start_ticks;
+  frames->window_start = delay ? start + delay : 0;
+  frames->window_end = duration ? start + delay + duration : UINT64_MAX;
+  frames->has_time_limits = delay || duration;
+}
+
+void frames_reset(Frames *frames) {
+  uint64_t depth = process_setting(frames->track.process, SETTING_MAX_DEPTH);
   frames->kind = frames->track.shape->calls;
-  frames->window = record->window = header->window;
-  frames->deepest = UINT32_MAX;
-  frames->window_start = 0;
+  frames->deepest =
+      frames->kind >= CALLS_SAMPLED && depth && depth < UINT32_MAX ? (uint32_t)depth : UINT32_MAX;
   frames->window_end = UINT64_MAX;
-  if (frames->kind >= CALLS_TIMED) {
-    uint64_t depth = process_setting(process, SETTING_MAX_DEPTH),
-             rate = clock_ratio(UINT64_C(1) << 32, header->tick_length);
-    uint64_t delay = clock_scale(process_setting(process, SETTING_TRACE_DELAY), rate);
-    uint64_t duration = clock_scale(process_setting(process, SETTING_TRACE_DURATION), rate);
-    uint64_t start = header->awaits_attach ? header->window_start : process->start_ticks;
-    frames->deepest = depth && depth < UINT32_MAX ? (uint32_t)depth : UINT32_MAX;
-    frames->window_start = delay ? start + delay : 0;
-    frames->window_end = duration ? start + delay + duration : UINT64_MAX;
-  }
+  if (frames->kind >= CALLS_TIMED)
+    set_time_limits(frames);
+  StoreTrack *record = frames->track.record;
   record->limit_ticks = frames->window_end;
-  // The bottom frame lies above every stack.
-  *frames->bottom =
-      (Frame){.stack = UINTPTR_MAX, .row = frames->track.root, .branch = frames->track.root};
+  frames->window = frames->root.window = record->window = frames->track.header->window;
+  frames->root.row = frames->root.branch = frames->track.root;
+  frames->top = &frames->root;
 }
 
-static void forget_calls(Frames *frames) {
-  frames->top = frames->bottom;
-  frames->excess = 0;
-  frames->handler = 0;
+// No call has the root's key.
+static void forget_recent_callees(Frames *frames, Frame *frame) {
+  for (int i = 0; i < RECENT_CALLEES; i++)
+    frame->recent[i] = &frames->root;
 }
 
-bool frames_start(Frames *frames) {
-  frames->bottom = heap_allocate(&frames->track.process->heap, FIRST_FRAMES * sizeof(Frame));
-  if (!frames->bottom)
-    return false;
-  frames->last = frames->bottom + FIRST_FRAMES - 1;
-  forget_calls(frames);
-  set_window(frames);
-  return true;
-}
-
-void frames_continue(Frames *frames) {
-  frames->hook_stack = UINTPTR_MAX;
-  set_window(frames);
-  if (frames->kind >= CALLS_TIMED && frames->track.header->awaits_attach)
-    forget_calls(frames);
-  for (Frame *frame = frames->bottom + 1; frame <= frames->top; frame++)
-    frames_open(frames, frame, false);
-  frames->hook_stack = 0;
+void frames_start(Frames *frames) {
+  frames->root.hash = 1;
+  forget_recent_callees(frames, &frames->root);
+  frames_reset(frames);
 }
 
 // Each thread clears its own track, so nothing is ever wiped under a running hook. Calls that
-// began while it was dormant are not on its stack, and those from before may have ended unseen.
+// began while it was dormant have no frames, and those from before may have ended unseen.
 void frames_begin_window(Frames *frames) {
   frames->window = frames->track.header->window;
-  if (frames->kind < CALLS_TIMED)
+  if (frames->kind < CALLS_SAMPLED)
     return;
   track_clear(&frames->track);
-  forget_calls(frames);
-  set_window(frames);
-}
-
-__attribute__((noinline)) static void pop(Frames *frames) {
-  frames_pop(frames);
-  frames->excess = 0;
-}
-
-void frames_close_all(Frames *frames) {
-  frames->hook_stack = UINTPTR_MAX;
-  if (frames->window != frames->track.header->window)
-    frames_begin_window(frames);
-  while (frames->top != frames->bottom &&
-         (frames->kind < CALLS_TIMED || !frames->track.header->is_dormant))
-    pop(frames);
-  forget_calls(frames);
-  frames->hook_stack = 0;
-}
-
-bool frames_grow(Frames *frames) {
-  size_t count = (size_t)(frames->last - frames->bottom) + 1,
-         capacity = 2 * count < MOST_FRAMES ? 2 * count : MOST_FRAMES;
-  Heap *heap = &frames->track.process->heap;
-  Frame *old = frames->bottom,
-        *larger = count < capacity ? heap_allocate(heap, capacity * sizeof(Frame)) : NULL;
-  Lock lock;
-  // A signal handler's hooks may read the frames, so they move while signals are held off.
-  if (!larger || !process_lock(frames->track.process, &lock)) {
-    heap_free(heap, larger);
-    frames->track.record->dropped += frames->kind != CALLS_STACKED;
-    frames->excess++;
-    return false;
-  }
-  frames->bottom = memcpy(larger, old, count * sizeof(Frame));
-  frames->top = larger + count - 1;
-  frames->last = larger + capacity - 1;
-  process_unlock(&lock);
-  heap_free(heap, old);
-  return true;
+  if (frames->kind == CALLS_IN_TIMELINE)
+    timeline_clear(&frames->timeline);
+  frames_reset(frames);
 }
 
 static bool is_on_signal_stack(void) {
@@ -117,35 +68,111 @@ bool frames_can_interrupt(const Frames *frames, uintptr_t stack) {
   return stack >= frames->hook_stack && !is_on_signal_stack();
 }
 
-static bool has_open_handler(const Frames *frames) {
-  const Frame *handler = frames->bottom + frames->handler;
-  return frames->handler && handler <= frames->top && handler->stack > handler[-1].stack;
-}
-
-// Calls that lie below the stack pointer were left without their exit hook, as by longjmp. So were
-// those on a signal stack that is no longer in use.
-void frames_pop_abandoned(Frames *frames, uintptr_t stack, const char *entered) {
-  if (frames->top->stack < stack || has_open_handler(frames)) {
-    if (!is_on_signal_stack())
-      while (has_open_handler(frames) || frames->top->stack < stack)
-        pop(frames);
-    else if (!has_open_handler(frames))
-      frames->handler = (uint32_t)(frames->top - frames->bottom) + 1;
+// Frames are never freed, since a memo of one may turn up at any time.
+static Frame *take_fresh(Frames *frames) {
+  enum { FEWEST = 4, MOST = 1 << 12 };
+  if (frames->fresh == frames->fresh_end) {
+    size_t count = frames->frame_count < MOST ? frames->frame_count + FEWEST : MOST;
+    frames->fresh = heap_allocate(&frames->track.process->heap, count * sizeof(Frame));
+    frames->fresh_end = frames->fresh ? frames->fresh + count : NULL;
+    if (!frames->fresh)
+      return NULL;
   }
-  // An inlined callee shares its caller's stack pointer, but no function is inlined into itself.
-  if (frames->top->stack == stack && frames->top->name == entered)
-    pop(frames);
+  frames->frame_count++;
+  forget_recent_callees(frames, frames->fresh);
+  return frames->fresh++;
 }
 
-// Nothing matches if the call began before the recording did.
-void frames_leave_out_of_turn(Frames *frames, const char *name, uintptr_t stack) {
-  if (frames->excess && stack < frames->top->stack) {
-    frames->excess--;
+static Frame **find_link(Frame *caller, const struct instrumentor_site *site, bool is_untimely) {
+  Frame **link = &caller->callees;
+  for (uint64_t path = (uintptr_t)site * UINT64_C(0x9e3779b97f4a7c15);
+       *link && ((*link)->site != site || (*link)->is_untimely != is_untimely); path <<= 1)
+    link = &(*link)->rivals[path >> 63];
+  return link;
+}
+
+static FrameState choose_row(Frames *frames, Frame *frame) {
+  Track *track = &frames->track;
+  const Frame *caller = frame->caller;
+  Place place = place_of(track->process, track->generation, frame->site);
+  frame->place = place.ref;
+  frame->depth = caller->depth ? caller->depth + 1
+                               : place.is_selected || frames->kind < CALLS_SAMPLED || !place.ref;
+  if (!frame->depth || frame->depth > frames->deepest || frame->is_untimely)
+    return FRAME_UNSEEN;
+  if (caller->state == FRAME_DROPPED || !place.ref)
+    return FRAME_DROPPED;
+  if (frames->kind == CALLS_IN_TIMELINE)
+    return FRAME_RECORDED;
+  StoreRow *row = track_callee(track, frame->branch, place.ref);
+  if (!row)
+    return FRAME_DROPPED;
+  frame->row = row;
+  if (frame->row_depth < RESULT_DEEPEST_PATH) {
+    frame->branch = row;
+    frame->row_depth++;
+  }
+  return FRAME_RECORDED;
+}
+
+// Works out all that follows from the frame's caller and site.
+static void settle(Frames *frames, Frame *frame) {
+  const Frame *caller = frame->caller;
+  bool is_region = site_is_region(frame->site);
+  frame->hash =
+      is_region ? caller->hash : (uintptr_t)hash_number(caller->hash, (uintptr_t)frame->site) | 1;
+  frame->length = caller->length + 1;
+  frame->open_regions = caller->open_regions + is_region;
+  frame->window = frames->window;
+  frame->row = caller->row;
+  frame->branch = caller->branch;
+  frame->row_depth = caller->row_depth;
+  frame->state = frames->kind == CALLS_STACKED ? FRAME_UNSEEN : choose_row(frames, frame);
+  frame->calls = &frames->uncounted;
+  if (frame->state == FRAME_DROPPED)
+    frame->calls = &frames->track.record->dropped;
+  else if (frame->state == FRAME_RECORDED && shape_has_timed_rows(frames->track.shape))
+    frame->calls = &frame->row->columns[CALLS_COLUMN];
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  frame->key = frame->is_spare ? 0 : frame_key(frame->site, frames->salt) + frame->is_untimely;
+}
+
+// What seemed to be a library's function may be instrumented too, in another module.
+static void drop_twin_label(Frames *frames, const struct instrumentor_site *site) {
+  Frame *top = frames->top;
+  if (top == &frames->root || !site_is_library_call(top->site) || site_is_label(site) ||
+      !text_equals(top->site->function, site->function))
     return;
+  label_of(top->site)->is_instrumented = true;
+  *top->calls -= 1;
+  if (top->is_on_timeline)
+    timeline_cancel_call(&frames->timeline);
+  top->is_on_timeline = false;
+  frames_pop(frames);
+}
+
+Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site, bool is_untimely) {
+  drop_twin_label(frames, site);
+  Frame *caller = frames->top;
+  // Each spare frame has the next as its only callee.
+  Frame **link = caller->is_spare ? &caller->callees : find_link(caller, site, is_untimely);
+  bool is_spare = caller->is_spare || (!*link && frames->frame_count >= frames->track.most_paths);
+  if (is_spare && !caller->is_spare)
+    link = &frames->spares;
+  Frame *frame = *link ? *link : take_fresh(frames);
+  if (!frame) {
+    frames->track.record->dropped += frames->kind != CALLS_STACKED;
+    return NULL;
   }
-  const Frame *frame = frames->top;
-  while (frame != frames->bottom && (frame->name != name || frame->stack < stack))
-    frame--;
-  while (frame != frames->bottom && frames->top >= frame)
-    pop(frames);
+  if (frame->key != frame_key(site, frames->salt) + is_untimely) {
+    frame->caller = caller;
+    frame->site = site;
+    frame->is_untimely = is_untimely;
+    frame->is_spare = is_spare;
+    settle(frames, frame);
+  }
+  *link = frame;
+  if (!is_spare)
+    caller->recent[frame_slot(site)] = frame;
+  return frame;
 }

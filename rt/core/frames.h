@@ -1,12 +1,12 @@
-// One thread's stack of calls, for one tool. It stays true through exceptions, longjmp and signals,
-// applies the settings, and records the calls in the thread's track.
+// The calls that one thread has open, for one tool. Frames form a tree with a node for each call
+// path, and the top is the path that is running. Each call keeps a memo of its frame, so however
+// control has jumped, the top is right again as soon as a call returns.
 #ifndef RT_CORE_FRAMES_H
 #define RT_CORE_FRAMES_H
 
 #include "abi/clock.h"
-#include "abi/result_format.h"
-#include "core/places.h"
-#include "core/track.h"
+#include "core/event_counts.h"
+#include "core/timeline.h"
 
 typedef enum {
   // The settings leave it out, though perhaps not its callees.
@@ -16,59 +16,98 @@ typedef enum {
   FRAME_DROPPED,
 } FrameState;
 
-typedef struct {
-  const struct instrumentor_site *site;
-  // The name as the hooks get it, and the stack pointer, tell which call an exit belongs to.
-  const char *name;
-  uintptr_t stack;
+enum { RECENT_CALLEES = 8 };
+
+typedef struct Frame {
+  // Inlined hooks use these four. If a recent callee has a call's key, it is that call's frame.
+  uintptr_t key;
+  uint64_t *calls;
+  struct Frame *caller, *recent[RECENT_CALLEES];
+
   // The row that its time goes to, and the one that its callees' rows go under. They differ past
   // the deepest path. A frame that is not recorded has those of its caller.
   StoreRow *row, *branch;
-  // Counted from the outermost selected function; 0 outside of it.
-  uint32_t depth;
-  uint16_t path_length;
-  uint8_t state;
+  const struct instrumentor_site *site;
+  // The callees of one frame form a binary trie.
+  struct Frame *callees, *rivals[2];
+  // Of the calls on its path, regions aside. It is odd.
+  uintptr_t hash;
+  Ref place;
+  // How many frames its path has; and how many from the outermost selected one, or 0.
+  uint32_t length, depth;
+  uint32_t window;
+  uint16_t row_depth;
+  uint8_t state, open_regions;
+  // It began outside the time that the settings ask for.
+  bool is_untimely;
+  // The tree is full, so this frame serves one call after another.
+  bool is_spare;
+  bool is_on_timeline;
 } Frame;
 
+// The address of a call's frame, or the hash of a spare one. 0 if the call has no frame.
+typedef uintptr_t Memo;
+
 typedef struct {
-  // The bottom frame stands for no call.
-  Frame *top, *bottom, *last;
+  Frame *top;
   // The stack pointer of the hook that is running, or 0.
   uintptr_t hook_stack;
+  // Part of every key. It changes whenever what the frames know may no longer hold.
+  uintptr_t salt;
   CallKind kind;
   uint32_t window, deepest;
-  // The position of the last call that began on a signal stack above its caller, or 0. It may have
-  // ended since.
-  uint32_t handler;
-  // Calls deeper than the frames can hold.
-  uint64_t excess;
   // Calls are recorded if they start between these ticks.
   uint64_t window_start, window_end;
+  bool has_time_limits;
+  // Null unless the settings ask for events.
+  EventGroup *events;
+  // The OpenMP team that the thread last joined as a worker.
+  const void *team;
+  // Frames that were never used, and how many there have been.
+  Frame *fresh, *fresh_end, *spares;
+  size_t frame_count;
+  // Calls that no row counts go here.
+  uint64_t uncounted;
   Track track;
+  Timeline timeline;
+  // It stands for no call.
+  Frame root;
 } Frames;
 
-// Both need an open track. The first starts with no open call, and is false if there is no memory.
-bool frames_start(Frames *frames);
-// Goes on in a new track, in which the open calls are not counted again. Takes the lock.
-void frames_continue(Frames *frames);
-// Ends every open call.
-void frames_close_all(Frames *frames);
+static inline unsigned frame_slot(const struct instrumentor_site *site) {
+  return (unsigned)site->id % RECENT_CALLEES;
+}
+
+static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
+  return (uintptr_t)site + (uintptr_t)salt;
+}
+
+static inline Memo frame_memo(const Frame *frame) {
+  return UNLIKELY(frame->is_spare) ? frame->hash : (Memo)frame;
+}
+
+// Starts with no open call. The track must be open.
+void frames_start(Frames *frames);
+// Takes up the settings and the track, and leaves no call open.
+void frames_reset(Frames *frames);
 
 // The slow halves of the functions below.
 bool frames_can_interrupt(const Frames *frames, uintptr_t stack);
 void frames_begin_window(Frames *frames);
-bool frames_grow(Frames *frames);
-void frames_pop_abandoned(Frames *frames, uintptr_t stack, const char *entered);
-void frames_leave_out_of_turn(Frames *frames, const char *name, uintptr_t stack);
+// Null if there is no memory.
+Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site, bool is_untimely);
 
 #define FAST_PATH __attribute__((always_inline)) static inline
 
 // False if this hook interrupted another.
-FAST_PATH bool frames_begin_hook(Frames *frames, uintptr_t stack) {
+FAST_PATH bool frames_begin_hook(Frames *frames) {
+  // This is a fixed distance from the stack pointer of the instrumented function.
+  uintptr_t stack = (uintptr_t)__builtin_frame_address(0);
   if (UNLIKELY(frames->hook_stack) && !frames_can_interrupt(frames, stack))
     return false;
   frames->hook_stack = stack;
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  frames->salt = (uintptr_t)kit_gate(own_pages())->salt;
   if (UNLIKELY(frames->window != frames->track.header->window))
     frames_begin_window(frames);
   return true;
@@ -81,97 +120,60 @@ FAST_PATH void frames_end_hook(Frames *frames) {
 
 // Never earlier than the last reading: the counters of two cores may differ by a little.
 FAST_PATH uint64_t frames_read_clock(const Frames *frames) {
-  uint64_t now = clock_ticks(), last = frames->track.record->last_ticks;
-  now = now < frames->window_end ? now : frames->window_end;
-  return now > last ? now : last;
+  const StoreTrack *record = frames->track.record;
+  uint64_t now = clock_ticks(), limit = __atomic_load_n(&record->limit_ticks, __ATOMIC_RELAXED);
+  now = now < limit ? now : limit;
+  return now > record->last_ticks ? now : record->last_ticks;
 }
 
 // Gives the time since the last event to the row that has run, and lets another run.
-FAST_PATH void frames_switch_row(Frames *frames, StoreRow *from, const StoreRow *to, uint64_t now) {
+FAST_PATH void frames_switch_row(Frames *frames, StoreRow *from, const StoreRow *to) {
+  if (frames->kind != CALLS_TIMED || from == to)
+    return;
   StoreTrack *record = frames->track.record;
-  uint64_t elapsed = now - record->last_ticks;
+  uint64_t now = frames_read_clock(frames), elapsed = now - record->last_ticks;
   record->last_ticks = now;
   from->columns[SELF_COLUMN] += elapsed;
   record->running_row = to->index;
+  if (UNLIKELY(frames->events))
+    event_group_charge(frames->events, from);
 }
 
-FAST_PATH bool frames_record(Frames *frames, Frame *frame, Ref place, uint64_t now, bool is_new) {
-  if (frames->kind == CALLS_IN_TIMELINE) {
-    frames->track.record->last_ticks = now;
-    return track_begin_call(&frames->track, place, now);
+// `frame` is a callee of the top. One that is not new goes on with a call that began elsewhere.
+FAST_PATH void frames_push(Frames *frames, Frame *frame, bool is_new) {
+  if (frames->kind != CALLS_IN_TIMELINE) {
+    frames_switch_row(frames, frames->top->row, frame->row);
+    *frame->calls += is_new;
+  } else if (frame->state == FRAME_RECORDED && LIKELY(!frames->timeline.is_full)) {
+    frame->is_on_timeline =
+        timeline_begin_call(&frames->timeline, frame->place, frames_read_clock(frames), is_new);
+  } else {
+    frame->is_on_timeline = false;
+    frames->track.record->dropped += is_new && frame->state != FRAME_UNSEEN;
   }
-  StoreRow *row = track_callee(&frames->track, frame->branch, place);
-  if (UNLIKELY(!row))
-    return false;
-  if (frames->kind == CALLS_TIMED) {
-    frames_switch_row(frames, frame->row, row, now);
-    row->columns[CALLS_COLUMN] += is_new;
-  }
-  frame->row = row;
-  if (LIKELY(frame->path_length < RESULT_DEEPEST_PATH)) {
-    frame->branch = row;
-    frame->path_length++;
-  }
-  return true;
-}
-
-// Fills in the rest of a frame that has its site.
-FAST_PATH void frames_open(Frames *frames, Frame *frame, bool is_new) {
-  const Frame *caller = frame - 1;
-  frame->row = caller->row;
-  frame->branch = caller->branch;
-  frame->path_length = caller->path_length;
-  frame->state = FRAME_UNSEEN;
-  if (frames->kind == CALLS_STACKED)
-    return;
-  Place place = place_of(frames->track.process, frames->track.generation, frame->site);
-  bool reads_clock = frames->kind >= CALLS_TIMED;
-  frame->depth =
-      caller->depth ? caller->depth + 1 : place.is_selected || !reads_clock || !place.ref;
-  if (!frame->depth || frame->depth > frames->deepest)
-    return;
-  // Once there is no room, the clock is not worth reading.
-  bool has_room = caller->state != FRAME_DROPPED && place.ref;
-  uint64_t now = has_room && reads_clock ? frames_read_clock(frames) : frames->window_start;
-  if (now < frames->window_start || now >= frames->window_end)
-    return;
-  frame->state = has_room && frames_record(frames, frame, place.ref, now, is_new) ? FRAME_RECORDED
-                                                                                  : FRAME_DROPPED;
-  if (UNLIKELY(frame->state == FRAME_DROPPED))
-    frames->track.record->dropped += is_new;
-}
-
-FAST_PATH void frames_pop(Frames *frames) {
-  const Frame *frame = frames->top;
-  if (frame->state == FRAME_RECORDED && frames->kind == CALLS_TIMED) {
-    frames_switch_row(frames, frame->row, frame[-1].row, frames_read_clock(frames));
-  } else if (frame->state == FRAME_RECORDED && frames->kind == CALLS_IN_TIMELINE) {
-    uint64_t now = frames_read_clock(frames);
-    frames->track.record->last_ticks = now;
-    track_end_call(&frames->track, now);
-  }
-  frames->top--;
-}
-
-FAST_PATH void frames_enter(Frames *frames, const struct instrumentor_site *site, uintptr_t stack) {
-  if (UNLIKELY(frames->top->stack <= stack))
-    frames_pop_abandoned(frames, stack, site->function);
-  if (UNLIKELY(frames->top == frames->last) && !frames_grow(frames))
-    return;
-  Frame *frame = frames->top + 1;
-  frame->site = site;
-  frame->name = site->function;
-  frame->stack = stack;
-  frames_open(frames, frame, true);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   frames->top = frame;
 }
 
-FAST_PATH void frames_leave(Frames *frames, const char *name, uintptr_t stack) {
-  if (UNLIKELY(frames->top->name != name || frames->top->stack < stack || frames->excess))
-    frames_leave_out_of_turn(frames, name, stack);
-  else
-    frames_pop(frames);
+FAST_PATH void frames_pop(Frames *frames) {
+  const Frame *frame = frames->top;
+  if (frame->is_on_timeline)
+    timeline_end_call(&frames->timeline, frames_read_clock(frames));
+  frames_switch_row(frames, frame->row, frame->caller->row);
+  frames->top = frame->caller;
+}
+
+FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site) {
+  uint64_t now = UNLIKELY(frames->has_time_limits) ? clock_ticks() : 0;
+  bool is_untimely = now < frames->window_start || now >= frames->window_end;
+  Frame *frame = frames->top->recent[frame_slot(site)];
+  if (UNLIKELY(frame->key != frame_key(site, frames->salt) + is_untimely)) {
+    frame = frames_find_callee(frames, site, is_untimely);
+    if (!frame)
+      return 0;
+  }
+  frames_push(frames, frame, true);
+  return frame_memo(frame);
 }
 
 #endif

@@ -1,10 +1,17 @@
 #include "core/life.h"
 
-#include "core/anchor.h"
 #include "core/copies.h"
 #include "core/entry.h"
+#include "core/ompt.h"
 #include "core/results.h"
+#include "core/sampler.h"
 #include "core/tools.h"
+#include "core/watcher.h"
+
+static void open_pages(const Copy *copy) {
+  copy->pages->epoch = copy->process->recording->generation;
+  copy->pages->binding_mask = BINDING_BIT;
+}
 
 static void record_afresh(Process *process) {
   Thread *thread = thread_find(process);
@@ -15,7 +22,7 @@ static void record_afresh(Process *process) {
     thread_carry_over(process, thread);
   for (const Copy *copy = process->copies; copy; copy = copy->next) {
     tools_set_gate(copy);
-    copy->pages->binding_mask = BINDING_BIT;
+    open_pages(copy);
   }
 }
 
@@ -41,10 +48,13 @@ static void after_fork_in_child(void) {
   if (process->witness->is_current && (uint64_t)SYSTEM(SYS_getpid) != process->identity.pid)
     *process->witness = (ForkWitness){0};
   if (!process->witness->is_current)
-    copy->pages->binding_mask = 0;
+    copy->pages->epoch = copy->pages->binding_mask = 0;
   Lock lock;
-  if (process_setting(process, SETTING_ATTACH) && life_lock(copy, &lock))
+  // Nor can the watcher be started from within a hook.
+  if ((process_setting(process, SETTING_ATTACH) || process->watcher) && life_lock(copy, &lock)) {
     process_unlock(&lock);
+    watcher_start(copy);
+  }
 }
 
 static void at_quick_exit(void) {
@@ -71,7 +81,7 @@ Copy *life_own_copy(void) {
   Copy *copy = process ? heap_allocate(&process->heap, sizeof *copy) : NULL;
   if (!copy)
     return NULL;
-  *copy = (Copy){.process = process, .pages = pages};
+  *copy = (Copy){.process = process, .anchor = &core_anchor, .pages = pages};
   Lock lock;
   if (!life_lock(copy, &lock))
     return NULL;
@@ -79,7 +89,7 @@ Copy *life_own_copy(void) {
   process->copies = pages->copy = copy;
   process->copy_count++;
   SYSTEM(SYS_madvise, &pages->binding_mask, KIT_PAGE_SIZE, MADV_WIPEONFORK);
-  pages->binding_mask = BINDING_BIT;
+  open_pages(copy);
   process_unlock(&lock);
   if (!pages->has_ended)
     ask_for_notices(copy);
@@ -119,18 +129,19 @@ void __instrumentor_core_add_module(const KitModule *module) {
     module_register(copy->process, module->table, module->table_size, module->counter_count);
     process_unlock(&lock);
   }
+  if (copy)
+    watcher_start(copy);
 }
 
 static void warn_of_unused_settings(Process *process) {
-  const Tool *timer = process->tools;
-  while (timer && !shape_reads_clock(timer->shape))
-    timer = timer->next;
+  unsigned kinds = 0;
+  for (const Tool *tool = process->tools; tool; tool = tool->next)
+    kinds |= 1U << tool->shape->calls;
   if (process->is_forked_child)
     return;
-  settings_warn_of_unused(&process->settings,
-                          timer ? NULL : shape_text(process->tools->shape, SHAPE_NAME),
+  settings_warn_of_unused(&process->settings, shape_text(process->tools->shape, SHAPE_NAME), kinds,
                           &process->log);
-  if (timer && process->has_rejected_region && !process->has_selected_region)
+  if (kinds & FOR_TIMERS && process->has_rejected_region && !process->has_selected_region)
     log_message(&process->log, LOG_WARN,
                 "no function that " SETTING_PREFIX
                 "SELECTED_REGIONS names has run; check the spelling, and that it was not inlined");
@@ -164,6 +175,7 @@ static void write_results(Process *process, bool may_go_on) {
     return;
   warn_of_unused_settings(process);
   process_calibrate(process);
+  threads_note_names(process);
   if (process->recording->store.is_shared) {
     leave_shared_store(process);
   } else if (results_write(process) && (!may_go_on || is_alone(process))) {
@@ -195,8 +207,10 @@ void __instrumentor_core_after_ending(void) {
 static void give_everything_back(Copy *copy, Lock *lock) {
   Process *process = copy->process;
   Thread *thread = thread_find(process);
-  if (thread)
+  if (thread) {
+    thread_forget_events(process, thread);
     thread_unbind(process, thread, copy);
+  }
   for (const ToolUse *use = copy->tools; use; use = use->next)
     *use->kit->handle = NULL;
   copy->pages->copy = NULL;
@@ -222,6 +236,7 @@ void __instrumentor_core_stop(void) {
     return;
   Process *process = copy->process;
   run_last_callbacks(copy);
+  watcher_forget_copy(copy);
   copy->pages->has_ended = true;
   if (copy->has_thread_key)
     imports()->tss_delete(copy->thread_key);
@@ -233,11 +248,18 @@ void __instrumentor_core_stop(void) {
   while (*link != copy)
     link = &(*link)->next;
   *link = copy->next;
+  ompt_forget_copy(copy);
+  sampler_forget_copy(copy);
+  if (process->witness->is_current)
+    tools_change_salt(process);
+  const Copy *heir = process->witness->is_current ? process->copies : NULL;
   bool is_last = !process->copies && process->witness->is_current &&
                  (uint64_t)SYSTEM(SYS_getpid) == process->identity.pid;
   if (is_last) {
     write_results(process, false);
     process->is_enabled = false;
+    for (Tool *tool = process->tools; tool; tool = tool->next)
+      file_release(&tool->stream);
     file_release(&process->folder.held);
     file_release(&process->recording->store.file);
   }
@@ -245,4 +267,6 @@ void __instrumentor_core_stop(void) {
     give_everything_back(copy, &lock);
   else
     process_unlock(&lock);
+  if (heir)
+    watcher_start(heir);
 }

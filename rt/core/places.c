@@ -1,19 +1,27 @@
 #include "core/places.h"
 
 #include "abi/hash.h"
+#include "core/labels.h"
 #include "core/regions.h"
+
+Ref place_intern(Store *store, StorePlace place) {
+  // The seed keeps a place from ever being taken for a text.
+  return store_intern(store, &place, sizeof place, hash_bytes(~HASH_SEED, &place, sizeof place));
+}
 
 Place place_record(Process *process, const struct instrumentor_site *site) {
   Store *store = &process->recording->store;
   if (!process->witness->is_current || !process->recording->has_store)
     return (Place){0};
   StorePlace bytes = {store_intern_text(store, site->function),
-                      store_intern_text(store, site->file), site->line, site->column};
-  // The seed keeps a place from ever being taken for a text.
-  uint64_t hash = hash_number(hash_number(~HASH_SEED, (uint64_t)bytes.function << 32 | bytes.file),
-                              (uint64_t)bytes.line << 32 | bytes.column);
+                      store_intern_text(store, site->file),
+                      {site->line},
+                      {site->column},
+                      site_is_label(site) || site->hook == INSTRUMENTOR_HOOK_FUNCTION
+                          ? (uint32_t)site_category(site)
+                          : PLACE_OF_LINE};
   Place place = {
-      {store_intern(store, &bytes, sizeof bytes, hash), process->recording->generation,
+      {place_intern(store, bytes), process->recording->generation,
        regions_select(process->settings.texts[SETTING_SELECTED_REGIONS], site->function)}};
   *(place.is_selected ? &process->has_selected_region : &process->has_rejected_region) = true;
   if (place.ref)

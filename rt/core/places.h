@@ -15,6 +15,8 @@ typedef union {
   uint64_t word;
 } Place;
 
+// Needs the process's lock, and is 0 if there is no room.
+Ref place_intern(Store *store, StorePlace place);
 // Needs the process's lock. The ref is 0 if there is no room.
 Place place_record(Process *process, const struct instrumentor_site *site);
 // Takes the lock.

@@ -2,7 +2,6 @@
 
 #include "abi/clock.h"
 #include "abi/hash.h"
-#include "core/anchor.h"
 #include "core/text.h"
 
 #include <linux/futex.h>
@@ -44,9 +43,10 @@ static uint64_t read_start_time(Heap *heap) {
   return time;
 }
 
+// A JSON reader may keep a number in a double.
+#define EXACT_LIMIT (UINT64_C(1) << 53)
+
 static void identify(Process *process) {
-  // A JSON reader may keep a number in a double.
-  const uint64_t exact_limit = UINT64_C(1) << 53;
   Heap *heap = &process->heap;
   uint64_t machine = hash_file(HASH_SEED, heap, "/proc/sys/kernel/random/boot_id");
   ProcessIdentity identity = {.pid = (uint64_t)SYSTEM(SYS_getpid),
@@ -55,7 +55,7 @@ static void identify(Process *process) {
   uint64_t run =
       hash_number(hash_number(machine, identity.pid), file_id(AT_FDCWD, "/proc/self/ns/pid").inode);
   identity.run =
-      hash_number(run, identity.started ? identity.started : system_nanoseconds()) % exact_limit;
+      hash_number(run, identity.started ? identity.started : system_nanoseconds()) % EXACT_LIMIT;
   process->identity = identity;
 
   struct statx program = file_status(AT_FDCWD, "/proc/self/exe");
@@ -64,7 +64,7 @@ static void identify(Process *process) {
       program.stx_mtime.tv_nsec);
 }
 
-static void hold_off_signals(Lock *lock) {
+void signals_hold_off(Lock *lock) {
   // The kernel kills a thread that has blocked a signal which its own instruction raises.
   static const uint8_t raised_by_code[] = {SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV, SIGSYS};
   uint64_t blocked = UINT64_MAX;
@@ -73,7 +73,7 @@ static void hold_off_signals(Lock *lock) {
   SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &lock->signal_mask, sizeof blocked);
 }
 
-static void let_in_signals(const Lock *lock) {
+void signals_let_in(const Lock *lock) {
   SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &lock->signal_mask, NULL, sizeof lock->signal_mask);
 }
 
@@ -84,7 +84,7 @@ static void load_settings(Process *process, bool is_enabled) {
   if (!environment || !is_enabled || imports()->__getauxval(AT_SECURE))
     environment = &none;
   Lock lock;
-  hold_off_signals(&lock);
+  signals_hold_off(&lock);
   Settings *settings = &process->settings;
   settings_load(settings, environment, &process->heap, &process->log);
   if (settings->numbers[SETTING_MERGE] && settings->numbers[SETTING_ATTACH]) {
@@ -93,9 +93,31 @@ static void load_settings(Process *process, bool is_enabled) {
                                "ATTACH has its own file");
     settings->numbers[SETTING_MERGE] = false;
   }
-  let_in_signals(&lock);
+  if (settings->numbers[SETTING_FILL_POLICY] == FILL_STREAM && settings->numbers[SETTING_ATTACH]) {
+    log_message(&process->log, LOG_WARN,
+                SETTING_PREFIX "FILL_POLICY=stream is ignored, since each window of " SETTING_PREFIX
+                               "ATTACH is one file");
+    settings->numbers[SETTING_FILL_POLICY] = FILL_DISCARD;
+  }
+  signals_let_in(&lock);
+  process->categories = (uint16_t)((~(1U << INSTRUMENTOR_CATEGORY_LIBRARY) |
+                                    settings->numbers[SETTING_ENABLE_CATEGORIES]) &
+                                   ~settings->numbers[SETTING_DISABLE_CATEGORIES]);
   process->is_enabled = is_enabled && settings->numbers[SETTING_ENABLED] &&
                         settings->numbers[SETTING_RANK_FILTER_OUTPUT];
+}
+
+// The first object is the executable, and its notes hold its build id.
+static int hash_notes(struct dl_phdr_info *object, size_t size, void *build) {
+  (void)size;
+  for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+       segment != object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    uint64_t hash = hash_number(*(uint64_t *)build, segment->p_filesz);
+    const void *bytes =
+        (const void *)(object->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
+    *(uint64_t *)build = hash_bytes(hash, bytes, segment->p_type == PT_NOTE ? segment->p_memsz : 0);
+  }
+  return true;
 }
 
 Process *process_create(bool is_enabled) {
@@ -109,6 +131,9 @@ Process *process_create(bool is_enabled) {
   process->witness = witness;
   process->start_ticks = clock_ticks();
   load_settings(process, is_enabled);
+  if (imports()->dl_iterate_phdr)
+    imports()->dl_iterate_phdr(hash_notes, &process->build);
+  process->build %= EXACT_LIMIT;
   process->folder.path =
       path_absolute(&process->heap, process->settings.texts[SETTING_OUTPUT_PATH]);
   process->folder.root = file_id(AT_FDCWD, "/");
@@ -127,6 +152,7 @@ bool process_begin_recording(Process *process) {
   recording->generation = old ? old->generation + 1 : 1;
   recording->origin_ns = system_nanoseconds();
   recording->origin_ticks = clock_ticks();
+  process->salt = hash_number(process->salt, recording->origin_ticks);
   if (!process->witness->is_current) {
     process->is_forked_child = old;
     identify(process);
@@ -142,19 +168,19 @@ static void release(const Lock *lock) {
   __atomic_store_n(&witness->lock_holder, 0, __ATOMIC_SEQ_CST);
   if (__atomic_load_n(&witness->lock_waiters, __ATOMIC_SEQ_CST))
     SYSTEM(SYS_futex, &witness->lock_holder, FUTEX_WAKE_PRIVATE, 1);
-  let_in_signals(lock);
+  signals_let_in(lock);
 }
 
 bool process_lock(Process *process, Lock *lock) {
   ForkWitness *witness = process->witness;
   uint32_t self = (uint32_t)SYSTEM(SYS_gettid), holder = 0;
   lock->process = process;
-  hold_off_signals(lock);
+  signals_hold_off(lock);
   for (; !__atomic_compare_exchange_n(&witness->lock_holder, &holder, self, false, __ATOMIC_SEQ_CST,
                                       __ATOMIC_SEQ_CST);
        holder = 0) {
     if (holder == self) {
-      let_in_signals(lock);
+      signals_let_in(lock);
       return false;
     }
     __atomic_fetch_add(&witness->lock_waiters, 1, __ATOMIC_SEQ_CST);
@@ -171,6 +197,14 @@ void process_unlock(Lock *lock) {
   if (lock->process->witness->is_current)
     store_end_changes(&lock->process->recording->store);
   release(lock);
+}
+
+KitFunction *process_find_callback(const Process *process, const Tool *tool, KitCallback which) {
+  for (const Copy *copy = process->copies; copy; copy = copy->next)
+    for (const ToolUse *use = copy->tools; use; use = use->next)
+      if (*use->kit->handle == tool && use->kit->callbacks[which])
+        return use->kit->callbacks[which];
+  return NULL;
 }
 
 void process_calibrate(Process *process) {

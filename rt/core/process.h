@@ -3,6 +3,7 @@
 #ifndef RT_CORE_PROCESS_H
 #define RT_CORE_PROCESS_H
 
+#include "core/anchor.h"
 #include "core/map.h"
 #include "core/settings.h"
 #include "core/store.h"
@@ -24,6 +25,7 @@ typedef struct Tool {
   Ref unclaimed_tracks;
   // The store's name for this tool, or "".
   char store_name[LONGEST_NAME];
+  HeldFile stream;
 } Tool;
 
 typedef struct ToolUse {
@@ -35,6 +37,7 @@ typedef struct ToolUse {
 typedef struct Copy {
   struct Copy *next;
   struct Process *process;
+  const KitAnchor *anchor;
   KitPages *pages;
   ToolUse *tools;
   // Tells of the end of each thread that has run its code.
@@ -55,7 +58,8 @@ typedef struct {
   // From thread pointers to the threads that run; and those that have ended, to be used again.
   Map threads;
   struct Thread *idle_threads;
-  size_t thread_count;
+  size_t thread_count, ended_count;
+  bool has_lost_main_thread;
 } Recording;
 
 // The kernel zeroes this in a forked child, however the child was made.
@@ -77,12 +81,28 @@ typedef struct Process {
   uint64_t start_ticks;
   // Tells this program, on this machine, from others.
   uint64_t program;
+  // Tells this build of it from others, on any machine.
+  uint64_t build;
   // When false, the store is in memory and is never written.
   bool is_enabled;
   bool is_forked_child, has_lent_memory;
   // The results are written and the store is removed, for an exec that may yet fail.
   bool is_retired;
-  bool has_selected_region, has_rejected_region;
+  bool has_selected_region, has_rejected_region, has_warned_of_region;
+  // The categories that are frames, a bit for each; and positions in the table of perf events.
+  uint16_t categories;
+  uint8_t events[MOST_EVENTS], event_count;
+  bool has_chosen_events;
+  Map labels;
+  // That of the gates which show no store.
+  uint64_t salt;
+  // The copy whose code handles the timers' signal, or null; and what handled it before.
+  const Copy *sampler;
+  SignalAction earlier_action;
+  struct Object *objects;
+  uint64_t objects_read_ns;
+  struct Watcher *watcher;
+  struct OpenMp *openmp;
   Settings settings;
   Folder folder;
   Log log;
@@ -98,15 +118,29 @@ typedef struct {
   uint64_t signal_mask;
 } Lock;
 
+void signals_hold_off(Lock *lock);
+void signals_let_in(const Lock *lock);
 // Also holds off signals. False if this thread has the lock already, as in the handler of a trap.
 bool process_lock(Process *process, Lock *lock);
 void process_unlock(Lock *lock);
+
+// That of any copy that has the tool, or null. It needs the lock.
+KitFunction *process_find_callback(const Process *process, const Tool *tool, KitCallback which);
 
 // Refines the length of a tick.
 void process_calibrate(Process *process);
 
 static inline uint64_t process_setting(const Process *process, SettingId id) {
   return process->settings.numbers[id];
+}
+
+static inline uint64_t process_period_ns(const Process *process, SettingId frequency) {
+  return 1000000000 / (uint32_t)process_setting(process, frequency);
+}
+
+// Where another copy has this function of ours, or 0 for 0.
+static inline uintptr_t code_in_copy(const Copy *copy, uintptr_t function) {
+  return function ? function - (uintptr_t)&core_anchor + (uintptr_t)copy->anchor : 0;
 }
 
 #endif

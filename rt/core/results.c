@@ -67,7 +67,7 @@ static bool open_own(Output *output) {
   size_t length = output->writer.length;
   char *found = output->descriptor >= 0 ? allocate(&output->writer, length + 1) : NULL;
   output->buffer[length] = '\0';
-  bool is_own = found && SYSTEM(SYS_pread64, output->descriptor, found, length, 0) > 0 &&
+  bool is_own = found && system_read_at(output->descriptor, found, length, 0) > 0 &&
                 text_equals(found, output->buffer);
   release(&output->writer, found);
   return is_own;
@@ -105,7 +105,7 @@ static void find_earlier_records(Output *output, StoreTool *record) {
     char *text = allocate(&output->writer, length + 1);
     if (!text)
       return;
-    SYSTEM(SYS_pread64, output->descriptor, text, length, size - length);
+    system_read_at(output->descriptor, text, length, size - length);
     for (char *end = text; *end && !record->earlier_size; end++)
       if (text_after(end, RESULT_RECORDS_END)) {
         keep_tail(output, record, end + strlen(RESULT_RECORDS_END));
@@ -118,7 +118,7 @@ static void find_earlier_records(Output *output, StoreTool *record) {
 static void append(Output *output, const StoreTool *record) {
   output->writer.has_records = record->earlier_size > output->writer.length;
   output->writer.length = 0;
-  SYSTEM(SYS_ftruncate, output->descriptor, record->earlier_size);
+  file_truncate(output->descriptor, record->earlier_size);
   SYSTEM(SYS_lseek, output->descriptor, record->earlier_size, SEEK_SET);
   result_write_rest(&output->writer, record);
 }
@@ -161,16 +161,23 @@ static void tell_outcome(const Output *output, const Tool *tool) {
                 folder, output->name);
   if (output->writer.dropped)
     log_message(&process->log, LOG_WARN,
-                "%llu events were dropped; a larger INSTRUMENTOR_BUFFER_SIZE_KB may help",
-                (unsigned long long)output->writer.dropped);
+                "%llu events were dropped; a larger INSTRUMENTOR_BUFFER_SIZE_KB may help%s",
+                (unsigned long long)output->writer.dropped,
+                tool->shape->calls == CALLS_IN_TIMELINE ? ", or INSTRUMENTOR_FILL_POLICY=stream"
+                                                        : "");
 }
 
 static bool write_result(Process *process, const Tool *tool) {
   const StoreHeader *header = store_header(&process->recording->store.view);
-  bool has_windows = header->awaits_attach && shape_reads_clock(tool->shape);
+  bool has_windows = header->awaits_attach && shape_measures_time(tool->shape);
   if (has_windows && header->saved_window == header->window)
     return true;
   StoreTool *record = tool->record;
+  if (record && record->has_stream) {
+    log_message(&process->log, LOG_INFO, "wrote %s/%s, and its stream beside it",
+                process->folder.path, tool->store_name);
+    return true;
+  }
   Output *output = record ? output_create(process, tool) : NULL;
   if (!output) {
     log_message(&process->log, LOG_ERROR, "there is no memory for the result of the %s tool",
@@ -207,7 +214,9 @@ bool results_write(Process *process) {
 
 void results_remove_store(Process *process) {
   int folder = folder_open(&process->folder);
+  store_header(&process->recording->store.view)->end_ticks = clock_ticks();
   for (const Tool *tool = process->tools; tool; tool = tool->next)
-    if (*tool->store_name && file_is(folder, tool->store_name, process->recording->store.file.id))
+    if (*tool->store_name && !(tool->record && tool->record->has_stream) &&
+        file_is(folder, tool->store_name, process->recording->store.file.id))
       SYSTEM(SYS_unlinkat, folder, tool->store_name, 0);
 }

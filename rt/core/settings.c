@@ -1,5 +1,6 @@
 #include "core/settings.h"
 
+#include "abi/categories.h"
 #include "abi/spelling.h"
 #include "abi/store.h"
 #include "core/text.h"
@@ -8,15 +9,15 @@
 
 // Its texts are arrays, since the core's constants cannot hold pointers.
 typedef struct {
-  char name[20];
+  char name[24];
   SettingType type;
   char fallback[8];
-  bool needs_clock;
+  uint8_t users;
   char choices[40];
 } Setting;
 
-#define SETTING_ROW(name, type, fallback, needs_clock, choices, description)                       \
-  {#name, type, fallback, needs_clock, choices},
+#define SETTING_ROW(name, type, fallback, users, choices, description)                             \
+  {#name, type, fallback, users, choices},
 static const Setting table[SETTING_COUNT] = {SETTINGS(SETTING_ROW)};
 
 typedef struct Assignment {
@@ -83,10 +84,23 @@ static bool parse_ranks(const char *text, int64_t rank, uint64_t *is_listed) {
   return true;
 }
 
+static bool parse_categories(const char *list, uint64_t *set) {
+  *set = 0;
+  for (size_t length; (length = text_next_word(&list)); list += length) {
+    unsigned category = 0;
+    while (category < FRAME_CATEGORY_LIMIT && !text_is_word(list, length, category_name(category)))
+      category++;
+    if (category == FRAME_CATEGORY_LIMIT)
+      return false;
+    *set |= 1U << category;
+  }
+  return true;
+}
+
 // Returns null, or what the value should have been.
 static const char *parse(const Settings *settings, const Setting *setting, const char *text,
                          uint64_t *number) {
-  enum { MOST_DIGITS = 18 };
+  enum { MOST_DIGITS = 18, HIGHEST_FREQUENCY = 20000 };
   size_t digits;
   switch (setting->type) {
   case AS_FLAG:
@@ -105,6 +119,14 @@ static const char *parse(const Settings *settings, const Setting *setting, const
     return parse_choice(setting->choices, text, number) ? NULL : setting->choices;
   case AS_RANKS:
     return parse_ranks(text, settings->rank, number) ? NULL : "a list of ranks, such as 0,4-7";
+  case AS_CATEGORIES:
+#define LISTED(name, number) " " #name
+    return parse_categories(text, number) ? NULL
+                                          : "a list with commas, out of:" FRAME_CATEGORIES(LISTED);
+  case AS_FREQUENCY:
+    return scan_number(&text, number) && !*text && *number && *number <= HIGHEST_FREQUENCY
+               ? NULL
+               : "a whole number from 1 to 20000";
   case AS_FILE_NAME:
     return text[text_span_until(text, "/")] ? "no slash; OUTPUT_PATH names the folder" : NULL;
   case AS_TEXT:
@@ -264,7 +286,7 @@ static void warn_of_mistake(const Settings *settings, Assignment *assignment, Lo
     assignment->is_settled = true;
   } else if (id < SETTING_COUNT) {
     assignment->is_settled = !accept(settings, &table[id], assignment, &(uint64_t){0}, log) ||
-                             !table[id].needs_clock || !*assignment->value;
+                             table[id].users == FOR_ALL || !*assignment->value;
   } else if (nearest_setting(assignment->name).distance <= TYPING_ERRORS) {
     warn_of_unknown(assignment, nearest_setting(assignment->name).nearest, log);
   }
@@ -338,17 +360,25 @@ void settings_apply(Settings *settings, const KitSetting *own, Log *log) {
   }
 }
 
-void settings_warn_of_unused(Settings *settings, const char *tool, Log *log) {
+static const char *tools_among(unsigned users) {
+  if (users == FOR_TIMERS)
+    return "sample, profile or trace";
+  if (users & FOR_PROFILE)
+    return users & FOR_SAMPLE ? "sample or profile" : "profile or trace";
+  return users & FOR_SAMPLE ? "sample" : "trace";
+}
+
+void settings_warn_of_unused(Settings *settings, const char *tool, unsigned kinds, Log *log) {
   for (Assignment *each = settings->assignments; each; each = each->next) {
-    if (!each->is_settled && id_of(each->name) == SETTING_COUNT)
+    SettingId id = id_of(each->name);
+    if (!each->is_settled && id == SETTING_COUNT)
       log_message(log, LOG_WARN,
                   "%sunknown setting " SETTING_PREFIX "%s; " SETTING_PREFIX
                   "PRINT_ENV=1 lists those of this program",
                   each->origin, each->name);
-    else if (!each->is_settled && tool)
-      log_message(log, LOG_WARN,
-                  "%s" SETTING_PREFIX "%s has no effect on the %s tool; use profile or trace",
-                  each->origin, each->name, tool);
+    else if (!each->is_settled && !(table[id].users & kinds))
+      log_message(log, LOG_WARN, "%s" SETTING_PREFIX "%s has no effect on the %s tool; use %s",
+                  each->origin, each->name, tool, tools_among(table[id].users));
     each->is_settled = true;
   }
 }

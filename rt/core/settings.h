@@ -9,7 +9,8 @@
 #define SETTING_ID(name, ...) SETTING_##name,
 typedef enum { SETTINGS(SETTING_ID) SETTING_COUNT } SettingId;
 
-enum { FILL_DISCARD, FILL_RING };
+typedef enum { FILL_DISCARD, FILL_RING, FILL_STREAM } FillPolicy;
+enum { TIMER_CPUTIME, TIMER_REALTIME };
 
 typedef struct {
   // In the order that they were given, so that later ones win.
@@ -25,8 +26,8 @@ typedef struct {
 void settings_load(Settings *settings, char *const *environment, Heap *heap, Log *log);
 // Sets a tool's own variables.
 void settings_apply(Settings *settings, const KitSetting *own, Log *log);
-// Only at the end is it known which tools there are. `tool` names one, unless some tool times
-// calls.
-void settings_warn_of_unused(Settings *settings, const char *tool, Log *log);
+// Only at the end is it known which tools there are. `tool` names one, and `kinds` is the set of
+// the CallKinds of all.
+void settings_warn_of_unused(Settings *settings, const char *tool, unsigned kinds, Log *log);
 
 #endif

@@ -64,7 +64,8 @@ static void write_header(Store *store, const ProcessIdentity *process) {
                           .is_shared = store->is_shared,
                           .used = sizeof *header,
                           .reserved = FIRST_SEGMENT_SIZE};
-  header->id = hash_number(hash_number(HASH_SEED, process->run), header->origin_ticks);
+  header->salt = header->id =
+      hash_number(hash_number(HASH_SEED, process->run), header->origin_ticks);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   memcpy(header->magic, STORE_MAGIC, sizeof STORE_MAGIC);
 }

@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 static inline long system_call6(long number, long a, long b, long c, long d, long e, long f) {
 #if defined(__x86_64__)
@@ -57,10 +59,29 @@ static inline void *system_map_memory(void *address, size_t size) {
   return system_map(address, size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
-static inline uint64_t system_nanoseconds(void) {
+static inline long system_read_at(int descriptor, void *bytes, size_t size, uint64_t offset) {
+  return SYSTEM(SYS_pread64, descriptor, bytes, size, offset);
+}
+
+// In nanoseconds, or 0 if there is no such clock.
+static inline uint64_t system_read_clock(int clock) {
   struct timespec now = {0};
-  SYSTEM(SYS_clock_gettime, 1 /* CLOCK_MONOTONIC */, &now);
+  SYSTEM(SYS_clock_gettime, clock, &now);
   return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
+
+static inline uint64_t system_nanoseconds(void) {
+  return system_read_clock(CLOCK_MONOTONIC);
+}
+
+static inline struct timespec system_duration(uint64_t nanoseconds) {
+  return (struct timespec){(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
+}
+
+// As the kernel has it.
+typedef struct {
+  uintptr_t handler, flags, restorer;
+  uint32_t mask[2];
+} SignalAction;
 
 #endif

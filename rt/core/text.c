@@ -63,6 +63,15 @@ size_t text_span_until(const char *text, const char *letters) {
   return length;
 }
 
+size_t text_next_word(const char **cursor) {
+  *cursor += text_span(*cursor, ", ");
+  return text_span_until(*cursor, ", ");
+}
+
+bool text_is_word(const char *bytes, size_t length, const char *word) {
+  return text_after(bytes, word) == bytes + length;
+}
+
 size_t text_scan_number(const char **cursor, uint64_t *number) {
   size_t length = text_span(*cursor, "0123456789");
   *number = 0;

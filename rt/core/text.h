@@ -20,6 +20,10 @@ const char *text_after(const char *text, const char *prefix);
 // The length of the start of `text` that is made of `letters`, or that is free of them.
 size_t text_span(const char *text, const char *letters);
 size_t text_span_until(const char *text, const char *letters);
+// Steps to the next word of a list with commas or spaces, and returns its length, or 0 at the end.
+size_t text_next_word(const char **cursor);
+// Whether these bytes are all of `word`.
+bool text_is_word(const char *bytes, size_t length, const char *word);
 // Steps over digits, and returns how many there were.
 size_t text_scan_number(const char **cursor, uint64_t *number);
 

@@ -2,19 +2,16 @@
 
 #include "core/text.h"
 
+#include <linux/prctl.h>
+
 typedef struct Binding {
   struct Binding *next;
   const Copy *copy;
   uintptr_t *word;
 } Binding;
 
-// Unlike the thread's id, this stays the same in a forked child.
-static uint64_t own_key(void) {
-  return (uintptr_t)__builtin_thread_pointer();
-}
-
 Thread *thread_find(const Process *process) {
-  return map_pointer(map_slot(&process->recording->threads, own_key(), NULL));
+  return map_pointer(map_slot(&process->recording->threads, thread_pointer(), NULL));
 }
 
 static void forget_first_binding(Process *process, Thread *thread) {
@@ -29,13 +26,66 @@ static void set_id(Thread *thread) {
     each->frames.track.tid = thread->id;
 }
 
+static StoreThread *record_of(const Process *process, const Thread *thread) {
+  return thread->record ? store_at(&process->recording->store.view, thread->record) : NULL;
+}
+
+static void note_own_name(const Process *process, const Thread *thread) {
+  StoreThread *record = record_of(process, thread);
+  if (record && record->id == thread->id)
+    SYSTEM(SYS_prctl, PR_GET_NAME, record->name);
+}
+
+Ref thread_record(Process *process, Thread *thread) {
+  Store *store = &process->recording->store;
+  if (thread->record || !process->recording->has_store || store->is_shared)
+    return thread->record;
+  thread->record = store_allocate(store, sizeof(StoreThread));
+  if (thread->record) {
+    record_of(process, thread)->id = thread->id;
+    note_own_name(process, thread);
+    store_link(store, &store_header(&store->view)->threads, thread->record);
+  }
+  return thread->record;
+}
+
+static void note_name(uint64_t key, uint64_t value, void *process) {
+  (void)key;
+  const Thread *thread = map_pointer(&value);
+  StoreThread *record = record_of(process, thread);
+  char path[sizeof "/proc/self/task/4294967295/comm"];
+  text_format(path, sizeof path, "/proc/self/task/%u/comm", thread->id);
+  long length;
+  Heap *heap = &((Process *)process)->heap;
+  char *name = record && record->id == thread->id ? file_read(heap, path, &length) : NULL;
+  if (name && length)
+    text_format(record->name, sizeof record->name, "%.*s", (int)length - 1, name);
+  heap_free(heap, name);
+}
+
+void threads_note_names(Process *process) {
+  map_visit(&process->recording->threads, note_name, process);
+}
+
+void thread_forget_events(Process *process, Thread *thread) {
+  for (ToolThread *each = thread->tools; each; each = each->next) {
+    event_group_close(process, each->frames.events);
+    each->frames.events = NULL;
+  }
+}
+
 static void begin_life(Process *process, Thread *thread) {
   while (thread->bindings)
     forget_first_binding(process, thread);
   thread->watcher = NULL;
   thread->is_ending = false;
+  timers_stop(&thread->timers, false);
+  thread_forget_events(process, thread);
+  if (thread->record)
+    record_of(process, thread)->stands_for_several = true;
   for (ToolThread *each = thread->tools; each; each = each->next) {
     each->has_started = false;
+    each->owner = thread_pointer();
     memset(each->state, 0, each->state_size);
   }
   set_id(thread);
@@ -43,7 +93,7 @@ static void begin_life(Process *process, Thread *thread) {
 
 Thread *thread_acquire(Process *process) {
   Recording *recording = process->recording;
-  uint64_t *slot = map_slot(&recording->threads, own_key(), &process->heap);
+  uint64_t *slot = map_slot(&recording->threads, thread_pointer(), &process->heap);
   Thread *thread = map_pointer(slot);
   // A thread may have ended unseen, and left its thread pointer to this one. A vfork child has
   // another id too, but is still its parent's thread.
@@ -82,10 +132,21 @@ static ToolThread *add_tool(Thread *thread, Process *process, const KitTool *kit
     return NULL;
   ToolThread *added = (ToolThread *)(memory + BINDING_BIT);
   *added = (ToolThread){.state = state,
+                        .owner = thread_pointer(),
+                        .is_told_of_samples = kit->callbacks[ON_SAMPLE] != NULL,
                         .state_size = kit->thread_state_size,
                         .next = thread->tools,
                         .tool = *kit->handle};
   return thread->tools = added;
+}
+
+static bool open_track(Frames *frames, Process *process, Tool *tool, Ref thread) {
+  bool is_open =
+      track_open(&frames->track, process, tool, thread) &&
+      (tool->shape->calls != CALLS_IN_TIMELINE || timeline_open(&frames->timeline, &frames->track));
+  if (!is_open)
+    frames->track.generation = 0;
+  return is_open;
 }
 
 ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit) {
@@ -97,10 +158,16 @@ ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit
     return NULL;
   Frames *frames = &found->frames;
   if (frames->track.generation != process->recording->generation &&
-      !track_open(&frames->track, process, *kit->handle))
+      !open_track(frames, process, *kit->handle, thread_record(process, thread)))
     return NULL;
   frames->track.tid = thread->id;
-  return frames->bottom || frames_start(frames) ? found : NULL;
+  if (!frames->top)
+    frames_start(frames);
+  if (!found->has_started)
+    frames->track.record->limit_ticks = frames->window_end;
+  if (!frames->events && process->is_enabled)
+    frames->events = event_group_open(process, frames->track.shape);
+  return found;
 }
 
 void thread_unbind(Process *process, Thread *thread, const Copy *own) {
@@ -110,12 +177,19 @@ void thread_unbind(Process *process, Thread *thread, const Copy *own) {
 }
 
 void thread_release(Process *process, Thread *thread) {
+  // A program that starts a thread for each piece of work must not grow without end.
+  enum { MOST_KEPT_APART = 64 };
   Recording *recording = process->recording;
   thread_unbind(process, thread, NULL);
-  __atomic_store_n(map_slot(&recording->threads, own_key(), NULL), 0, __ATOMIC_RELEASE);
+  __atomic_store_n(map_slot(&recording->threads, thread_pointer(), NULL), 0, __ATOMIC_RELEASE);
+  note_own_name(process, thread);
+  thread_forget_events(process, thread);
+  recording->thread_count--;
+  recording->has_lost_main_thread |= thread->id == process->identity.pid;
+  if (thread->record && ++recording->ended_count <= MOST_KEPT_APART)
+    return;
   thread->next_idle = recording->idle_threads;
   recording->idle_threads = thread;
-  recording->thread_count--;
 }
 
 void thread_carry_over(Process *process, Thread *thread) {
@@ -124,8 +198,12 @@ void thread_carry_over(Process *process, Thread *thread) {
     if (!binding->copy->has_stopped)
       *binding->word &= ~(uintptr_t)BINDING_BIT;
   thread->blocks = (Map){0};
+  thread->record = 0;
+  thread_forget_events(process, thread);
+  // A child has none of its parent's timers.
+  thread->timers.is_running &= thread->id == (uint32_t)SYSTEM(SYS_gettid);
   set_id(thread);
-  uint64_t *slot = map_slot(&process->recording->threads, own_key(), &process->heap);
+  uint64_t *slot = map_slot(&process->recording->threads, thread_pointer(), &process->heap);
   if (slot)
     *slot = (uintptr_t)thread;
   process->recording->thread_count = 1;

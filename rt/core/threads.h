@@ -1,20 +1,25 @@
-// The threads that have run instrumented code, and what each has been given. One that ends hands
-// all of it on to the next new one. Unless it says otherwise, all of this needs the lock.
+// The threads that have run instrumented code, and what each has been given. Once many have ended,
+// each that ends hands all of it on to the next new one. Unless it says otherwise, all of this
+// needs the lock.
 #ifndef RT_CORE_THREADS_H
 #define RT_CORE_THREADS_H
 
 #include "core/frames.h"
+#include "core/timers.h"
 
 // What a thread has for one tool. Its address has BINDING_BIT.
 typedef struct ToolThread {
   // The tool's own. <instrumentor/tool.h> reads this member.
   void *state;
+  // The thread pointer.
+  uintptr_t owner;
   Frames frames;
   struct ToolThread *next;
   const Tool *tool;
   size_t state_size;
   // The tool has been told of this thread.
   bool has_started;
+  bool is_told_of_samples;
 } ToolThread;
 
 typedef struct Thread {
@@ -28,16 +33,33 @@ typedef struct Thread {
   // The last copy that was asked to tell of this thread's end.
   const Copy *watcher;
   bool is_ending;
+  // 0 until it is needed.
+  Ref record;
+  Timers timers;
+  // The clock less its CPU time, when its waits were last accounted for.
+  uint64_t watched_ns;
 } Thread;
+
+// Unlike the thread's id, this stays the same in a forked child.
+static inline uintptr_t thread_pointer(void) {
+  return (uintptr_t)__builtin_thread_pointer();
+}
 
 // The calling thread. The first is null if it is unknown, and needs no lock. The second adds it,
 // and is null if there is no memory.
 Thread *thread_find(const Process *process);
 Thread *thread_acquire(Process *process);
+// Its record in the store, which is added if need be. 0 if there is no room, or the store is
+// shared.
+Ref thread_record(Process *process, Thread *thread);
+// Brings the names of the running threads up to date.
+void threads_note_names(Process *process);
 // Points a word in the copy's thread-local storage to `target`, until the thread ends.
 void thread_bind(Thread *thread, const Copy *copy, uintptr_t *word, void *target);
 // Null if there is no room.
 ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit);
+// Closes its counters of events, which count only for the thread that opened them.
+void thread_forget_events(Process *process, Thread *thread);
 // The calling thread has ended, and its calls are closed.
 void thread_release(Process *process, Thread *thread);
 // Makes the calling thread's words null, where they still exist.

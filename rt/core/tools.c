@@ -1,8 +1,14 @@
 #include "core/tools.h"
 
+#include "abi/clock.h"
 #include "abi/hash.h"
+#include "abi/perf_events.h"
+#include "abi/result_format.h"
+#include "core/event_counts.h"
 #include "core/results.h"
 #include "core/text.h"
+
+#include <sys/utsname.h>
 
 // Gives the store this name. The first name creates it, and each further one is a hard link.
 static long name_store(Process *process, const char *name) {
@@ -100,9 +106,23 @@ static void publish(Store *store, Ref entry, Ref *list, Ref object) {
   ((StoreEntry *)store_at(&store->view, entry))->object = object;
 }
 
+static void note_origin(const Process *process, StoreHeader *header) {
+  const char *path =
+      (const char *)imports()->__getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+  const char *name = path ? path + strlen(path) : "";
+  while (path && name != path && name[-1] != '/')
+    name--;
+  text_format(header->program, sizeof header->program, "%s", name);
+  struct utsname system = {0};
+  SYSTEM(SYS_uname, &system);
+  text_format(header->host, sizeof header->host, "%s", system.nodename);
+  header->build = process->build;
+}
+
 static void record(Process *process, Tool *tool) {
   Store *store = &process->recording->store;
   char stem[LONGEST_NAME] = "";
+  file_release(&tool->stream);
   long failure = process->is_enabled ? claim_name(process, tool, stem) : -ENOENT;
   if (!process->recording->has_store)
     keep_in_memory(process, tool, failure);
@@ -111,10 +131,13 @@ static void record(Process *process, Tool *tool) {
     *tool->store_name = '\0';
   if (!process->recording->has_store)
     return;
-  if (shape_reads_clock(tool->shape))
+  if (!store_header(&store->view)->build)
+    note_origin(process, store_header(&store->view));
+  if (shape_measures_time(tool->shape))
     start_clock(process);
   bool is_new;
-  Ref shape = store_intern(store, tool->shape, tool->shape_size, tool->hash);
+  Ref shape = store_intern(store, tool->shape, tool->shape_size,
+                           hash_bytes(HASH_SEED, tool->shape, tool->shape_size));
   Ref object = object_for(store, shape, sizeof(StoreTool), &is_new);
   if (!object)
     return;
@@ -129,6 +152,22 @@ static void record(Process *process, Tool *tool) {
               shape_text(tool->shape, SHAPE_NAME), (unsigned)process->identity.pid);
 }
 
+static void add_column(Tool *tool, ToolShape *shape, const char *key) {
+  tool->shape_size +=
+      text_format((char *)shape + tool->shape_size, sizeof(PerfEvent), "%s", key) + 1;
+  shape->column_count++;
+  shape->extra_count++;
+}
+
+static void add_extra_columns(Process *process, Tool *tool, ToolShape *shape) {
+  if (!process->has_chosen_events)
+    events_choose(process);
+  process->has_chosen_events = true;
+  add_column(tool, shape, RESULT_BYTES_SENT_KEY);
+  for (unsigned i = 0; i < process->event_count; i++)
+    add_column(tool, shape, perf_event_at(process->events[i])->name);
+}
+
 Tool *tool_register(Process *process, const KitTool *kit) {
   uint64_t hash = hash_bytes(HASH_SEED, kit->shape, kit->shape_size);
   Tool **link = &process->tools;
@@ -136,12 +175,15 @@ Tool *tool_register(Process *process, const KitTool *kit) {
     link = &(*link)->next;
   if (*link)
     return *link;
-  Tool *tool = heap_allocate(&process->heap, sizeof *tool + kit->shape_size);
+  Tool *tool = heap_allocate(&process->heap, sizeof *tool + kit->shape_size +
+                                                 (1 + MOST_EVENTS) * sizeof(PerfEvent));
   if (!tool)
     return NULL;
   tool->shape = memcpy(tool + 1, kit->shape, kit->shape_size);
   tool->shape_size = kit->shape_size;
   tool->hash = hash;
+  if (shape_has_timed_rows(tool->shape))
+    add_extra_columns(process, tool, (ToolShape *)(tool + 1));
   record(process, tool);
   return *link = tool;
 }
@@ -157,6 +199,7 @@ void tools_set_gate(const Copy *copy) {
   char *gate = copy->pages->gate;
   bool awaits_attach = process->is_enabled && process->recording->has_store &&
                        store_header(&store->view)->awaits_attach;
+  copy->pages->categories = process->categories;
   int descriptor = awaits_attach ? store_descriptor(store) : -1;
   if (descriptor >= 0 && system_map(gate, KIT_PAGE_SIZE, MAP_SHARED, descriptor, 0))
     return;
@@ -164,7 +207,14 @@ void tools_set_gate(const Copy *copy) {
   if (awaits_attach)
     system_map_memory(gate, KIT_PAGE_SIZE);
   if (awaits_attach || !process->is_enabled)
-    gate[offsetof(StoreHeader, is_dormant)] = true;
+    kit_gate(copy->pages)->is_dormant = true;
+  kit_gate(copy->pages)->salt = process->salt;
+}
+
+void tools_change_salt(Process *process) {
+  process->salt = hash_number(process->salt, clock_ticks());
+  for (const Copy *copy = process->copies; copy; copy = copy->next)
+    kit_gate(copy->pages)->salt = process->salt;
 }
 
 Module *module_register(Process *process, const unsigned char *table, size_t table_size,
@@ -193,7 +243,7 @@ Module *module_register(Process *process, const unsigned char *table, size_t tab
   return module;
 }
 
-StoreBlock *module_take_block(Process *process, Module *module) {
+StoreBlock *module_take_block(Process *process, Module *module, Ref thread) {
   Store *store = &process->recording->store;
   while (module->unclaimed_blocks) {
     StoreBlock *block = store_at(&store->view, module->unclaimed_blocks);
@@ -207,6 +257,7 @@ StoreBlock *module_take_block(Process *process, Module *module) {
     return NULL;
   StoreBlock *block = store_at(&store->view, ref);
   block->seat = store->seat;
+  block->thread = thread;
   store_link(store, &module->record->blocks, ref);
   return block;
 }

@@ -10,6 +10,8 @@ Tool *tool_register(Process *process, const KitTool *kit);
 void tools_record_again(Process *process);
 // Makes the copy's hooks on calls run, or wait for `attach`, as the settings say.
 void tools_set_gate(const Copy *copy);
+// Another library's sites may come to lie where those of one that has stopped were.
+void tools_change_salt(Process *process);
 
 typedef struct {
   StoreModule *record;
@@ -21,6 +23,6 @@ typedef struct {
 Module *module_register(Process *process, const unsigned char *table, size_t table_size,
                         size_t counter_count);
 // A block that no other thread uses. Null if there is no room.
-StoreBlock *module_take_block(Process *process, Module *module);
+StoreBlock *module_take_block(Process *process, Module *module, Ref thread);
 
 #endif

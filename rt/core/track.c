@@ -10,8 +10,7 @@ static StoreChunk *chunk_at(const Track *track, Ref ref) {
   return store_at(track->view, ref);
 }
 
-// The store is this track's for as long as no fork or failed exec has started another.
-static bool lock_store(const Track *track, Lock *lock) {
+bool track_lock(const Track *track, Lock *lock) {
   if (!process_lock(track->process, lock))
     return false;
   if (track->process->witness->is_current &&
@@ -21,17 +20,17 @@ static bool lock_store(const Track *track, Lock *lock) {
   return false;
 }
 
-static Ref add_chunk(Track *track, uint64_t capacity, size_t item_size) {
+Ref track_add_chunk(Track *track, uint64_t capacity, size_t item_size) {
   Ref ref =
       store_allocate(&track->process->recording->store, sizeof(StoreChunk) + capacity * item_size);
   if (ref)
     chunk_at(track, ref)->capacity = (uint32_t)capacity;
-  if (shape_reads_clock(track->shape))
+  if (shape_measures_time(track->shape))
     process_calibrate(track->process);
   return ref;
 }
 
-static uint64_t next_capacity(uint64_t total) {
+uint64_t track_next_capacity(uint64_t total) {
   if (total < FEWEST_ITEMS)
     return FEWEST_ITEMS;
   return total < MOST_ITEMS ? total : MOST_ITEMS;
@@ -44,7 +43,7 @@ static Ref add_row(Track *track, const StoreRow *model) {
   if (!chunk || chunk->count == chunk->capacity) {
     Ref *link = chunk ? &chunk->next : &track->record->rows;
     if (!*link)
-      __atomic_store_n(link, add_chunk(track, next_capacity(track->row_count), size),
+      __atomic_store_n(link, track_add_chunk(track, track_next_capacity(track->row_count), size),
                        __ATOMIC_RELEASE);
     if (!*link)
       return 0;
@@ -85,7 +84,7 @@ static Ref intern_label(Track *track, const char *label, int32_t number) {
 // A signal handler may have added the row before we had the lock, so the search starts afresh.
 static StoreRow *find_or_add(Track *track, Ref *slots, StoreRow model, const char *label) {
   Lock lock;
-  if (!lock_store(track, &lock))
+  if (!track_lock(track, &lock))
     return NULL;
   Ref *link = find_link(track, slots, &model);
   if (!*link) {
@@ -112,82 +111,16 @@ StoreRow *track_site_row(Track *track, Ref place, const char *label, int32_t num
                : find_or_add(track, track->record->sites, model, label);
 }
 
-static void add_event_chunk(Track *track) {
-  uint64_t capacity = next_capacity(track->event_room),
-           left = track->most_events - track->event_room;
-  capacity = capacity < left ? capacity : left;
-  Ref ref = add_chunk(track, capacity, sizeof(StoreEvent));
-  if (!ref) {
-    track->most_events = track->event_room;
-    return;
-  }
-  Ref *link = track->event_chunk ? &track->event_chunk->next : &track->record->events;
-  while (*link)
-    link = &chunk_at(track, *link)->next;
-  __atomic_store_n(link, ref, __ATOMIC_RELEASE);
-  track->event_room += capacity;
-  if (!track->event_chunk)
-    track->event_chunk = chunk_at(track, ref);
-}
-
-static void grow_open_calls(Track *track) {
-  const StoreChunk *old = track->open_calls;
-  Ref ref = add_chunk(track, old ? 2 * (uint64_t)old->capacity : FEWEST_ITEMS, sizeof(StoreEvent));
-  if (!ref)
-    return;
-  StoreChunk *chunk = track->open_calls = chunk_at(track, ref);
-  if (old) {
-    memcpy(chunk->items, old->items, old->count * sizeof(StoreEvent));
-    chunk->count = old->count;
-  }
-  __atomic_store_n(&track->record->open_calls, ref, __ATOMIC_RELEASE);
-}
-
-bool track_make_room_for_call(Track *track) {
-  bool wants_events =
-      track->admitted >= track->event_room && track->event_room < track->most_events;
-  bool wants_depth = track->open_calls->count == track->open_calls->capacity;
-  Lock lock;
-  if ((wants_events || wants_depth) && lock_store(track, &lock)) {
-    if (wants_events)
-      add_event_chunk(track);
-    if (wants_depth)
-      grow_open_calls(track);
-    process_unlock(&lock);
-  }
-  if (track->open_calls->count == track->open_calls->capacity)
-    return false;
-  if (track->admitted < track->event_room)
-    return true;
-  // A ring lets the call in, and loses an older one.
-  track->record->dropped += track->is_ring;
-  return track->is_ring;
-}
-
-void track_turn_chunk(Track *track) {
-  Ref next = track->event_chunk->next;
-  track->event_chunk = chunk_at(track, next ? next : track->record->events);
-  track->event_position = 0;
-}
-
 void track_clear(Track *track) {
   StoreTrack *record = track->record;
   record->running_row = 0;
-  record->dropped = 0;
+  record->dropped = record->samples = record->waits = 0;
   memset(record->sites, 0, sizeof record->sites);
-  for (Ref ref = record->events; ref; ref = chunk_at(track, ref)->next)
-    chunk_at(track, ref)->count = 0;
   for (Ref ref = record->rows; ref; ref = chunk_at(track, ref)->next)
     chunk_at(track, ref)->count = ref == record->rows;
-  memset(track->root->callees, 0, sizeof track->root->callees);
+  memset(track->root, 0, store_row_size(track->shape));
   track->row_chunk = record->rows;
   track->row_count = 1;
-  if (track->open_calls) {
-    track->open_calls->count = 0;
-    track->event_chunk = chunk_at(track, record->events);
-    track->event_position = 0;
-    track->admitted = 0;
-  }
 }
 
 // Goes on where an earlier process on our seat left off. A timeline is never continued: its room is
@@ -225,17 +158,11 @@ static bool create(Track *track, Tool *tool, Store *store) {
   track->record->seat = store->seat;
   if (!add_row(track, &(StoreRow){0}))
     return false;
-  if (tool->shape->calls == CALLS_IN_TIMELINE) {
-    add_event_chunk(track);
-    grow_open_calls(track);
-    if (!track->event_chunk || !track->open_calls)
-      return false;
-  }
   store_link(store, &tool->record->tracks, ref);
   return true;
 }
 
-bool track_open(Track *track, Process *process, Tool *tool) {
+bool track_open(Track *track, Process *process, Tool *tool, Ref thread) {
   Store *store = &process->recording->store;
   uint64_t room = process_setting(process, SETTING_BUFFER_SIZE_KB) << 10,
            rows = room / store_row_size(tool->shape);
@@ -243,15 +170,14 @@ bool track_open(Track *track, Process *process, Tool *tool) {
                    .header = store_header(&store->view),
                    .process = process,
                    .shape = tool->shape,
-                   .pid = (uint32_t)process->identity.pid,
+                   .tool = tool,
                    .generation = process->recording->generation,
-                   .most_paths = rows < INT32_MAX ? (uint32_t)rows : INT32_MAX,
-                   .most_events = room / sizeof(StoreEvent),
-                   .is_ring = process_setting(process, SETTING_FILL_POLICY) == FILL_RING};
+                   .most_paths = rows < INT32_MAX ? (uint32_t)rows : INT32_MAX};
   if (!tool->record || !(adopt(track, tool, store->seat) || create(track, tool, store))) {
     track->generation = 0;
     return false;
   }
+  track->record->thread = thread;
   track->root = (StoreRow *)chunk_at(track, track->record->rows)->items;
   return true;
 }

@@ -35,6 +35,10 @@ static inline uint64_t clock_ratio(uint64_t dividend, uint64_t divisor) {
   return quotient;
 }
 
+static inline uint64_t clock_ticks_in(const StoreHeader *header, uint64_t nanoseconds) {
+  return clock_scale(nanoseconds, clock_ratio(UINT64_C(1) << 32, header->tick_length));
+}
+
 // Takes the length of a tick from a stretch of time, if it is the longest so far.
 static inline void clock_calibrate(StoreHeader *header, uint64_t nanoseconds, uint64_t ticks) {
   if (ticks && nanoseconds > header->calibrated_ns) {

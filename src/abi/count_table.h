@@ -5,14 +5,17 @@
 //   sum      term count, then for each: value number * 2 + (1 if it is subtracted)
 //   text     length, and the inside of a JSON string
 //   section  shape_count_key of a tool, byte size, row...
-//   row      flags, [kernel], [function], [file], line, [label], term count, term..., [way count,
-//   way...] kernel   text, 1 + the value number of its launches, or 0 term     column, value
-//   number, amount way      which branch of the line, which of its successors, value number
+//   row      flags, [kernel], [function], [file], line, [label], term count, term..., [ways]
+//   kernel   text, 1 + the value number of its launches, or 0
+//   term     column, value number, amount
+//   ways     count, then for each: which branch of the line, which successor, value number
 //
 // The values are the counters and then the sums, each of which uses only values before it. A term
 // adds its value times its amount to a column. Texts are named by their offset.
 #ifndef ABI_COUNT_TABLE_H
 #define ABI_COUNT_TABLE_H
+
+#include "abi/leb128.h"
 
 enum {
   // Without these two, the row has the function or file of the one before.
@@ -25,7 +28,5 @@ enum {
   // Without this, the row has the kernel of the one before, if any.
   ROW_HAS_KERNEL = 32,
 };
-
-enum { LEB128_BITS = 7, LEB128_MORE = 1 << LEB128_BITS };
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef ABI_KIT_H
 #define ABI_KIT_H
 
-#include "abi/shape.h"
+#include "abi/store.h"
 
 #include <stddef.h>
 
@@ -23,7 +23,9 @@ typedef enum {
   AS_SIZE,
   AS_SECONDS,
   AS_CHOICE,
-  AS_RANKS
+  AS_RANKS,
+  AS_CATEGORIES,
+  AS_FREQUENCY
 } SettingType;
 
 typedef struct {
@@ -39,14 +41,18 @@ typedef enum {
   ON_PROCESS_END,
   ON_THREAD_START,
   ON_THREAD_END,
+  // This one takes the nanoseconds of CPU time that the sample stands for.
+  ON_SAMPLE,
   CALLBACK_COUNT
 } KitCallback;
+
+typedef void KitFunction(void);
 
 // Each executable or library has its own for each tool.
 typedef struct instrumentor_tool {
   const ToolShape *shape;
   uintptr_t shape_size, thread_state_size;
-  void (*callbacks[CALLBACK_COUNT])(void);
+  KitFunction *callbacks[CALLBACK_COUNT];
   const KitSetting *settings;
   // Counts the executables and libraries that share the tool's variables.
   uintptr_t *users;
@@ -70,7 +76,7 @@ typedef struct {
 // new thread, whose word is null, and a forked child, in which the kernel has wiped the mask.
 enum { BINDING_BIT = 8 };
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__i386__)
 enum { KIT_PAGE_SIZE = 1 << 12 };
 #else
 enum { KIT_PAGE_SIZE = 1 << 16 };
@@ -81,10 +87,19 @@ enum { KIT_PAGE_SIZE = 1 << 16 };
 typedef struct {
   _Alignas(KIT_PAGE_SIZE) char gate[KIT_PAGE_SIZE];
   uint8_t binding_mask;
+  // The number of the recording. See instrumentor_epoch.
+  uint32_t epoch;
   _Alignas(KIT_PAGE_SIZE) struct Copy *copy;
   // Its destructors have run.
   bool has_ended;
+  // The categories that are frames, a bit for each.
+  uint16_t categories;
 } KitPages;
+
+// Hooks read only its `salt` and `is_dormant`, which are also set if it shows no store.
+static inline volatile StoreHeader *kit_gate(const KitPages *pages) {
+  return (volatile StoreHeader *)pages->gate;
+}
 
 // An ELF note of this name points to the pages, so that the copies of the core find each other even
 // where a library hides its symbols. Its type tells one build of the core from another.
@@ -102,6 +117,8 @@ typedef struct {
   FUNCTION(tss_create, false)                                                                      \
   FUNCTION(tss_set, false)                                                                         \
   FUNCTION(tss_delete, false)                                                                      \
+  FUNCTION(thrd_create, false)                                                                     \
+  FUNCTION(thrd_join, false)                                                                       \
   FUNCTION(__getauxval, false)                                                                     \
   FUNCTION(__register_atfork, true)                                                                \
   FUNCTION(__cxa_at_quick_exit, true)                                                              \

@@ -2,6 +2,7 @@
 
 #include "abi/result_counts.h"
 #include "abi/result_format.h"
+#include "abi/result_timeline.h"
 #include "abi/result_tracks.h"
 
 void result_write_head(ResultWriter *writer, const ProcessIdentity *process, uint64_t processes,
@@ -22,6 +23,11 @@ void result_write_head(ResultWriter *writer, const ProcessIdentity *process, uin
   }
   put(writer, ",\n\"layout\":");
   put(writer, shape_text(shape, SHAPE_LAYOUT));
+  for (unsigned i = shape_own_columns(shape); i < shape->column_count; i++) {
+    put(writer, i == shape_own_columns(shape) ? ",\"" RESULT_EXTRA_COLUMNS_KEY "\":[" : ",");
+    put_string(writer, shape_text(shape, SHAPE_FIRST_COLUMN_KEY + i));
+  }
+  put(writer, shape->extra_count ? "]" : "");
   put(writer, shape->calls == CALLS_IN_TIMELINE ? ",\n\"traceEvents\":[" : ",\n\"records\":[");
 }
 
@@ -65,6 +71,42 @@ static void write_findings(ResultWriter *writer, const StoreTool *tool) {
   put(writer, "],\n");
 }
 
+// The store may be damaged, and so lack the terminator.
+#define TERMINATED(array) ((array)[sizeof(array) - 1] ? "" : (array))
+
+static const StoreThread *thread_at(ResultWriter *writer, Ref ref) {
+  return result_look_up(writer, ref, sizeof(StoreThread));
+}
+
+static void write_losses(ResultWriter *writer, const StoreTool *tool) {
+  put(writer, ",\"" RESULT_LOSSES_KEY "\":[");
+  writer->has_records = false;
+  for (const StoreTrack *track = result_look_up(writer, tool->tracks, sizeof *track); track;
+       track = result_look_up(writer, track->next, sizeof *track))
+    if (track->window == store_header(writer->store)->window)
+      result_write_loss(writer, track);
+  put(writer, "]");
+}
+
+static void write_origin(ResultWriter *writer) {
+  const StoreHeader *header = store_header(writer->store);
+  put_key(writer, "program");
+  put_string(writer, TERMINATED(header->program));
+  put_member(writer, "build", header->build);
+  put_key(writer, "host");
+  put_string(writer, TERMINATED(header->host));
+  put(writer, ",\"threads\":[");
+  for (const StoreThread *thread = thread_at(writer, header->threads), *first = thread; thread;
+       thread = thread_at(writer, thread->next)) {
+    put(writer, thread == first ? "{\"id\":" : ",{\"id\":");
+    put_number(writer, thread->id);
+    put_key(writer, "name");
+    put_string(writer, TERMINATED(thread->name));
+    put(writer, "}");
+  }
+  put(writer, "]");
+}
+
 void result_write_rest(ResultWriter *writer, const StoreTool *tool) {
   const StoreEntry *entry = store_at(writer->store, tool->shape);
   Columns columns = {.shape = (const ToolShape *)entry->bytes};
@@ -75,7 +117,7 @@ void result_write_rest(ResultWriter *writer, const StoreTool *tool) {
   writer->dropped = tool->dropped;
   for (const StoreTrack *track = result_look_up(writer, tool->tracks, sizeof *track); track;
        track = result_look_up(writer, track->next, sizeof *track))
-    result_write_track(writer, &columns, track);
+    result_write_track(writer, &columns, tool, track);
   for (const StoreModule *module =
            result_look_up(writer, store_header(writer->store)->tables, sizeof *module);
        module && columns.shape->column_count;
@@ -85,6 +127,11 @@ void result_write_rest(ResultWriter *writer, const StoreTool *tool) {
   write_findings(writer, tool);
   put(writer, RESULT_DROPPED_KEY);
   put_number(writer, tool->earlier_dropped + writer->dropped);
+  if (columns.shape->calls == CALLS_SAMPLED)
+    put_member(writer, "samples", writer->samples);
+  if (columns.shape->calls == CALLS_IN_TIMELINE && writer->dropped)
+    write_losses(writer, tool);
+  write_origin(writer);
   put(writer, "}\n");
   writer->flush(writer);
 }

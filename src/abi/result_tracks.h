@@ -4,7 +4,8 @@
 
 #include "abi/result_text.h"
 
-void result_write_track(ResultWriter *writer, const Columns *columns, const StoreTrack *track);
+void result_write_track(ResultWriter *writer, const Columns *columns, const StoreTool *tool,
+                        const StoreTrack *track);
 // The members "function", "file" and "line", as the first of an object.
 void result_write_place(ResultWriter *writer, Ref ref);
 

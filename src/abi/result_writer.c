@@ -27,6 +27,17 @@ const char *result_text(ResultWriter *writer, Ref ref) {
   return entry ? entry->bytes : "";
 }
 
+const StorePlace *result_place(ResultWriter *writer, Ref ref) {
+  static const StorePlace unknown;
+  const StoreEntry *entry = result_look_up(writer, ref, sizeof(StoreEntry) + sizeof(StorePlace));
+  return entry ? (const StorePlace *)entry->bytes : &unknown;
+}
+
+uint32_t result_thread_id(ResultWriter *writer, Ref ref) {
+  const StoreThread *thread = result_look_up(writer, ref, sizeof *thread);
+  return thread && !thread->stands_for_several ? thread->id : 0;
+}
+
 const ToolShape *result_shape(ResultWriter *writer, const StoreTool *tool) {
   const StoreEntry *entry = entry_of_texts(writer, tool->shape);
   if (!entry || entry->size <= sizeof(ToolShape))
@@ -37,6 +48,19 @@ const ToolShape *result_shape(ResultWriter *writer, const StoreTool *tool) {
     texts += !entry->bytes[i];
   bool is_intact = shape->column_count <= MOST_COLUMNS &&
                    texts == (unsigned)SHAPE_FIRST_COLUMN_KEY + shape->column_count &&
-                   (shape->calls != CALLS_TIMED || shape->column_count >= TIMED_COLUMNS);
+                   shape->extra_count <= shape->column_count &&
+                   (!shape_has_timed_rows(shape) || shape->column_count >= TIMED_COLUMNS);
   return is_intact ? shape : NULL;
+}
+
+const StoreChunk *result_chunk(ResultWriter *writer, Ref ref, size_t item_size, uint32_t *count) {
+  const StoreChunk *chunk = result_look_up(writer, ref, sizeof *chunk);
+  *count = chunk ? __atomic_load_n(&chunk->count, __ATOMIC_ACQUIRE) : 0;
+  return chunk ? result_look_up(writer, ref, sizeof *chunk + (uint64_t)*count * item_size) : NULL;
+}
+
+uint64_t result_end_of(const ResultWriter *writer, const StoreTrack *track, uint64_t last) {
+  uint64_t end = writer->now > track->end_ticks ? writer->now : track->end_ticks;
+  end = end < track->limit_ticks ? end : track->limit_ticks;
+  return end > last ? end : last;
 }

@@ -2,29 +2,49 @@
 #ifndef ABI_SETTINGS_TABLE_H
 #define ABI_SETTINGS_TABLE_H
 
+#include "abi/shape.h"
+
 #define SETTING_PREFIX "INSTRUMENTOR_"
 
-// Each row has the name, a SettingType, the default, whether only tools that time calls use it, the
-// words of a choice, and the description.
+// The tools that use a setting: all, or a set of CallKinds.
+enum {
+  FOR_ALL = 0,
+  FOR_SAMPLE = 1 << CALLS_SAMPLED,
+  FOR_PROFILE = 1 << CALLS_TIMED,
+  FOR_TRACE = 1 << CALLS_IN_TIMELINE,
+  FOR_TIMERS = FOR_SAMPLE | FOR_PROFILE | FOR_TRACE
+};
+
+// Each row has the name, a SettingType, the default, the tools that use it, the words of a choice,
+// and the description.
 // clang-format off
 #define SETTINGS(ROW) \
-  ROW(ENABLED, AS_FLAG, "on", false, "", "When off, nothing is recorded or written.") \
-  ROW(OUTPUT_PATH, AS_TEXT, ".", false, "", "The folder for results, relative to where the program starts. It is created if need be.") \
-  ROW(OUTPUT_PREFIX, AS_FILE_NAME, "", false, "", "Put before the name of each result file.") \
-  ROW(USE_PID, AS_FLAG, "on", false, "", "The file's name holds the process id. That of a forked child always does.") \
-  ROW(LOG_LEVEL, AS_CHOICE, "info", false, "trace, debug, info, warn, error, off", "One of trace, debug, info, warn, error and off. The line that names the result is at info, and findings are at warn.") \
-  ROW(LOG_FILE, AS_TEXT, "", false, "", "Messages are appended to this file instead of stderr.") \
-  ROW(CONFIG_FILE, AS_TEXT, "", false, "", "A file of NAME=value lines, with or without the prefix and `export`. A # at the start of a line, or after a space and outside quotes, starts a comment. The environment wins.") \
-  ROW(PRINT_ENV, AS_FLAG, "off", false, "", "Prints every setting's value at the start.") \
-  ROW(MAX_DEPTH, AS_NUMBER, "0", true, "", "For profile and trace: deeper calls are not recorded, and their time counts as their caller's. 0 means no limit.") \
-  ROW(SELECTED_REGIONS, AS_TEXT, "", true, "", "For profile and trace: record only these functions, separated by commas, and what they call. A C++ name needs no parameters or template arguments.") \
-  ROW(TRACE_DELAY, AS_SECONDS, "0", true, "", "For profile and trace: calls that start in the first this many seconds are not recorded.") \
-  ROW(TRACE_DURATION, AS_SECONDS, "0", true, "", "For profile and trace: recording stops this many seconds after the delay. 0 means never.") \
-  ROW(BUFFER_SIZE_KB, AS_SIZE, "16384", false, "", "The most that each running thread may record for a tool that keeps call paths or a timeline. A path of profile takes 64 bytes, and a traced call 32.") \
-  ROW(FILL_POLICY, AS_CHOICE, "discard", true, "discard, ring", "For trace, when the buffer is full: discard keeps the first calls, and ring the last.") \
-  ROW(RANK_FILTER_OUTPUT, AS_RANKS, "", false, "", "Only these MPI ranks record and write, as in 0,4-7.") \
-  ROW(ATTACH, AS_FLAG, "off", true, "", "For profile and trace: start dormant, and wait for instrumentor attach.") \
-  ROW(MERGE, AS_FLAG, "off", false, "", "All processes of one program add into one store, also at the same time, and write no JSON.")
+  ROW(ENABLED, AS_FLAG, "on", FOR_ALL, "", "When off, nothing is recorded or written.") \
+  ROW(OUTPUT_PATH, AS_TEXT, ".", FOR_ALL, "", "The folder for results, relative to where the program starts. It is created if need be.") \
+  ROW(OUTPUT_PREFIX, AS_FILE_NAME, "", FOR_ALL, "", "Put before the name of each result file.") \
+  ROW(USE_PID, AS_FLAG, "on", FOR_ALL, "", "The file's name holds the process id. That of a forked child always does.") \
+  ROW(LOG_LEVEL, AS_CHOICE, "info", FOR_ALL, "trace, debug, info, warn, error, off", "One of trace, debug, info, warn, error and off. The line that names the result is at info, and findings are at warn.") \
+  ROW(LOG_FILE, AS_TEXT, "", FOR_ALL, "", "Messages are appended to this file instead of stderr.") \
+  ROW(CONFIG_FILE, AS_TEXT, "", FOR_ALL, "", "A file of NAME=value lines, with or without the prefix and `export`. A # at the start of a line, or after a space and outside quotes, starts a comment. The environment wins.") \
+  ROW(PRINT_ENV, AS_FLAG, "off", FOR_ALL, "", "Prints every setting's value at the start.") \
+  ROW(MAX_DEPTH, AS_NUMBER, "0", FOR_TIMERS, "", "For sample, profile and trace: deeper calls are not recorded, and their time counts as their caller's. 0 means no limit.") \
+  ROW(SELECTED_REGIONS, AS_TEXT, "", FOR_TIMERS, "", "For sample, profile and trace: record only these functions and regions, separated by commas, and what they call. A C++ name needs no parameters or template arguments.") \
+  ROW(TRACE_DELAY, AS_SECONDS, "0", FOR_PROFILE | FOR_TRACE, "", "For profile and trace: calls that start in the first this many seconds are not recorded.") \
+  ROW(TRACE_DURATION, AS_SECONDS, "0", FOR_PROFILE | FOR_TRACE, "", "For profile and trace: recording stops this many seconds after the delay. 0 means never.") \
+  ROW(BUFFER_SIZE_KB, AS_SIZE, "16384", FOR_ALL, "", "The most that each running thread may record for a tool that keeps call paths or a timeline. A path of profile takes 72 bytes, and a traced call 32.") \
+  ROW(FILL_POLICY, AS_CHOICE, "discard", FOR_TRACE, "discard, ring, stream", "For trace, when the buffer is full: discard keeps the first calls, ring the last, and stream writes them all to a file as it goes.") \
+  ROW(RANK_FILTER_OUTPUT, AS_RANKS, "", FOR_ALL, "", "Only these MPI ranks record and write, as in 0,4-7.") \
+  ROW(ATTACH, AS_FLAG, "off", FOR_TIMERS, "", "For sample, profile and trace: start dormant, and wait for instrumentor attach.") \
+  ROW(MERGE, AS_FLAG, "off", FOR_ALL, "", "All processes of one program add into one store, also at the same time, and write no JSON.") \
+  ROW(TRACE_MIN_DURATION, AS_SECONDS, "0", FOR_TRACE, "", "For trace: calls shorter than this many seconds are left out, and their time counts as their caller's.") \
+  ROW(SAMPLING_FREQ, AS_FREQUENCY, "1000", FOR_SAMPLE, "", "For sample: how many samples each thread takes in a second.") \
+  ROW(SAMPLING_TIMER, AS_CHOICE, "cputime", FOR_SAMPLE, "cputime, realtime", "For sample: cputime measures the time that threads run, and realtime also the time that they wait.") \
+  ROW(ENABLE_CATEGORIES, AS_CATEGORIES, "", FOR_TIMERS, "", "For sample, profile and trace: these categories, separated by commas, are frames too. All but library are anyway.") \
+  ROW(DISABLE_CATEGORIES, AS_CATEGORIES, "", FOR_TIMERS, "", "For sample, profile and trace: these categories are not frames.") \
+  ROW(EVENTS, AS_TEXT, "", FOR_SAMPLE | FOR_PROFILE, "", "For sample and profile: up to six of perf's events, such as cycles,page-faults. Each becomes a column.") \
+  ROW(USE_PROCESS_SAMPLING, AS_FLAG, "off", FOR_TRACE, "", "For trace: adds tracks of resident memory, CPU use and context switches, and of each AMD GPU's load, memory, power and temperature.") \
+  ROW(PROCESS_SAMPLING_FREQ, AS_FREQUENCY, "100", FOR_TRACE, "", "For trace: how many values each of those tracks gets in a second.") \
+  ROW(SYSFS_PATH, AS_TEXT, "/sys", FOR_TRACE, "", "For trace: where sysfs, with the files of the GPUs, is mounted.")
 // clang-format on
 
 #endif

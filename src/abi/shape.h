@@ -8,7 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_COLUMNS = 16 };
+// A tool has up to 16 columns of its own, and the core may add some.
+enum { MOST_OWN_COLUMNS = 16, MOST_EVENTS = 6, MOST_COLUMNS = MOST_OWN_COLUMNS + 1 + MOST_EVENTS };
 
 // What the kit does at each call for the tool. Each kind needs the call stack.
 typedef enum {
@@ -16,18 +17,29 @@ typedef enum {
   CALLS_STACKED,
   // A row for each call path, to which the tool adds.
   CALLS_IN_PATHS,
-  // The same, and the kit fills the first three columns.
+  // The same, and the kit fills the first three columns: from a timer, or by reading the clock.
+  CALLS_SAMPLED,
   CALLS_TIMED,
   CALLS_IN_TIMELINE,
 } CallKind;
 
-// The columns of CALLS_TIMED.
+// The columns of CALLS_SAMPLED and CALLS_TIMED. Inclusive time is summed up for the result, so the
+// store has other use for its column: the time that another thread saw this one wait.
 enum { CALLS_COLUMN, INCLUSIVE_COLUMN, SELF_COLUMN, TIMED_COLUMNS };
+enum { WAITED_COLUMN = INCLUSIVE_COLUMN };
+
+// How the values of a column combine. A store has a least value inverted and a most plus 1, so that
+// both only rise, and 0 is none.
+typedef enum { MERGE_SUM, MERGE_LEAST, MERGE_MOST } Merging;
 
 typedef struct {
   uint8_t calls, column_count;
   // Places that never ran get records too, and a record has only the columns counted there.
   uint8_t keeps_zeros;
+  // The last so many columns are the core's: the bytes sent, and then the events.
+  uint8_t extra_count;
+  // A Merging for each column.
+  uint8_t mergings[MOST_OWN_COLUMNS];
   // In the order of ShapeText, each with its terminator.
   char texts[];
 } ToolShape;
@@ -42,18 +54,30 @@ static inline const char *shape_text(const ToolShape *shape, unsigned position) 
   return text;
 }
 
+static inline unsigned shape_own_columns(const ToolShape *shape) {
+  return (unsigned)(shape->column_count - shape->extra_count);
+}
+
+static inline unsigned shape_event_count(const ToolShape *shape) {
+  return shape->extra_count ? shape->extra_count - 1U : 0;
+}
+
 // Names the tool in a count table. It leaves out the layout, which may differ in GPU code.
 static inline uint64_t shape_count_key(const ToolShape *shape) {
   uint64_t hash = hash_string(HASH_SEED, shape_text(shape, SHAPE_NAME));
   const char *text = shape_text(shape, SHAPE_LABEL_KEY);
-  for (unsigned i = 0; i <= shape->column_count; i++, text += __builtin_strlen(text) + 1)
+  for (unsigned i = 0; i <= shape_own_columns(shape); i++, text += __builtin_strlen(text) + 1)
     hash = hash_string(hash, text);
   return hash;
 }
 
 // The settings about calls, and `attach`, apply to these tools.
-static inline bool shape_reads_clock(const ToolShape *shape) {
-  return shape->calls >= CALLS_TIMED;
+static inline bool shape_measures_time(const ToolShape *shape) {
+  return shape->calls >= CALLS_SAMPLED;
+}
+
+static inline bool shape_has_timed_rows(const ToolShape *shape) {
+  return shape->calls == CALLS_SAMPLED || shape->calls == CALLS_TIMED;
 }
 
 #endif

@@ -38,8 +38,16 @@ typedef struct {
   uint64_t origin_ticks, origin_ns, tick_length, calibrated_ns;
   // In bytes: how much is in use, and how much has its disk blocks.
   uint64_t used, reserved;
-  Ref entries, tools, tables;
-  // `instrumentor attach` begins a window by setting these three, and `detach` sets the flag.
+  // Part of the keys of frames, and changed to put them all out of date. See kit_gate.
+  uint64_t salt;
+  // Set if the store stays though the process has ended by itself.
+  uint64_t end_ticks;
+  // Tells this build of the program from others.
+  uint64_t build;
+  char program[64], host[72];
+  Ref entries, tools, tables, threads;
+  // `instrumentor attach` begins a window by setting these three and the salt, and `detach` sets
+  // the flag.
   uint32_t window;
   uint64_t window_start;
   uint8_t is_dormant;
@@ -60,11 +68,31 @@ typedef struct {
   char bytes[];
 } StoreEntry;
 
+// A place is of one of these kinds, or else of a category, which is 0 for an instrumented function.
+enum { PLACE_OF_CODE = 64, PLACE_OF_METER, PLACE_OF_LINE };
+
 // The bytes of an entry. Its texts are entries too.
 typedef struct {
   Ref function, file;
-  uint32_t line, column;
+  // For code that was sampled, the file is an executable or library that was last changed then.
+  union {
+    uint32_t line, address;
+  };
+  union {
+    uint32_t column, modified;
+  };
+  uint32_t kind;
 } StorePlace;
+
+typedef struct {
+  Ref next;
+  uint32_t id;
+  // Later threads have gone on in its blocks and tracks.
+  uint8_t stands_for_several;
+  char name[19];
+} StoreThread;
+
+enum { COSTED_CALLS = 256 };
 
 typedef struct {
   Ref next, shape;
@@ -76,6 +104,10 @@ typedef struct {
   // The result file may hold some of this store's records. Only its first `earlier_size` bytes
   // come from before, and the findings and dropped events of that part are kept here.
   uint8_t is_in_result;
+  // Some of its events are in a stream.
+  uint8_t has_stream;
+  // The ticks that timing COSTED_CALLS calls adds to them, and to their caller.
+  uint32_t cost_to_callee, cost_to_caller;
   uint64_t earlier_size, earlier_dropped;
   Ref earlier_findings;
   uint64_t dropped;
@@ -87,18 +119,28 @@ typedef struct {
   uint32_t counter_count;
 } StoreModule;
 
-// One thread's counters for one module. A thread that ends hands them on to a later one.
+// One thread's counters for one module. Once many threads have ended, each hands them on.
 typedef struct {
   Ref next;
   // Processes that share a store each have a seat, and use only what was made for that seat.
   uint32_t seat;
+  // A shared store keeps no threads apart.
+  Ref thread;
+  uint32_t unused[3];
   uint64_t counters[];
 } StoreBlock;
 
 // A piece of a list of rows or events.
 typedef struct {
   Ref next;
-  uint32_t capacity, count, unused;
+  uint32_t capacity;
+  union {
+    struct {
+      // How often it has been emptied into the stream.
+      uint32_t count, turn;
+    };
+    uint64_t count_and_turn;
+  };
   uint64_t items[];
 } StoreChunk;
 
@@ -121,11 +163,15 @@ typedef struct {
   uint64_t columns[];
 } StoreRow;
 
-// A call in a timeline.
+// A call in a timeline, or the value of a meter.
 typedef struct {
   uint64_t start, end;
   Ref place;
-  uint32_t pid, tid, unused;
+  uint32_t tid;
+  // The bytes sent, or the value.
+  uint64_t amount : 63;
+  // It goes on with a call that began earlier, or on another thread.
+  uint64_t is_continued : 1;
 } StoreEvent;
 
 // What one thread records for one tool. It is handed on like a block.
@@ -137,10 +183,15 @@ typedef struct {
   Ref open_calls;
   // The row that is running, and has been since `last_ticks`.
   int32_t running_row;
-  uint32_t unused;
+  Ref thread;
   // It is known to have gone on until `end_ticks`, if that is later, but never past `limit_ticks`.
   uint64_t last_ticks, end_ticks, limit_ticks;
   uint64_t dropped;
+  // How often a timer found the thread running, and the watcher found it waiting.
+  uint64_t samples, waits;
+  // That thread's timeline lacks calls between these ticks, unless both are 0.
+  uint64_t lost_from, lost_until;
+  uint32_t lost_tid, pid;
 } StoreTrack;
 
 typedef struct {

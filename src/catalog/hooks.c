@@ -35,6 +35,7 @@ _Static_assert(ROLE_TRIPLE < ROLE_TAG_OF, "the roles of tags follow all others")
 #define RESULT_TAG(name, role) {name "_tag", ABI_TAG_SLOT, ROLE_TAG_OF + (role), "The tag of " name ", which the hook may set.", POST_ONLY, OURS}
 #define OPERAND_TAGS TAG("left", ROLE_LEFT), TAG("right", ROLE_RIGHT)
 #define POINTER_TAG TAG("pointer", ROLE_POINTER)
+#define MEMO {"memo", ABI_MEMO_SLOT, ROLE_MEMO, "A word that is 0 at first, in which the pre hook can leave something for the post hook of the same call.", OURS}
 #define ON_REQUEST .replaceable_in = PRE, .is_replaced_on_request = true
 #define OPCODE {"opcode", ABI_I32, ROLE_OPCODE, "The operation.", &opcodes}
 #define RESULT_TYPE(...) {"result_type_id", ABI_I32, ROLE_VALUE_TYPE, "The type of the result.", &type_ids, __VA_ARGS__}
@@ -71,7 +72,7 @@ static const Argument function_arguments[] = {
   {"is_main", ABI_I8, ROLE_IS_MAIN, "1 if the function is main."},
   {"return_value", ABI_I64, ROLE_VALUE, "The value that a plain ret returns, else 0.", RESULT, OURS},
   {"return_value_size", ABI_I32, ROLE_VALUE_SIZE, "The size of return_value in bytes, or 0 if there is none.", POST_ONLY, OURS},
-  PACK_TAGS("arguments"),
+  MEMO, PACK_TAGS("arguments"),
   {"return_value_tag", ABI_I64, ROLE_TAG_OF + ROLE_VALUE, "The tag of return_value.", POST_ONLY, OURS}, SITE_AND_ID,
 };
 
@@ -177,6 +178,8 @@ static const Argument masked_access_arguments[] = {
 static const Argument call_arguments[] = {
   {"callee", ABI_POINTER, ROLE_ADDRESS, "The function that is called, or null for an intrinsic and for one that has no address. Replacing it with null skips the call, which then gives 0.", ON_REQUEST},
   {"callee_name", ABI_STRING, ROLE_NAME, "Its name, or null for an indirect call."},
+  {"category", ABI_I32, ROLE_CATEGORY, "What a function that the module only declares is for; else none.", &categories, OURS},
+  {"kernel_name", ABI_STRING, ROLE_KERNEL_NAME, "The GPU kernel that the call launches, where that is a constant; else null.", OURS},
   {"is_intrinsic", ABI_I8, ROLE_IS_INTRINSIC, "1 if the callee is an LLVM intrinsic."},
   {"return_value", ABI_I64, ROLE_VALUE, "The value that the call returned, or 0 for void.", RESULT},
   {"return_value_size", ABI_I32, ROLE_VALUE_SIZE, "The size of return_value in bytes, or 0 for void.", POST_ONLY},
@@ -185,7 +188,7 @@ static const Argument call_arguments[] = {
   {"num_parameters", ABI_I32, ROLE_COUNT, "The number of values in parameters."},
   {"parameters", ABI_PACK, ROLE_PACK, "A value pack of what is passed to the callee.", .replaceable_in = PRE},
   {"is_definition", ABI_I8, ROLE_IS_DEFINITION, "1 if this module defines the callee."},
-  TAG("callee", ROLE_ADDRESS), RESULT_TAG("return_value", ROLE_VALUE), PACK_TAGS("parameters"), SITE_AND_ID,
+  MEMO, TAG("callee", ROLE_ADDRESS), RESULT_TAG("return_value", ROLE_VALUE), PACK_TAGS("parameters"), SITE_AND_ID,
 };
 
 static const Argument branch_arguments[] = {

@@ -65,6 +65,7 @@ typedef enum {
   ROLE_SITE_FIELD,
   ROLE_SITE_TYPE_NAME,
   ROLE_SITE_IS_SIGNED,
+  ROLE_MEMO,
   // Of the value that the event is about.
   ROLE_VALUE,
   ROLE_VALUE_SIZE,
@@ -88,6 +89,7 @@ typedef enum {
   ROLE_ALIGNMENT,
   ROLE_CASE_COUNT,
   ROLE_CASES,
+  ROLE_CATEGORY,
   ROLE_CONDITION,
   ROLE_COUNT,
   ROLE_DEPTH,
@@ -99,6 +101,7 @@ typedef enum {
   ROLE_IS_MAIN,
   ROLE_IS_STORE,
   ROLE_IS_VOLATILE,
+  ROLE_KERNEL_NAME,
   ROLE_KIND,
   ROLE_NAME,
   ROLE_OFFSET,
@@ -112,7 +115,7 @@ typedef enum {
   ROLE_SYNC_SCOPE,
   ROLE_TRIPLE,
   // Added to a role, this gives the role of its tag.
-  ROLE_TAG_OF = 64,
+  ROLE_TAG_OF = 128,
 } Role;
 
 typedef enum {
@@ -129,6 +132,7 @@ typedef enum {
   ABI_POINTER_SLOT,
   ABI_NUMBERS,
   ABI_TAG_SLOT,
+  ABI_MEMO_SLOT,
 } AbiType;
 
 typedef struct {

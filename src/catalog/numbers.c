@@ -1,5 +1,6 @@
 #include "catalog/numbers.h"
 
+#include "abi/categories.h"
 #include "support/text.h"
 
 #define NUMBERS(...)                                                                               \
@@ -56,9 +57,13 @@ const NumberList block_kinds = {"Kinds of memory_block", "block", NUMBERS(
 const NumberList base_pointer_kinds = {"Kinds of base pointer", "base", NUMBERS(
     {"argument", 0}, {"global", 1}, {"instruction", 2}, {"other", 3})};
 
+#define CATEGORY(name, number) , {#name, number}
+const NumberList categories = {"Categories of call", "category", NUMBERS(
+    {"none", 0} FRAME_CATEGORIES(CATEGORY) CONTROL_CATEGORIES(CATEGORY))};
+
 const NumberList *const number_lists[] = {
     &type_ids, &opcodes, &predicates, &orderings, &sync_scopes, &numeric_flags, &compare_flags,
-    &atomic_operations, &block_kinds, &base_pointer_kinds, NULL};
+    &atomic_operations, &block_kinds, &base_pointer_kinds, &categories, NULL};
 // clang-format on
 
 const Number *number_find(const NumberList *list, const char *name) {

@@ -20,7 +20,7 @@ typedef struct {
 } NumberList;
 
 extern const NumberList type_ids, opcodes, predicates, orderings, sync_scopes, numeric_flags,
-    compare_flags, atomic_operations, block_kinds, base_pointer_kinds;
+    compare_flags, atomic_operations, block_kinds, base_pointer_kinds, categories;
 
 // Null-terminated.
 extern const NumberList *const number_lists[];

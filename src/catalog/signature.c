@@ -83,6 +83,7 @@ const char *abi_type_spelling(AbiType type) {
       [ABI_POINTER_SLOT] = "void **",
       [ABI_NUMBERS] = "const int64_t *",
       [ABI_TAG_SLOT] = "int64_t *",
+      [ABI_MEMO_SLOT] = "int64_t *",
   };
   return spellings[type];
 }

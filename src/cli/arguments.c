@@ -91,6 +91,14 @@ const char *arguments_value(const Arguments *arguments, const char *name) {
   return value;
 }
 
+Strings arguments_values(const Arguments *arguments, const char *name) {
+  Strings values = {0};
+  FOR_EACH (given, &arguments->options)
+    if (string_equals(given->option->name, name))
+      strings_add(&values, given->value);
+  return values;
+}
+
 void arguments_finish(Arguments *arguments) {
   vector_finish(&arguments->options);
   strings_finish(&arguments->operands);

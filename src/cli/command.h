@@ -40,7 +40,8 @@ struct Command {
 };
 
 extern const Command rewrite_command, default_config_command, gen_stubs_command,
-    check_config_command, cc_command, cxx_command, report_command, attach_command, detach_command;
+    check_config_command, cc_command, cxx_command, report_command, tools_command, attach_command,
+    detach_command;
 // Null-terminated.
 extern const Command *const commands[];
 
@@ -51,6 +52,8 @@ int cli_main(int count, char **words);
 bool arguments_parse(Arguments *arguments, const Command *command, char **words);
 // The last value of an option, "" for a flag, or null if it was not given.
 const char *arguments_value(const Arguments *arguments, const char *name);
+// Every value that it was given, for the caller to finish.
+Strings arguments_values(const Arguments *arguments, const char *name);
 void arguments_finish(Arguments *arguments);
 
 void help_append_overview(Text *text);

@@ -133,8 +133,7 @@ static Effect passed_on(const Effects *effects, LLVMValueRef call) {
 static void raise_effect(Effects *effects, LLVMValueRef function, Effect effect, Values *raised) {
   if (effect <= known_effect(effects, function))
     return;
-  map_put(&effects->effects, function,
-          (void *)(uintptr_t)effect); // NOLINT(performance-no-int-to-ptr)
+  map_put(&effects->effects, function, map_number(effect));
   vector_push(raised, function);
 }
 

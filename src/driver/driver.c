@@ -8,6 +8,7 @@
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/guard.h"
+#include "support/installation.h"
 #include "support/output.h"
 #include "support/process.h"
 
@@ -32,10 +33,23 @@ static bool wants_colour(void) {
          !(refusal && *refusal);
 }
 
+// So that <instrumentor/annotate.h> is found under any prefix. The system's own folder is left out,
+// since a build for another target must not see the rest of it.
+static void add_include_folder(Strings *arguments) {
+  char *folder = installation_include_folder();
+  if (!string_is_one_of(folder, "/usr/include /usr/local/include")) {
+    strings_add(arguments, "--start-no-unused-arguments");
+    vector_push(arguments, string_format("-idirafter%s", folder));
+    strings_add(arguments, "--end-no-unused-arguments");
+  }
+  free(folder);
+}
+
 // The compiler reads its arguments twice, which a response file that is a pipe does not allow. And
 // it cannot see the terminal while its output is captured.
 static Strings prepare_arguments(const Strings *given) {
   Strings arguments = strings_split(wants_colour() ? "-fcolor-diagnostics" : "", " ");
+  add_include_folder(&arguments);
   FOR_EACH (item, given) {
     const char *word = *item;
     struct stat status;

@@ -90,11 +90,35 @@ static LLVMValueRef pass_integer(Emitter *emitter, AbiType abi, int64_t integer)
   return *constant;
 }
 
+// Hooks get a copy, so that the variable itself never escapes into a coroutine's frame.
+static LLVMValueRef memo_variable(Emitter *emitter, const Site *site) {
+  Map *memos = &emitter_output(emitter, site->run)->memos;
+  LLVMValueRef call = site->event->hook == HOOK_FUNCTION ? site->function : site->subject,
+               variable = map_get(memos, call);
+  if (variable)
+    return variable;
+  variable = emitter_add_variable(emitter, emitter->i64);
+  map_put(memos, call, variable);
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
+  LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(variable));
+  LLVMSetCurrentDebugLocation2(builder, NULL);
+  mark_instruction(emitter->ours, LLVMBuildStore(builder, LLVMConstNull(emitter->i64), variable));
+  LLVMDisposeBuilder(builder);
+  return variable;
+}
+
+static LLVMValueRef read_memo(Emitter *emitter, const Site *site) {
+  return site->phase == PHASE_PRE
+             ? LLVMConstNull(emitter->i64)
+             : LLVMBuildLoad2(emitter->builder, emitter->i64, memo_variable(emitter, site), "");
+}
+
 // Sets `*memory` to the slot or pack that the hook may write to, if there is one.
 static LLVMValueRef pass(Emitter *emitter, const Site *site, AbiType abi, const Fact *fact,
                          LLVMValueRef *memory) {
-  if (abi == ABI_TAG_SLOT) {
-    *memory = marshal_to_slot(emitter, tags_of_result(emitter, site));
+  if (abi == ABI_TAG_SLOT || abi == ABI_MEMO_SLOT) {
+    *memory = marshal_to_slot(emitter, abi == ABI_TAG_SLOT ? tags_of_result(emitter, site)
+                                                           : read_memo(emitter, site));
     return marshal_to_pointer(emitter, *memory);
   }
   if (abi == ABI_VALUE_SLOT || abi == ABI_POINTER_SLOT)
@@ -148,7 +172,7 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
     *function = declare(emitter, site->run->config, signature);
 
   ArgumentSet replaced = hook_replaced_arguments(site_config(site));
-  LLVMValueRef arguments[MOST_ARGUMENTS], tag_slot = NULL;
+  LLVMValueRef arguments[MOST_ARGUMENTS], tag_slot = NULL, memo_slot = NULL;
   Awaited awaited[MOST_ARGUMENTS], *awaited_end = awaited;
   for (size_t i = 0; i < signature->count; i++) {
     const Parameter *parameter = &signature->items[i];
@@ -156,6 +180,7 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
     LLVMValueRef memory = NULL;
     arguments[i] = pass(emitter, site, parameter->type, &fact, &memory);
     tag_slot = parameter->type == ABI_TAG_SLOT ? memory : tag_slot;
+    memo_slot = parameter->type == ABI_MEMO_SLOT ? memory : memo_slot;
     if ((fact.replace || fact.replaces_uses) &&
         replaced & argument_bit(signature->hook, parameter->argument))
       *awaited_end++ = (Awaited){fact, parameter->type, memory};
@@ -168,6 +193,9 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
     else
       each->fact.replace(emitter, site, &each->fact, replacement);
   }
+  if (memo_slot && site->phase == PHASE_PRE)
+    LLVMBuildStore(emitter->builder, marshal_from_slot(emitter, memo_slot, emitter->i64),
+                   memo_variable(emitter, site));
   if (tag_slot)
     tags_set_result(emitter, site, marshal_from_slot(emitter, tag_slot, emitter->i64));
   emitter_release_slots(emitter);

@@ -87,6 +87,8 @@ static void emit_hooks(Emitter *emitter, size_t index, const Values *originals) 
   FOR_EACH (run, &plan->runs)
     if (carries_tags(run, index))
       tags_end(emitter, run, originals);
+  FOR_EACH (run, &plan->runs)
+    map_finish(&emitter_output(emitter, run)->memos);
 }
 
 // All that happens to a function happens at once, while it is in the cache. Hooks must see the

@@ -20,6 +20,8 @@ typedef struct {
   LLVMValueRef sites, site_list, state;
   Tags tags;
   LLVMValueRef mailbox;
+  // From the current function and its calls to the variables that hold their memos.
+  Map memos;
 } RunOutput;
 
 typedef struct {

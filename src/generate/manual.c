@@ -64,7 +64,7 @@ void manual_append_options(Text *text) {
 }
 
 void manual_append_settings(Text *text) {
-#define SETTING_ROW(name, type, fallback, needs_clock, choices, description)                       \
+#define SETTING_ROW(name, type, fallback, users, choices, description)                             \
   {#name, fallback, description},
   static const struct {
     const char *name, *fallback, *description;

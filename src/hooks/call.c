@@ -92,6 +92,15 @@ static Fact describe_callee(const Site *site) {
   return is_wanted ? fact_pinned(fact, reason_callee_pinned(site)) : fact;
 }
 
+static Fact describe_kernel(const Site *site) {
+  char *symbol = libraries_launched_kernel(site->subject);
+  const char *name =
+      symbol ? site_shown_name(site, string_map_intern(&site->plan->locator.strings, symbol))
+             : NULL;
+  free(symbol);
+  return fact_text(name);
+}
+
 static Fact describe_call(const Site *site, Role role) {
   LLVMValueRef callee = LLVMGetCalledValue(site->subject);
   bool is_intrinsic = *called_intrinsic(site->subject), is_direct = LLVMIsAGlobalValue(callee);
@@ -100,6 +109,10 @@ static Fact describe_call(const Site *site, Role role) {
     return is_intrinsic || !has_address(site, callee) ? (Fact){0} : describe_callee(site);
   case ROLE_NAME:
     return is_direct ? fact_function_name(site, callee) : fact_text(NULL);
+  case ROLE_CATEGORY:
+    return fact_integer(libraries_categorize(&site->plan->libraries, site->subject));
+  case ROLE_KERNEL_NAME:
+    return describe_kernel(site);
   case ROLE_IS_INTRINSIC:
     return fact_integer(is_intrinsic);
   case ROLE_IS_DEFINITION:

@@ -131,7 +131,7 @@ static LLVMValueRef add_imports(const Core *core) {
 // The kernel wipes a page at a fork only if no file is behind it, hence the section.
 static LLVMValueRef add_pages(const Core *core) {
   LLVMValueRef zeros =
-      LLVMConstNull(LLVMArrayType2(core->i8, offsetof(KitPages, copy) + 2 * sizeof(void *)));
+      LLVMConstNull(LLVMArrayType2(core->i8, offsetof(KitPages, categories) + sizeof(uint16_t)));
   LLVMValueRef pages = define_part(core, NULL, ".pages", zeros, ".bss.instrumentor", KIT_PAGE_SIZE);
   LLVMSetGlobalConstant(pages, false);
   return pages;

@@ -68,8 +68,10 @@ static void read_declaration(Declarations *declarations, const char *path, const
   } else if (string_equals(what, "coverage")) {
     declarations->coverage = string_copy(string_of(path, variable));
   } else if (string_equals(what, "calls")) {
-    declarations->calls =
-        string_equals(string_of(path, variable), "timed") ? CALLS_TIMED : CALLS_IN_TIMELINE;
+    const char *kind = string_of(path, variable);
+    declarations->calls = string_equals(kind, "sampled") ? CALLS_SAMPLED
+                          : string_equals(kind, "timed") ? CALLS_TIMED
+                                                         : CALLS_IN_TIMELINE;
   } else if (string_equals(what, "thread_state")) {
     declarations->thread_state_size = LLVMConstIntGetZExtValue(LLVMGetInitializer(variable));
   } else if (string_equals(what, "option_stage")) {
@@ -80,6 +82,12 @@ static void read_declaration(Declarations *declarations, const char *path, const
     vector_push(&declarations->filters, read_value(after(what, "filter_"), variable));
   } else if (after(what, "unit_") && string_of(path, variable)) {
     vector_push(&declarations->units, read_value(after(what, "unit_"), variable));
+  } else if (after(what, "merge_") && string_of(path, variable)) {
+    vector_push(&declarations->mergings, read_value(after(what, "merge_"), variable));
+  } else if (after(what, "mean_") && string_of(path, variable)) {
+    vector_push(&declarations->means, read_value(after(what, "mean_"), variable));
+  } else if (string_equals(what, "experiments")) {
+    declarations->has_experiments = true;
   } else if (!read_setting(declarations, what, variable)) {
     fatal(
         "%s: unknown declaration '%s'\nCompile it with this instrumentor's <instrumentor/tool.h>.",
@@ -94,11 +102,11 @@ static bool uses(LLVMModuleRef module, const char *name) {
 
 // A thread is first seen when it enters a function, so its callbacks need the calls too.
 static CallKind calls_needed(const Declarations *declarations, LLVMModuleRef module) {
-  if (uses(module, CORE_PREFIX "count_path"))
+  if (uses(module, CORE_PREFIX "count_path") || uses(module, CORE_PREFIX "counters_here"))
     return CALLS_IN_PATHS;
   bool needs_stack = uses(module, CORE_PREFIX "call_path") || uses(module, CORE_PREFIX "finding") ||
                      declarations->callbacks[ON_THREAD_START] ||
-                     declarations->callbacks[ON_THREAD_END];
+                     declarations->callbacks[ON_THREAD_END] || declarations->callbacks[ON_SAMPLE];
   return needs_stack ? CALLS_STACKED : CALLS_IGNORED;
 }
 
@@ -117,8 +125,10 @@ static void check_column(const Declarations *declarations, const char *path, con
 }
 
 static void check_key(const Declarations *declarations, const char *path, const char *key) {
-  if (string_is_one_of(key, "kernel launches process rank") || !is_identifier(key) ||
-      string_is_one_of(key, "function file line depth base process rank thread kernel") ||
+  if (!is_identifier(key) ||
+      string_is_one_of(
+          key, "function file line depth base process rank thread kernel launches by_thread "
+               "category at_line sampled_at bytes_sent short_name spread") ||
       (declarations->coverage &&
        string_is_one_of(key, "lines lines_run branches branches_taken branch_counts")))
     fatal("%s: '%s' cannot name a column or a label\nUse letters, digits and underscores, and no "
@@ -131,13 +141,14 @@ static void check_tool(const Declarations *declarations, const char *path) {
   if (!is_identifier(declarations->name))
     fatal("%s: INSTRUMENTOR_TOOL: '%s' cannot name a tool\nUse letters, digits and underscores.",
           path, declarations->name);
-  if (count > MOST_COLUMNS)
+  if (count > MOST_OWN_COLUMNS)
     fatal("%s: INSTRUMENTOR_TOOL: %zu columns are too many\nA tool has at most %d.", path, count,
-          MOST_COLUMNS);
-  if (declarations->calls == CALLS_TIMED && count < TIMED_COLUMNS)
-    fatal("%s: INSTRUMENTOR_TIME_CALLS needs three columns\nStart them with: calls, inclusive_ns, "
+          MOST_OWN_COLUMNS);
+  if ((declarations->calls == CALLS_TIMED || declarations->calls == CALLS_SAMPLED) &&
+      count < TIMED_COLUMNS)
+    fatal("%s: INSTRUMENTOR_%s_CALLS needs three columns\nStart them with: calls, inclusive_ns, "
           "self_ns",
-          path);
+          path, declarations->calls == CALLS_TIMED ? "TIME" : "SAMPLE");
   if (declarations->calls == CALLS_IN_TIMELINE && count)
     fatal("%s: a tool with INSTRUMENTOR_TIMELINE has no columns\nCount in a second tool beside it.",
           path);
@@ -152,6 +163,26 @@ static void check_tool(const Declarations *declarations, const char *path) {
   FOR_EACH (unit, &declarations->units)
     check_column(declarations, path, "INSTRUMENTOR_UNIT", unit->name);
   check_column(declarations, path, "INSTRUMENTOR_COVERAGE", declarations->coverage);
+  FOR_EACH (merging, &declarations->mergings)
+    check_column(declarations, path, "INSTRUMENTOR_LEAST or _MOST", merging->name);
+  FOR_EACH (mean, &declarations->means) {
+    Strings columns = strings_split(mean->string, " ");
+    check_key(declarations, path, mean->name);
+    FOR_EACH (column, &columns)
+      check_column(declarations, path, "INSTRUMENTOR_MEAN", *column);
+    strings_finish(&columns);
+  }
+}
+
+// In the order that <instrumentor/tool.h> numbers them.
+static void add_experiment_columns(Declarations *declarations, const char *path) {
+  if (declarations->columns.count || declarations->label)
+    fatal("%s: a tool with INSTRUMENTOR_EXPERIMENTS has no columns or label\nCount in a second "
+          "tool beside it.",
+          path);
+  strings_add_words(&declarations->columns,
+                    "experiments pieces microseconds pieces_squared product microseconds_squared");
+  declarations->label = string_copy("speedup");
 }
 
 // Filters, options and the kit's memory need no tool.
@@ -182,20 +213,27 @@ static void check_linkage_of_hooks(const Runtime *runtime) {
 Declarations declarations_take(Runtime *runtime) {
   static const char *const callback_names[CALLBACK_COUNT] = {
       DECLARATION_PREFIX "on_process_start", DECLARATION_PREFIX "on_process_end",
-      DECLARATION_PREFIX "on_thread_start", DECLARATION_PREFIX "on_thread_end"};
+      DECLARATION_PREFIX "on_thread_start", DECLARATION_PREFIX "on_thread_end",
+      DECLARATION_PREFIX "on_sample"};
   const char *path = runtime_path(runtime);
   Declarations declarations = {0};
   FOR_EACH_GLOBAL (variable, runtime->module) {
     const char *what = after(ir_name(variable), DECLARATION_PREFIX);
     if (what && !LLVMIsDeclaration(variable)) {
       read_declaration(&declarations, path, what, variable);
-      LLVMDeleteGlobal(variable);
+      // The compiler may have merged an equal literal into it.
+      ir_set_name(variable, "");
+      LLVMSetLinkage(variable, LLVMPrivateLinkage);
+      if (!LLVMGetFirstUse(variable))
+        LLVMDeleteGlobal(variable);
     }
   }
   for (KitCallback which = 0; which < CALLBACK_COUNT; which++)
     declarations.callbacks[which] = LLVMGetNamedFunction(runtime->module, callback_names[which]);
   if (!declarations.calls)
     declarations.calls = calls_needed(&declarations, runtime->module);
+  if (declarations.has_experiments)
+    add_experiment_columns(&declarations, path);
   if (declarations.name)
     check_tool(&declarations, path);
   else if (needs_tool(&declarations, runtime->module) && !runtime->files.items[0]->is_shipped)
@@ -224,6 +262,8 @@ void declarations_finish(Declarations *declarations) {
   finish_list(&declarations->options);
   finish_list(&declarations->filters);
   finish_list(&declarations->units);
+  finish_list(&declarations->mergings);
+  finish_list(&declarations->means);
   FOR_EACH (setting, &declarations->settings)
     free(setting->name);
   vector_finish(&declarations->settings);

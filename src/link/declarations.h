@@ -35,7 +35,8 @@ typedef struct {
   CallKind calls;
   uint64_t thread_state_size;
   Stage stage;
-  DeclaredList options, filters, units;
+  DeclaredList options, filters, units, mergings, means;
+  bool has_experiments;
   VECTOR(DeclaredSetting) settings;
   // In the runtime's module.
   LLVMValueRef callbacks[CALLBACK_COUNT];

@@ -112,6 +112,7 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
       or_null(runtime, tool->callbacks[ON_PROCESS_END]),
       or_null(runtime, tool->callbacks[ON_THREAD_START]),
       or_null(runtime, tool->callbacks[ON_THREAD_END]),
+      or_null(runtime, tool->callbacks[ON_SAMPLE]),
       or_null(runtime, add_settings(runtime, tool)),
       users,
       define_hidden(runtime, DEFAULT_PREFIX "handle", suffix, or_null(runtime, NULL)),

@@ -14,12 +14,30 @@ static size_t column_count(const Declarations *tool) {
 }
 
 static const char *unit_of(const Declarations *tool, size_t column) {
-  if (tool->calls >= CALLS_TIMED && (column == INCLUSIVE_COLUMN || column == SELF_COLUMN))
+  if (tool->calls >= CALLS_SAMPLED && (column == INCLUSIVE_COLUMN || column == SELF_COLUMN))
     return "ns";
   FOR_EACH (unit, &tool->units)
     if (string_equals(unit->name, column_key(tool, column)))
       return unit->string;
   return NULL;
+}
+
+// "least" or "most", or null for a sum.
+static const char *merging_of(const Declarations *tool, size_t column) {
+  FOR_EACH (merging, &tool->mergings)
+    if (string_equals(merging->name, column_key(tool, column)))
+      return merging->string;
+  return NULL;
+}
+
+static void write_mean(JsonWriter *json, const Declared *mean) {
+  Strings columns = strings_split(mean->string, " ");
+  json_open(json, NULL, '{');
+  json_write_string(json, "key", mean->name);
+  json_write_string(json, "mean_of", columns.items[0]);
+  json_write_string(json, "over", *vector_last(&columns));
+  json_close(json, '}');
+  strings_finish(&columns);
 }
 
 static void write_derived_column(JsonWriter *json, const char *key, const char *rule,
@@ -37,12 +55,16 @@ static void write_columns(JsonWriter *json, const Declarations *tool) {
     json_write_string(json, "key", column_key(tool, i));
     if (unit_of(tool, i))
       json_write_string(json, "unit", unit_of(tool, i));
-    if (tool->calls >= CALLS_TIMED && i == INCLUSIVE_COLUMN)
+    if (tool->calls >= CALLS_SAMPLED && i == INCLUSIVE_COLUMN)
       json_write_boolean(json, "inclusive", true);
-    if (tool->coverage)
+    if (tool->coverage || merging_of(tool, i))
       json_write_boolean(json, "optional", true);
+    if (merging_of(tool, i))
+      json_write_string(json, "merge", merging_of(tool, i));
     json_close(json, '}');
   }
+  FOR_EACH (mean, &tool->means)
+    write_mean(json, mean);
   if (tool->coverage) {
     write_derived_column(json, "lines", "counts_present", tool->coverage);
     write_derived_column(json, "lines_run", "counts_nonzero", tool->coverage);
@@ -71,6 +93,15 @@ static void write_table(JsonWriter *json, const char *name, const char *by, cons
   json_close(json, '}');
 }
 
+static void write_sampled_lines(JsonWriter *json, const Declarations *tool) {
+  json_open(json, NULL, '{');
+  json_write_string(json, "name", "lines");
+  write_words(json, "by", "function file line");
+  write_words(json, "columns", column_key(tool, SELF_COLUMN));
+  json_write_boolean(json, "of_samples", true);
+  json_close(json, '}');
+}
+
 static void write_coverage_tables(JsonWriter *json, const Declarations *tool) {
   Text others = {0};
   FOR_EACH (column, &tool->columns)
@@ -88,11 +119,13 @@ static void write_tables(JsonWriter *json, const Declarations *tool) {
   json_open(json, "tables", '[');
   if (tool->calls == CALLS_IN_TIMELINE) {
     write_table(json, "functions", "function", NULL);
-  } else if (tool->calls == CALLS_TIMED && tool->columns.count == TIMED_COLUMNS) {
+  } else if (tool->calls >= CALLS_SAMPLED && tool->columns.count == TIMED_COLUMNS) {
     write_table(json, "functions", "function file line", NULL);
+    if (tool->calls == CALLS_SAMPLED)
+      write_sampled_lines(json, tool);
   } else if (tool->coverage) {
     write_coverage_tables(json, tool);
-  } else if (tool->columns.count) {
+  } else if (tool->columns.count && !tool->has_experiments) {
     if (tool->label)
       write_table(json, "totals", "label", NULL);
     write_table(json, "functions", "function file", NULL);
@@ -110,21 +143,21 @@ static void write_weight(JsonWriter *json, const Declarations *tool) {
     json_write_string(json, NULL,
                       tool->coverage
                           ? tool->coverage
-                          : column_key(tool, tool->calls >= CALLS_TIMED ? SELF_COLUMN : 0));
+                          : column_key(tool, tool->calls >= CALLS_SAMPLED ? SELF_COLUMN : 0));
   json_close(json, ']');
 }
 
 static void append_layout(Text *text, const Declarations *tool) {
-  static const char *const records[] = {[CALLS_IGNORED] = "sites",
-                                        [CALLS_STACKED] = "sites",
-                                        [CALLS_IN_PATHS] = "paths",
-                                        [CALLS_TIMED] = "paths",
-                                        [CALLS_IN_TIMELINE] = "timeline"};
+  static const char *const records[] = {
+      [CALLS_IGNORED] = "sites", [CALLS_STACKED] = "sites", [CALLS_IN_PATHS] = "paths",
+      [CALLS_SAMPLED] = "paths", [CALLS_TIMED] = "paths",   [CALLS_IN_TIMELINE] = "timeline"};
   JsonWriter json = {.out = text, .flat_depth = 1};
   json_open(&json, NULL, '{');
   json_write_string(&json, "records", records[tool->calls]);
   if (tool->label)
     json_write_string(&json, "label", tool->label);
+  if (tool->has_experiments)
+    json_write_boolean(&json, "experiments", true);
   write_columns(&json, tool);
   write_weight(&json, tool);
   write_tables(&json, tool);
@@ -139,7 +172,11 @@ static void append_terminated(Text *text, const char *string) {
 
 Text shape_build(const Declarations *tool) {
   Text bytes = {0};
-  ToolShape head = {(uint8_t)tool->calls, (uint8_t)tool->columns.count, tool->coverage != NULL};
+  ToolShape head = {
+      (uint8_t)tool->calls, (uint8_t)tool->columns.count, tool->coverage != NULL, 0, {0}};
+  for (size_t i = 0; i < tool->columns.count; i++)
+    if (merging_of(tool, i))
+      head.mergings[i] = string_equals(merging_of(tool, i), "least") ? MERGE_LEAST : MERGE_MOST;
   text_append_bytes(&bytes, &head, sizeof head);
   append_terminated(&bytes, tool->name);
   append_layout(&bytes, tool);

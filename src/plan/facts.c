@@ -229,6 +229,8 @@ Fact site_describe(const Site *site, Role role) {
     return fact_integer(site->phase == PHASE_PRE ? site->event->id : -site->event->id);
   case ROLE_SITE:
     return describe_pointer(site, ORIGIN_SITE_TABLE, 0);
+  case ROLE_MEMO:
+    return describe_pointer(site, ORIGIN_FAMILY, 0);
   case ROLE_SITE_FILE:
     return fact_text(site_location(site).file);
   case ROLE_SITE_FUNCTION:

@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "ir/locations.h"
 #include "ir/target.h"
+#include "plan/libraries.h"
 #include "plan/loops.h"
 #include "plan/marks.h"
 #include "plan/objects.h"
@@ -138,6 +139,7 @@ typedef struct {
   // Answers that would be slow to find again for each access.
   Objects objects;
   Variables variables;
+  Libraries libraries;
   Map swifterror_values;
   // Of the functions that have hooks on loops.
   Map loops_by_function, loops_by_header;

@@ -175,7 +175,7 @@ static bool applies(const Preparer *preparer, const Part *part) {
 }
 
 static bool collects_from_gpu(const Preparer *preparer, const Part *part) {
-  bool collects = part->declared.columns.count && part->declared.calls < CALLS_TIMED;
+  bool collects = part->declared.columns.count && part->declared.calls < CALLS_SAMPLED;
   FOR_EACH (config, &part->configs)
     collects |= (*config)->hooks[HOOK_MODULE][PHASE_POST].enabled;
   return collects && preparer->occasion.hosts_gpu_code;
@@ -214,7 +214,9 @@ static Part companion_of(Preparer *preparer, const Part *tool) {
           "Leave GPU code alone with a config that holds\n"
           "{\"configuration\": {\"gpu_enabled\": false}}",
           preparer->occasion.name, tool->declared.name);
-  Part part = load_companion(preparer, "companion-calls", tool->fingerprint);
+  Part part = load_companion(
+      preparer, tool->declared.calls >= CALLS_SAMPLED ? "companion-timed-calls" : "companion-calls",
+      tool->fingerprint);
   Config *config = part.configs.items[0];
   const Config *model = tool->configs.items[0];
   FOR_EACH (narrowing, &model->narrowings)
@@ -237,12 +239,22 @@ static void check_names_differ(const Preparation *preparation) {
               runtime_path(&other->runtime), runtime_path(&part->runtime), part->declared.name);
 }
 
+// One of these serves all the tools of a module.
+static void add_shared_companion(Preparer *preparer, const char *name) {
+  Part part = load_companion(preparer, name, 0);
+  check_part(preparer, &part);
+  if (module_has_had(preparer->module, DEFAULT_PREFIX, part.suffix))
+    part_finish(&part);
+  else
+    vector_push(&preparer->result->parts, part);
+}
+
 // Keeps the parts that have work to do here, and adds the companions that they need.
 static void settle_parts(Preparer *preparer) {
   Preparation *result = preparer->result;
   __typeof__(result->parts) candidates = result->parts;
   memset(&result->parts, 0, sizeof result->parts);
-  bool has_tool = false;
+  bool has_tool = false, measures_time = false;
   FOR_EACH (part, &candidates) {
     Stage stage = part->declared.stage ? part->declared.stage : STAGE_LATE;
     if ((preparer->occasion.stage && preparer->occasion.stage != stage) ||
@@ -258,16 +270,15 @@ static void settle_parts(Preparer *preparer) {
       part->runtime.module = NULL;
     }
     has_tool |= part_is_tool(part);
+    measures_time |= part_is_tool(part) && part->declared.calls >= CALLS_SAMPLED;
     vector_push(&result->parts, *part);
   }
   vector_finish(&candidates);
-  if (has_tool && !target_of(preparer->module).is_gpu) {
-    Part endings = load_companion(preparer, "companion-endings", 0);
-    check_part(preparer, &endings);
-    if (module_has_had(preparer->module, DEFAULT_PREFIX, endings.suffix))
-      part_finish(&endings);
-    else
-      vector_push(&result->parts, endings);
+  if (has_tool && !target_of(preparer->module).is_gpu)
+    add_shared_companion(preparer, "companion-endings");
+  if (measures_time) {
+    add_shared_companion(preparer, "companion-regions");
+    add_shared_companion(preparer, "companion-messages");
   }
 }
 

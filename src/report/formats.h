@@ -3,11 +3,18 @@
 #define REPORT_FORMATS_H
 
 #include "report/results.h"
+#include "support/output.h"
 
-// Each row has a file of its name, which defines report_append_NAME.
-#define REPORT_FORMATS(ROW) ROW(text) ROW(json) ROW(html) ROW(folded) ROW(lcov)
+// The first is the default. Each has a file that defines report_write_NAME.
+#define REPORT_FORMATS(ROW)                                                                        \
+  ROW(text) ROW(json) ROW(html) ROW(csv) ROW(folded) ROW(perfetto) ROW(lcov) ROW(lcov2)
 
-#define DECLARE_FORMAT(name) void report_append_##name(Text *text, const Report *report);
+#define DECLARE_FORMAT(name) void report_write_##name(Sink *sink, const Report *report);
 REPORT_FORMATS(DECLARE_FORMAT)
+
+// For a format that suits only some tools: it is fatal if none is there, and the others are warned
+// of.
+void report_check_suitable(const Report *report, bool (*suits)(const Results *), const char *format,
+                           const char *tool);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "report/results.h"
 
-// `paths` are results, stores and folders. Problems
-// are fatal, and so is finding nothing.
-Report report_read(const Strings *paths, const Selection *selection);
+// `paths` are results, stores and folders, in which the files of `passed_over` do not count.
+// Problems are fatal, and so is finding nothing.
+Report report_read(const Strings *paths, const Strings *passed_over, const Request *request);
 
 #endif

@@ -2,107 +2,161 @@
 #include "report/formats.h"
 
 #include "abi/result_format.h"
-#include "report/tables.h"
+#include "abi/result_timeline.h"
+#include "report/curves.h"
+#include "report/json_rows.h"
+#include "report/progress.h"
+#include "report/timeline.h"
 
 static void write_ways(JsonWriter *json, const Ways *ways) {
   json_open(json, RESULT_BRANCHES_KEY, '[');
   FOR_EACH (way, ways) {
     json_open(json, NULL, '[');
-    json_write_integer(json, NULL, (int64_t)way->branch);
-    json_write_integer(json, NULL, (int64_t)way->successor);
-    json_write_integer(json, NULL, (int64_t)way->count);
+    json_write_count(json, NULL, way->branch);
+    json_write_count(json, NULL, way->successor);
+    json_write_count(json, NULL, way->count);
     json_close(json, ']');
   }
   json_close(json, ']');
 }
 
-static void write_record(JsonWriter *json, const Layout *layout, const Row *row, int depth) {
+static void write_record(Sink *sink, JsonWriter *json, const Layout *layout, const Row *row,
+                         unsigned depth) {
   json_open(json, NULL, '{');
   if (depth)
-    json_write_integer(json, "depth", depth);
-  row_write_fields(json, layout, row, ~0U, row->present);
-  if (row->launches && layout->is_by_kernel)
-    json_write_integer(json, RESULT_LAUNCHES_KEY, (int64_t)row->launches);
+    json_write_count(json, "depth", depth);
+  json_write_key(json, layout, NULL, &row->key, ~(unsigned)PART_CATEGORY);
+  if (row->key.is_line)
+    json_write_count(json, RESULT_AT_LINE_KEY, 1);
+  json_write_values(json, layout, row, row->present);
   if (row->ways.count)
     write_ways(json, &row->ways);
   json_close(json, '}');
+  sink_drain(sink);
   FOR_EACH (child, &row->children)
-    write_record(json, layout, *child, depth + 1);
+    write_record(sink, json, layout, *child, depth + 1);
 }
 
-static void write_events(JsonWriter *json, const cJSON *events) {
+typedef struct {
+  ResultWriter writer;
+  Sink *sink;
+  uint64_t origin_ns;
+  const Owner *thread;
+  char buffer[1 << 14];
+} EventWriter;
+
+static void flush_events(ResultWriter *writer) {
+  Sink *sink = ((EventWriter *)writer)->sink;
+  text_append_bytes(&sink->text, writer->buffer, writer->length);
+  writer->length = 0;
+  sink_drain(sink);
+}
+
+static void write_event(const Span *span, void *context) {
+  EventWriter *events = context;
+  const Owner *thread = span->thread;
+  ResultEvent event = {span->kind->phase,
+                       span->kind->name,
+                       span->kind->category,
+                       thread->process->unique_pid,
+                       thread->tid,
+                       span->start_ns - events->origin_ns,
+                       span->end_ns - events->origin_ns,
+                       span->amount,
+                       span->kind->is_continued};
+  if (!events->thread || events->thread->process != thread->process) {
+    char *title = process_title(thread->process);
+    result_put_name(&events->writer, "process_name", title, &event);
+    free(title);
+  }
+  if (events->thread != thread && *thread->name)
+    result_put_name(&events->writer, "thread_name", thread->name, &event);
+  events->thread = thread;
+  result_put_event(&events->writer, &event);
+}
+
+// Viewers keep times in doubles, which hold them to the nanosecond only for some weeks after boot.
+static void write_events(Sink *sink, JsonWriter *json, const Results *results) {
+  const uint64_t second = 1000000000, latest_exact_ns = UINT64_C(1) << 49,
+                 earliest_ns = results->events.earliest_ns;
+  EventWriter events = {
+      .sink = sink, .origin_ns = earliest_ns > latest_exact_ns ? earliest_ns / second * second : 0};
+  events.writer = (ResultWriter){events.buffer, 0, sizeof events.buffer, .flush = flush_events};
+  if (events.origin_ns)
+    json_write_count(json, TIMELINE_ORIGIN_KEY, events.origin_ns / 1000);
+  json_write_boolean(json, TIMELINE_SORTED_KEY, true);
   json_open(json, "traceEvents", '[');
-  for (const cJSON *event = events->child; event; event = event->next) {
-    char *printed = cJSON_PrintUnformatted(event);
-    json_write_verbatim(json, NULL, printed);
-    cJSON_free(printed);
-  }
+  progress_begin("writing the timeline");
+  spool_visit(&results->events, write_event, &events);
+  flush_events(&events.writer);
+  json->has_members = results->events.count;
   json_close(json, ']');
 }
 
-static void write_place(JsonWriter *json, const Layout *layout, Key place) {
-  row_write_fields(json, layout, &(Row){.key = place}, BY_FUNCTION | BY_FILE | BY_LINE, 0);
-}
-
-static void write_findings(JsonWriter *json, const Results *results) {
-  json_open(json, "findings", '[');
-  FOR_EACH (finding, &results->findings) {
-    json_open(json, NULL, '{');
-    write_place(json, &results->layout, (*finding)->place);
-    json_write_string(json, "format", (*finding)->format);
-    json_write_string(json, "message", (*finding)->place.label);
-    json_write_integer(json, "count", (int64_t)(*finding)->count);
-    json_open(json, "path", '[');
-    FOR_EACH (call, &(*finding)->path) {
-      json_open(json, NULL, '{');
-      write_place(json, &results->layout, *call);
-      json_close(json, '}');
-    }
-    json_close(json, ']');
-    json_close(json, '}');
-  }
-  json_close(json, ']');
-}
-
-static void write_results(JsonWriter *json, const Results *results) {
-  const Layout *layout = &results->layout;
-  json_open(json, NULL, '{');
-  json_write_integer(json, "version", RESULT_FORMAT_VERSION);
+static void write_head(JsonWriter *json, const Results *results) {
+  json_write_count(json, "version", RESULT_FORMAT_VERSION);
   json_write_string(json, "tool", results->tool);
-  json_write_integer(json, "processes", (int64_t)results->process_count);
-  json_write_integer(json, "dropped", (int64_t)results->dropped);
+  json_write_count(json, "processes", results->process_count);
+  json_write_count(json, "dropped", results->dropped);
   if (results->unfinished_count)
-    json_write_integer(json, "unfinished", (int64_t)results->unfinished_count);
-  json_write_verbatim(json, "layout", layout->json);
+    json_write_count(json, "unfinished", results->unfinished_count);
+  if (results->is_sampled)
+    json_write_count(json, "samples", results->sample_count);
+  if (results->build && !results->mixes_builds) {
+    json_write_string(json, "program", results->program);
+    json_write_count(json, "build", results->build);
+  }
+  json_write_verbatim(json, "layout", results->layout.json);
+  if (!results->layout.metrics.count || !vector_last(&results->layout.metrics)->is_extra)
+    return;
+  json_open(json, RESULT_EXTRA_COLUMNS_KEY, '[');
+  FOR_EACH (metric, &results->layout.metrics)
+    if (metric->is_extra)
+      json_write_string(json, NULL, metric->key);
+  json_close(json, ']');
+}
+
+static void write_results(Sink *sink, JsonWriter *json, const Results *results) {
+  StringMap strings = {0};
+  Names names = names_of(results, &strings);
+  json_open(json, NULL, '{');
+  write_head(json, results);
   if (results->findings.count)
-    write_findings(json, results);
+    json_write_findings(json, results, &names);
+  if (results->layout.has_experiments) {
+    Curves curves = curves_build(results);
+    curves_write(json, &curves);
+    curves_finish(&curves);
+  }
   Tables tables = tables_build(results);
   FOR_EACH (table, &tables)
-    table_write_rows(json, table->name, layout, table);
+    json_write_table(json, table->name, results, &names, table);
   tables_finish(&tables);
-  if (layout->kind == RECORDS_IN_TIME) {
-    write_events(json, results->timeline.events);
+  if (results->layout.kind == RECORDS_IN_TIME) {
+    write_events(sink, json, results);
   } else {
     json_open(json, "records", '[');
-    FOR_EACH (row, &results->records.rows)
+    FOR_EACH (row, &results->records.set.rows)
       if (!(*row)->parent || (*row)->parent == &results->root)
-        write_record(json, layout, *row, (*row)->parent ? 1 : 0);
+        write_record(sink, json, &results->layout, *row, (*row)->parent ? 1 : 0);
     json_close(json, ']');
   }
   json_close(json, '}');
+  names_finish(&names);
+  string_map_finish(&strings);
 }
 
-void report_append_json(Text *text, const Report *report) {
+void report_write_json(Sink *sink, const Report *report) {
   if (report->count == 1) {
-    write_results(&(JsonWriter){.out = text, .flat_depth = 3}, report->items[0]);
+    write_results(sink, &(JsonWriter){.out = &sink->text, .flat_depth = 3}, report->items[0]);
     return;
   }
-  JsonWriter json = {.out = text, .flat_depth = 5};
+  JsonWriter json = {.out = &sink->text, .flat_depth = 5};
   json_open(&json, NULL, '{');
-  json_write_integer(&json, "version", RESULT_FORMAT_VERSION);
+  json_write_count(&json, "version", RESULT_FORMAT_VERSION);
   json_open(&json, "tools", '[');
   FOR_EACH (results, report)
-    write_results(&json, *results);
+    write_results(sink, &json, *results);
   json_close(&json, ']');
   json_close(&json, '}');
 }

@@ -1,9 +1,6 @@
 #include "report/layout.h"
 
-#include "abi/result_format.h"
 #include "embedded.h"
-
-#include <ctype.h>
 
 int layout_find(const Layout *layout, const char *key) {
   FOR_EACH (metric, &layout->metrics)
@@ -74,16 +71,23 @@ static void read_column(const Reader *reader, Layout *layout, const cJSON *colum
   const cJSON *ways = reader_member(reader, column, "counts_ways", cJSON_IsString, OPTIONAL);
   if (ways)
     metric.derivation = COUNTS_WAYS + position_among(reader, ways, "all taken");
+  const cJSON *merging = reader_member(reader, column, "merge", cJSON_IsString, OPTIONAL);
+  metric.merging = merging ? position_among(reader, merging, "sum least most") : MERGE_SUM;
+  const cJSON *mean = reader_member(reader, column, "mean_of", cJSON_IsString, OPTIONAL);
+  if (mean) {
+    metric.derivation = IS_MEAN;
+    metric.source = named_metric(reader, layout, mean);
+    metric.divisor = named_metric(reader, layout,
+                                  reader_member(reader, column, "over", cJSON_IsString, REQUIRED));
+  }
   layout->metrics.items[layout->metrics.count++] = metric;
 }
 
 static void read_table(const Reader *reader, Layout *layout, const cJSON *node) {
   TableLayout table = {
       .name = string_map_intern(&layout->strings, reader_string(reader, node, "name"))};
-  char *title = string_copy(table.name);
-  *title = (char)toupper((unsigned char)*title);
-  table.title = string_map_intern(&layout->strings, title);
-  free(title);
+  table.is_of_samples =
+      cJSON_IsTrue(reader_member(reader, node, "of_samples", cJSON_IsBool, OPTIONAL));
   for (const cJSON *part = reader_member(reader, node, "by", cJSON_IsArray, REQUIRED)->child; part;
        part = part->next)
     table.parts |=
@@ -92,7 +96,7 @@ static void read_table(const Reader *reader, Layout *layout, const cJSON *node) 
   const cJSON *columns = reader_member(reader, node, "columns", cJSON_IsArray, OPTIONAL);
   table.metrics =
       columns ? read_metric_set(reader, layout, columns) : (1U << layout->metrics.count) - 1;
-  if (!(table.parts & ~BY_LINE))
+  if (!(table.parts & ~PART_LINE))
     reader_reject(reader, node, "its rows have no name");
   vector_push(&layout->tables, table);
 }
@@ -113,6 +117,10 @@ static Layout read_layout(const Reader *reader, const cJSON *node) {
   for (const cJSON *table = reader_member(reader, node, "tables", cJSON_IsArray, REQUIRED)->child;
        table; table = table->next)
     read_table(reader, &layout, table);
+  layout.has_experiments =
+      cJSON_IsTrue(reader_member(reader, node, "experiments", cJSON_IsBool, OPTIONAL));
+  if (!layout.weight && layout.tables.count)
+    reader_reject(reader, node, "its tables have no weight");
   layout.json = cJSON_PrintUnformatted(node);
   return layout;
 }
@@ -132,23 +140,35 @@ Layout layout_read(const Reader *reader, const cJSON *result) {
   return layout;
 }
 
-void layout_divide_by_kernel(Layout *layout) {
-  layout->is_by_kernel = true;
-  layout->metrics.items[layout->metrics.count++] =
-      (Metric){RESULT_LAUNCHES_KEY, RESULT_LAUNCHES_KEY, .derivation = COUNTS_LAUNCHES};
-  FOR_EACH (table, &layout->tables)
-    table->parts |= BY_KERNEL;
-  vector_push(&layout->tables, (TableLayout){0});
-  memmove(layout->tables.items + 1, layout->tables.items,
-          (layout->tables.count - 1) * sizeof(TableLayout));
-  layout->tables.items[0] =
-      (TableLayout){"kernels", "Kernels", BY_KERNEL, (1U << layout->metrics.count) - 1};
+unsigned layout_add_extra(Layout *layout, const char *key) {
+  if (layout_find(layout, key) >= 0)
+    return (unsigned)layout_find(layout, key);
+  if (layout->metrics.count == MOST_METRICS)
+    fatal("the results have too many columns, such as '%s'\nReport on runs that counted the same "
+          "events.",
+          key);
+  layout->metrics.items[layout->metrics.count] =
+      (Metric){string_map_intern(&layout->strings, key), heading_of(layout, key, false),
+               .is_optional = true, .is_extra = true};
+  return layout->metrics.count++;
 }
 
-// Derived metrics come last.
+int layout_line_metric(const Layout *layout) {
+  FOR_EACH (metric, &layout->metrics)
+    if (metric->derivation == COUNTS_NONZERO)
+      return (int)metric->source;
+  return -1;
+}
+
+const Metric *layout_weight_metric(const Layout *layout) {
+  return layout->weight ? &layout->metrics.items[__builtin_ctz(layout->weight)] : NULL;
+}
+
+// Derived and extra metrics come last.
 static unsigned recorded_count(const Layout *layout) {
   unsigned count = layout->metrics.count;
-  while (count && layout->metrics.items[count - 1].derivation != FROM_RECORDS)
+  while (count && (layout->metrics.items[count - 1].derivation != FROM_RECORDS ||
+                   layout->metrics.items[count - 1].is_extra))
     count--;
   return count;
 }

@@ -5,7 +5,7 @@
 #include "abi/shape.h"
 #include "report/reader.h"
 
-// A tool's own columns, and those that are derived from them.
+// A tool's own columns, those that the core adds, and those that are derived from them.
 enum { MOST_METRICS = MOST_COLUMNS + 5 };
 
 // A set of metrics, a bit for each.
@@ -13,11 +13,12 @@ typedef uint32_t MetricSet;
 
 typedef enum {
   FROM_RECORDS,
+  // These count lines, or the ways of their branches.
   COUNTS_PRESENT,
   COUNTS_NONZERO,
   COUNTS_WAYS,
   COUNTS_WAYS_TAKEN,
-  COUNTS_LAUNCHES
+  IS_MEAN
 } Derivation;
 
 typedef struct {
@@ -26,23 +27,33 @@ typedef struct {
   bool is_time;
   // Not every record has it.
   bool is_optional;
+  // The result's layout lacks it, and tables have it only if some record does.
+  bool is_extra;
   // A caller's value holds those of its callees.
   bool is_inclusive;
-  // A derived metric counts the records in which `source` is present, or is not 0; or the ways out
-  // of branches.
+  Merging merging;
   Derivation derivation;
-  unsigned source;
+  // The metric that it is derived from, and the one that a mean is divided by.
+  unsigned source, divisor;
 } Metric;
 
-// The parts of a record's key.
-enum { BY_FUNCTION = 1, BY_FILE = 2, BY_LINE = 4, BY_LABEL = 8, BY_KERNEL = 16 };
+// The parts of a key that can tell rows apart.
+enum {
+  PART_FUNCTION = 1,
+  PART_FILE = 2,
+  PART_LINE = 4,
+  PART_LABEL = 8,
+  PART_CATEGORY = 16,
+  PART_OWNER = 32
+};
 
 typedef struct {
-  // As a JSON key, and in a heading.
-  const char *name, *title;
-  // The parts that tell its rows apart, and the metrics that make sense in it.
+  // As a JSON key.
+  const char *name;
   unsigned parts;
   MetricSet metrics;
+  // It is made of the lines that were sampled.
+  bool is_of_samples;
 } TableLayout;
 
 typedef enum { RECORDS_BY_SITE, RECORDS_BY_PATH, RECORDS_IN_TIME } RecordKind;
@@ -58,7 +69,8 @@ typedef struct {
   // The key that further divides a line's counts, or null.
   const char *label;
   VECTOR(TableLayout) tables;
-  bool is_by_kernel;
+  // Its records are of experiments in speeding places up.
+  bool has_experiments;
   // As it was read.
   char *json;
   StringMap strings;
@@ -67,12 +79,16 @@ typedef struct {
 // `result` is the object that holds it. One that was written before results had layouts gets that
 // of its tool. Problems are fatal.
 Layout layout_read(const Reader *reader, const cJSON *result);
-// Keeps kernels apart in every table, and adds a table of them.
-void layout_divide_by_kernel(Layout *layout);
+// Finds or adds an extra metric, and returns its position. Having no room for it is fatal.
+unsigned layout_add_extra(Layout *layout, const char *key);
 // Whether the records of one can be added to those of the other.
 bool layouts_agree(const Layout *left, const Layout *right);
 // The position of the metric, or -1.
 int layout_find(const Layout *layout, const char *key);
+// The metric that tells whether a line ran, or -1 if the tool lists only those that did.
+int layout_line_metric(const Layout *layout);
+// The first of those that make up the weight, or null.
+const Metric *layout_weight_metric(const Layout *layout);
 void layout_finish(Layout *layout);
 
 #endif

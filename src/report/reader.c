@@ -1,5 +1,10 @@
 #include "report/reader.h"
 
+#include "report/document.h"
+
+#include <errno.h>
+#include <math.h>
+
 void reader_reject(const Reader *reader, const cJSON *node, const char *format, ...) {
   Text problem = {0};
   va_list arguments;
@@ -26,14 +31,34 @@ const char *reader_string(const Reader *reader, const cJSON *object, const char 
   return reader_member(reader, object, key, cJSON_IsString, REQUIRED)->valuestring;
 }
 
-uint64_t reader_scaled(const Reader *reader, const cJSON *number, double scale) {
-  double value = number ? number->valuedouble * scale : 0;
-  if (!(value >= 0 && value < 0x1p63))
+const cJSON *reader_first(const Reader *reader, const cJSON *object, const char *key) {
+  const cJSON *list = reader_member(reader, object, key, cJSON_IsArray, OPTIONAL);
+  return list ? list->child : NULL;
+}
+
+static bool scale_digits(const char *digits, int decimals, uint64_t *value) {
+  char *rest;
+  errno = 0;
+  *value = strtoull(digits, &rest, 10);
+  bool fits = !errno;
+  for (rest += *rest == '.'; decimals--; rest += *rest != '\0')
+    fits &= !__builtin_mul_overflow(*value, 10, value) &&
+            !__builtin_add_overflow(*value, *rest ? *rest - '0' : 0, value);
+  return fits;
+}
+
+uint64_t reader_scaled(const Reader *reader, const cJSON *number, int decimals) {
+  double near = number ? number->valuedouble : 0;
+  for (int i = 0; i < decimals; i++)
+    near *= 10;
+  uint64_t value = near >= 0 && near < 0x1p64 ? (uint64_t)round(near) : 0;
+  const char *digits = number ? document_long_number(number) : NULL;
+  if (digits ? !scale_digits(digits, decimals, &value) : !(near >= 0 && near < 0x1p64))
     reader_reject(reader, number, "this number is out of range");
-  return (uint64_t)(value < 0x1p52 ? value + 0.5 : value);
+  return value;
 }
 
 uint64_t reader_count(const Reader *reader, const cJSON *object, const char *key,
                       Presence presence) {
-  return reader_scaled(reader, reader_member(reader, object, key, cJSON_IsNumber, presence), 1);
+  return reader_scaled(reader, reader_member(reader, object, key, cJSON_IsNumber, presence), 0);
 }

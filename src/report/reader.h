@@ -14,8 +14,12 @@ PRINTF_LIKE(3) _Noreturn void reader_reject(const Reader *reader, const cJSON *n
 const cJSON *reader_member(const Reader *reader, const cJSON *object, const char *key,
                            cJSON_bool (*has_type)(const cJSON *), Presence presence);
 const char *reader_string(const Reader *reader, const cJSON *object, const char *key);
-// A number that is not negative, times `scale`. Null gives 0.
-uint64_t reader_scaled(const Reader *reader, const cJSON *number, double scale);
+// Declares `item` for each in a list, which may be absent.
+#define READER_FOR_EACH(item, reader, object, key)                                                 \
+  for (const cJSON *item = reader_first(reader, object, key); item; item = item->next)
+const cJSON *reader_first(const Reader *reader, const cJSON *object, const char *key);
+// A number that is not negative, with its point moved right by `decimals`. Null gives 0.
+uint64_t reader_scaled(const Reader *reader, const cJSON *number, int decimals);
 uint64_t reader_count(const Reader *reader, const cJSON *object, const char *key,
                       Presence presence);
 

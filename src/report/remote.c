@@ -100,7 +100,7 @@ static Remote remote_open(pid_t pid) {
   Remote remote;
   for (int attempt = 0; !find_store(&remote, pid); attempt++) {
     if (attempt == MOST_ATTEMPTS)
-      fatal("process %d was not prepared for attaching\nBuild it with --tool profile or --tool "
+      fatal("process %d was not prepared for attaching\nBuild it with --tool sample, profile or "
             "trace, and start it with INSTRUMENTOR_ATTACH=1,\nwith an output folder that it can "
             "write to.",
             pid);
@@ -148,6 +148,11 @@ static uint32_t next_free_window(const Remote *remote) {
   return window;
 }
 
+// Hooks that are inlined then go to the core, which sees what else has changed.
+static void change_salt(StoreHeader *header) {
+  __atomic_store_n(&header->salt, hash_number(header->salt, clock_ticks()), __ATOMIC_RELEASE);
+}
+
 void remote_start(pid_t pid) {
   Remote remote = remote_open(pid);
   StoreHeader *header = remote.header;
@@ -156,6 +161,7 @@ void remote_start(pid_t pid) {
   uint32_t window = next_free_window(&remote);
   header->window_start = clock_ticks();
   __atomic_store_n(&header->window, window, __ATOMIC_RELEASE);
+  change_salt(header);
   __atomic_store_n(&header->is_dormant, false, __ATOMIC_RELEASE);
   remote_close(&remote);
 }
@@ -165,7 +171,7 @@ static void save_window(const Remote *remote, uint64_t now, Text *paths) {
   OpenStore store = store_open(remote->own_path, contents.data, contents.length);
   act_as_owner(remote);
   FOR_EACH (tool, &store.tools) {
-    if (!shape_reads_clock(tool->shape))
+    if (!shape_measures_time(tool->shape))
       continue;
     char *name = window_name(tool, remote->header->window), *path = path_beside(remote->path, name),
          *own_path = path_beside(remote->own_path, name);
@@ -186,6 +192,7 @@ void remote_stop(pid_t pid, Text *paths) {
   StoreHeader *header = remote.header;
   if (__atomic_exchange_n(&header->is_dormant, true, __ATOMIC_SEQ_CST))
     fatal("process %d is not recording\nAttach first.", pid);
+  change_salt(header);
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   uint64_t now = clock_ticks();

@@ -3,14 +3,19 @@
 #define REPORT_ROWS_H
 
 #include "report/layout.h"
+#include "report/owners.h"
 
-// Strings are the results' own, so equal ones are the same pointer. Absent ones are "".
+// Strings are the results' own, so equal ones are the same pointer. Absent ones are `no_text`.
 typedef struct {
-  const char *function, *file, *label;
+  const char *function, *file, *label, *category;
+  // Null unless the report is divided.
+  const Owner *owner;
   unsigned line;
-  // Null unless the report is by kernel.
-  const char *kernel;
+  // In a tree of calls, it stands for a line of its caller.
+  bool is_line;
 } Key;
+
+extern const char no_text[];
 
 // How often a branch of a line went to one of its successors.
 typedef struct {
@@ -22,14 +27,22 @@ typedef VECTOR(Way) Ways;
 
 void ways_add(Ways *ways, Way added);
 
+// The part of a row's weight that one thread, process or rank has.
+typedef struct {
+  const Owner *owner;
+  uint64_t weight;
+} Share;
+
 typedef struct Row {
   Key key;
   uint64_t values[MOST_METRICS];
   // The metrics that some record gave a value, even 0.
   MetricSet present;
-  // Only a record has these, and row_add leaves them out.
+  // row_add leaves these out.
   Ways ways;
-  uint64_t launches;
+  VECTOR(Share) shares;
+  // The same row in the results that these are compared with, or null.
+  const struct Row *base;
   // In a tree of calls.
   struct Row *parent;
   VECTOR(struct Row *) children;
@@ -37,13 +50,23 @@ typedef struct Row {
 
 typedef struct {
   VECTOR(Row *) rows;
-  StringMap index;
+  Row **slots;
+  size_t slot_count;
 } RowSet;
+
+// The key with only these of its parts.
+Key key_reduce(Key key, unsigned parts);
+bool keys_equal(const Key *left, const Key *right);
 
 // Finds or adds the row. With a `parent`, it is that row's child.
 Row *row_set_get(RowSet *set, Row *parent, Key key);
+// Null if there is none with no parent.
+Row *row_set_find(const RowSet *set, Key key);
 void row_set_finish(RowSet *set);
-void row_add(Row *row, const Row *added);
+void row_add(const Layout *layout, Row *row, const Row *added);
+// A null row weighs nothing.
 uint64_t row_weight(const Layout *layout, const Row *row);
+// Of a metric that is a mean.
+double row_mean(const Metric *metric, const Row *row);
 
 #endif

@@ -3,7 +3,7 @@
 #define REPORT_STORES_H
 
 #include "abi/store.h"
-#include "support/text.h"
+#include "report/timeline.h"
 
 bool store_has_magic(const char *bytes, size_t size);
 
@@ -23,6 +23,10 @@ typedef struct {
 OpenStore store_open(const char *name, const char *bytes, size_t size);
 // The tool's result. `now` is as in ResultWriter. If a part had to be left out, it warns.
 Text store_result(const OpenStore *store, const StoredTool *tool, uint64_t now);
+// These two give a timeline of any length: all but its events, and then those.
+Text store_result_without_events(const OpenStore *store, const StoredTool *tool);
+void store_give_events(const OpenStore *store, const StoredTool *tool, const char *stream_path,
+                       EventTaker *taker);
 void store_close(OpenStore *store);
 
 #endif

@@ -3,44 +3,41 @@
 #define REPORT_TABLES_H
 
 #include "report/results.h"
-#include "support/json_writer.h"
 
 typedef struct {
   // As a JSON key, and in a heading.
-  const char *name, *title;
+  char *name, *title;
   // The parts that tell its rows apart.
   unsigned parts;
   // The set of metrics that make sense in it.
-  unsigned metrics;
+  MetricSet metrics;
   RowSet set;
+  // Of all its rows.
+  uint64_t weight;
+  // If each row's weight is spread over several of these, its shares are theirs, in their order.
+  VECTOR(const Owner *) units;
+  // It holds the rows that these have as their bases.
+  RowSet base;
 } Table;
 
 typedef VECTOR(Table) Tables;
 
-Table table_build(const Results *results, unsigned parts);
-// Those that the result's layout asks for.
+// It has no name, and is compared with nothing.
+Table table_build(const Results *results, TableLayout wanted);
+void table_finish(Table *table);
+// Those that the result's layout and the request ask for.
 Tables tables_build(const Results *results);
 void tables_finish(Tables *tables);
+// How many of its rows are to be shown.
+size_t table_shown_count(const Results *results, const Table *table);
 
-// A tree for a flame graph: the call paths, or else file, function and line. A node's own weight
-// leaves out its children's.
+// How a row's weight is spread over its table's units.
 typedef struct {
-  const Row *root;
-  Row made_root;
-  RowSet made;
-} Flame;
+  uint64_t least, most;
+  double mean;
+  const Owner *least_in, *most_in;
+} Spread;
 
-void flame_init(Flame *flame, const Results *results);
-// The result is the caller's to free.
-char *flame_label(const Row *node);
-void flame_finish(Flame *flame);
-
-// An array of the table's rows, as objects.
-void table_write_rows(JsonWriter *json, const char *key, const Layout *layout, const Table *table);
-// A row's members, for an object that is open.
-void row_write_fields(JsonWriter *json, const Layout *layout, const Row *row, unsigned parts,
-                      MetricSet metrics);
-// A name in a format that has no escapes: control characters and `reserved` ones become '?'.
-void report_append_name(Text *text, const char *name, const char *reserved);
+Spread table_spread(const Table *table, const Row *row);
 
 #endif

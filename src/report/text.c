@@ -1,186 +1,342 @@
+// Tables for a person at a terminal.
 #include "report/formats.h"
 
+#include "report/curves.h"
+#include "report/flame.h"
+#include "report/grid.h"
+#include "report/summary.h"
 #include "report/tables.h"
 
 #include <inttypes.h>
-
-// The cells of a table, row by row. Numbers come first, since names can be of any length.
-typedef struct {
-  Strings cells;
-  size_t columns, numeric_columns;
-} Grid;
-
-static char *format_value(const Metric *metric, uint64_t value) {
-  return metric->is_time ? string_format("%.3f", (double)value / 1e6)
-                         : string_format("%" PRIu64, value);
-}
-
-static void add_name(Grid *grid, const char *name, unsigned line) {
-  Text cell = {0};
-  report_append_name(&cell, name, "");
-  if (line)
-    text_printf(&cell, ":%u", line);
-  vector_push(&grid->cells, text_release(&cell));
-}
-
-// A null `row` is the heading.
-static void add_row(Grid *grid, const Layout *layout, const Table *table, const Row *row) {
-  size_t start = grid->cells.count;
-  for (unsigned i = 0; i < layout->metrics.count; i++) {
-    const Metric *metric = &layout->metrics.items[i];
-    if (table->metrics & 1U << i)
-      vector_push(&grid->cells,
-                  row ? format_value(metric, row->values[i])
-                      : string_format("%s%s", metric->heading, metric->is_time ? " ms" : ""));
-  }
-  grid->numeric_columns = grid->cells.count - start;
-  if (table->parts & BY_KERNEL)
-    add_name(grid, row ? row->key.kernel : "kernel", 0);
-  if (table->parts & BY_LABEL)
-    add_name(grid, row ? row->key.label : layout->label, 0);
-  if (table->parts & BY_FUNCTION)
-    add_name(grid, row ? row->key.function : "function", 0);
-  if (table->parts & BY_FILE)
-    add_name(grid, row ? row->key.file : "source", row ? row->key.line : 0);
-  grid->columns = grid->cells.count - start;
-}
-
-static void append_grid(Text *text, const Grid *grid) {
-  enum { WIDEST_PADDING = 40, MOST_CELLS = MOST_METRICS + 4 };
-  size_t widths[MOST_CELLS] = {0};
-  for (size_t i = 0, column = 0; i < grid->cells.count; i++) {
-    size_t width = strlen(grid->cells.items[i]);
-    if (width > widths[column])
-      widths[column] = width < WIDEST_PADDING ? width : WIDEST_PADDING;
-    column = column + 1 == grid->columns ? 0 : column + 1;
-  }
-  for (size_t i = 0, column = 0; i < grid->cells.count; i++) {
-    if (column + 1 == grid->columns)
-      text_printf(text, "  %s\n", grid->cells.items[i]);
-    else
-      text_printf(text, column < grid->numeric_columns ? "  %*s" : "  %-*s", (int)widths[column],
-                  grid->cells.items[i]);
-    column = column + 1 == grid->columns ? 0 : column + 1;
-  }
-}
-
-// A path's weight with that of its callees.
-static uint64_t add_totals(Map *totals, const Layout *layout, const Row *node) {
-  uint64_t total = row_weight(layout, node);
-  FOR_EACH (child, &node->children)
-    total += add_totals(totals, layout, *child);
-  map_put(totals, node, (void *)(uintptr_t)total); // NOLINT(performance-no-int-to-ptr)
-  return total;
-}
-
-static uint64_t total_of(const Map *totals, const Row *node) {
-  return (uintptr_t)map_get(totals, node);
-}
-
-static int compare_totals(const void *left_item, const void *right_item, void *totals) {
-  const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
-  uint64_t left_total = total_of(totals, left), right_total = total_of(totals, right);
-  return left_total == right_total ? strcmp(left->key.function, right->key.function)
-                                   : (left_total < right_total) - (left_total > right_total);
-}
+#include <math.h>
+#include <sys/ioctl.h>
 
 typedef struct {
-  Grid grid;
+  Text *text;
+  const Results *results;
   const Layout *layout;
-  Table table;
-  Map totals;
+  Names names;
+  Grid grid;
+  size_t width;
+} Page;
+
+static size_t page_width(const Sink *sink, const Request *request) {
+  enum { USUAL_WIDTH = 160 };
+  struct winsize window = {0};
+  if (request->has_full_names)
+    return 0;
+  return ioctl(sink->descriptor, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col
+                                                                            : USUAL_WIDTH;
+}
+
+// In this file, a null row stands for the heading.
+static void add_amount(Page *page, const Metric *metric, const char *heading,
+                       const uint64_t *amount) {
+  if (!amount)
+    grid_add(&page->grid, CELL_NUMBER, "%s%s", heading, metric->is_time ? " ms" : "");
+  else if (metric->is_time)
+    grid_add(&page->grid, CELL_NUMBER, "%.3f", (double)*amount / 1e6);
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%" PRIu64, *amount);
+}
+
+static void add_share(Page *page, bool is_heading, uint64_t part, uint64_t whole) {
+  if (is_heading)
+    grid_add(&page->grid, CELL_NUMBER, "share");
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%.1f%%", whole ? 100 * (double)part / (double)whole : 0);
+}
+
+static void add_change(Page *page, bool is_heading, uint64_t now, uint64_t before) {
+  const Metric *metric = layout_weight_metric(page->layout);
+  char sign = now < before ? '-' : '+';
+  uint64_t change = now < before ? before - now : now - before;
+  if (is_heading)
+    add_amount(page, metric, "change", NULL);
+  else if (metric->is_time)
+    grid_add(&page->grid, CELL_NUMBER, "%c%.3f", sign, (double)change / 1e6);
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%c%" PRIu64, sign, change);
+  if (is_heading || !before || !now)
+    grid_add(&page->grid, CELL_NUMBER, "%s",
+             is_heading ? "by"
+             : now      ? "new"
+             : before   ? "gone"
+                        : "");
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%c%.1f%%", sign, 100 * (double)change / (double)before);
+  add_amount(page, metric, "before", is_heading ? NULL : &before);
+}
+
+static void add_metrics(Page *page, const Row *row, MetricSet metrics) {
+  for (unsigned i = 0; i < page->layout->metrics.count; i++) {
+    const Metric *metric = &page->layout->metrics.items[i];
+    if (!(metrics >> i & 1))
+      continue;
+    if (row && metric->derivation == IS_MEAN)
+      grid_add(&page->grid, CELL_NUMBER, "%.1f", row_mean(metric, row));
+    else if (row && metric->merging && !(row->present >> i & 1))
+      grid_add(&page->grid, CELL_NUMBER, "-");
+    else
+      add_amount(page, metric, metric->heading, row ? &row->values[i] : NULL);
+  }
+}
+
+static void add_owner(Page *page, const Owner *owner, const char *heading) {
+  char *label = owner ? owner_label(owner) : string_copy(heading);
+  bool is_kernel = owner && owner->kind == BY_KERNEL;
+  grid_add(&page->grid, CELL_NAME, "%s",
+           is_kernel
+               ? names_function(&page->names, &(Key){.function = owner->name, .category = no_text})
+               : label);
+  free(label);
+}
+
+static void add_spread(Page *page, const Table *table, const Row *row) {
+  const Metric *metric = layout_weight_metric(page->layout);
+  Spread spread = row ? table_spread(table, row) : (Spread){0};
+  add_amount(page, metric, "least", row ? &spread.least : NULL);
+  add_amount(page, metric, "mean", row ? &(uint64_t){(uint64_t)round(spread.mean)} : NULL);
+  add_amount(page, metric, "most", row ? &spread.most : NULL);
+  add_owner(page, spread.most_in, "most in");
+}
+
+static void add_place(Page *page, const Key *key, unsigned parts) {
+  if (parts & PART_FUNCTION)
+    grid_add(&page->grid, CELL_NAME, "%s", key ? names_function(&page->names, key) : "function");
+  if (parts & PART_FILE)
+    grid_add(&page->grid, CELL_NAME, key && key->line ? "%s:%u" : "%s",
+             !key         ? "source"
+             : *key->file ? names_path(&page->names, key->file)
+                          : key->category,
+             key ? key->line : 0);
+}
+
+static void add_row(Page *page, const Table *table, const Row *row) {
+  uint64_t weight = row_weight(page->layout, row);
+  if (page->results->base)
+    add_change(page, !row, weight, row_weight(page->layout, row ? row->base : NULL));
+  else if (table->metrics & page->layout->weight && layout_line_metric(page->layout) < 0)
+    add_share(page, !row, weight, table->weight);
+  add_metrics(page, row, table->metrics);
+  if (table->units.count)
+    add_spread(page, table, row);
+  if (table->parts & PART_OWNER)
+    add_owner(page, row ? row->key.owner : NULL, division_name(page->results->request->division));
+  if (table->parts & PART_CATEGORY)
+    grid_add(&page->grid, CELL_TEXT, "%s",
+             !row                 ? "category"
+             : *row->key.category ? row->key.category
+                                  : "program");
+  if (table->parts & PART_LABEL)
+    grid_add(&page->grid, CELL_NAME, "%s", row ? row->key.label : page->layout->label);
+  add_place(page, row ? &row->key : NULL, table->parts);
+  grid_end_row(&page->grid);
+}
+
+static void append_rest(Page *page, size_t count, const char *what) {
+  if (count)
+    text_printf(page->text, "  (%zu more %s; --top 0 shows all)\n", count, what);
+}
+
+// As the row of a function that only leads to others. For coverage, though, zeros are the news.
+static bool says_nothing(const Page *page, const Row *row) {
+  for (unsigned i = 0; i < page->layout->metrics.count; i++)
+    if (row->values[i])
+      return false;
+  return !row->base && layout_line_metric(page->layout) < 0;
+}
+
+static void append_table(Page *page, const Table *table) {
+  size_t most = table_shown_count(page->results, table), count = 0;
+  add_row(page, table, NULL);
+  FOR_EACH (row, &table->set.rows)
+    if (!says_nothing(page, *row) && count++ < most)
+      add_row(page, table, *row);
+  text_printf(page->text, "\n%s\n", table->title);
+  grid_append(page->text, &page->grid, page->width);
+  append_rest(page, count > most ? count - most : 0, "rows");
+}
+
+typedef struct {
+  Flame flame;
+  MetricSet metrics;
   // Lighter branches are only counted.
   uint64_t least;
   size_t hidden;
 } Tree;
 
-static void add_paths(Tree *tree, const Row *node, int depth) {
-  if (node->children.count)
-    qsort_r(node->children.items, node->children.count, sizeof(Row *), compare_totals,
-            &tree->totals);
-  FOR_EACH (child, &node->children) {
-    Row shown = **child;
-    if (total_of(&tree->totals, *child) < tree->least) {
+static uint64_t size_of(const FlameWeights *weights) {
+  return weights->total[0] > weights->total[1] ? weights->total[0] : weights->total[1];
+}
+
+static void add_node(Page *page, Tree *tree, const Row *node, int depth) {
+  const uint64_t *total = flame_weights(&tree->flame, node ? node : &tree->flame.root)->total;
+  if (page->results->base)
+    add_change(page, !node, total[0], total[1]);
+  else
+    add_share(page, !node, total[0], flame_weights(&tree->flame, &tree->flame.root)->total[0]);
+  if (!tree->metrics)
+    add_amount(page, layout_weight_metric(page->layout), "total", node ? &total[0] : NULL);
+  add_metrics(page, node, tree->metrics);
+  char *label = node ? flame_label(&tree->flame, node, false) : string_copy("function");
+  grid_add(&page->grid, CELL_NAME, "%*s%s", 2 * depth, "", label);
+  free(label);
+  grid_end_row(&page->grid);
+}
+
+static void add_branches(Page *page, Tree *tree, const Row *node, int depth) {
+  FOR_EACH (child, &node->children)
+    if (size_of(flame_weights(&tree->flame, *child)) < tree->least) {
       tree->hidden++;
-      continue;
+    } else {
+      add_node(page, tree, *child, depth);
+      add_branches(page, tree, *child, depth + 1);
     }
-    char *name = string_format("%*s%s", 2 * depth, "", shown.key.function);
-    shown.key.function = name;
-    add_row(&tree->grid, tree->layout, &tree->table, &shown);
-    free(name);
-    add_paths(tree, *child, depth + 1);
-  }
 }
 
-// Among many paths, those below a thousandth of the whole would bury the rest.
-static void append_paths(Text *text, const Results *results) {
-  enum { FEW_PATHS = 100 };
-  Tree tree = {.layout = &results->layout, .table = {.parts = BY_FUNCTION, .metrics = UINT32_MAX}};
-  uint64_t whole = add_totals(&tree.totals, tree.layout, &results->root);
-  tree.least = results->records.rows.count > FEW_PATHS ? (whole + 999) / 1000 : 0;
-  add_row(&tree.grid, tree.layout, &tree.table, NULL);
-  add_paths(&tree, &results->root, 0);
-  text_append(text, "\nCall paths\n");
-  append_grid(text, &tree.grid);
-  if (tree.hidden)
-    text_printf(text, "  (%zu branches under 0.1%% of the whole are only in the other formats)\n",
-                tree.hidden);
-  strings_finish(&tree.grid.cells);
-  map_finish(&tree.totals);
+static int compare_sizes(const void *left, const void *right) {
+  return ORDER(*(const uint64_t *)right, *(const uint64_t *)left);
 }
 
-static void append_place(Text *text, const char *lead, Key place) {
-  text_printf(text, "    %s ", lead);
-  report_append_name(text, place.function, "");
-  text_append(text, ", ");
-  report_append_name(text, place.file, "");
-  text_printf(text, place.line ? ":%u\n" : "\n", place.line);
+// A branch is never heavier than the one that it grows from, so the heaviest ones form a tree.
+static uint64_t least_shown(const Flame *flame, size_t top) {
+  if (!top || flame->nodes.rows.count <= top)
+    return 0;
+  VECTOR(uint64_t) sizes = {0};
+  FOR_EACH (node, &flame->nodes.rows)
+    vector_push(&sizes, size_of(flame_weights(flame, *node)));
+  vector_sort(&sizes, compare_sizes);
+  uint64_t least = sizes.items[top - 1];
+  vector_finish(&sizes);
+  return least ? least : 1;
 }
 
-static void append_findings(Text *text, const Results *results) {
-  text_append(text, results->findings.count ? "\nFindings\n" : "");
-  FOR_EACH (finding, &results->findings) {
-    text_append(text, "  ");
-    report_append_name(text, (*finding)->place.label, "");
-    text_printf(text, " (%" PRIu64 " time%s)\n", (*finding)->count,
+static void append_tree(Page *page) {
+  Tree tree = {0};
+  flame_init(&tree.flame, page->results);
+  tree.least = least_shown(&tree.flame, page->results->request->top);
+  bool has_inclusive = false;
+  FOR_EACH (metric, &page->layout->metrics)
+    has_inclusive |= metric->is_inclusive;
+  FOR_EACH (node, &tree.flame.nodes.rows)
+    tree.metrics |= has_inclusive ? (*node)->present : 0;
+  add_node(page, &tree, NULL, 0);
+  add_branches(page, &tree, &tree.flame.root, 0);
+  text_append(page->text, page->layout->kind == RECORDS_BY_SITE ? "\nPlaces\n" : "\nCall paths\n");
+  grid_append(page->text, &page->grid, page->width);
+  append_rest(page, tree.hidden, "branches");
+  flame_finish(&tree.flame);
+}
+
+static void append_place(Page *page, const char *lead, const Key *place) {
+  text_append(page->text, lead);
+  text_append_name(page->text, names_function(&page->names, place), "");
+  text_append(page->text, ", ");
+  text_append_name(page->text, names_path(&page->names, place->file), "");
+  text_printf(page->text, place->line ? ":%u" : "", place->line);
+}
+
+static void append_findings(Page *page) {
+  text_append(page->text, page->results->findings.count ? "\nFindings\n" : "");
+  FOR_EACH (finding, &page->results->findings) {
+    text_append(page->text, "  ");
+    text_append_name(page->text, (*finding)->place.label, "");
+    text_printf(page->text, " (%" PRIu64 " time%s)", (*finding)->count,
                 (*finding)->count == 1 ? "" : "s");
-    append_place(text, "at", (*finding)->place);
+    append_place(page, "\n    at ", &(*finding)->place);
     FOR_EACH (call, &(*finding)->path)
-      append_place(text, "in", *call);
+      append_place(page, "\n    in ", call);
+    text_append(page->text, "\n");
   }
 }
 
-static void append_results(Text *text, const Results *results) {
-  report_append_name(text, results->tool, "");
-  text_printf(text, " of %" PRIu64 " process%s\n", results->process_count,
+// A bar from the axis to the gain, with dots as far as its error reaches.
+static void add_point(Page *page, const Point *point) {
+  enum { LOWEST = -20, HIGHEST = 100, STEP = 2, CELLS = (HIGHEST - LOWEST) / STEP + 1 };
+  char bar[CELLS + 1] = "";
+  for (int cell = 0, gain = LOWEST; cell < CELLS; cell++, gain += STEP) {
+    bool is_reached =
+        gain > 0 ? gain <= point->gain + STEP / 2.0 : gain >= point->gain - STEP / 2.0;
+    bar[cell] = (char)(!gain                                      ? '|'
+                       : is_reached                               ? '#'
+                       : fabs(gain - point->gain) <= point->error ? '.'
+                                                                  : ' ');
+  }
+  grid_add(&page->grid, CELL_NUMBER, "%u%%", point->speed_up);
+  grid_add(&page->grid, CELL_NUMBER, "%" PRIu64, point->experiments);
+  grid_add(&page->grid, CELL_NUMBER, "%+.1f%%", point->gain);
+  grid_add(&page->grid, CELL_NUMBER, point->error < 0 ? "?" : "+/-%.1f", point->error);
+  grid_add(&page->grid, CELL_TEXT, "%s", bar);
+}
+
+static void append_curves(Page *page) {
+  static const char *const headings[] = {"speed-up", "experiments", "gain", "error"};
+  Curves curves = curves_build(page->results);
+  if (curves_caution(&curves))
+    text_printf(page->text, "%s\n", curves_caution(&curves));
+  size_t top = page->results->request->top, count = top && top < curves.count ? top : curves.count;
+  text_append(page->text,
+              count ? "\nThe program's time that is gained by speeding one place up, best first\n"
+                    : "");
+  for (const Curve *curve = curves.items; curve != curves.items + count; curve++) {
+    append_place(page, "\n", &curve->place);
+    text_append(page->text, curve->has_too_few ? " (too few experiments)\n" : "\n");
+    FOR_EACH_IN_ARRAY (heading, headings)
+      grid_add(&page->grid, CELL_NUMBER, "%s", *heading);
+    grid_add(&page->grid, CELL_TEXT, "%s", "");
+    grid_end_row(&page->grid);
+    FOR_EACH (point, &curve->points)
+      add_point(page, point);
+    grid_append(page->text, &page->grid, 0);
+  }
+  append_rest(page, curves.count - count, "places");
+  curves_finish(&curves);
+}
+
+static void append_summary(Page *page) {
+  const Results *results = page->results;
+  text_append_name(page->text, results->tool, "");
+  text_printf(page->text, " of %" PRIu64 " process%s", results->process_count,
               results->process_count == 1 ? "" : "es");
-  if (results->unfinished_count)
-    text_printf(text,
-                "%" PRIu64
-                " did not exit normally, or is still running; this is what it had recorded\n",
-                results->unfinished_count);
-  if (results->dropped)
-    text_printf(text, "%" PRIu64 " events were dropped, so the counts are incomplete\n",
-                results->dropped);
-  append_findings(text, results);
-  Tables tables = tables_build(results);
-  FOR_EACH (table, &tables) {
-    Grid grid = {0};
-    add_row(&grid, &results->layout, table, NULL);
-    FOR_EACH (row, &table->set.rows)
-      add_row(&grid, &results->layout, table, *row);
-    text_printf(text, "\n%s\n", table->title);
-    append_grid(text, &grid);
-    strings_finish(&grid.cells);
+  if (results->base)
+    text_printf(page->text, ", against %" PRIu64 " before", results->base->process_count);
+  Strings lists[] = {summary_cautions(results), summary_facts(results)};
+  if (*page->names.root)
+    vector_push(&lists[1], string_format("Paths are relative to %s", page->names.root));
+  FOR_EACH_IN_ARRAY (sentences, lists) {
+    FOR_EACH (sentence, sentences) {
+      text_append(page->text, "\n");
+      text_append_name(page->text, *sentence, "");
+    }
+    strings_finish(sentences);
   }
-  if (results->layout.kind != RECORDS_BY_SITE)
-    append_paths(text, results);
-  tables_finish(&tables);
+  text_append(page->text, "\n");
 }
 
-void report_append_text(Text *text, const Report *report) {
+static void append_results(Page *page) {
+  append_summary(page);
+  append_findings(page);
+  if (page->layout->has_experiments) {
+    append_curves(page);
+  } else if (page->results->request->shows_tree && layout_weight_metric(page->layout)) {
+    append_tree(page);
+  } else {
+    Tables tables = tables_build(page->results);
+    FOR_EACH (table, &tables)
+      append_table(page, table);
+    tables_finish(&tables);
+  }
+}
+
+void report_write_text(Sink *sink, const Report *report) {
   FOR_EACH (results, report) {
-    text_append(text, results == report->items ? "" : "\n");
-    append_results(text, *results);
+    StringMap strings = {0};
+    Page page = {&sink->text, *results, &(*results)->layout, names_of(*results, &strings),
+                 .width = page_width(sink, report->request)};
+    text_append(&sink->text, results == report->items ? "" : "\n");
+    append_results(&page);
+    names_finish(&page.names);
+    string_map_finish(&strings);
   }
 }

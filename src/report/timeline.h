@@ -2,20 +2,36 @@
 #ifndef REPORT_TIMELINE_H
 #define REPORT_TIMELINE_H
 
-#include "report/rows.h"
+#include "abi/result_writer.h"
+#include "report/document.h"
+#include "report/results.h"
 
-// A zeroed timeline is empty.
+// In a report's timeline: what has been taken off each time, in microseconds; and that callers
+// come before their callees.
+#define TIMELINE_ORIGIN_KEY "time_origin"
+#define TIMELINE_SORTED_KEY "sorted"
+
+// Takes the events of one result. Those that have another pid than the result are of other
+// processes.
 typedef struct {
-  // Kept to be written again.
-  cJSON *events;
-  // From process ids to the result that has each, which is known by its number.
-  StringMap owners;
-  uintptr_t result_count;
-} Timeline;
+  Results *results;
+  Process *process;
+  Map others;
+  bool has_callers_first;
+  uint64_t origin_ns;
+} EventTaker;
 
-// Takes the events of one result, and adds their paths under `root`.
-void timeline_add(Timeline *timeline, RowSet *paths, Row *root, StringMap *strings,
-                  const Reader *reader, cJSON *events);
-void timeline_finish(Timeline *timeline);
+void timeline_take(EventTaker *taker, const ResultEvent *event);
+void timeline_read(Results *results, Process *process, Document *document, const cJSON *result);
+// After the last result.
+void timeline_form_paths(Results *results);
+
+// Is told of a thread's events in order of time. A call ends after all that it encloses.
+typedef struct {
+  void (*begin)(const Span *span, void *context);
+  void (*end)(const Span *call, void *context);
+} TimelineVisitor;
+
+void timeline_visit(const Results *results, const TimelineVisitor *visitor, void *context);
 
 #endif

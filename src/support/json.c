@@ -8,7 +8,7 @@
 #define SPACE " \t\r\n"
 
 static void append_position(Text *text, const JsonDocument *document, const char *at) {
-  size_t line = 1, column = 1;
+  size_t line = document->lines_before + 1, column = document->columns_before + 1;
   for (const char *cursor = document->source.data; cursor < at; cursor++) {
     if (*cursor == '\n' || (*cursor == '\r' && cursor[1] != '\n')) {
       line++;
@@ -127,7 +127,18 @@ static SyntaxError parse_source(JsonDocument *document) {
 }
 
 bool json_parse(JsonDocument *document, const char *name, Text *source) {
-  *document = (JsonDocument){.name = name, .source = *source};
+  *document = (JsonDocument){.name = name};
+  return json_parse_part(document, source);
+}
+
+// Otherwise cJSON would call a text invalid that it has no memory for.
+static void *allocate_for_cjson(size_t size) {
+  return reallocate(NULL, size, 1);
+}
+
+bool json_parse_part(JsonDocument *document, Text *source) {
+  cJSON_InitHooks(&(cJSON_Hooks){allocate_for_cjson, free});
+  document->source = *source;
   *source = (Text){0};
   SyntaxError error = parse_source(document);
   if (!error.message)
@@ -177,6 +188,8 @@ static bool search_node(Search *search, const cJSON *node) {
 
 char *json_place(const JsonDocument *document, const cJSON *node, JsonPart part) {
   Search search = {.wanted = node, .part = part, .token = first_token(document)};
+  if (document->list_key)
+    text_printf(&search.path, "%s[%zu]", document->list_key, document->list_index);
   search_node(&search, document->root);
   Text place = {0};
   append_position(&place, document, search.token);

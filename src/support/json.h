@@ -10,12 +10,17 @@ typedef struct {
   const char *name;
   Text source;
   cJSON *root;
+  // If it is one item of a list in a larger file: where it starts there, and which item it is.
+  size_t lines_before, columns_before, list_index;
+  const char *list_key;
 } JsonDocument;
 
 typedef enum { AT_KEY, AT_VALUE } JsonPart;
 
 // Takes over `source`. Reports a syntax error, by its likely cause, and then returns false.
 bool json_parse(JsonDocument *document, const char *name, Text *source);
+// The same, for a document that has its name and its place already.
+bool json_parse_part(JsonDocument *document, Text *source);
 void json_finish(JsonDocument *document);
 
 // "FILE:LINE:COLUMN: path.to.node", for the caller to free. Takes time linear in the document.

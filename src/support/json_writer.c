@@ -1,5 +1,6 @@
 #include "support/json_writer.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 static bool is_flat(const JsonWriter *writer) {
@@ -51,6 +52,18 @@ void json_write_string(JsonWriter *writer, const char *key, const char *value) {
 void json_write_integer(JsonWriter *writer, const char *key, int64_t value) {
   begin_member(writer, key);
   text_printf(writer->out, "%" PRId64, value);
+}
+
+void json_write_count(JsonWriter *writer, const char *key, uint64_t value) {
+  begin_member(writer, key);
+  text_printf(writer->out,
+              writer->quotes_large_counts && value >> DBL_MANT_DIG ? "\"%" PRIu64 "\"" : "%" PRIu64,
+              value);
+}
+
+void json_write_real(JsonWriter *writer, const char *key, double value) {
+  begin_member(writer, key);
+  text_printf(writer->out, "%.3f", value);
 }
 
 void json_write_boolean(JsonWriter *writer, const char *key, bool value) {

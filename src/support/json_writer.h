@@ -9,6 +9,8 @@ typedef struct {
   Text *out;
   int flat_depth, depth;
   bool has_members;
+  // For JavaScript, a count that a double cannot hold is written as a string.
+  bool quotes_large_counts;
 } JsonWriter;
 
 // `bracket` is one of { [ and then ] }.
@@ -17,6 +19,9 @@ void json_close(JsonWriter *writer, char bracket);
 // A null `value` is written as null.
 void json_write_string(JsonWriter *writer, const char *key, const char *value);
 void json_write_integer(JsonWriter *writer, const char *key, int64_t value);
+void json_write_count(JsonWriter *writer, const char *key, uint64_t value);
+// To three decimals.
+void json_write_real(JsonWriter *writer, const char *key, double value);
 void json_write_boolean(JsonWriter *writer, const char *key, bool value);
 // `value` is JSON already.
 void json_write_verbatim(JsonWriter *writer, const char *key, const char *value);

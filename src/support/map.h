@@ -4,6 +4,7 @@
 #define SUPPORT_MAP_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
   struct MapEntry *entries;
@@ -14,6 +15,11 @@ typedef struct {
 void *map_get(const Map *map, const void *key);
 void map_put(Map *map, const void *key, void *value);
 void map_finish(Map *map);
+
+// A number as a key or a value. As either, 0 means none.
+static inline void *map_number(uint64_t number) {
+  return (void *)(uintptr_t)number; // NOLINT(performance-no-int-to-ptr)
+}
 
 // Keys are compared as strings, and copied.
 typedef struct {

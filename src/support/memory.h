@@ -30,6 +30,20 @@ __attribute__((returns_nonnull)) void *reallocate(void *block, size_t count, siz
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
+#define vector_sort(vector, compare)                                                               \
+  ((vector)->count                                                                                 \
+       ? qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare)    \
+       : (void)0)
+
+// For comparisons: -1, 0 or 1; and the first of several that is not 0.
+#define ORDER(left, right) (((left) > (right)) - ((left) < (right)))
+
+static inline int first_order(const int *orders, size_t count) {
+  while (count > 1 && !*orders)
+    orders++, count--;
+  return *orders;
+}
+
 #define vector_finish(vector)                                                                      \
   do {                                                                                             \
     free((vector)->items);                                                                         \

@@ -73,14 +73,15 @@ static mode_t mode_for(const char *destination) {
   return DEFFILEMODE & ~mask;
 }
 
-static int write_temporary(StagedFile *file, const char *bytes, size_t length) {
+// Returns its descriptor, or -1.
+static int create_temporary(StagedFile *file) {
   file->temporary = path_beside(file->destination, ".instrumentor-XXXXXX");
   int descriptor = mkostemp(file->temporary, O_CLOEXEC);
-  if (descriptor < 0)
-    return errno;
-  guard_remove_at_exit(file->temporary);
-  fchmod(descriptor, mode_for(file->destination));
-  return write_and_close(descriptor, bytes, length);
+  if (descriptor >= 0) {
+    guard_remove_at_exit(file->temporary);
+    fchmod(descriptor, mode_for(file->destination));
+  }
+  return descriptor;
 }
 
 static int put_in_place(const StagedFile *file) {
@@ -99,22 +100,54 @@ bool output_is_stdout(const char *path) {
   return !path || string_equals(path, "-");
 }
 
-void output_stage(const char *path, const void *bytes, size_t length) {
-  int error;
-  if (output_is_stdout(path)) {
-    path = "<stdout>";
-    error = descriptor_write_all(STDOUT_FILENO, bytes, length);
-  } else {
-    StagedFile file = {.destination = replaceable_file(path)};
-    if (file.destination) {
-      error = write_temporary(&file, bytes, length);
-      vector_push(&staged, file);
-    } else {
-      error = write_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), bytes, length);
-    }
-  }
-  if (error)
+Sink sink_open(const char *path) {
+  if (output_is_stdout(path))
+    return (Sink){.name = "<stdout>", .descriptor = STDOUT_FILENO};
+  StagedFile file = {.destination = replaceable_file(path)};
+  Sink sink = {.name = path,
+               .descriptor = file.destination ? create_temporary(&file)
+                                              : open(path, O_WRONLY | O_APPEND | O_CLOEXEC)};
+  int error = errno;
+  if (file.destination)
+    vector_push(&staged, file);
+  if (sink.descriptor < 0)
     fail_to_write(path, error);
+  return sink;
+}
+
+static void close_descriptor(const Sink *sink) {
+  if (sink->descriptor != STDOUT_FILENO && close(sink->descriptor) != 0)
+    fail_to_write(sink->name, errno);
+}
+
+void output_stage(const char *path, const void *bytes, size_t length) {
+  Sink sink = sink_open(path);
+  int error = descriptor_write_all(sink.descriptor, bytes, length);
+  if (error)
+    fail_to_write(sink.name, error);
+  close_descriptor(&sink);
+}
+
+static void write_text(Sink *sink) {
+  int error = descriptor_write_all(sink->descriptor, sink->text.data, sink->text.length);
+  if (error == EPIPE)
+    exit(STATUS_DONE);
+  if (error)
+    fail_to_write(sink->name, error);
+  sink->text.length = 0;
+}
+
+void sink_drain(Sink *sink) {
+  enum { MUCH = 1 << 16 };
+  if (sink->text.length >= MUCH)
+    write_text(sink);
+}
+
+void sink_close(Sink *sink) {
+  write_text(sink);
+  text_finish(&sink->text);
+  close_descriptor(sink);
+  output_commit();
 }
 
 void output_commit(void) {
@@ -134,7 +167,7 @@ void output_write(const char *path, const Text *text) {
 
 int output_try_replace(const char *path, const Text *text) {
   StagedFile file = {.destination = string_copy(path)};
-  int error = write_temporary(&file, text->data, text->length);
+  int error = write_and_close(create_temporary(&file), text->data, text->length);
   if (!error)
     error = put_in_place(&file);
   staged_file_finish(&file);

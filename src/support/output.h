@@ -15,6 +15,20 @@ void output_commit(void);
 // Stages one text and commits.
 void output_write(const char *path, const Text *text);
 
+// An output that is written as it is made, and put in place when it is closed.
+typedef struct {
+  // What has not been written yet.
+  Text text;
+  const char *name;
+  int descriptor;
+} Sink;
+
+Sink sink_open(const char *path);
+// Writes the text, if there is much of it. If nobody reads it any more, the program ends in
+// silence.
+void sink_drain(Sink *sink);
+void sink_close(Sink *sink);
+
 // Replaces a regular file in one step. Returns 0 or an errno.
 int output_try_replace(const char *path, const Text *text);
 

@@ -19,6 +19,12 @@ void text_append_bytes(Text *text, const void *bytes, size_t length) {
   text->data[text->length] = '\0';
 }
 
+void text_append_byte(Text *text, char byte) {
+  reserve(text, 1);
+  text->data[text->length++] = byte;
+  text->data[text->length] = '\0';
+}
+
 void text_append(Text *text, const char *string) {
   text_append_bytes(text, string, strlen(string));
 }

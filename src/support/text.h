@@ -20,6 +20,7 @@ typedef struct {
 
 void text_append(Text *text, const char *string);
 void text_append_bytes(Text *text, const void *bytes, size_t length);
+void text_append_byte(Text *text, char byte);
 PRINTF_LIKE(2) void text_printf(Text *text, const char *format, ...);
 void text_vprintf(Text *text, const char *format, va_list arguments);
 // A JSON string, with its quotes. Invalid UTF-8 becomes U+FFFD.

@@ -4,6 +4,7 @@ With -Dlong=1, the tests that say `REQUIRES: long` run too.
 """
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -55,6 +56,8 @@ config.substitutions += [
     ("%python", "/usr/bin/python3"),
     ("%counts", f"/usr/bin/python3 {root}/tests/support/counts.py"),
     ("%table", f"/usr/bin/python3 {root}/tests/support/table.py"),
+    ("%holds", f"/usr/bin/python3 {root}/tests/support/holds.py"),
+    ("%mpirun", "mpirun --oversubscribe" + " --allow-run-as-root" * (os.geteuid() == 0)),
     ("%valid", f"/usr/bin/python3 -m jsonschema {root}/schemas/result.schema.json -i"),
 ]
 
@@ -67,9 +70,13 @@ features = {
     "flang": (llvm / "flang").exists(),
     "cuda": shutil.which("ptxas"),
     "conda": (downloads / "conda").exists(),
+    "kokkos": Path("/usr/include/trilinos/Kokkos_Core.hpp").exists(),
+    "boost": Path("/usr/include/boost/context/fiber.hpp").exists(),
+    "perf-events": re.search(rb"page-faults +yes", subprocess.check_output([program, "tools"])),
+    "trace-engine": (downloads / "node_modules/@paulirish/trace_engine").exists(),
     "sqlite": (downloads / "sqlite3.c").exists(),
 }
-for tool in ("rustc", "clang-14", "clang-19", "chromium", "mpirun", "genhtml", "zsh", "hipcc"):
+for tool in "rustc cargo clang-14 clang-19 chromium mpirun mpicc genhtml zsh hipcc".split():
     features[tool] = shutil.which(tool)
 cpu_flags = Path("/proc/cpuinfo").read_text().split()
 for flag in ("avx2", "avx512f", "fma"):

@@ -37,12 +37,12 @@ def trace_paths(events: list[Record]) -> Iterator[tuple[CallPath, int]]:
             assert caller_thread != thread or caller_end <= event["ts"], f"overlap: {event}"
         path = (*(callers[-1][2] if callers else ()), event["name"])
         callers.append((thread, end, path))
-        yield path, 1
+        yield path, int("continued" not in event.get("args", {}))
 
 
 def paths(result: Record) -> Iterator[tuple[CallPath, int]]:
     if result["tool"] == "trace":
-        return trace_paths(result["traceEvents"])
+        return trace_paths([event for event in result["traceEvents"] if event["ph"] == "X"])
     return profile_paths(result["records"])
 
 

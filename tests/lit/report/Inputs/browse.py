@@ -45,7 +45,7 @@ def main(page: str, script: str) -> None:
     copy.write_bytes(contents + probe + AFTER)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         command = ["chromium", *FLAGS, f"--user-data-dir={profile}", "--dump-dom", copy.as_uri()]
-        document = subprocess.check_output(command, encoding="utf-8", timeout=300)
+        document = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
     verdict = re.search('<pre id="verdict">(.*?)</pre>', document, re.DOTALL)
     if not verdict or verdict[1] != "passed":
         sys.exit(html.unescape(verdict[1]) if verdict else "the script did not run")

@@ -1,0 +1,21 @@
+// Whatever changes a thread's open calls, other than a plain call or return: longjmp, exceptions,
+// fibers, fork, and regions that do not nest with calls. All of this is for within a hook.
+#ifndef RT_CORE_DETOURS_H
+#define RT_CORE_DETOURS_H
+
+#include "core/frames.h"
+
+// The call of the memo returns, though it is not the top. Regions that it began stay open.
+void detour_leave(Frames *frames, Memo memo);
+// Makes the memo's path the running one. It may be another thread's, and no call is counted again.
+void detour_resume(Frames *frames, Memo memo);
+// Leaves no call open, and returns the memo to resume them with.
+Memo detour_suspend(Frames *frames);
+// An exception has left these.
+void detour_leave_libraries(Frames *frames);
+// Ends the innermost region of this label, or with none of this category. False if there is none.
+bool detour_end_region(Frames *frames, const struct instrumentor_site *label, int32_t category);
+// The track is a new one. The open calls go on in it.
+void detour_change_track(Frames *frames);
+
+#endif

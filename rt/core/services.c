@@ -1,0 +1,66 @@
+// The entry points for what only some tools need: extremes, the counters of a line, experiments and
+// time.
+#include "core/bind.h"
+#include "core/entry.h"
+#include "core/places.h"
+
+_Static_assert(offsetof(KitPages, epoch) == __INSTRUMENTOR_EPOCH_OFFSET,
+               "<instrumentor/tool.h> knows this place");
+
+void __instrumentor_core_observe(const KitTool *tool, uintptr_t *word,
+                                 const struct instrumentor_site *site, int32_t column,
+                                 uint64_t value) {
+  ToolThread *thread = bound_tool(tool, word);
+  Track *track = thread ? &thread->frames.track : NULL;
+  Ref place = track ? place_of(track->process, track->generation, site).ref : 0;
+  StoreRow *row = place ? track_site_row(track, place, NULL, __INSTRUMENTOR_NO_NUMBER) : NULL;
+  if (!row || (uint32_t)column >= tool->shape->column_count ||
+      tool->shape->mergings[column] == MERGE_SUM) {
+    bind_count_dropped(tool);
+    return;
+  }
+  uint64_t stored = tool->shape->mergings[column] == MERGE_LEAST ? ~value : value + 1;
+  __atomic_fetch_max(&row->columns[column], stored, __ATOMIC_RELAXED);
+}
+
+uint64_t *__instrumentor_core_counters_here(const KitTool *tool, uintptr_t *word,
+                                            const struct instrumentor_site *site) {
+  ToolThread *thread = bound_tool(tool, word);
+  Track *track = thread ? &thread->frames.track : NULL;
+  Ref place = track ? place_of(track->process, track->generation, site).ref : 0;
+  StoreRow *row = place ? track_callee(track, thread->frames.top->row, place) : NULL;
+  // Once the paths have no room, the line alone will do.
+  row = row || !place ? row : track_site_row(track, place, NULL, __INSTRUMENTOR_NO_NUMBER);
+  if (!row)
+    bind_count_dropped(tool);
+  return row ? row->columns : NULL;
+}
+
+void __instrumentor_core_experiment(const KitTool *tool, uintptr_t *word, const char *function,
+                                    const char *file, uint32_t line, uint32_t percent,
+                                    uint64_t nanoseconds, uint64_t pieces) {
+  // A site's place is noted in the word before its state.
+  uint64_t words[2] = {0}, time = nanoseconds / 1000;
+  const struct instrumentor_site site = {file, function, line, .state = &words[1]};
+  const uint64_t amounts[] = {[__INSTRUMENTOR_EXPERIMENTS] = 1,
+                              [__INSTRUMENTOR_PIECES] = pieces,
+                              [__INSTRUMENTOR_TIME] = time,
+                              [__INSTRUMENTOR_PIECES_SQUARED] = pieces * pieces,
+                              [__INSTRUMENTOR_PRODUCT] = pieces * time,
+                              [__INSTRUMENTOR_TIME_SQUARED] = time * time};
+  for (size_t column = 0; column < sizeof amounts / sizeof *amounts; column++)
+    __instrumentor_core_count_site(tool, word, &site, (int32_t)column, amounts[column], "percent",
+                                   (int32_t)percent);
+}
+
+uint64_t __instrumentor_core_nanoseconds(void) {
+  return system_nanoseconds();
+}
+
+void __instrumentor_core_sleep(uint64_t nanoseconds) {
+  struct timespec left = system_duration(nanoseconds);
+  if (!nanoseconds)
+    SYSTEM(SYS_sched_yield);
+  while (nanoseconds && SYSTEM(SYS_nanosleep, &left, &left) == -EINTR)
+    continue;
+}

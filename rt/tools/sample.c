@@ -1,0 +1,5 @@
+// Exact calls for each call path, and time from a timer, by line too.
+#include <instrumentor/tool.h>
+
+INSTRUMENTOR_TOOL(sample, calls, inclusive_ns, self_ns);
+INSTRUMENTOR_SAMPLE_CALLS();

@@ -1,0 +1,72 @@
+#include "abi/result_text.h"
+
+#include "abi/json_escape.h"
+
+void put_bytes(ResultWriter *writer, const char *bytes, size_t length) {
+  while (length > writer->capacity - writer->length) {
+    size_t room = writer->capacity - writer->length;
+    __builtin_memcpy(writer->buffer + writer->length, bytes, room);
+    writer->length += room;
+    writer->flush(writer);
+    bytes += room;
+    length -= room;
+  }
+  __builtin_memcpy(writer->buffer + writer->length, bytes, length);
+  writer->length += length;
+}
+
+void put_number(ResultWriter *writer, uint64_t number) {
+  char digits[20], *first = digits + sizeof digits;
+  do
+    *--first = (char)('0' + number % 10);
+  while (number /= 10);
+  put_bytes(writer, first, (size_t)(digits + sizeof digits - first));
+}
+
+void put_escaped(ResultWriter *writer, const char *text) {
+  while (*text) {
+    const char *plain = text;
+    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+      text++;
+    put_bytes(writer, plain, (size_t)(text - plain));
+    char escape[JSON_ESCAPE_SIZE];
+    if (*text)
+      put_bytes(writer, escape, json_escape_next(&text, escape));
+  }
+}
+
+void put_string(ResultWriter *writer, const char *text) {
+  put(writer, "\"");
+  put_escaped(writer, text);
+  put(writer, "\"");
+}
+
+void put_key(ResultWriter *writer, const char *key) {
+  put(writer, ",\"");
+  put(writer, key);
+  put(writer, "\":");
+}
+
+void put_member(ResultWriter *writer, const char *key, uint64_t number) {
+  put_key(writer, key);
+  put_number(writer, number);
+}
+
+void begin_record(ResultWriter *writer) {
+  put(writer, writer->has_records ? ",\n{" : "\n{");
+  writer->has_records = true;
+}
+
+void end_record(ResultWriter *writer, const Columns *columns, const uint64_t *values,
+                uint32_t shown) {
+  for (unsigned i = 0; i < columns->shape->column_count; i++) {
+    Merging merging =
+        i < shape_own_columns(columns->shape) ? columns->shape->mergings[i] : MERGE_SUM;
+    if (i < shape_own_columns(columns->shape) && merging == MERGE_SUM ? shown >> i & 1 : values[i])
+      put_member(writer, columns->keys[i],
+                 merging == MERGE_SUM    ? values[i]
+                 : merging == MERGE_MOST ? values[i] - 1
+                                         : ~values[i]);
+  }
+  put(writer, "}");
+}

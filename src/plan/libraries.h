@@ -1,0 +1,22 @@
+// What a call of a function that the module does not define is for.
+#ifndef PLAN_LIBRARIES_H
+#define PLAN_LIBRARIES_H
+
+#include "ir/llvm.h"
+#include "support/map.h"
+#include "support/regex.h"
+
+// A zeroed one knows nothing yet.
+typedef struct {
+  VECTOR(Regex *) patterns;
+  // From callees to their categories plus 1.
+  Map categories;
+} Libraries;
+
+// An enum instrumentor_category.
+int libraries_categorize(Libraries *libraries, LLVMValueRef call);
+// The symbol of the kernel that the call launches, for the caller to free; or null.
+char *libraries_launched_kernel(LLVMValueRef call);
+void libraries_finish(Libraries *libraries);
+
+#endif

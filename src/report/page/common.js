@@ -1,0 +1,35 @@
+"use strict";
+
+// Names and source are users' text, so they only ever enter the page as textContent.
+const byId = (id) => document.getElementById(id);
+const sum = (numbers) => numbers.reduce((total, number) => total + Number(number), 0);
+
+// The results of the tool that is shown.
+let report;
+
+function element(tag, properties = {}, children = []) {
+  const node = Object.assign(document.createElement(tag), properties);
+  for (const child of children) node.append(child);
+  return node;
+}
+
+// A count that a double cannot hold comes as a string.
+function formatValue(value, type) {
+  if (value === null) return "–";
+  if (type === "share") return `${(100 * value).toFixed(1)}%`;
+  if (type !== "time") return (typeof value === "string" ? BigInt(value) : value).toLocaleString("en-US", { maximumFractionDigits: 1 });
+  const units = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]];
+  const [scale, unit] = units.find(([size]) => Math.abs(value) >= size) ?? [1, "ns"];
+  return `${(value / scale).toFixed(scale === 1 ? 0 : 2)} ${unit}`;
+}
+
+const weightType = () => report.weight[0]?.type;
+const weightName = () => (weightType() === "time" ? "time" : report.weight.map(({ heading }) => heading).join(" and "));
+const weightOf = (row) => sum(report.weight.map(({ key }) => row[key] ?? 0));
+const formatWeight = (weight) => formatValue(weight, weightType());
+const formatChange = (change) => (change > 0 ? "+" : "") + formatWeight(change);
+const nameOf = (place) => (report.hasFullNames ? place.function : place.short_name);
+const relativePath = (path) => (path.startsWith(report.root) ? path.slice(report.root.length) : path);
+
+// A name that does not fit loses its start, since its end says most.
+const clipped = (text) => element("bdi", { textContent: text });

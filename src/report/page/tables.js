@@ -1,0 +1,103 @@
+
+// ---- Tables and findings
+
+const PAGE_OF_ROWS = 200;
+const view = { table: null, columns: [], column: null, descending: true, limit: PAGE_OF_ROWS };
+const isNumeric = (column) => column.type !== "name" && column.type !== "place";
+
+function ownerName(row, kind) {
+  if (kind === "thread") return `${row.thread} ${row.thread_name}`;
+  return String(row[kind] ?? "none");
+}
+
+function columnsOf(table) {
+  const [first = {}] = table.rows;
+  const whole = sum(table.rows.map(weightOf));
+  const column = (heading, type, value, more = {}) => ({ heading, type, value, ...more });
+  const ofSpread = (key) => column(key, weightType(), (row) => row.spread[key]);
+  const hasWeight = table.metrics.some(({ key }) => key === report.weight[0]?.key);
+  return [
+    "function" in first && column("function", "name", nameOf, { isFunction: true }),
+    "category" in first && !("function" in first) && column("category", "name", (row) => row.category),
+    table.owner && column(table.owner, "name", (row) => ownerName(row, table.owner)),
+    "file" in first && column("source", "place", (row) => row.file),
+    table.label && column(table.label.replaceAll("_", " "), "name", (row) => row[table.label]),
+    ...table.metrics.map(({ key, heading, type }) => column(heading, type, (row) => row[key])),
+    hasWeight && report.isCompared && column("change", weightType(), (row) => weightOf(row) - weightOf(row.base), { isChange: true }),
+    hasWeight && !report.isCompared && !report.hasUnrunLines && column("share", "share", (row) => whole && weightOf(row) / whole),
+    ...(first.spread ? [...["least", "mean", "most"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
+  ].filter(Boolean);
+}
+
+function cellOf(row, column) {
+  const value = column.value(row);
+  const cell = element("td", { className: column.isShort ? "" : column.type, title: column.isFunction ? row.function : value });
+  if (column.type === "place") cell.append(placeLink(row));
+  else if (column.isFunction && report.hasPaths) cell.append(element("button", { onclick: () => showRelatives(report.isCompared ? row.short_name : row.function) }, [clipped(value)]));
+  else if (column.isChange) cell.append(formatChange(value));
+  else cell.append(isNumeric(column) ? formatValue(value, column.type) : clipped(value));
+  return cell;
+}
+
+function headingOf(column) {
+  const heading = element("th", { className: isNumeric(column) ? "count" : "", onclick: () => sortBy(column) }, [
+    element("button", { textContent: column.heading }),
+  ]);
+  if (column === view.column) heading.ariaSort = view.descending ? "descending" : "ascending";
+  return heading;
+}
+
+function compareRows(a, b) {
+  const [left, right] = [a, b].map(view.column.value);
+  const order = isNumeric(view.column) ? left - right : (left > right) - (left < right) || a.line - b.line;
+  return view.descending ? -order : order;
+}
+
+function showTable() {
+  const wanted = byId("filter").value.toLowerCase();
+  const names = view.columns.filter((column) => !isNumeric(column));
+  const rows = view.table.rows.filter((row) => !wanted || names.some((column) => column.value(row).toLowerCase().includes(wanted)));
+  if (view.column) rows.sort(compareRows);
+  const shown = rows.slice(0, view.limit);
+  byId("table").replaceChildren(
+    element("thead", {}, [element("tr", {}, view.columns.map(headingOf))]),
+    element("tbody", {}, shown.map((row) => element("tr", {}, view.columns.map((column) => cellOf(row, column))))));
+  byId("more").hidden = shown.length === rows.length;
+  byId("more").textContent = `Show more (${formatValue(rows.length - shown.length)} left)`;
+}
+
+function sortBy(column) {
+  view.descending = column === view.column ? !view.descending : isNumeric(column);
+  view.column = column;
+  showTable();
+}
+
+function chooseTable(table) {
+  Object.assign(view, { table, columns: columnsOf(table), column: null, limit: PAGE_OF_ROWS });
+  byId("tabs").replaceChildren(...report.tables.map((each) => element("button", {
+    textContent: each.title,
+    ariaPressed: String(each === table),
+    onclick: () => chooseTable(each),
+  })));
+  showTable();
+}
+
+function startTables() {
+  byId("table-section").hidden = !report.tables.length;
+  byId("filter").oninput = showTable;
+  byId("more").onclick = () => {
+    view.limit *= 4;
+    showTable();
+  };
+  if (report.tables.length) chooseTable(report.tables.find(({ title }) => title.startsWith("Functions")) ?? report.tables[0]);
+}
+
+function startFindings() {
+  const step = (lead, place) => element("div", { title: place.function }, [`${lead} ${nameOf(place)}, `, placeLink(place)]);
+  byId("findings-section").hidden = !report.findings.length;
+  byId("findings").replaceChildren(element("div", {}, report.findings.map((finding, index) => element("details", { open: index < 3 }, [
+    element("summary", { textContent: `${finding.message} (${formatValue(finding.count)}×)` }),
+    step("at", finding),
+    ...finding.path.map((call) => step("in", call)),
+  ]))));
+}
