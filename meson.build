@@ -1,6 +1,6 @@
 project(
   'instrumentor', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.0',
   default_options: ['c_std=c11', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'],
 )
@@ -27,7 +27,8 @@ llvm_version = llvm_facts['version']
 llvm_bindir = llvm_facts['bindir']
 host_triple = llvm_facts['host-target']
 
-llvm_components = ['analysis', 'bitwriter', 'core', 'demangle', 'irreader', 'linker', 'passes']
+llvm_components = ['analysis', 'bitwriter', 'core', 'demangle', 'irreader', 'linker', 'object',
+                   'passes']
 llvm_archives = run_command(llvm_config, '--link-static', '--libs', llvm_components, check: false)
 llvm_needs = []
 can_link_statically = llvm_archives.returncode() == 0
@@ -62,6 +63,8 @@ shipped_tools = ['sample', 'profile', 'trace', 'coverage', 'memory', 'flops', 'l
                  'loops', 'causal']
 
 subdir('include/instrumentor')
+subdir('rt/companions')
+subdir('rt/core')
 subdir('src')
 
 instrumentor = executable('instrumentor', 'src/main.c', dependencies: product, install: true)

@@ -16,16 +16,10 @@ to_bitcode = ['-c', '-emit-llvm', '-fno-discard-value-names', '-MMD', '-MF', '@D
 default_stubs = custom_target(output: 'default.c', command: [instrumentor, 'gen-stubs', '-o', '@OUTPUT@'])
 
 # For each piece of bitcode: its source, its flags, and whether it is built for GPUs too.
-bitcodes = {
-  'default': [default_stubs, public_flags, true],
-  'companion-calls': ['companions/calls.c', private_flags + ['-DMEASURES_TIME=0'], false],
-  'companion-timed-calls': ['companions/calls.c', private_flags + ['-DMEASURES_TIME=1'], false],
-  'companion-regions': ['companions/regions.c', private_flags, false],
-  'companion-messages': ['companions/messages.c', private_flags + ['-Oz'], false],
-  'companion-endings': ['companions/endings.c', private_flags, false],
-  'collect-hip': ['gpu/collect.c', private_flags + ['-Oz', '-DAPI=hip', '-DIS_CUDA=0'], false],
-  'collect-cuda': ['gpu/collect.c', private_flags + ['-Oz', '-DAPI=cuda', '-DIS_CUDA=1'], false],
-}
+bitcodes = {'default': [default_stubs, public_flags, true]}
+foreach name, piece : runtime_pieces
+  bitcodes += {name: [piece[0], private_flags + piece[1], false]}
+endforeach
 foreach tool : shipped_tools
   bitcodes += {tool: ['tools' / tool + '.c', public_flags, true]}
 endforeach
@@ -40,30 +34,14 @@ foreach name, bitcode : bitcodes
   endforeach
 endforeach
 
-# The core is machine code that needs no library, which the rewriter copies into each module.
-core_flags = private_flags + targets['host'] + [
-  '-ffreestanding', '-fbuiltin', '-fvisibility=hidden', '-fno-stack-protector', '-U_FORTIFY_SOURCE',
-  '-mgeneral-regs-only', '-fasynchronous-unwind-tables', '-fno-jump-tables',
-]
-hot_core_sources = files(
-  'core/calls.c', 'core/detours.c', 'core/heap.c', 'core/map.c', 'core/memory.c', 'core/text.c',
-  'core/timeline.c',
-)
 core_objects = []
-foreach source : result_writer_sources + hot_core_sources + files(
-  'core/anchor.c', 'core/announced.c', 'core/bind.c', 'core/copies.c', 'core/costs.c',
-  'core/event_counts.c', 'core/files.c', 'core/findings.c', 'core/frames.c', 'core/labels.c',
-  'core/life.c', 'core/log.c', 'core/meters.c', 'core/objects.c', 'core/openmp.c', 'core/services.c', 'core/places.c',
-  'core/process.c', 'core/regions.c', 'core/results.c', 'core/sampler.c', 'core/settings.c',
-  'core/store.c', 'core/threads.c', 'core/timers.c', 'core/tools.c', 'core/track.c',
-  'core/watcher.c',
-)
-  # Every program gets a copy, so what seldom runs is compiled for size.
-  is_hot = source in hot_core_sources or source in hot_result_writer_sources
+foreach source : hot_core_sources + cold_core_sources
   core_objects += custom_target(
-    input: source, output: 'core-@BASENAME@.o', depfile: 'core-@BASENAME@.d',
-    command: [clang, core_flags, is_hot ? '-O2' : '-Oz', '-c',
-               '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
+    input: source.startswith('abi/') ? '../src' / source : source,
+    output: 'core-@BASENAME@.o', depfile: 'core-@BASENAME@.d',
+    command: [clang, private_flags, targets['host'], core_flags, '-mgeneral-regs-only',
+              source in hot_core_sources ? '-O2' : '-Oz', '-c',
+              '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach
 runtimes += custom_target(
@@ -72,5 +50,12 @@ runtimes += custom_target(
   install: true, install_dir: runtime_dir,
 )
 
-# `instrumentor tools` finds these copies when it runs from the build folder.
-subdir('tools')
+# From these, the kit is built for other processors. The build folder has links to them.
+source_links = meson.current_build_dir() / 'source'
+run_command('mkdir', '-p', source_links, check: true)
+foreach folder : ['companions', 'core', 'gpu', 'tools', '../src/abi']
+  install_subdir(folder, install_dir: runtime_dir / 'source', exclude_files: 'meson.build')
+  run_command('ln', '-sf', meson.current_source_dir() / folder, source_links, check: true)
+endforeach
+
+runtimes += fs.copyfile('cargo.json', install: true, install_dir: runtime_dir)

@@ -7,6 +7,9 @@ configure_file(input: 'build.h.in', output: 'build.h', configuration: {
   'includedir': get_option('includedir'),
   'runtimedir': runtime_dir,
   'tools': ' '.join(shipped_tools),
+  'runtime_pieces': runtime_piece_rows,
+  'core_flags': ' '.join(core_flags),
+  'core_sources': ' '.join(hot_core_sources + cold_core_sources),
 })
 
 embedded = custom_target(
@@ -23,27 +26,28 @@ config_sources = files(
   'config/config.c', 'config/declared.c',
   'config/filter_evaluate.c', 'config/filter_parse.c', 'config/prototype.c',
   'config/read.c',
-  'support/depfile.c', 'support/diagnostic.c', 'support/encoding.c', 'support/errand.c',
+  'support/diagnostic.c', 'support/encoding.c', 'support/errand.c',
   'support/file.c', 'support/guard.c', 'support/heap.c', 'support/json.c', 'support/json_writer.c',
   'support/map.c', 'support/memory.c', 'support/output.c', 'support/process.c', 'support/regex.c',
   'support/text.c',
 )
 
 # The core has these too.
-hot_result_writer_sources = files('abi/result_counts.c', 'abi/result_text.c')
-result_writer_sources = hot_result_writer_sources + files(
-  'abi/result_file.c', 'abi/result_timeline.c', 'abi/result_tracks.c',
-  'abi/result_writer.c',
+result_writer_sources = files(
+  'abi/result_counts.c', 'abi/result_file.c', 'abi/result_text.c', 'abi/result_timeline.c',
+  'abi/result_tracks.c', 'abi/result_writer.c',
 )
 
 sources = result_writer_sources + files(
   'assemble.c', 'rewrite.c',
-  'cli/arguments.c', 'cli/attach.c', 'cli/cc.c', 'cli/check_config.c', 'cli/completion.c',
-  'cli/default_config.c', 'cli/dispatch.c', 'cli/gen_stubs.c', 'cli/help.c',
+  'cargo/linker.c', 'cargo/rustc.c',
+  'cli/arguments.c', 'cli/attach.c', 'cli/cargo.c', 'cli/cc.c', 'cli/check_config.c',
+  'cli/completion.c', 'cli/default_config.c', 'cli/dispatch.c', 'cli/gen_stubs.c', 'cli/help.c',
   'cli/recipe_options.c', 'cli/report.c', 'cli/rewrite.c', 'cli/tools.c',
   'count/access.c', 'count/effects.c', 'count/flow.c', 'count/kernels.c', 'count/lower.c',
   'count/place.c', 'count/table.c',
-  'driver/compilation.c', 'driver/driver.c', 'driver/exports.c', 'driver/gpu.c', 'driver/jobs.c',
+  'driver/compilation.c', 'driver/driver.c', 'driver/escapes.c', 'driver/exports.c',
+  'driver/gpu.c', 'driver/jobs.c', 'driver/messages.c', 'driver/preprocessed.c',
   'emit/call.c', 'emit/emit.c', 'emit/emitter.c', 'emit/marshal.c', 'emit/moved_globals.c',
   'emit/pack.c', 'emit/promises.c', 'emit/site_table.c', 'emit/tag_transfer.c', 'emit/tags.c',
   'emit/unwind.c',
@@ -57,12 +61,13 @@ sources = result_writer_sources + files(
   'ir/demangle.c', 'ir/flags.c', 'ir/globals.c', 'ir/instructions.c', 'ir/layout.c',
   'ir/locations.c', 'ir/module.c', 'ir/promote.c', 'ir/sniff.c', 'ir/target.c', 'ir/types.c',
   'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/inspect.c', 'link/isolate.c',
-  'link/kit.c', 'link/link.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/site_use.c',
+  'link/kit.c', 'link/link.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/shipped.c',
+  'link/site_use.c',
   'offload/device_image.c', 'offload/offload.c',
   'plan/facts.c', 'plan/graph.c', 'plan/libraries.c', 'plan/lines.c', 'plan/loops.c',
   'plan/marks.c', 'plan/objects.c', 'plan/pins.c', 'plan/plan.c', 'plan/planner.c',
   'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/unwind.c', 'plan/variables.c',
-  'recipe/files.c', 'recipe/groups.c', 'recipe/parts.c', 'recipe/recipe.c',
+  'recipe/files.c', 'recipe/groups.c', 'recipe/luggage.c', 'recipe/parts.c', 'recipe/recipe.c',
   'report/csv.c', 'report/curves.c', 'report/diff.c', 'report/document.c', 'report/findings.c',
   'report/flame.c', 'report/folded.c', 'report/formats.c', 'report/grid.c', 'report/html.c',
   'report/inputs.c', 'report/json.c', 'report/json_rows.c', 'report/layout.c', 'report/lcov.c',
@@ -70,7 +75,8 @@ sources = result_writer_sources + files(
   'report/reader.c', 'report/remote.c', 'report/results.c', 'report/rows.c', 'report/short_name.c',
   'report/sources.c', 'report/spool.c', 'report/stores.c', 'report/summary.c', 'report/symbols.c',
   'report/tables.c', 'report/text.c', 'report/timeline.c',
-  'support/installation.c',
+  'support/archive.c', 'support/cache.c', 'support/depfile.c', 'support/installation.c',
+  'support/response_file.c',
 )
 
 includes = include_directories('.', '../include')

@@ -109,6 +109,15 @@
 
 enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };
 
+// Stands before a function that hooks seldom call. Its callers then keep their values in registers.
+#if INSTRUMENTOR_ON_GPU
+#define INSTRUMENTOR_SELDOM __attribute__((always_inline)) static inline
+#elif defined(__x86_64__) || defined(__aarch64__)
+#define INSTRUMENTOR_SELDOM __attribute__((noinline, cold, preserve_all)) static
+#else
+#define INSTRUMENTOR_SELDOM __attribute__((noinline, cold)) static
+#endif
+
 // Each of these is followed by a function's body.
 #define INSTRUMENTOR_ON_PROCESS_START __INSTRUMENTOR_CALLBACK(process_start)
 #define INSTRUMENTOR_ON_PROCESS_END __INSTRUMENTOR_CALLBACK(process_end)

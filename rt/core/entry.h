@@ -8,7 +8,11 @@
 #include <instrumentor/tool.h>
 
 // Callers keep their values in registers, which makes a hook that is seldom called nearly free.
+#if defined(__x86_64__) || defined(__aarch64__)
 #define KEEPS_REGISTERS __INSTRUMENTOR_CORE __attribute__((preserve_most, not_tail_called))
+#else
+#define KEEPS_REGISTERS __INSTRUMENTOR_CORE __attribute__((not_tail_called))
+#endif
 
 // A module's constructor and destructor. The first destructor of an executable or library does all.
 __INSTRUMENTOR_CORE void __instrumentor_core_add_module(const KitModule *module);

@@ -86,17 +86,17 @@ long file_write(int descriptor, const char *bytes, size_t length) {
 }
 
 long file_truncate(int descriptor, uint64_t length) {
-  return SYSTEM(SYS_ftruncate, descriptor, length);
+  return SYSTEM(TRUNCATE_CALL, descriptor, WIDE(length));
 }
 
 long file_reserve(int descriptor, uint64_t offset, uint64_t length) {
   enum { SMALLEST_DISK_BLOCK = 4096 };
-  long result = SYSTEM(SYS_fallocate, descriptor, 0, offset, length);
+  long result = SYSTEM(SYS_fallocate, descriptor, 0, WIDE(offset), WIDE(length));
   if (result != -EOPNOTSUPP)
     return without_signal(result);
   // NFS 3 and Lustre, among others, reserve a block only when it is written.
   for (uint64_t at = SMALLEST_DISK_BLOCK - 1; at < length; at += SMALLEST_DISK_BLOCK)
-    if ((result = SYSTEM(SYS_pwrite64, descriptor, "", 1, offset + at)) < 0)
+    if ((result = SYSTEM(SYS_pwrite64, descriptor, "", 1, WIDE(offset + at))) < 0)
       return without_signal(result);
   return 0;
 }

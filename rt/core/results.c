@@ -140,7 +140,7 @@ static void replace(Output *output, const StoreTool *record) {
   long failure = SYSTEM(SYS_close, descriptor);
   int folder = folder_open(&process->folder);
   output->failure = output->failure ? output->failure : failure;
-  if (output->failure || (output->failure = SYSTEM(SYS_renameat, folder, output->temporary_name,
+  if (output->failure || (output->failure = SYSTEM(SYS_renameat2, folder, output->temporary_name,
                                                    folder, output->name)))
     SYSTEM(SYS_unlinkat, folder, output->temporary_name, 0);
 }

@@ -15,10 +15,11 @@ enum { HAS_RESTORER = 0x04000000 };
 #else
 #if defined(__i386__)
 #define INTERRUPTED_AT(context) ((context)->uc_mcontext.gregs[REG_EIP])
+#elif defined(__riscv)
+#define INTERRUPTED_AT(context) ((context)->uc_mcontext.__gregs[REG_PC])
 #else
 #define INTERRUPTED_AT(context) ((context)->uc_mcontext.pc)
 #endif
-#define return_from_signal NULL
 enum { HAS_RESTORER = 0 };
 #endif
 
@@ -87,7 +88,9 @@ static void exchange_action(const SignalAction *action, SignalAction *old) {
 static void install_handler(const Copy *copy, SignalAction *old) {
   SignalAction action = {.handler = code_in_copy(copy, (uintptr_t)on_signal),
                          .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
+#if defined(__x86_64__)
                          .restorer = code_in_copy(copy, (uintptr_t)return_from_signal),
+#endif
                          .mask = {UINT32_MAX, UINT32_MAX}};
   exchange_action(&action, old);
   copy->process->sampler = copy;

@@ -120,8 +120,8 @@ long store_create_in_memory(Store *store, const ProcessIdentity *process) {
 }
 
 static long lock_byte(int descriptor, int command, short type, uint32_t byte) {
-  return SYSTEM(SYS_fcntl, descriptor, command,
-                (&(struct flock){.l_type = type, .l_start = byte, .l_len = 1}));
+  return SYSTEM(LOCK_CALL, descriptor, command,
+                (&(FileLock){.type = type, .start = byte, .length = 1}));
 }
 
 // A seat's lock belongs to the open file, which the mapping keeps alive. So it lasts for just as

@@ -26,8 +26,8 @@ typedef struct {
 
 INSTRUMENTOR_OPTION(site_state_size, (uint64_t)sizeof(Known));
 
-__attribute__((noinline, cold, preserve_most)) static void
-observe(const struct instrumentor_site *site, int32_t depth, uint64_t count) {
+INSTRUMENTOR_SELDOM void observe(const struct instrumentor_site *site, int32_t depth,
+                                 uint64_t count) {
   instrumentor_observe(site, least_trips, count);
   instrumentor_observe(site, most_trips, count);
   instrumentor_observe(site, nesting, (uint64_t)depth);

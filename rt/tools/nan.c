@@ -105,14 +105,9 @@ INLINE double shown(Value value, uint32_t lane) {
   return number;
 }
 
-#if INSTRUMENTOR_ON_GPU
-#define SELDOM INLINE
-#else
-#define SELDOM __attribute__((noinline, cold, preserve_all)) static
-#endif
-
-SELDOM void tell(const struct instrumentor_site *site, bool is_nan, const char *operation,
-                 int count, double first, double second, double third) {
+INSTRUMENTOR_SELDOM void tell(const struct instrumentor_site *site, bool is_nan,
+                              const char *operation, int count, double first, double second,
+                              double third) {
   const char *what = is_nan ? "NaN" : "infinity", *in = site->variable ? " in " : "",
              *variable = site->variable ? site->variable : "";
   if (count == 1)

@@ -7,11 +7,15 @@
 
 // The processor's own counter, whose rate is constant.
 static inline uint64_t clock_ticks(void) {
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
   return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
   uint64_t ticks;
   __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+  return ticks;
+#elif defined(__riscv)
+  uint64_t ticks;
+  __asm__ volatile("rdtime %0" : "=r"(ticks));
   return ticks;
 #else
 #error "the runtime has no clock for this processor"

@@ -76,10 +76,11 @@ typedef struct {
 // new thread, whose word is null, and a forked child, in which the kernel has wiped the mask.
 enum { BINDING_BIT = 8 };
 
+enum { KIT_SMALL_PAGE_SIZE = 1 << 12, KIT_LARGE_PAGE_SIZE = 1 << 16 };
 #if defined(__x86_64__) || defined(__i386__)
-enum { KIT_PAGE_SIZE = 1 << 12 };
+enum { KIT_PAGE_SIZE = KIT_SMALL_PAGE_SIZE };
 #else
-enum { KIT_PAGE_SIZE = 1 << 16 };
+enum { KIT_PAGE_SIZE = KIT_LARGE_PAGE_SIZE };
 #endif
 
 // The zeroed variable of each executable or library. The gate shows the store's header to a

@@ -49,6 +49,17 @@ static char **take_option(Arguments *arguments, const CommandOption *option, con
   return words;
 }
 
+char **arguments_take_option(Arguments *arguments, char **words) {
+  const char *value = NULL;
+  const CommandOption *option = match_option(arguments->command, *words, &value);
+  return option ? take_option(arguments, option, value, words) : words;
+}
+
+bool command_has_option(const Command *command, const char *word) {
+  const char *value;
+  return match_option(command, word, &value);
+}
+
 static void check_operand_count(const Arguments *arguments) {
   const Command *command = arguments->command;
   if (arguments->operands.count < command->least_operands)
@@ -102,4 +113,5 @@ Strings arguments_values(const Arguments *arguments, const char *name) {
 void arguments_finish(Arguments *arguments) {
   vector_finish(&arguments->options);
   strings_finish(&arguments->operands);
+  strings_finish(&arguments->words);
 }

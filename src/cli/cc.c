@@ -1,7 +1,9 @@
 #include "cli/recipe_options.h"
 
 #include "driver/driver.h"
+#include "support/diagnostic.h"
 #include "support/installation.h"
+#include "support/response_file.h"
 
 // A build that was set up for LLVM's own pass then works as it is. Returns the other words.
 static Strings take_options_of_pass(const Strings *words, Strings *config_paths) {
@@ -28,28 +30,70 @@ static Strings take_options_of_pass(const Strings *words, Strings *config_paths)
   return others;
 }
 
-static int run(const Arguments *arguments) {
-  Recipe recipe = recipe_from_arguments(arguments);
-  bool is_cxx = arguments->command == &cxx_command;
-  char *clang = installation_llvm_program(is_cxx ? "clang++" : "clang");
-  Strings operands = take_options_of_pass(&arguments->operands, &recipe.config_paths);
-  int status = driver_run(&(Driver){
-      .recipe = &recipe,
-      .compiler = recipe.build.compiler ? recipe.build.compiler : clang,
-      .arguments = &operands,
-      .stage = stage_named(arguments_value(arguments, "stage")),
-  });
-  free(clang);
+// What follows these is not for us, whatever it looks like.
+static bool takes_value(const char *word) {
+  return (string_starts_with(word, "-X") && !strchr(word, '=')) ||
+         string_is_one_of(word, "-o -mllvm -MF -MT -MQ -MJ -D -U -I -L -include");
+}
+
+// Clang has a --config too, for files that are not JSON.
+static bool is_for_clang(const char *word, const char *next) {
+  return string_starts_with(word, "--config") &&
+         !string_ends_with(strchr(word, '=') || !next ? word : next, ".json");
+}
+
+// Ours may stand among the compiler's, as when a build system has them in its flags.
+static Arguments take_own_options(const Arguments *given) {
+  Arguments arguments = {.command = given->command};
+  FOR_EACH (option, &given->options)
+    vector_push(&arguments.options, *option);
+  Strings words = response_files_expand(&given->operands);
+  vector_push(&words, NULL);
+  for (char **word = words.items; *word;) {
+    bool may_be_ours = string_starts_with(*word, "--") && !is_for_clang(*word, word[1]) &&
+                       (word == words.items || !takes_value(word[-1]));
+    char **rest = may_be_ours ? arguments_take_option(&arguments, word) : word;
+    if (rest == word && may_be_ours && command_has_option(&rewrite_command, *word) &&
+        !string_starts_with(*word, "--output"))
+      fatal_usage("'%s' is an option of 'rewrite', not of '%s'\nMake bitcode with 'clang -c "
+                  "-emit-llvm', and pass that to 'instrumentor rewrite'.",
+                  *word, given->command->name);
+    if (rest == word)
+      strings_add(&arguments.operands, *rest++);
+    word = rest;
+  }
+  arguments.words = words;
+  return arguments;
+}
+
+static int run(const Arguments *given) {
+  Arguments arguments = take_own_options(given);
+  Recipe recipe = recipe_from_arguments(&arguments);
+  bool is_fortran = given->command == &fc_command;
+  char *usual = installation_llvm_program(is_fortran                       ? "flang"
+                                          : given->command == &cxx_command ? "clang++"
+                                                                           : "clang");
+  Strings operands = take_options_of_pass(&arguments.operands, &recipe.config_paths);
+  Driver driver = {.recipe = &recipe,
+                   .compiler = recipe.build.compiler ? recipe.build.compiler : usual,
+                   .is_fortran = is_fortran,
+                   .arguments = &operands,
+                   .stage = stage_named(arguments_value(&arguments, "stage"))};
+  // Runtimes are C all the same.
+  if (is_fortran)
+    recipe.build.compiler = NULL;
+  int status = driver_run(&driver);
+  free(usual);
   strings_finish(&operands);
   recipe_finish(&recipe);
+  arguments_finish(&arguments);
   return status;
 }
 
 static const CommandOption command_options[] = {
     RECIPE_OPTIONS(0),
-    {"compiler", 0, "PATH", "the clang to run", NULL},
-    {"stage", 0, "STAGE", "instrument before optimising, with locals in registers, or after",
-     STAGE_NAMES},
+    {"compiler", 0, "PATH", "the clang or flang to run", NULL},
+    STAGE_OPTION,
     {0},
 };
 
@@ -64,3 +108,4 @@ static const CommandOption command_options[] = {
 
 const Command cc_command = WRAPPER("cc", "clang");
 const Command cxx_command = WRAPPER("c++", "clang++");
+const Command fc_command = WRAPPER("fc", "flang");

@@ -26,6 +26,8 @@ typedef struct {
   const Command *command;
   VECTOR(GivenOption) options;
   Strings operands;
+  // The values of options that are not from the command line itself point into these.
+  Strings words;
 } Arguments;
 
 struct Command {
@@ -40,8 +42,8 @@ struct Command {
 };
 
 extern const Command rewrite_command, default_config_command, gen_stubs_command,
-    check_config_command, cc_command, cxx_command, report_command, tools_command, attach_command,
-    detach_command;
+    check_config_command, cc_command, cxx_command, fc_command, cargo_command, report_command,
+    tools_command, attach_command, detach_command;
 // Null-terminated.
 extern const Command *const commands[];
 
@@ -50,11 +52,18 @@ int cli_main(int count, char **words);
 
 // Exits on bad usage. Returns false if --help was asked for.
 bool arguments_parse(Arguments *arguments, const Command *command, char **words);
+// If the first word is one of the command's options, adds it. Returns the words that are left.
+char **arguments_take_option(Arguments *arguments, char **words);
+bool command_has_option(const Command *command, const char *word);
 // The last value of an option, "" for a flag, or null if it was not given.
 const char *arguments_value(const Arguments *arguments, const char *name);
 // Every value that it was given, for the caller to finish.
 Strings arguments_values(const Arguments *arguments, const char *name);
 void arguments_finish(Arguments *arguments);
+
+// Under `instrumentor cargo`, cargo and rustc run this program with no command.
+bool cargo_is_calling(const char *first_word);
+int cargo_answer(char **words);
 
 void help_append_overview(Text *text);
 void help_append_command(Text *text, const Command *command);

@@ -11,6 +11,8 @@ const Command *const commands[] = {&rewrite_command,
                                    &check_config_command,
                                    &cc_command,
                                    &cxx_command,
+                                   &fc_command,
+                                   &cargo_command,
                                    &report_command,
                                    &tools_command,
                                    &attach_command,
@@ -32,6 +34,8 @@ int cli_main(int count, char **words) {
   guard_install();
   if (count < 2)
     fatal_usage("no command given\nusage: instrumentor COMMAND ...; see 'instrumentor --help'.");
+  if (cargo_is_calling(words[1]))
+    return cargo_answer(words + 1);
   int status = STATUS_DONE;
   Text help = {0};
   if (string_is_one_of(words[1], "--help -h help")) {

@@ -23,7 +23,7 @@ void help_append_command(Text *text, const Command *command) {
       text_printf(text, "  -%c, ", option->letter);
     else
       text_append(text, "      ");
-    text_printf(text, "%-20s%s%s%s\n", spelling, option->help, option->choices ? ": " : "",
+    text_printf(text, "%-22s%s%s%s\n", spelling, option->help, option->choices ? ": " : "",
                 option->choices ? option->choices : "");
     free(spelling);
   }

@@ -1,4 +1,4 @@
-// The options that say how to instrument, which `rewrite`, `cc` and `c++` share.
+// The options that say how to instrument, which `rewrite` and the wrappers share.
 #ifndef CLI_RECIPE_OPTIONS_H
 #define CLI_RECIPE_OPTIONS_H
 
@@ -15,6 +15,9 @@
   {"config", config_letter, "FILE", "instrument as FILE says; several are applied in order", NULL}, \
   RUNTIME_OPTIONS, \
   {"debug-runtime", 0, NULL, "keep a runtime's hooks as calls, with their debug info", NULL}
+
+#define STAGE_OPTION \
+  {"stage", 0, "STAGE", "instrument before optimising, with locals in registers, or after", STAGE_NAMES}
 // clang-format on
 
 // The recipe's configs are not read yet.

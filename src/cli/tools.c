@@ -14,7 +14,8 @@
 
 // A tool's source starts with a comment, whose first sentence says what it records.
 static void append_tool(Text *text, const char *name) {
-  char *relative = string_format("tools/%s.c", name), *path = installation_runtime_file(relative);
+  char *relative = string_format("source/tools/%s.c", name),
+       *path = installation_runtime_file(relative);
   Text source = file_read(path);
   const char *sentence = source.data + strlen("// ");
   text_printf(text, "  %-9s %.*s\n", name, (int)strcspn(sentence, ".\n"), sentence);

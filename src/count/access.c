@@ -60,8 +60,11 @@ static LLVMValueRef add_slow_bind(const Access *access, LLVMBuilderRef builder) 
                                         LLVMFunctionType(access->pointer, parameters, 2, false));
   LLVMValueRef function = add_function(access, DEFAULT_PREFIX "bind_slowly", "noinline");
   attribute_add(function, ON_FUNCTION, "cold");
-  LLVMSetFunctionCallConv(entry, LLVMPreserveMostCallConv);
-  LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
+  // As KEEPS_REGISTERS in the core.
+  Target target = target_of(LLVMGetGlobalParent(function));
+  bool keeps_registers = target.is_aarch64 || string_starts_with(target.triple, "x86_64");
+  LLVMSetFunctionCallConv(entry, keeps_registers ? LLVMPreserveMostCallConv : LLVMCCallConv);
+  LLVMSetFunctionCallConv(function, LLVMGetFunctionCallConv(entry));
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(function));
   LLVMBuildRet(builder, build_call(builder, entry, (LLVMValueRef[]){access->anchor, access->word}));
   return function;

@@ -1,5 +1,6 @@
 #include "driver/compilation.h"
 
+#include "driver/messages.h"
 #include "rewrite.h"
 #include "support/depfile.h"
 #include "support/diagnostic.h"
@@ -32,6 +33,7 @@ static const struct {
     {"-serialize-diagnostic-file", BACK, true},
     {"-fmodule-output=", BACK, false},
     {"-ftime-trace", BACK, false},
+    {"-fcolor-diagnostics", BACK, false},
     {"-opt-record-", EARLY_FRONT | LATE_BACK, true},
     // Their passes have run, and must not again.
     {"-fsanitize", LATE_BACK, false},
@@ -89,8 +91,8 @@ static int run_front_half(const Job *job, unsigned stages, const char *bitcode) 
   Job half = words_for(job, job->count, FRONT | (is_early ? EARLY_FRONT : 0));
   make_bitcode_the_output(&half, bitcode);
   if (is_early)
-    strings_add(&half, "-disable-llvm-passes");
-  if (stages & 1U << STAGE_MID)
+    strings_add(&half, job_is_fortran(job) ? "-O0" : "-disable-llvm-passes");
+  if (stages & 1U << STAGE_MID && !job_is_fortran(job))
     prepare_for_mid_stage(&half);
   int status = process_run(&half, NULL);
   strings_finish(&half);
@@ -110,6 +112,20 @@ static void add_dataflow_lists(Job *half, const Job *job) {
     }
 }
 
+static void add_clang_back_options(Job *half, const Job *job, bool is_early) {
+  if (is_early)
+    add_dataflow_lists(half, job);
+  // What LTO needs, such as the summary, is itself made by passes. So is the knowledge of what an
+  // AMD kernel does not use, without which it asks for services that a GPU's runtime may lack.
+  const char *triple = job_value(job, "-triple");
+  if (!is_early && !job_has_prefix(job, "-flto") &&
+      !(triple && string_starts_with(triple, "amdgcn")))
+    strings_add(half, "-disable-llvm-passes");
+  // The places in its diagnostics are offsets into a source that it does not have.
+  strings_add_words(half, "-fno-caret-diagnostics -fno-show-source-location "
+                          "-Wno-unknown-warning-option -Wno-override-module");
+}
+
 // The bitcode comes on stdin, so that no temporary name can reach the output. With `optimised`, the
 // work stops before code generation, and goes to that file.
 static int run_back_half(const Job *job, bool is_early, const char *bitcode,
@@ -118,20 +134,18 @@ static int run_back_half(const Job *job, bool is_early, const char *bitcode,
                        BACK | (is_early ? 0 : LATE_BACK) | (optimised ? FRONT : 0));
   if (optimised)
     make_bitcode_the_output(&half, optimised);
-  if (is_early)
-    add_dataflow_lists(&half, job);
-  // What LTO needs, such as the summary, is itself made by passes. So is the knowledge of what an
-  // AMD kernel does not use, without which it asks for services that a GPU's runtime may lack.
-  const char *triple = job_value(job, "-triple");
-  if (!is_early && !job_has_prefix(job, "-flto") &&
-      !(triple && string_starts_with(triple, "amdgcn")))
-    strings_add(&half, "-disable-llvm-passes");
-  // The places in its diagnostics are offsets into a source that it does not have.
-  strings_add_words(&half, "-fno-caret-diagnostics -fno-show-source-location");
-  strings_add_words(&half, "-Wno-unknown-warning-option -Wno-override-module -x ir -");
-  int status = process_run_with_input(&half, bitcode);
+  if (!job_is_fortran(job))
+    add_clang_back_options(&half, job, is_early);
+  strings_add_words(&half, "-x ir -");
+  Text messages;
+  int status = process_run_with_input(&half, bitcode, &messages);
+  Job plain = words_for(job, job->count, BACK);
+  strings_add_words(&plain, "-o /dev/null");
+  messages_print_placed(&messages, &plain);
   if (status)
     diagnose(SEVERITY_ERROR, "%s: generating code failed", *vector_last(job));
+  text_finish(&messages);
+  strings_finish(&plain);
   strings_finish(&half);
   return status;
 }

@@ -1,15 +1,16 @@
 #include "driver/driver.h"
 
 #include "driver/compilation.h"
+#include "driver/escapes.h"
 #include "driver/exports.h"
 #include "driver/gpu.h"
+#include "driver/preprocessed.h"
 #include "ir/compat.h"
 #include "recipe/files.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/guard.h"
 #include "support/installation.h"
-#include "support/output.h"
 #include "support/process.h"
 
 #include <stdio.h>
@@ -45,23 +46,14 @@ static void add_include_folder(Strings *arguments) {
   free(folder);
 }
 
-// The compiler reads its arguments twice, which a response file that is a pipe does not allow. And
-// it cannot see the terminal while its output is captured.
-static Strings prepare_arguments(const Strings *given) {
+// The compiler cannot see the terminal while its output is captured.
+static Strings prepare_arguments(const Driver *driver) {
   Strings arguments = strings_split(wants_colour() ? "-fcolor-diagnostics" : "", " ");
-  add_include_folder(&arguments);
-  FOR_EACH (item, given) {
-    const char *word = *item;
-    struct stat status;
-    if (word[0] == '@' && stat(word + 1, &status) == 0 && S_ISFIFO(status.st_mode)) {
-      Text contents = file_read(word + 1);
-      vector_push(&arguments, string_format("@%s/%zu", folder_for_temporaries(), arguments.count));
-      output_write(*vector_last(&arguments) + 1, &contents);
-      text_finish(&contents);
-    } else {
-      bool is_automatic = string_equals(word, "-fdiagnostics-color=auto") && wants_colour();
-      strings_add(&arguments, is_automatic ? "-fcolor-diagnostics" : word);
-    }
+  if (!driver->is_fortran)
+    add_include_folder(&arguments);
+  FOR_EACH (word, driver->arguments) {
+    bool is_automatic = string_equals(*word, "-fdiagnostics-color=auto") && wants_colour();
+    strings_add(&arguments, is_automatic ? "-fcolor-diagnostics" : *word);
   }
   return arguments;
 }
@@ -90,13 +82,14 @@ static void check_version(const Driver *driver, unsigned version) {
   unsigned ours = ir_llvm_major_version();
   if (!version)
     version = ask_version(driver);
+  const char *wanted = driver->is_fortran ? "flang" : "clang";
   if (!version)
-    fatal("%s is not clang, so it makes no LLVM bitcode\nUse --compiler clang-%u.",
-          driver->compiler, ours);
+    fatal("%s is not %s, so it makes no LLVM bitcode\nUse --compiler %s-%u.", driver->compiler,
+          wanted, wanted, ours);
   if (version != ours)
-    fatal("%s is clang %u, but instrumentor is built with LLVM %u, and bitcode cannot make the "
-          "round trip between them\nUse --compiler clang-%u.",
-          driver->compiler, version, ours, ours);
+    fatal("%s is %s %u, but instrumentor is built with LLVM %u, and bitcode cannot make the "
+          "round trip between them\nUse --compiler %s-%u.",
+          driver->compiler, wanted, version, ours, wanted, ours);
 }
 
 static int link_only(const Driver *driver, const JobList *list, const Job *link) {
@@ -187,7 +180,15 @@ static int drive(const Driver *driver) {
   FOR_EACH (job, &list.jobs) {
     compiles |= is_valid && job_codegen_action(job);
     link = is_valid && job_is_elf_link(job) ? job : link;
+    if (job_value(job, "-isysroot"))
+      compile_use_sysroot(job_value(job, "-isysroot"));
+    FOR_EACH (word, job)
+      if (string_starts_with(*word, "--sysroot="))
+        compile_use_sysroot(strchr(*word, '=') + 1);
   }
+  if (is_valid)
+    escapes_warn(&list);
+  preprocessed_take_luggage(&list);
   if (compiles || link)
     recipe_read(driver->recipe);
   int status;
@@ -200,6 +201,8 @@ static int drive(const Driver *driver) {
     status = run_jobs(driver, &list);
   } else {
     status = link ? link_only(driver, &list, link) : run_compiler(driver, &(Strings){0}, NULL);
+    if (is_valid && !link && !status)
+      preprocessed_add_luggage(&list, driver->recipe);
   }
   job_list_finish(&list);
   return status;
@@ -209,8 +212,10 @@ int driver_run(const Driver *driver) {
   guard_die_of_interrupts();
   // The files that the jobs pass to each other then vanish with our own.
   setenv("TMPDIR", folder_for_temporaries(), true);
-  Strings arguments = prepare_arguments(driver->arguments);
-  int status = drive(&(Driver){driver->recipe, driver->compiler, &arguments, driver->stage});
+  Strings arguments = prepare_arguments(driver);
+  Driver prepared = *driver;
+  prepared.arguments = &arguments;
+  int status = drive(&prepared);
   strings_finish(&arguments);
   return status;
 }

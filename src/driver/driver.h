@@ -9,6 +9,8 @@ typedef struct {
   // Its configs are read only if something is compiled or linked.
   Recipe *recipe;
   const char *compiler;
+  bool is_fortran;
+  // Response files are expanded already.
   const Strings *arguments;
   // With STAGE_ANY, each runtime is applied at the stage that it asks for.
   Stage stage;

@@ -20,10 +20,10 @@ static void parse_remark(JobList *list, const char *line) {
   static const char *const banner_starts[] = {
       "Target: ",           "Thread model: ",       "InstalledDir: ",     "Build config: ",
       "Configuration file", "System configuration", "User configuration", " (in-process)"};
-  const char *version = list->version ? NULL : strstr(line, "clang version ");
+  const char *version = list->version ? NULL : strstr(line, "lang version ");
   bool is_banner = version;
   if (version)
-    list->version = (unsigned)strtoul(version + strlen("clang version "), NULL, 10);
+    list->version = (unsigned)strtoul(version + strlen("lang version "), NULL, 10);
   FOR_EACH_IN_ARRAY (start, banner_starts)
     is_banner |= string_starts_with(line, *start);
   if (string_starts_with(line, "Target: ") && !list->triple)
@@ -80,7 +80,7 @@ bool job_has_prefix(const Job *job, const char *prefix) {
 
 size_t job_codegen_action(const Job *job) {
   // A ThinLTO back end compiles what was instrumented on its way in.
-  if (job->count < 2 || !string_equals(job->items[1], "-cc1") ||
+  if (job->count < 2 || !string_is_one_of(job->items[1], "-cc1 -fc1") ||
       job_has_prefix(job, "-fthinlto-index="))
     return 0;
   // The last action counts, and -Xclang can add one.
@@ -93,6 +93,10 @@ size_t job_codegen_action(const Job *job) {
       break;
   }
   return 0;
+}
+
+bool job_is_fortran(const Job *job) {
+  return job->count > 1 && string_equals(job->items[1], "-fc1");
 }
 
 bool job_is_elf_link(const Job *job) {

@@ -12,7 +12,7 @@ typedef struct {
   // What the driver said besides: its version and target, and its warnings.
   Text banner, diagnostics;
   char *triple;
-  // The major version; 0 if it did not call itself clang.
+  // The major version; 0 if it did not call itself clang or flang.
   unsigned version;
 } JobList;
 
@@ -26,6 +26,8 @@ bool job_is_value(const Job *job, size_t position);
 bool job_has_prefix(const Job *job, const char *prefix);
 // The position of the option that asks a front-end job to generate code, or 0.
 size_t job_codegen_action(const Job *job);
+// Whether it is flang's front end.
+bool job_is_fortran(const Job *job);
 bool job_is_elf_link(const Job *job);
 // As -v shows it.
 void job_print(const Job *job);

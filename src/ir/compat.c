@@ -43,22 +43,31 @@ void ir_drop_same_sign(LLVMValueRef icmp) {
 
 #endif
 
-static LLVMMetadataRef empty_expression(LLVMValueRef function) {
+// The expressions by which a variable is the value itself.
+typedef struct {
+  LLVMMetadataRef on_host, on_amdgpu;
+} Plain;
+
+static Plain plain_expressions(LLVMValueRef function) {
+  enum { CONSTANT = 0x10, PRIVATE_SPACE = 1, SWAP = 0x16, IN_ADDRESS_SPACE = 0x18 };
+  uint64_t operations[] = {CONSTANT, PRIVATE_SPACE, SWAP, IN_ADDRESS_SPACE};
   LLVMDIBuilderRef builder = LLVMCreateDIBuilder(LLVMGetGlobalParent(function));
-  LLVMMetadataRef expression = LLVMDIBuilderCreateExpression(builder, NULL, 0);
+  Plain plain = {LLVMDIBuilderCreateExpression(builder, NULL, 0),
+                 LLVMDIBuilderCreateExpression(builder, operations, COUNT_OF(operations))};
   LLVMDisposeDIBuilder(builder);
-  return expression;
+  return plain;
 }
 
 #if LLVM_VERSION_MAJOR >= 22
 
 // The address in an assignment's record cannot be read, but the first one follows its alloca.
-static DebugBinding binding_of(LLVMDbgRecordRef record, LLVMValueRef next, LLVMMetadataRef plain) {
+static DebugBinding binding_of(LLVMDbgRecordRef record, LLVMValueRef next, Plain plain) {
   DebugBinding binding = {
       LLVMMetadataAsValue(ir_context_of(next), LLVMDbgVariableRecordGetVariable(record)), NULL,
       true};
   LLVMValueRef previous = LLVMGetPreviousInstruction(next);
-  if (LLVMDbgVariableRecordGetExpression(record) != plain)
+  LLVMMetadataRef expression = LLVMDbgVariableRecordGetExpression(record);
+  if (expression != plain.on_host && expression != plain.on_amdgpu)
     return binding;
   if (LLVMDbgRecordGetKind(record) == LLVMDbgRecordAssign && previous &&
       LLVMIsAAllocaInst(previous)) {
@@ -71,7 +80,7 @@ static DebugBinding binding_of(LLVMDbgRecordRef record, LLVMValueRef next, LLVMM
 }
 
 void ir_collect_debug_bindings(LLVMValueRef function, DebugBindings *bindings) {
-  LLVMMetadataRef plain = empty_expression(function);
+  Plain plain = plain_expressions(function);
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
       for (LLVMDbgRecordRef record = LLVMGetFirstDbgRecord(instruction); record;
@@ -97,14 +106,14 @@ static LLVMValueRef value_within(LLVMValueRef wrapper) {
 void ir_collect_debug_bindings(LLVMValueRef function, DebugBindings *bindings) {
   enum { VALUE, VARIABLE, EXPRESSION, ASSIGNED_ADDRESS = 4 };
   LLVMModuleRef module = LLVMGetGlobalParent(function);
-  LLVMMetadataRef plain = empty_expression(function);
+  Plain plain = plain_expressions(function);
   LLVMSetIsNewDbgInfoFormat(module, false);
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (call, block) {
       if (!LLVMIsADbgVariableIntrinsic(call))
         continue;
       bool is_assignment = LLVMGetNumArgOperands(call) > ASSIGNED_ADDRESS;
-      bool is_plain = LLVMValueAsMetadata(LLVMGetOperand(call, EXPRESSION)) == plain;
+      bool is_plain = LLVMValueAsMetadata(LLVMGetOperand(call, EXPRESSION)) == plain.on_host;
       LLVMValueRef value =
           value_within(LLVMGetOperand(call, is_assignment ? ASSIGNED_ADDRESS : VALUE));
       vector_push(bindings, (DebugBinding){LLVMGetOperand(call, VARIABLE), is_plain ? value : NULL,

@@ -14,6 +14,14 @@ typedef struct {
 } RuntimeBuild;
 
 bool path_is_source(const char *path);
+// All that is compiled for the host from now on uses it.
+void compile_use_sysroot(const char *folder);
+// The start of any command for that target.
+Strings compile_command(const Target *target, const char *compiler);
+// Runs the command, unless the cache has its output. Returns that, or nothing if it fails.
+Text compile_cached(Strings *command, const char *source, Strings *dependencies);
+// A file that is supplied under this name is taken as the source's bitcode. The caller frees it.
+char *compiled_name(const char *path, const char *triple);
 // Adds the source and its headers to `dependencies`.
 Text compile_runtime(const char *path, const Target *target, const RuntimeBuild *build,
                      Strings *dependencies);

@@ -3,56 +3,57 @@
 #include "abi/kit.h"
 #include "catalog/options.h"
 #include "ir/globals.h"
-#include "link/runtime.h"
+#include "link/shipped.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 
-#include <elf.h>
 #include <inttypes.h>
 #include <llvm-c/Comdat.h>
+#include <llvm-c/Object.h>
+
+typedef struct {
+  const char *contents;
+  uint64_t address, size;
+} Section;
 
 typedef struct {
   LLVMModuleRef program;
   LLVMContextRef context;
   LLVMTypeRef i8, i32;
   char *path;
-  Text file;
-  const Elf64_Shdr *code_section;
+  LLVMBinaryRef file;
+  Section code_section;
   // Names this build of the core, and its comdat.
   uint32_t version;
   char *name;
   LLVMValueRef code;
 } Core;
 
-static const void *file_part(const Core *core, uint64_t offset, uint64_t size) {
-  if (offset > core->file.length || size > core->file.length - offset)
-    fatal("%s: the file is damaged\nInstall instrumentor again.", core->path);
-  return core->file.data + offset;
-}
-
-static const char *contents_of(const Core *core, const Elf64_Shdr *section) {
-  return file_part(core, section->sh_offset, section->sh_size);
-}
-
-static const Elf64_Shdr *find_section(const Core *core, const char *name) {
-  const Elf64_Ehdr *header = file_part(core, 0, sizeof *header);
-  const Elf64_Shdr *sections = file_part(core, header->e_shoff, header->e_shnum * sizeof *sections);
-  for (unsigned i = 0; i < header->e_shnum && header->e_shstrndx < header->e_shnum; i++)
-    if (string_equals(contents_of(core, &sections[header->e_shstrndx]) + sections[i].sh_name, name))
-      return &sections[i];
-  fatal("%s: has no section %s\nInstall instrumentor again.", core->path, name);
+static Section find_section(const Core *core, const char *name) {
+  Section found = {0};
+  LLVMSectionIteratorRef each = LLVMObjectFileCopySectionIterator(core->file);
+  for (; !LLVMObjectFileIsSectionIteratorAtEnd(core->file, each); LLVMMoveToNextSection(each))
+    if (LLVMGetSectionName(each) && string_equals(LLVMGetSectionName(each), name))
+      found = (Section){LLVMGetSectionContents(each), LLVMGetSectionAddress(each),
+                        LLVMGetSectionSize(each)};
+  LLVMDisposeSectionIterator(each);
+  if (!found.contents)
+    fatal("%s: has no section %s\nInstall instrumentor again.", core->path, name);
+  return found;
 }
 
 static uint64_t find_entry(const Core *core, const char *name) {
-  const Elf64_Shdr *table = find_section(core, ".symtab");
-  const Elf64_Sym *symbols = (const Elf64_Sym *)contents_of(core, table);
-  const char *names = contents_of(core, find_section(core, ".strtab"));
-  for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
-    if (string_equals(names + symbols[i].st_name, name))
-      return symbols[i].st_value - core->code_section->sh_addr;
-  fatal(
-      "%s: the core has no '%s'\nCompile the tool with this instrumentor's <instrumentor/tool.h>.",
-      ir_source_name(core->program), name);
+  uint64_t address = 0;
+  LLVMSymbolIteratorRef each = LLVMObjectFileCopySymbolIterator(core->file);
+  for (; !LLVMObjectFileIsSymbolIteratorAtEnd(core->file, each); LLVMMoveToNextSymbol(each))
+    if (string_equals(LLVMGetSymbolName(each), name))
+      address = LLVMGetSymbolAddress(each);
+  LLVMDisposeSymbolIterator(each);
+  if (!address)
+    fatal("%s: the core has no '%s'\nCompile the tool with this instrumentor's "
+          "<instrumentor/tool.h>.",
+          ir_source_name(core->program), name);
+  return address - core->code_section.address;
 }
 
 static LLVMValueRef at_offset(const Core *core, LLVMValueRef base, uint64_t offset) {
@@ -62,9 +63,9 @@ static LLVMValueRef at_offset(const Core *core, LLVMValueRef base, uint64_t offs
 
 // The linker works this out, so that nothing is left for the loader.
 static LLVMValueRef distance(const Core *core, LLVMValueRef from, LLVMValueRef to) {
-  LLVMTypeRef i64 = LLVMInt64TypeInContext(core->context);
-  return LLVMConstTrunc(LLVMConstSub(LLVMConstPtrToInt(to, i64), LLVMConstPtrToInt(from, i64)),
-                        core->i32);
+  LLVMTypeRef word = LLVMIntPtrTypeInContext(core->context, LLVMGetModuleDataLayout(core->program));
+  return LLVMConstTruncOrBitCast(
+      LLVMConstSub(LLVMConstPtrToInt(to, word), LLVMConstPtrToInt(from, word)), core->i32);
 }
 
 static LLVMValueRef bytes(const Core *core, const char *start, size_t size) {
@@ -128,11 +129,17 @@ static LLVMValueRef add_imports(const Core *core) {
                      sizeof(void *));
 }
 
+static bool is_x86(const Core *core) {
+  const char *triple = target_of(core->program).triple;
+  return *triple == 'x' || *triple == 'i';
+}
+
 // The kernel wipes a page at a fork only if no file is behind it, hence the section.
 static LLVMValueRef add_pages(const Core *core) {
-  LLVMValueRef zeros =
-      LLVMConstNull(LLVMArrayType2(core->i8, offsetof(KitPages, categories) + sizeof(uint16_t)));
-  LLVMValueRef pages = define_part(core, NULL, ".pages", zeros, ".bss.instrumentor", KIT_PAGE_SIZE);
+  unsigned page_size = is_x86(core) ? KIT_SMALL_PAGE_SIZE : KIT_LARGE_PAGE_SIZE;
+  size_t last_part = offsetof(KitPages, categories) + sizeof(uint16_t) - offsetof(KitPages, copy);
+  LLVMValueRef zeros = LLVMConstNull(LLVMArrayType2(core->i8, 2 * (size_t)page_size + last_part));
+  LLVMValueRef pages = define_part(core, NULL, ".pages", zeros, ".bss.instrumentor", page_size);
   LLVMSetGlobalConstant(pages, false);
   return pages;
 }
@@ -141,27 +148,29 @@ static void add_code(Core *core, LLVMValueRef pages) {
   LLVMValueRef self = declare_part(core);
   LLVMValueRef members[] = {distance(core, self, pages), distance(core, self, add_imports(core)),
                             LLVMConstInt(core->i32, core->version, false),
-                            bytes(core, contents_of(core, core->code_section) + sizeof(KitAnchor),
-                                  core->code_section->sh_size - sizeof(KitAnchor))};
-  enum { CACHE_LINE = 64 };
-  core->code = define_part(core, self, "", packed(core, members, COUNT_OF(members)),
-                           ".text.instrumentor", CACHE_LINE);
+                            bytes(core, core->code_section.contents + sizeof(KitAnchor),
+                                  core->code_section.size - sizeof(KitAnchor))};
+  // AArch64 finds its constants by their places within a page.
+  enum { CACHE_LINE = 64, ADDRESSED_PAGE = 1 << 12 };
+  core->code =
+      define_part(core, self, "", packed(core, members, COUNT_OF(members)), ".text.instrumentor",
+                  target_of(core->program).is_aarch64 ? ADDRESSED_PAGE : CACHE_LINE);
 }
 
 // With these, a debugger or a cancellation can unwind through the core. Each record is a length and
 // a link to its header, or 0 in a header; the others go on with the distance to their function.
 static void add_unwind_tables(const Core *core) {
-  const Elf64_Shdr *section = find_section(core, ".eh_frame");
-  const char *start = contents_of(core, section);
+  Section section = find_section(core, ".eh_frame");
+  const char *start = section.contents;
   LLVMValueRef self = declare_part(core);
   Values members = {0};
   uint64_t copied = 0;
-  for (uint64_t at = 0; at < section->sh_size;) {
-    const int32_t *record = file_part(core, section->sh_offset + at, 3 * sizeof *record);
+  for (uint64_t at = 0; at < section.size;) {
+    const int32_t *record = (const int32_t *)(start + at);
     uint64_t field = at + 2 * sizeof *record;
     if (record[0] && record[1]) {
       uint64_t function =
-          section->sh_addr + field + (uint64_t)(int64_t)record[2] - core->code_section->sh_addr;
+          section.address + field + (uint64_t)(int64_t)record[2] - core->code_section.address;
       vector_push(&members, bytes(core, start + copied, field - copied));
       vector_push(&members, distance(core, at_offset(core, self, field),
                                      at_offset(core, core->code, function)));
@@ -169,7 +178,7 @@ static void add_unwind_tables(const Core *core) {
     }
     at += sizeof *record + (uint32_t)record[0];
   }
-  vector_push(&members, bytes(core, start + copied, section->sh_size - copied));
+  vector_push(&members, bytes(core, start + copied, section.size - copied));
   global_keep(define_part(core, self, ".frames", packed(core, members.items, members.count),
                           ".eh_frame", sizeof(int32_t)));
   vector_finish(&members);
@@ -214,12 +223,16 @@ void core_link(LLVMModuleRef program, Strings *dependencies) {
     return;
   LLVMContextRef context = LLVMGetModuleContext(program);
   Core core = {program, context, LLVMInt8TypeInContext(context), LLVMInt32TypeInContext(context),
-               .path = runtime_shipped_path("core", "elf", program)};
-  core.file = file_read(core.path);
+               .path = shipped_core_path(program)};
+  Text contents = file_read(core.path);
+  LLVMMemoryBufferRef buffer =
+      LLVMCreateMemoryBufferWithMemoryRange(contents.data, contents.length, "", false);
+  char *problem;
+  if (!(core.file = LLVMCreateBinary(buffer, context, &problem)))
+    fatal("%s: the file is damaged: %s\nInstall instrumentor again.", core.path, problem);
   core.code_section = find_section(&core, ".text");
-  core.version = (uint32_t)(hash_bytes(HASH_SEED, contents_of(&core, core.code_section),
-                                       core.code_section->sh_size) >>
-                            32);
+  core.version =
+      (uint32_t)(hash_bytes(HASH_SEED, core.code_section.contents, core.code_section.size) >> 32);
   core.name = string_format(DEFAULT_PREFIX "core.%08" PRIx32, core.version);
   // An earlier rewrite may have put it there.
   core.code = LLVMGetNamedGlobal(program, core.name);
@@ -231,6 +244,8 @@ void core_link(LLVMModuleRef program, Strings *dependencies) {
   }
   resolve_mentions(&core);
   vector_push(dependencies, core.path);
-  text_finish(&core.file);
+  LLVMDisposeBinary(core.file);
+  LLVMDisposeMemoryBuffer(buffer);
+  text_finish(&contents);
   free(core.name);
 }

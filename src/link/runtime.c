@@ -1,14 +1,13 @@
 #include "link/runtime.h"
 
-#include "build.h"
 #include "ir/globals.h"
 #include "ir/module.h"
 #include "link/compile.h"
 #include "link/inspect.h"
+#include "link/shipped.h"
 #include "link/site_use.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
-#include "support/installation.h"
 
 static void adopt_target(LLVMModuleRef module, const char *path, LLVMModuleRef program) {
   const char *own = LLVMGetTarget(module), *wanted = target_of(program).triple;
@@ -58,29 +57,9 @@ RuntimeFile *runtime_file_load(const char *path, LLVMModuleRef program, const Ru
   return file;
 }
 
-char *runtime_shipped_path(const char *name, const char *extension, LLVMModuleRef program) {
-  static const struct {
-    const char *triple, *label;
-  } targets[] = {{BUILD_HOST_TRIPLE, "host"},
-                 {"amdgcn-amd-amdhsa", "amdgcn"},
-                 {"nvptx64-nvidia-cuda", "nvptx64"}};
-  const char *triple = target_of(program).triple;
-  FOR_EACH_IN_ARRAY (target, targets) {
-    if (!triples_are_compatible(target->triple, triple))
-      continue;
-    char *file = string_format("%s-%s.%s", name, target->label, extension);
-    char *path = installation_runtime_file(file);
-    free(file);
-    return path;
-  }
-  fatal("%s: the shipped tools and the kit are not supported on %s\n"
-        "They are built for " BUILD_HOST_TRIPLE ", amdgcn-amd-amdhsa and nvptx64-nvidia-cuda.",
-        ir_source_name(program), triple);
-}
-
 RuntimeFile *runtime_file_load_shipped(const char *name, LLVMModuleRef program,
                                        Strings *dependencies) {
-  char *path = runtime_shipped_path(name, "bc", program);
+  char *path = shipped_bitcode_path(name, program);
   RuntimeFile *file = runtime_file_load(path, program, &(RuntimeBuild){0}, dependencies);
   file->is_shipped = true;
   free(path);

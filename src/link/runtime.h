@@ -21,8 +21,6 @@ typedef struct {
 // Loads bitcode, text IR, or a source. Adds the files that it was made from to `dependencies`.
 RuntimeFile *runtime_file_load(const char *path, LLVMModuleRef program, const RuntimeBuild *build,
                                Strings *dependencies);
-// The path of the shipped file NAME-TARGET.EXTENSION for the module's target. The caller frees it.
-char *runtime_shipped_path(const char *name, const char *extension, LLVMModuleRef program);
 RuntimeFile *runtime_file_load_shipped(const char *name, LLVMModuleRef program,
                                        Strings *dependencies);
 void runtime_file_free(RuntimeFile *file);

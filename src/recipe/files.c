@@ -1,6 +1,7 @@
 #include "recipe/files.h"
 
 #include "ir/layout.h"
+#include "link/shipped.h"
 #include "plan/select.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -50,7 +51,7 @@ static bool is_wanted(const Source *source, const Recipe *recipe, LLVMModuleRef 
 
 static char *path_of(const Source *source, LLVMModuleRef module) {
   if (source->is_tool)
-    return runtime_shipped_path(source->name, "bc", module);
+    return shipped_bitcode_path(source->name, module);
   if (!source->config || file_exists(source->name))
     return string_copy(source->name);
   char *path = path_beside(source->config->path, source->name);

@@ -2,6 +2,7 @@
 
 #include "support/diagnostic.h"
 #include "support/guard.h"
+#include "support/map.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,7 +37,24 @@ int descriptor_write_all(int descriptor, const char *bytes, size_t length) {
   return 0;
 }
 
+static StringMap supplied;
+
+void file_supply(const char *path, Text contents) {
+  Text *kept = allocate(1, sizeof *kept);
+  *kept = contents;
+  string_map_put(&supplied, path, kept);
+}
+
+bool file_is_supplied(const char *path) {
+  return string_map_get(&supplied, path);
+}
+
 int file_try_read(const char *path, size_t limit, Text *contents) {
+  const Text *given = string_map_get(&supplied, path);
+  if (given) {
+    text_append_bytes(contents, text_string(given), given->length);
+    return 0;
+  }
   if (string_equals(path, "-"))
     return descriptor_read_all(STDIN_FILENO, limit, contents);
   int descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -57,7 +75,15 @@ Text file_read(const char *path) {
 }
 
 bool file_exists(const char *path) {
-  return access(path, F_OK) == 0;
+  return file_is_supplied(path) || access(path, F_OK) == 0;
+}
+
+uint64_t file_hash(uint64_t hash, const char *path) {
+  Text contents = {0};
+  hash = hash_number(hash, (uint64_t)file_try_read(path, NO_SIZE_LIMIT, &contents));
+  hash = hash_bytes(hash, contents.data, contents.length);
+  text_finish(&contents);
+  return hash;
 }
 
 const char *file_display_name(const char *path) {
@@ -140,6 +166,14 @@ char *path_simplify(const char *path) {
   }
   strings_finish(&parts);
   return text_release(&simple);
+}
+
+bool path_is_temporary(const char *path) {
+  char *folder = path_absolute(folder_for_temporaries());
+  bool is_inside =
+      string_starts_with(path, folder) || string_starts_with(path, folder_for_temporaries());
+  free(folder);
+  return is_inside;
 }
 
 char *path_absolute(const char *path) {

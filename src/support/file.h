@@ -14,6 +14,11 @@ int file_try_read(const char *path, size_t limit, Text *contents);
 // Failure is fatal.
 Text file_read(const char *path);
 bool file_exists(const char *path);
+// Adds the file's contents to the hash, or that it cannot be read.
+uint64_t file_hash(uint64_t hash, const char *path);
+// From now on, a file of this very name has these contents, whatever is on the disk.
+void file_supply(const char *path, Text contents);
+bool file_is_supplied(const char *path);
 // How messages name `path`.
 const char *file_display_name(const char *path);
 
@@ -21,6 +26,7 @@ const char *file_display_name(const char *path);
 bool folder_create(const char *path, unsigned mode);
 // A private folder that is removed when the program ends.
 const char *folder_for_temporaries(void);
+bool path_is_temporary(const char *path);
 
 const char *path_base_name(const char *path);
 // These results are the caller's to free.

@@ -4,9 +4,13 @@
 #include "support/diagnostic.h"
 #include "support/file.h"
 
+char *installation_program(void) {
+  return path_absolute("/proc/self/exe");
+}
+
 // The folder that holds `name`: beside the program, under its prefix, or under the configured one.
 static char *find_folder(const char *built, const char *installed, const char *name) {
-  char *program = path_absolute("/proc/self/exe");
+  char *program = installation_program();
   char *folder = path_folder(program), *prefix = path_folder(folder), *found = NULL;
   char *candidates[] = {path_join(folder, built), path_join(prefix, installed),
                         path_join(BUILD_PREFIX, installed)};

@@ -4,6 +4,7 @@
 #define SUPPORT_INSTALLATION_H
 
 // The folder that holds instrumentor/runtime.h.
+char *installation_program(void);
 char *installation_include_folder(void);
 char *installation_runtime_file(const char *name);
 // A program of the LLVM that we were built with, such as "clang".

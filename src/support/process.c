@@ -88,11 +88,17 @@ int process_run(const Strings *command, Text *captured) {
   return wait_for(captured ? spawn_captured(command, captured) : spawn(command, NULL), command);
 }
 
-int process_run_with_input(const Strings *command, const char *input) {
+int process_run_with_input(const Strings *command, const char *input, Text *messages) {
+  char *log = path_join(folder_for_temporaries(), "messages");
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input, O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
+                                   S_IRUSR | S_IWUSR);
   pid_t child = spawn(command, &actions);
   posix_spawn_file_actions_destroy(&actions);
-  return wait_for(child, command);
+  int status = wait_for(child, command);
+  *messages = file_read(log);
+  free(log);
+  return status;
 }

@@ -19,8 +19,8 @@ static void append_error(Text *text, int error) {
 
 Regex *regex_compile(const char *pattern, const char *origin, Text *problem, size_t *offset) {
   int error;
-  pcre2_code *code =
-      pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &error, offset, NULL);
+  pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                   PCRE2_MATCH_INVALID_UTF | PCRE2_UCP, &error, offset, NULL);
   if (!code) {
     append_error(problem, error);
     return NULL;

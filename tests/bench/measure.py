@@ -65,10 +65,10 @@ def kibibytes_in_use(pid: int) -> int:
     return 0
 
 
-def peak_mebibytes(command: Command) -> Figures:
+def peak_mebibytes(command: Command, rounds: int = 3) -> Figures:
     """Sampled in runs of their own, since the kernel's high-water mark is of one process."""
     peaks = []
-    for _ in range(3):
+    for _ in range(rounds):
         with subprocess.Popen(command) as child:
             peak = 0
             while child.poll() is None:
@@ -112,3 +112,7 @@ def row(work: str, ours: Figures, peer: Figures, target: float | None, unit: str
     if sum(other <= 0 for other in peer) > len(peer) / 4:
         shown, verdict = "in the noise", f"{target:g}, undecided"
     print(f"| {work} | {figure(ours, unit)} | {figure(peer, unit)} | {shown} | {verdict} |", flush=True)
+
+
+def share_row(work: str, ours: float, peer: float, least: float) -> None:
+    print(f"| {work} | {ours:.2f} | {peer:.2f} | | at least {least:g}{'' if ours >= least else ', missed'} |", flush=True)

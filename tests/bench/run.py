@@ -9,15 +9,21 @@ import building
 import checking
 import counting
 import kernels
+import questions
+import reporting
 import rewriting
 import running
+import timing
 
 GROUPS = {
     "rewrite": rewriting.against_opt,
     "scaling": rewriting.scaling,
     "hooks": running.hooks,
     "counting": counting.counting,
-    "tools": running.tools,
+    "tools": timing.tools,
+    "costs": questions.costs,
+    "causal": questions.causal,
+    "reports": reporting.reports,
     "checkers": checking.checkers,
     "kernels": kernels.kernels,
     "builds": building.builds,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measure import HERE, Command, Figures, Series, added, compare, heading, make, million_instructions, row, run
 
-ROUNDS, SLOW_ROUNDS = 31, 7
+ROUNDS = 31
 INSTRUMENTOR = Path(shutil.which("instrumentor") or "instrumentor")
 SANITIZER_COVERAGE = ["-fsanitize-coverage=func,trace-loads,trace-stores", "-fno-sanitize-link-runtime"]
 FUNCTION_HOOKS = "-finstrument-functions-after-inlining"
@@ -95,28 +95,3 @@ def time_programs(commands: dict[str, Command], names: list[str], rounds: int) -
         if samples["native"].output not in sample.output:
             sys.exit(f"{name} changed the program's output:\n{sample.output}")
     return {name: sample.seconds for name, sample in samples.items()}
-
-
-def tools(sqlite: Path) -> None:
-    heading("Following calls, on SQLite")
-    variants: dict[str, tuple[Command, list[str]]] = {
-        "native": (["clang"], []),
-        "hookable": (["clang", FUNCTION_HOOKS], []),
-    }
-    for tool in ("profile", "trace"):
-        variants[tool] = (wrapper("--tool", tool, "-gline-tables-only"), [])
-    programs = sqlite_workload(sqlite).build_all(variants)
-    commands: dict[str, Command] = {
-        name: ["env", "INSTRUMENTOR_USE_PID=0", *program] for name, program in programs.items()
-    }
-    commands["uftrace"] = ["uftrace", "record", "--no-libcall", "--no-event", *programs["hookable"]]
-    commands["ring"] = ["env", "INSTRUMENTOR_FILL_POLICY=ring", *commands["trace"]]
-    commands["dormant"] = ["env", "INSTRUMENTOR_ATTACH=1", *programs["profile"]]
-
-    quick = time_programs(commands, ["native", "dormant"], ROUNDS)
-    slow = time_programs(commands, ["profile", "trace", "ring", "uftrace", "native"], SLOW_ROUNDS)
-    extra = {name: added(seconds, slow["native"]) for name, seconds in slow.items()}
-    row("time added by `profile`, against `uftrace record`", extra["profile"], extra["uftrace"], 0.5)
-    row("by `trace`, which fills its buffer and discards", extra["trace"], extra["uftrace"], 0.5)
-    row("by `trace` with a ring, which times every call", extra["ring"], extra["uftrace"], 0.5)
-    row("dormant `profile`, against native", quick["dormant"], quick["native"], 1.05)

@@ -1,0 +1,14 @@
+# What the kit adds to programs as bitcode: each piece's source in rt/, and its flags.
+runtime_pieces = {
+  'companion-calls': ['companions/calls.c', ['-DMEASURES_TIME=0']],
+  'companion-timed-calls': ['companions/calls.c', ['-DMEASURES_TIME=1']],
+  'companion-regions': ['companions/regions.c', []],
+  'companion-messages': ['companions/messages.c', ['-Oz']],
+  'companion-endings': ['companions/endings.c', []],
+  'collect-hip': ['gpu/collect.c', ['-Oz', '-DAPI=hip', '-DIS_CUDA=0']],
+  'collect-cuda': ['gpu/collect.c', ['-Oz', '-DAPI=cuda', '-DIS_CUDA=1']],
+}
+runtime_piece_rows = ''
+foreach name, piece : runtime_pieces
+  runtime_piece_rows += '{"@0@", "@1@", "-D_GNU_SOURCE @2@"},'.format(name, piece[0], ' '.join(piece[1]))
+endforeach

@@ -1,0 +1,109 @@
+#include "cargo/cargo.h"
+
+#include "support/archive.h"
+#include "support/diagnostic.h"
+#include "support/file.h"
+#include "support/installation.h"
+#include "support/output.h"
+#include "support/process.h"
+#include "support/response_file.h"
+
+static const char *variable_or(const char *name, const char *fallback) {
+  const char *value = getenv(name);
+  return value ? value : fallback;
+}
+
+static char *new_temporary(const char *extension) {
+  static unsigned count;
+  return string_format("%s/%u%s", folder_for_temporaries(), count++, extension);
+}
+
+static Strings compiler_command(void) {
+  Strings command = {0};
+  if (getenv(CARGO_IS_PLAIN)) {
+    vector_push(&command, installation_llvm_program("clang"));
+  } else {
+    Strings options = strings_split(variable_or(CARGO_OPTIONS, ""), CARGO_SEPARATOR);
+    vector_push(&command, installation_program());
+    strings_add(&command, "cc");
+    strings_add_all(&command, &options);
+    strings_finish(&options);
+  }
+  strings_add_words(&command, variable_or(CARGO_FLAGS, ""));
+  strings_add_words(&command, "-fPIC -ffunction-sections -fdata-sections -Wno-override-module -c");
+  return command;
+}
+
+static void run_or_fail(Strings *command, const char *origin) {
+  if (process_run(command, NULL))
+    fatal("%s: its bitcode could not be compiled\nThe LLVM that 'rustc -vV' names must be no newer "
+          "than that of instrumentor.",
+          origin);
+  strings_finish(command);
+}
+
+// Returns the path of a temporary file.
+static char *object_of(const Member *member, const char *origin) {
+  char *copy = new_temporary(member_is_bitcode(member) ? ".bc" : ".o");
+  output_stage(copy, member->bytes, member->length);
+  output_commit();
+  if (!member_is_bitcode(member))
+    return copy;
+  char *object = new_temporary(".o");
+  Strings command = compiler_command();
+  vector_push(&command, copy);
+  strings_add(&command, "-o");
+  strings_add(&command, object);
+  run_or_fail(&command, origin);
+  return object;
+}
+
+static char *library_of(const Members *members, const char *origin) {
+  char *library = new_temporary(".a");
+  Strings command = {0};
+  vector_push(&command, installation_llvm_program("llvm-ar"));
+  strings_add(&command, "qcs");
+  strings_add(&command, library);
+  FOR_EACH (member, members)
+    vector_push(&command, object_of(member, origin));
+  run_or_fail(&command, origin);
+  return library;
+}
+
+// Returns the path of the same object or library without bitcode, which may be `path` itself.
+static char *machine_code_of(const char *path) {
+  Text contents = file_read(path);
+  Members members = archive_members(&contents);
+  bool has_bitcode = false;
+  FOR_EACH (member, &members)
+    has_bitcode |= member_is_bitcode(member);
+  char *result = !has_bitcode                   ? string_copy(path)
+                 : string_ends_with(path, ".o") ? object_of(members.items, path)
+                                                : library_of(&members, path);
+  vector_finish(&members);
+  text_finish(&contents);
+  return result;
+}
+
+int cargo_finish_library(const char *path) {
+  char *finished = machine_code_of(path);
+  Text contents = file_read(finished);
+  output_write(path, &contents);
+  text_finish(&contents);
+  free(finished);
+  return STATUS_DONE;
+}
+
+int cargo_run_linker(const Strings *words) {
+  Strings given = response_files_expand(words), command = {0};
+  strings_add(&command, variable_or(CARGO_LINKER, "cc"));
+  FOR_EACH (word, &given)
+    if (**word != '-' && (string_ends_with(*word, ".o") || string_ends_with(*word, ".rlib")))
+      vector_push(&command, machine_code_of(*word));
+    else if (!string_starts_with(*word, "-Wl,-plugin-opt"))
+      strings_add(&command, *word);
+  int status = process_run(&command, NULL);
+  strings_finish(&command);
+  strings_finish(&given);
+  return status;
+}

@@ -1,0 +1,51 @@
+#include "driver/preprocessed.h"
+
+#include "recipe/luggage.h"
+#include "support/file.h"
+#include "support/output.h"
+
+// Each sets a variable for its compiler, so as not to run itself again.
+static bool is_under_launcher(void) {
+  return getenv("CCACHE_DISABLE") || getenv("_DISTCC_SAFEGUARD");
+}
+
+// Other uses of -E list macros or dependencies, or want no line markers.
+static bool makes_source(const Job *job) {
+  const char *language = job_value(job, "-x");
+  return strings_contain(job, "-E") && !strings_contain(job, "-P") &&
+         !strings_contain(job, "-dM") && language && !string_starts_with(language, "assembler") &&
+         !job_is_fortran(job);
+}
+
+void preprocessed_add_luggage(const JobList *list, Recipe *recipe) {
+  Text luggage = {0};
+  FOR_EACH (job, &list->jobs)
+    if (is_under_launcher() && makes_source(job)) {
+      if (!luggage.length)
+        recipe_read(recipe);
+      luggage_pack(&luggage, recipe, job_value(job, "-triple"));
+    }
+  if (!luggage.length)
+    return;
+  const char *path = job_value(vector_last(&list->jobs), "-o");
+  Text output = output_is_stdout(path) ? (Text){0} : file_read(path);
+  text_append_bytes(&output, luggage.data, luggage.length);
+  output_write(path, &output);
+  text_finish(&output);
+  text_finish(&luggage);
+}
+
+void preprocessed_take_luggage(JobList *list) {
+  static const char option[] = "-fdebug-compilation-dir=";
+  FOR_EACH (job, &list->jobs) {
+    const char *input = *vector_last(job);
+    bool is_preprocessed = string_ends_with(input, ".i") || string_ends_with(input, ".ii");
+    char *folder = is_preprocessed && job_codegen_action(job) ? luggage_unpack(input) : NULL;
+    FOR_EACH (word, job)
+      if (folder && string_starts_with(*word, option) && (*word)[strlen(option)] == '/') {
+        free(*word);
+        *word = string_format("%s%s", option, folder);
+      }
+    free(folder);
+  }
+}

@@ -1,0 +1,14 @@
+// Work with ccache and distcc, which run the preprocessor apart and judge or send only its output.
+#ifndef DRIVER_PREPROCESSED_H
+#define DRIVER_PREPROCESSED_H
+
+#include "driver/jobs.h"
+#include "recipe/recipe.h"
+
+// After the jobs have run: if one of those programs had them preprocess, adds the recipe's luggage.
+void preprocessed_add_luggage(const JobList *list, Recipe *recipe);
+// Before the recipe is read: takes the luggage of the jobs' inputs, and gives the jobs the folder
+// of the machine that it came from.
+void preprocessed_take_luggage(JobList *list);
+
+#endif

@@ -1,0 +1,131 @@
+#include "link/shipped.h"
+
+#include "build.h"
+#include "ir/globals.h"
+#include "link/compile.h"
+#include "support/diagnostic.h"
+#include "support/file.h"
+#include "support/installation.h"
+#include "support/output.h"
+
+static const char *label_of(const char *triple) {
+  static const struct {
+    const char *triple, *label;
+  } targets[] = {{BUILD_HOST_TRIPLE, "host"},
+                 {"amdgcn-amd-amdhsa", "amdgcn"},
+                 {"nvptx64-nvidia-cuda", "nvptx64"}};
+  FOR_EACH_IN_ARRAY (target, targets)
+    if (triples_are_compatible(target->triple, triple))
+      return target->label;
+  return NULL;
+}
+
+static char *prebuilt_path(const char *name, const char *label, const char *extension) {
+  char *file = string_format("%s-%s.%s", name, label, extension);
+  char *path = installation_runtime_file(file);
+  free(file);
+  return path;
+}
+
+// Only the core has code for particular processors.
+static const char *flags_for_processor(const char *triple) {
+  static const struct {
+    const char *prefixes, *flags;
+  } processors[] = {
+      {"x86_64", "-mgeneral-regs-only"},
+      {"aarch64 arm64", "-mgeneral-regs-only -mno-outline-atomics"},
+      {"i386 i486 i586 i686", "-mgeneral-regs-only"},
+      {"riscv64", "-mno-relax"},
+  };
+  char *name = string_copy_bytes(triple, strcspn(triple, "-"));
+  const char *flags = NULL;
+  FOR_EACH_IN_ARRAY (processor, processors)
+    flags = string_is_one_of(name, processor->prefixes) ? processor->flags : flags;
+  free(name);
+  return strstr(triple, "-linux") && !string_ends_with(triple, "x32") ? flags : NULL;
+}
+
+// `folder` has the layout of rt/, with abi/ in it.
+static Strings start_command(LLVMModuleRef program, const char *folder) {
+  Target target = target_of(program);
+  if (!flags_for_processor(target.triple))
+    fatal("%s: the shipped tools and the kit are not supported on %s\n"
+          "They run on Linux for x86-64, i386, AArch64 and RISC-V 64, and on AMD and NVIDIA GPUs.",
+          ir_source_name(program), target.triple);
+  Strings command = compile_command(&target, NULL);
+  strings_add_words(&command, "-std=c11 -O2 -I");
+  strings_add(&command, folder);
+  // Stores have one layout everywhere.
+  if (*target.triple == 'i')
+    strings_add(&command, "-malign-double");
+  return command;
+}
+
+static char *build(Strings *command, const char *source, const char *name, LLVMModuleRef program) {
+  const char *triple = target_of(program).triple;
+  char *path = string_format("%s/%s-%s", folder_for_temporaries(), name, triple);
+  Strings dependencies = {0};
+  Text product = compile_cached(command, source, &dependencies);
+  if (!product.length)
+    fatal("%s: the kit does not compile for %s\nInstall that target's C library, with its headers.",
+          ir_source_name(program), triple);
+  output_write(path, &product);
+  text_finish(&product);
+  strings_finish(&dependencies);
+  strings_finish(command);
+  return path;
+}
+
+static char *source_folder(void) {
+  char *script = installation_runtime_file("source/core/core.ld"), *core = path_folder(script),
+       *folder = path_folder(core);
+  free(script);
+  free(core);
+  return folder;
+}
+
+char *shipped_bitcode_path(const char *name, LLVMModuleRef program) {
+  static const struct {
+    const char *name, *source, *flags;
+  } pieces[] = {BUILD_RUNTIME_PIECES};
+  const char *label = label_of(target_of(program).triple);
+  if (label)
+    return prebuilt_path(name, label, "bc");
+  char *folder = source_folder(), *source = string_format("%s/tools/%s.c", folder, name);
+  Strings command = start_command(program, folder);
+  FOR_EACH_IN_ARRAY (piece, pieces)
+    if (string_equals(piece->name, name)) {
+      free(source);
+      source = path_join(folder, piece->source);
+      strings_add_words(&command, piece->flags);
+    }
+  strings_add_words(&command, "-c -emit-llvm -fno-discard-value-names");
+  strings_add(&command, source);
+  char *path = build(&command, source, name, program);
+  free(source);
+  free(folder);
+  return path;
+}
+
+char *shipped_core_path(LLVMModuleRef program) {
+  const char *triple = target_of(program).triple;
+  char *host = prebuilt_path("core", "host", "elf");
+  if (label_of(triple))
+    return host;
+  char *folder = source_folder();
+  Strings command = start_command(program, folder);
+  strings_add_words(&command, flags_for_processor(triple));
+  strings_add_words(&command,
+                    BUILD_CORE_FLAGS " -Xclang -fapply-global-visibility-to-externs -Os "
+                                     "-fuse-ld=lld -shared -nostdlib -Wl,--no-undefined -T");
+  vector_push(&command, path_join(folder, "core/core.ld"));
+  Strings sources = strings_split(BUILD_CORE_SOURCES, " ");
+  FOR_EACH (source, &sources)
+    vector_push(&command, path_join(folder, *source));
+  // This machine's build of the core stands for all of its sources.
+  char *path = build(&command, host, "core", program);
+  strings_finish(&sources);
+  free(folder);
+  free(host);
+  return path;
+}

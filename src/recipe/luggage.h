@@ -1,0 +1,15 @@
+// All that a recipe reads from files. Tools such as ccache and distcc see nothing but preprocessed
+// source, so it travels at the end of that.
+#ifndef RECIPE_LUGGAGE_H
+#define RECIPE_LUGGAGE_H
+
+#include "recipe/recipe.h"
+
+// Appends C text that holds the configs and the runtimes as compiled for `triple`, and names each
+// file that they were made from as if it had been included. It changes whenever any of them does.
+void luggage_pack(Text *text, const Recipe *recipe, const char *triple);
+// If the file has luggage, that stands in for the recipe's files from now on. Returns the folder in
+// which it was packed, for the caller to free; or null.
+char *luggage_unpack(const char *path);
+
+#endif

@@ -1,0 +1,95 @@
+"""What the tools that follow calls cost, and how true their times are."""
+
+import json
+import os
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+from measure import HERE, Command, added, heading, row, run, share_row
+from running import FUNCTION_HOOKS, Workload, time_programs, wrapper
+
+ROUNDS, SLOW_ROUNDS = 7, 3
+COMMON = ["-fopenmp", "-gline-tables-only"]
+
+
+def build(workload: Workload, *tools: str, **others: Command) -> dict[str, Command]:
+    compilers = {"omp": ["clang"], **others, **{tool: wrapper("--tool", tool) for tool in tools}}
+    built = workload.build_all({name: ([*words, *COMMON], ["-fopenmp"]) for name, words in compilers.items()})
+    quiet = ["env", "INSTRUMENTOR_LOG_LEVEL=error", "INSTRUMENTOR_OUTPUT_PATH=results"]
+    return {"native": built.pop("omp"), **{name: [*quiet, *program] for name, program in built.items()}}
+
+
+def functions_of(program: Command) -> list[dict[str, int | str]]:
+    shutil.rmtree("results", ignore_errors=True)
+    run(program)
+    run(["instrumentor", "report", "results", "--format", "json", "-o", "report.json"])
+    return list(json.loads(Path("report.json").read_text())["functions"])
+
+
+def own_times(program: Command) -> Counter[str]:
+    times: Counter[str] = Counter()
+    for function in functions_of(program):
+        times[str(function["function"])] += int(function["self_ns"])
+    return times
+
+
+def perf_times(program: Command) -> Counter[str]:
+    run(["perf", "record", "-q", "-e", "cpu-clock:u", "-F", "4000", "-o", "perf.data", *program])
+    lines = run(["perf", "script", "-i", "perf.data", "-F", "ip,sym"]).output
+    return Counter(re.findall(r"^ *[0-9a-f]+ (\S+)", lines, re.M))
+
+
+def agreement(one: Counter[str], other: Counter[str]) -> float:
+    """The sum, over the functions, of the smaller of their two shares of self time."""
+    return sum(min(one[name] / one.total(), other[name] / other.total()) for name in one)
+
+
+def compare_times(work: str, programs: dict[str, Command]) -> None:
+    times = time_programs(programs, ["native", "sample"], ROUNDS)
+    row(f"{work}: `sample`, against native", times["sample"], times["native"], 1.3)
+    truth = perf_times(programs["native"])
+    itself = agreement(truth, perf_times(programs["native"]))
+    for tool, target in (("sample", 0.85), ("profile", 0.7)):
+        share_row(f"{work}: agreement of `{tool}` with perf", agreement(truth, own_times(programs[tool])), itself, target)
+
+
+def bytes_in(folder: str) -> int:
+    return sum(file.stat().st_blocks * 512 for file in Path(folder).iterdir())
+
+
+def compare_traces(work: str, programs: dict[str, Command]) -> None:
+    commands = {
+        **programs,
+        "uftrace": ["uftrace", "record", "--no-libcall", "--no-event", *programs["hookable"][3:]],
+        "stream": ["sh", "-c", 'rm -rf results; INSTRUMENTOR_FILL_POLICY=stream "$@"', "sh", *programs["trace"]],
+    }
+    calls = sum(int(function["calls"]) for function in functions_of(programs["profile"]))
+    times = time_programs(commands, ["native", "profile", "uftrace", "stream"], SLOW_ROUNDS)
+    extra = {name: added(seconds, times["native"]) for name, seconds in times.items()}
+    row(f"{work}: time added by `profile`, against `uftrace record`", extra["profile"], extra["uftrace"], 0.5)
+    row(f"{work}: by a streamed `trace`", extra["stream"], extra["uftrace"], 0.5)
+    row(f"{work}: its bytes for each call", [bytes_in("results") / calls], [bytes_in("uftrace.data") / calls], 1, "B")
+
+
+def sqlite_programs(sqlite: Path, *tools: str, **others: Command) -> dict[str, Command]:
+    return build(Workload("SQLite", [HERE / "parallel_queries.c", sqlite], "100000"), *tools, **others)
+
+
+def tools(sqlite: Path) -> None:
+    heading("Following calls")
+    timers, hookable = ("sample", "profile", "trace"), ["clang", FUNCTION_HOOKS]
+    built = {
+        "SQLite": sqlite_programs(sqlite, *timers, hookable=hookable),
+        "PNG": build(Workload("PNG", [HERE / "parallel_png.c"], "100"), *timers, hookable=hookable),
+    }
+    for threads in (2, 1):
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+        for name, programs in built.items():
+            work = f"{name}, {threads} thread{'s' * (threads > 1)}"
+            compare_times(work, programs)
+            compare_traces(work, programs)
+    dormant = {**built["SQLite"], "dormant": ["env", "INSTRUMENTOR_ATTACH=1", *built["SQLite"]["profile"]]}
+    times = time_programs(dormant, ["native", "dormant"], ROUNDS)
+    row("SQLite: dormant `profile`, against native", times["dormant"], times["native"], 1.05)
