@@ -40,8 +40,10 @@ INLINE Frame *volatile *top_of(Frames *frames) {
 
 void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *site) {
   Frames *frames = own_frames();
-  Frame *frame = frames ? (*top_of(frames))->recent[frame_slot(site)] : NULL;
-  if (LIKELY(frames && frame->key == frame_key(site, kit_gate(&PAGES)->salt))) {
+  const Frame *top = frames ? *top_of(frames) : NULL;
+  Frame *frame = frames ? *frames_recent(frames, top, site) : NULL;
+  if (LIKELY(frames && frame->caller == top &&
+             frame->key == frame_key(site, kit_gate(&PAGES)->salt))) {
     if (KIND != CALLS_STACKED)
       ++*(volatile uint64_t *)frame->calls;
     *top_of(frames) = frame;

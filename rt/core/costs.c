@@ -22,7 +22,7 @@ static void prepare(Dummy *dummy, const ToolThread *model) {
   frames->window_start = 0;
   frames->top = &frames->root;
   frames->root.row = (StoreRow *)dummy->rows[0];
-  frames->root.recent[frame_slot(&dummy->site)] = &dummy->callee;
+  *frames_recent(frames, &frames->root, &dummy->site) = &dummy->callee;
   StoreRow *row = (StoreRow *)dummy->rows[1];
   dummy->callee = (Frame){.key = frame_key(&dummy->site, kit_gate(own_pages())->salt),
                           .calls = &row->columns[CALLS_COLUMN],

@@ -33,15 +33,10 @@ void frames_reset(Frames *frames) {
   frames->top = &frames->root;
 }
 
-// No call has the root's key.
-static void forget_recent_callees(Frames *frames, Frame *frame) {
-  for (int i = 0; i < RECENT_CALLEES; i++)
-    frame->recent[i] = &frames->root;
-}
-
 void frames_start(Frames *frames) {
   frames->root.hash = 1;
-  forget_recent_callees(frames, &frames->root);
+  for (int i = 0; i < RECENT_FRAMES; i++)
+    frames->recent[i] = &frames->root;
   frames_reset(frames);
 }
 
@@ -79,7 +74,6 @@ static Frame *take_fresh(Frames *frames) {
       return NULL;
   }
   frames->frame_count++;
-  forget_recent_callees(frames, frames->fresh);
   return frames->fresh++;
 }
 
@@ -173,6 +167,6 @@ Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site, 
   }
   *link = frame;
   if (!is_spare)
-    caller->recent[frame_slot(site)] = frame;
+    *frames_recent(frames, caller, site) = frame;
   return frame;
 }

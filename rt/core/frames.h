@@ -16,13 +16,13 @@ typedef enum {
   FRAME_DROPPED,
 } FrameState;
 
-enum { RECENT_CALLEES = 8 };
+enum { RECENT_FRAMES = 1 << 11 };
 
 typedef struct Frame {
-  // Inlined hooks use these four. If a recent callee has a call's key, it is that call's frame.
+  // Inlined hooks use these three.
   uintptr_t key;
   uint64_t *calls;
-  struct Frame *caller, *recent[RECENT_CALLEES];
+  struct Frame *caller;
 
   // The row that its time goes to, and the one that its callees' rows go under. They differ past
   // the deepest path. A frame that is not recorded has those of its caller.
@@ -72,10 +72,14 @@ typedef struct {
   Timeline timeline;
   // It stands for no call.
   Frame root;
+  // A cache, by caller and site. An empty entry is the root, which is no callee.
+  Frame *recent[RECENT_FRAMES];
 } Frames;
 
-static inline unsigned frame_slot(const struct instrumentor_site *site) {
-  return (unsigned)site->id % RECENT_CALLEES;
+static inline Frame **frames_recent(Frames *frames, const Frame *caller,
+                                    const struct instrumentor_site *site) {
+  return &frames
+              ->recent[((uintptr_t)caller / sizeof(Frame *) + (unsigned)site->id) % RECENT_FRAMES];
 }
 
 static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
@@ -166,8 +170,9 @@ FAST_PATH void frames_pop(Frames *frames) {
 FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site) {
   uint64_t now = UNLIKELY(frames->has_time_limits) ? clock_ticks() : 0;
   bool is_untimely = now < frames->window_start || now >= frames->window_end;
-  Frame *frame = frames->top->recent[frame_slot(site)];
-  if (UNLIKELY(frame->key != frame_key(site, frames->salt) + is_untimely)) {
+  Frame *frame = *frames_recent(frames, frames->top, site);
+  if (UNLIKELY(frame->key != frame_key(site, frames->salt) + is_untimely ||
+               frame->caller != frames->top)) {
     frame = frames_find_callee(frames, site, is_untimely);
     if (!frame)
       return 0;

@@ -7,19 +7,23 @@
 
 #if defined(__x86_64__)
 #define INTERRUPTED_AT(context) ((context)->uc_mcontext.gregs[REG_RIP])
-// The kernel leaves this to the C library. Unwinders know these very instructions, if no unwind
-// table covers them or the byte before.
-__asm__(".pushsection .text\nnop\nreturn_from_signal: movq $15, %rax\nsyscall\n.popsection");
-__attribute__((visibility("hidden"))) void return_from_signal(void);
-enum { HAS_RESTORER = 0x04000000 };
-#else
-#if defined(__i386__)
+#define RETURN_FROM_SIGNAL "movq $15, %rax\nsyscall"
+#elif defined(__i386__)
 #define INTERRUPTED_AT(context) ((context)->uc_mcontext.gregs[REG_EIP])
+#define RETURN_FROM_SIGNAL "movl $173, %eax\nint $0x80"
 #elif defined(__riscv)
 #define INTERRUPTED_AT(context) ((context)->uc_mcontext.__gregs[REG_PC])
 #else
 #define INTERRUPTED_AT(context) ((context)->uc_mcontext.pc)
 #endif
+
+#ifdef RETURN_FROM_SIGNAL
+// The kernel leaves this to the C library. Unwinders know these very instructions, if no unwind
+// table covers them or the byte before.
+__asm__(".pushsection .text\nnop\nreturn_from_signal: " RETURN_FROM_SIGNAL "\n.popsection");
+__attribute__((visibility("hidden"))) void return_from_signal(void);
+enum { HAS_RESTORER = 0x04000000 };
+#else
 enum { HAS_RESTORER = 0 };
 #endif
 
@@ -88,7 +92,7 @@ static void exchange_action(const SignalAction *action, SignalAction *old) {
 static void install_handler(const Copy *copy, SignalAction *old) {
   SignalAction action = {.handler = code_in_copy(copy, (uintptr_t)on_signal),
                          .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
-#if defined(__x86_64__)
+#ifdef RETURN_FROM_SIGNAL
                          .restorer = code_in_copy(copy, (uintptr_t)return_from_signal),
 #endif
                          .mask = {UINT32_MAX, UINT32_MAX}};

@@ -131,12 +131,12 @@ static ToolThread *add_tool(Thread *thread, Process *process, const KitTool *kit
   if (!memory || !state)
     return NULL;
   ToolThread *added = (ToolThread *)(memory + BINDING_BIT);
-  *added = (ToolThread){.state = state,
-                        .owner = thread_pointer(),
-                        .is_told_of_samples = kit->callbacks[ON_SAMPLE] != NULL,
-                        .state_size = kit->thread_state_size,
-                        .next = thread->tools,
-                        .tool = *kit->handle};
+  added->state = state;
+  added->owner = thread_pointer();
+  added->is_told_of_samples = kit->callbacks[ON_SAMPLE] != NULL;
+  added->state_size = kit->thread_state_size;
+  added->next = thread->tools;
+  added->tool = *kit->handle;
   return thread->tools = added;
 }
 

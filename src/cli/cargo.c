@@ -34,7 +34,7 @@ static void pass_options_on(const Arguments *arguments) {
   setenv(CARGO_OPTIONS, text_string(&passed), true);
   Recipe recipe = recipe_from_arguments(arguments);
   recipe_read(&recipe);
-  luggage_pack(&passed, &recipe, BUILD_HOST_TRIPLE);
+  luggage_pack(&passed, &recipe, BUILD_HOST_TRIPLE, "");
   char *core = installation_runtime_file("core-host.elf");
   char *digest =
       string_format("%" PRIx64, file_hash(hash_bytes(HASH_SEED, passed.data, passed.length), core));

@@ -1,6 +1,7 @@
 #include "cli/recipe_options.h"
 
 #include "driver/driver.h"
+#include "driver/preprocessed.h"
 #include "support/diagnostic.h"
 #include "support/installation.h"
 #include "support/response_file.h"
@@ -48,6 +49,7 @@ static Arguments take_own_options(const Arguments *given) {
   FOR_EACH (option, &given->options)
     vector_push(&arguments.options, *option);
   Strings words = response_files_expand(&given->operands);
+  preprocessed_mend_command(&words);
   vector_push(&words, NULL);
   for (char **word = words.items; *word;) {
     bool may_be_ours = string_starts_with(*word, "--") && !is_for_clang(*word, word[1]) &&

@@ -23,7 +23,7 @@ void preprocessed_add_luggage(const JobList *list, Recipe *recipe) {
     if (is_under_launcher() && makes_source(job)) {
       if (!luggage.length)
         recipe_read(recipe);
-      luggage_pack(&luggage, recipe, job_value(job, "-triple"));
+      luggage_pack(&luggage, recipe, job_value(job, "-triple"), *vector_last(job));
     }
   if (!luggage.length)
     return;
@@ -35,17 +35,33 @@ void preprocessed_add_luggage(const JobList *list, Recipe *recipe) {
   text_finish(&luggage);
 }
 
+static bool is_preprocessed(const char *path) {
+  return string_ends_with(path, ".i") || string_ends_with(path, ".ii");
+}
+
+void preprocessed_mend_command(Strings *words) {
+  FOR_EACH (received, words) {
+    Tag tag = is_preprocessed(*received) ? luggage_unpack(*received) : (Tag){0};
+    FOR_EACH (source, words)
+      if (tag.runtime && tag.source && string_equals(*source, tag.source)) {
+        free(*source);
+        *source = *received;
+        *received = string_format("--runtime=%s", tag.runtime);
+      }
+    tag_finish(&tag);
+  }
+}
+
 void preprocessed_take_luggage(JobList *list) {
   static const char option[] = "-fdebug-compilation-dir=";
   FOR_EACH (job, &list->jobs) {
     const char *input = *vector_last(job);
-    bool is_preprocessed = string_ends_with(input, ".i") || string_ends_with(input, ".ii");
-    char *folder = is_preprocessed && job_codegen_action(job) ? luggage_unpack(input) : NULL;
+    Tag tag = is_preprocessed(input) && job_codegen_action(job) ? luggage_unpack(input) : (Tag){0};
     FOR_EACH (word, job)
-      if (folder && string_starts_with(*word, option) && (*word)[strlen(option)] == '/') {
+      if (tag.folder && string_starts_with(*word, option) && (*word)[strlen(option)] == '/') {
         free(*word);
-        *word = string_format("%s%s", option, folder);
+        *word = string_format("%s%s", option, tag.folder);
       }
-    free(folder);
+    tag_finish(&tag);
   }
 }

@@ -9,7 +9,10 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-static const char opening[] = "\n/* instrumentor's luggage\n", folder_name[] = "the current folder";
+static const char opening[] = "\n/* instrumentor's luggage\n";
+// The names of the tag's parts. The folder comes last.
+static const char source_name[] = "<source>", runtime_name[] = "<runtime>",
+                  folder_name[] = "<folder>";
 
 static void append_hex(Text *text, const char *bytes, size_t length) {
   for (size_t i = 0; i < length; i++)
@@ -37,7 +40,21 @@ static void pack_runtime(Text *text, const char *path, LLVMModuleRef module, con
   free(name);
 }
 
-void luggage_pack(Text *text, const Recipe *recipe, const char *triple) {
+static void pack_string(Text *text, const char *name, char *string) {
+  pack(text, name, (Text){string, strlen(string), 0});
+}
+
+static void pack_tag(Text *text, const Recipe *recipe, const char *source) {
+  pack_string(text, source_name, string_copy(source));
+  FOR_EACH (path, &recipe->runtime_paths)
+    if (path_is_source(*path)) {
+      pack_string(text, runtime_name, string_copy(*path));
+      break;
+    }
+  pack_string(text, folder_name, path_absolute("."));
+}
+
+void luggage_pack(Text *text, const Recipe *recipe, const char *triple, const char *source) {
   LLVMModuleRef module = ir_module_create_empty(triple);
   Strings dependencies = {0};
   text_append(text, opening);
@@ -52,8 +69,7 @@ void luggage_pack(Text *text, const Recipe *recipe, const char *triple) {
       pack_runtime(text, (*file)->path, module, recipe);
     runtime_file_free(*file);
   }
-  char *folder = path_absolute(".");
-  pack(text, folder_name, (Text){folder, strlen(folder), 0});
+  pack_tag(text, recipe, source);
   uint64_t digest = HASH_SEED;
   FOR_EACH (path, &dependencies)
     digest = file_hash(digest, *path);
@@ -78,19 +94,31 @@ static Text read_hex(const char **cursor) {
   return bytes;
 }
 
-char *luggage_unpack(const char *path) {
+Tag luggage_unpack(const char *path) {
   Text source = {0};
   file_try_read(path, NO_SIZE_LIMIT, &source);
   const char *cursor = strstr(text_string(&source), opening);
-  char *folder = NULL;
-  for (cursor = cursor ? cursor + strlen(opening) : ""; *cursor && !folder;) {
+  Tag tag = {0};
+  for (cursor = cursor ? cursor + strlen(opening) : ""; *cursor && !tag.folder;) {
     Text name = read_hex(&cursor), contents = read_hex(&cursor);
-    if (string_equals(text_string(&name), folder_name))
-      folder = text_release(&contents);
-    else
+    char **part = string_equals(text_string(&name), folder_name)    ? &tag.folder
+                  : string_equals(text_string(&name), source_name)  ? &tag.source
+                  : string_equals(text_string(&name), runtime_name) ? &tag.runtime
+                                                                    : NULL;
+    if (part && !*part)
+      *part = text_release(&contents);
+    else if (!file_is_supplied(text_string(&name)))
       file_supply(text_string(&name), contents);
+    else
+      text_finish(&contents);
     text_finish(&name);
   }
   text_finish(&source);
-  return folder;
+  return tag;
+}
+
+void tag_finish(Tag *tag) {
+  free(tag->folder);
+  free(tag->source);
+  free(tag->runtime);
 }

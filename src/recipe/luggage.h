@@ -7,9 +7,15 @@
 
 // Appends C text that holds the configs and the runtimes as compiled for `triple`, and names each
 // file that they were made from as if it had been included. It changes whenever any of them does.
-void luggage_pack(Text *text, const Recipe *recipe, const char *triple);
-// If the file has luggage, that stands in for the recipe's files from now on. Returns the folder in
-// which it was packed, for the caller to free; or null.
-char *luggage_unpack(const char *path);
+void luggage_pack(Text *text, const Recipe *recipe, const char *triple, const char *source);
+
+// Where luggage was packed, with which source, and the first --runtime that is a source too.
+typedef struct {
+  char *folder, *source, *runtime;
+} Tag;
+
+// If the file has luggage, that stands in for the recipe's files from now on.
+Tag luggage_unpack(const char *path);
+void tag_finish(Tag *tag);
 
 #endif

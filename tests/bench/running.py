@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,6 +93,7 @@ def hooks(sqlite: Path) -> None:
 def time_programs(commands: dict[str, Command], names: list[str], rounds: int) -> dict[str, Figures]:
     samples = compare({name: commands[name] for name in names}, rounds)
     for name, sample in samples.items():
-        if samples["native"].output not in sample.output:
+        # Threads print in any order.
+        if Counter(samples["native"].output.splitlines()) - Counter(sample.output.splitlines()):
             sys.exit(f"{name} changed the program's output:\n{sample.output}")
     return {name: sample.seconds for name, sample in samples.items()}

@@ -21,24 +21,30 @@ def build(workload: Workload, *tools: str, **others: Command) -> dict[str, Comma
     return {"native": built.pop("omp"), **{name: [*quiet, *program] for name, program in built.items()}}
 
 
-def functions_of(program: Command) -> list[dict[str, int | str]]:
+def functions_of(program: Command, runs: int = 1) -> list[dict[str, int | str]]:
     shutil.rmtree("results", ignore_errors=True)
-    run(program)
+    for _ in range(runs):
+        run(program)
     run(["instrumentor", "report", "results", "--format", "json", "-o", "report.json"])
     return list(json.loads(Path("report.json").read_text())["functions"])
 
 
-def own_times(program: Command) -> Counter[str]:
+def one_name(name: str) -> str:
+    """The C library has these two at one address."""
+    return name.replace("memcpy", "memmove")
+
+
+def own_times(program: Command, runs: int) -> Counter[str]:
     times: Counter[str] = Counter()
-    for function in functions_of(program):
-        times[str(function["function"])] += int(function["self_ns"])
+    for function in functions_of(program, runs):
+        times[one_name(str(function["function"]))] += int(function["self_ns"])
     return times
 
 
 def perf_times(program: Command) -> Counter[str]:
     run(["perf", "record", "-q", "-e", "cpu-clock:u", "-F", "4000", "-o", "perf.data", *program])
     lines = run(["perf", "script", "-i", "perf.data", "-F", "ip,sym"]).output
-    return Counter(re.findall(r"^ *[0-9a-f]+ (\S+)", lines, re.M))
+    return Counter(map(one_name, re.findall(r"^ *[0-9a-f]+ (\S+)", lines, re.M)))
 
 
 def agreement(one: Counter[str], other: Counter[str]) -> float:
@@ -51,8 +57,10 @@ def compare_times(work: str, programs: dict[str, Command]) -> None:
     row(f"{work}: `sample`, against native", times["sample"], times["native"], 1.3)
     truth = perf_times(programs["native"])
     itself = agreement(truth, perf_times(programs["native"]))
-    for tool, target in (("sample", 0.85), ("profile", 0.7)):
-        share_row(f"{work}: agreement of `{tool}` with perf", agreement(truth, own_times(programs[tool])), itself, target)
+    # Four runs of `sample` have as many samples as one of perf.
+    for tool, runs, target in (("sample", 4, 0.85), ("profile", 1, 0.7)):
+        ours = agreement(truth, own_times(programs[tool], runs))
+        share_row(f"{work}: agreement of `{tool}` with perf", ours, itself, target)
 
 
 def bytes_in(folder: str) -> int:
@@ -84,6 +92,7 @@ def tools(sqlite: Path) -> None:
         "SQLite": sqlite_programs(sqlite, *timers, hookable=hookable),
         "PNG": build(Workload("PNG", [HERE / "parallel_png.c"], "100"), *timers, hookable=hookable),
     }
+    os.environ["OMP_WAIT_POLICY"] = "passive"
     for threads in (2, 1):
         os.environ["OMP_NUM_THREADS"] = str(threads)
         for name, programs in built.items():
