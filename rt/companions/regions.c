@@ -44,15 +44,17 @@ static void end_kernel(uint64_t id) {
 #define UINT64 "y"
 #endif
 
+typedef void KernelBeginning(const char *name, uint32_t device, uint64_t *kernel);
+
 bool kokkos_has_tool(void) KOKKOS("20profileLibraryLoadedEv");
-void on_push(__typeof__(push_region) *) SETTER(24, push_region, "PKc");
-void on_pop(__typeof__(pop_region) *) SETTER(23, pop_region, "v");
-void on_begin_for(__typeof__(begin_kernel) *) SETTER(31, begin_parallel_for, "PKcjP" UINT64);
-void on_begin_scan(__typeof__(begin_kernel) *) SETTER(32, begin_parallel_scan, "PKcjP" UINT64);
-void on_begin_reduce(__typeof__(begin_kernel) *) SETTER(34, begin_parallel_reduce, "PKcjP" UINT64);
-void on_end_for(__typeof__(end_kernel) *) SETTER(29, end_parallel_for, UINT64);
-void on_end_scan(__typeof__(end_kernel) *) SETTER(30, end_parallel_scan, UINT64);
-void on_end_reduce(__typeof__(end_kernel) *) SETTER(32, end_parallel_reduce, UINT64);
+void on_push(void (*callback)(const char *)) SETTER(24, push_region, "PKc");
+void on_pop(void (*callback)(void)) SETTER(23, pop_region, "v");
+void on_begin_for(KernelBeginning *callback) SETTER(31, begin_parallel_for, "PKcjP" UINT64);
+void on_begin_scan(KernelBeginning *callback) SETTER(32, begin_parallel_scan, "PKcjP" UINT64);
+void on_begin_reduce(KernelBeginning *callback) SETTER(34, begin_parallel_reduce, "PKcjP" UINT64);
+void on_end_for(void (*callback)(uint64_t)) SETTER(29, end_parallel_for, UINT64);
+void on_end_scan(void (*callback)(uint64_t)) SETTER(30, end_parallel_scan, UINT64);
+void on_end_reduce(void (*callback)(uint64_t)) SETTER(32, end_parallel_reduce, UINT64);
 
 void __instrumentor_post_call(void) {
   if (!(__instrumentor_core_pages.categories >> INSTRUMENTOR_CATEGORY_KOKKOS & 1))

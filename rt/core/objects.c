@@ -18,7 +18,7 @@ typedef struct Object {
 
 typedef struct {
   uintptr_t start, end;
-  bool is_readable, is_code, is_start_of_file;
+  bool is_readable, is_start_of_file;
   const char *path;
 } Mapping;
 
@@ -37,7 +37,6 @@ static Mapping parse_mapping(const char *line) {
   if (text_span_until(line, " ") != strlen("r-xp"))
     return (Mapping){.path = ""};
   mapping.is_readable = line[0] == 'r';
-  mapping.is_code = line[2] == 'x';
   line += strlen("r-xp ");
   mapping.is_start_of_file = !scan_hexadecimal(&line);
   mapping.path = line + text_span_until(line, "/[");
@@ -60,7 +59,8 @@ static Object *make_object(Heap *heap, const Mapping *code, const Mapping *head)
                      .modified = (uint32_t)file_status(AT_FDCWD, code->path).stx_mtime.tv_sec};
   memcpy(object->path, code->path, size);
   const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)head->start; // NOLINT(performance-no-int-to-ptr)
-  if (head->is_readable && text_equals(head->path, code->path) && header->e_type == ET_DYN)
+  if (header && head->is_readable && text_equals(head->path, code->path) &&
+      header->e_type == ET_DYN)
     object->bias = head->start;
   return object;
 }
@@ -78,7 +78,7 @@ static Object *read_object(Heap *heap, uintptr_t address) {
     *end = '\0';
     Mapping mapping = parse_mapping(line);
     note_head(&mapping, &head);
-    if (mapping.is_code && address - mapping.start < mapping.end - mapping.start)
+    if (address - mapping.start < mapping.end - mapping.start)
       object = make_object(heap, &mapping, &head);
   }
   heap_free(heap, maps);

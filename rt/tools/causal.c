@@ -2,7 +2,6 @@
 //
 // An experiment makes one place seem faster: whenever a sample finds a thread there, all the other
 // threads owe a pause. The pauses are then taken off the time that the program's progress took.
-#define _GNU_SOURCE
 #include <instrumentor/tool.h>
 
 INSTRUMENTOR_TOOL(causal);
@@ -229,7 +228,7 @@ static void compile_scope(regex_t *pattern, const char **scope, const char *name
 }
 
 static void read_speedups(void) {
-  char *end;
+  char *end = "";
   for (const char *next = fixed_speedup; speedup_count < MOST_SPEEDUPS;
        next = end + (*end == ',')) {
     unsigned long percent = strtoul(next, &end, 10);

@@ -155,7 +155,8 @@ void __instrumentor_post_call(char *callee_name, int64_t return_value, const voi
   void *block = POINTER(return_value);
   uint64_t size = parameter(parameters, 0);
   if (IS("posix_memalign")) {
-    block = (int)return_value ? NULL : *(void **)POINTER(size);
+    block =
+        (int)return_value ? NULL : *(void **)(uintptr_t)size; // NOLINT(performance-no-int-to-ptr)
     size = parameter(parameters, 2);
   } else if (IS("strdup") || IS("strndup")) {
     size = block ? __builtin_strlen(block) + 1 : 0;

@@ -80,16 +80,17 @@ INLINE uint64_t infinity_of(int32_t type) {
 }
 
 INLINE bool is_finite(Value value, uint32_t lane) {
-  return !is_float(value.type) || bits_of(value, lane) << 1 < infinity_of(value.type);
+  return !value.bytes || !is_float(value.type) ||
+         bits_of(value, lane) << 1 < infinity_of(value.type);
 }
 
 // For a message. What a double cannot hold becomes its largest value, or 0.
 INLINE double shown(Value value, uint32_t lane) {
   enum { DOUBLE_BIAS = 1023, FRACTION_BITS = 52 };
+  if (!value.bytes || (!is_float(value.type) && value.type != INSTRUMENTOR_TYPE_INTEGER))
+    return 0;
   if (value.type == INSTRUMENTOR_TYPE_INTEGER)
     return value.size < 8 ? *(const int32_t *)value.bytes : (double)*(const int64_t *)value.bytes;
-  if (!is_float(value.type))
-    return 0;
   uint64_t bits = bits_of(value, lane), width = exponent_bits(value.type), magnitude = bits << 1;
   int64_t exponent = (int64_t)(magnitude >> (64 - width));
   if (value.type != INSTRUMENTOR_TYPE_DOUBLE) {
@@ -202,7 +203,7 @@ void __instrumentor_post_call_ind(char *callee_name, const int64_t *return_value
                                   int32_t return_sub_type_id, int32_t num_parameters,
                                   const void *parameters, const struct instrumentor_site *site) {
   int32_t type = lane_type(return_type_id, return_sub_type_id);
-  Value operands[MOST_OPERANDS] = {0};
+  Value operands[MOST_OPERANDS];
   ValuePackIterator next;
   initValuePackIterator(&next, parameters, (uint32_t)num_parameters);
 #pragma unroll

@@ -6,9 +6,9 @@
 #include "support/output.h"
 #include "support/process.h"
 
-// Cargo passes each as two words, such as "-C" and "opt-level=3". Null if it is absent.
+// Cargo passes each as two words, such as "-C" and "opt-level=3". Empty if it is absent.
 static const char *codegen_option(const Strings *words, const char *prefix) {
-  const char *value = NULL;
+  const char *value = "";
   for (size_t i = 1; i < words->count; i++)
     if (string_equals(words->items[i - 1], "-C") && string_starts_with(words->items[i], prefix))
       value = words->items[i] + strlen(prefix);
@@ -37,11 +37,11 @@ static bool runs_during_build(const Strings *words) {
 static void tell_linker(const Strings *words) {
   const char *level = codegen_option(words, "opt-level="), *target = job_value(words, "--target"),
              *linker = codegen_option(words, "linker=");
-  char *flags = string_format("-O%s %s%s", level ? level : "0", target ? "--target=" : "",
+  char *flags = string_format("-O%s %s%s", *level ? level : "0", target ? "--target=" : "",
                               target ? target : "");
   setenv(CARGO_FLAGS, flags, true);
   free(flags);
-  if (linker)
+  if (*linker)
     setenv(CARGO_LINKER, linker, true);
   if (runs_during_build(words))
     setenv(CARGO_IS_PLAIN, "1", true);
@@ -62,7 +62,7 @@ static Strings rustc_command(const Strings *words) {
     return command;
   strings_add_words(&command, "-Clinker-plugin-lto -Cno-prepopulate-passes -Ccodegen-units=1 "
                               "-Cembed-bitcode=yes -Cstrip=none");
-  if (!codegen_option(words, "debuginfo="))
+  if (!*codegen_option(words, "debuginfo="))
     strings_add(&command, "-Cdebuginfo=line-tables-only");
   return command;
 }
@@ -70,7 +70,7 @@ static Strings rustc_command(const Strings *words) {
 static char *output_path(const Strings *words, const char *prefix, const char *extension) {
   const char *suffix = codegen_option(words, "extra-filename=");
   return string_format("%s/%s%s%s%s", job_value(words, "--out-dir"), prefix,
-                       job_value(words, "--crate-name"), suffix ? suffix : "", extension);
+                       job_value(words, "--crate-name"), suffix, extension);
 }
 
 static void depend_on_digest(const Strings *words) {

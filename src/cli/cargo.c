@@ -104,11 +104,11 @@ bool cargo_is_calling(const char *first_word) {
 
 int cargo_answer(char **words) {
   Strings given = {0};
+  const char *first = *words;
+  bool is_link = strchr("-@", *first) || string_ends_with(first, ".o");
   while (*words)
     strings_add(&given, *words++);
   guard_die_of_interrupts();
-  const char *first = given.items[0];
-  bool is_link = strchr("-@", *first) || string_ends_with(first, ".o");
   int status = is_link ? cargo_run_linker(&given) : cargo_run_rustc(&given);
   strings_finish(&given);
   return status;

@@ -81,7 +81,7 @@ static void fit_functions(Writer *writer) {
     unsigned start = functions[end - 1].row->key.line, end_line = start;
     bool has_run = false;
     for (first = end; first && functions[first - 1].row->key.line == start; first--) {
-      has_run |= functions[first - 1].row->values[writer->calls] != 0;
+      has_run |= writer->calls >= 0 && functions[first - 1].row->values[writer->calls];
       end_line =
           functions[first - 1].end_line > end_line ? functions[first - 1].end_line : end_line;
     }
@@ -102,7 +102,8 @@ static void append_function_name(Text *text, const Function *function) {
   text_append_name(text, function->row->key.function, "");
   for (char *comma = text->data + start; (comma = strchr(comma, ','));)
     *comma = ';';
-  text_printf(text, function->has_namesake ? " (line %u)" : "", function->row->key.line);
+  if (function->has_namesake)
+    text_printf(text, " (line %u)", function->row->key.line);
   text_append(text, function->passes_for_lambda ? " {lambda()}\n" : "\n");
 }
 

@@ -170,16 +170,18 @@ static uint64_t size_of(const FlameWeights *weights) {
   return weights->total[0] > weights->total[1] ? weights->total[0] : weights->total[1];
 }
 
+// The root stands for the heading.
 static void add_node(Page *page, Tree *tree, const Row *node, int depth) {
-  const uint64_t *total = flame_weights(&tree->flame, node ? node : &tree->flame.root)->total;
+  bool is_heading = node == &tree->flame.root;
+  const uint64_t *total = flame_weights(&tree->flame, node)->total;
   if (page->results->base)
-    add_change(page, !node, total[0], total[1]);
+    add_change(page, is_heading, total[0], total[1]);
   else
-    add_share(page, !node, total[0], flame_weights(&tree->flame, &tree->flame.root)->total[0]);
+    add_share(page, is_heading, total[0], flame_weights(&tree->flame, &tree->flame.root)->total[0]);
   if (!tree->metrics)
-    add_amount(page, layout_weight_metric(page->layout), "total", node ? &total[0] : NULL);
-  add_metrics(page, node, tree->metrics);
-  char *label = node ? flame_label(&tree->flame, node, false) : string_copy("function");
+    add_amount(page, layout_weight_metric(page->layout), "total", is_heading ? NULL : &total[0]);
+  add_metrics(page, is_heading ? NULL : node, tree->metrics);
+  char *label = is_heading ? string_copy("function") : flame_label(&tree->flame, node, false);
   grid_add(&page->grid, CELL_NAME, "%*s%s", 2 * depth, "", label);
   free(label);
   grid_end_row(&page->grid);
@@ -201,13 +203,13 @@ static int compare_sizes(const void *left, const void *right) {
 
 // A branch is never heavier than the one that it grows from, so the heaviest ones form a tree.
 static uint64_t least_shown(const Flame *flame, size_t top) {
-  if (!top || flame->nodes.rows.count <= top)
+  if (top == 0 || flame->nodes.rows.count <= top)
     return 0;
   VECTOR(uint64_t) sizes = {0};
   FOR_EACH (node, &flame->nodes.rows)
     vector_push(&sizes, size_of(flame_weights(flame, *node)));
   vector_sort(&sizes, compare_sizes);
-  uint64_t least = sizes.items[top - 1];
+  uint64_t least = sizes.count >= top ? sizes.items[top - 1] : 0;
   vector_finish(&sizes);
   return least ? least : 1;
 }
@@ -221,7 +223,7 @@ static void append_tree(Page *page) {
     has_inclusive |= metric->is_inclusive;
   FOR_EACH (node, &tree.flame.nodes.rows)
     tree.metrics |= has_inclusive ? (*node)->present : 0;
-  add_node(page, &tree, NULL, 0);
+  add_node(page, &tree, &tree.flame.root, 0);
   add_branches(page, &tree, &tree.flame.root, 0);
   text_append(page->text, page->layout->kind == RECORDS_BY_SITE ? "\nPlaces\n" : "\nCall paths\n");
   grid_append(page->text, &page->grid, page->width);
@@ -234,7 +236,8 @@ static void append_place(Page *page, const char *lead, const Key *place) {
   text_append_name(page->text, names_function(&page->names, place), "");
   text_append(page->text, ", ");
   text_append_name(page->text, names_path(&page->names, place->file), "");
-  text_printf(page->text, place->line ? ":%u" : "", place->line);
+  if (place->line)
+    text_printf(page->text, ":%u", place->line);
 }
 
 static void append_findings(Page *page) {

@@ -15,7 +15,7 @@ COMMON = ["-fopenmp", "-gline-tables-only"]
 
 
 def build(workload: Workload, *tools: str, **others: Command) -> dict[str, Command]:
-    compilers = {"omp": ["clang"], **others, **{tool: wrapper("--tool", tool) for tool in tools}}
+    compilers: dict[str, Command] = {"omp": ["clang"], **others, **{tool: wrapper("--tool", tool) for tool in tools}}
     built = workload.build_all({name: ([*words, *COMMON], ["-fopenmp"]) for name, words in compilers.items()})
     quiet = ["env", "INSTRUMENTOR_LOG_LEVEL=error", "INSTRUMENTOR_OUTPUT_PATH=results"]
     return {"native": built.pop("omp"), **{name: [*quiet, *program] for name, program in built.items()}}
@@ -68,7 +68,7 @@ def bytes_in(folder: str) -> int:
 
 
 def compare_traces(work: str, programs: dict[str, Command]) -> None:
-    commands = {
+    commands: dict[str, Command] = {
         **programs,
         "uftrace": ["uftrace", "record", "--no-libcall", "--no-event", *programs["hookable"][3:]],
         "stream": ["sh", "-c", 'rm -rf results; INSTRUMENTOR_FILL_POLICY=stream "$@"', "sh", *programs["trace"]],
@@ -99,6 +99,6 @@ def tools(sqlite: Path) -> None:
             work = f"{name}, {threads} thread{'s' * (threads > 1)}"
             compare_times(work, programs)
             compare_traces(work, programs)
-    dormant = {**built["SQLite"], "dormant": ["env", "INSTRUMENTOR_ATTACH=1", *built["SQLite"]["profile"]]}
+    dormant: dict[str, Command] = {**built["SQLite"], "dormant": ["env", "INSTRUMENTOR_ATTACH=1", *built["SQLite"]["profile"]]}
     times = time_programs(dormant, ["native", "dormant"], ROUNDS)
     row("SQLite: dormant `profile`, against native", times["dormant"], times["native"], 1.05)
