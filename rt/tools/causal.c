@@ -51,7 +51,7 @@ static _Thread_local struct {
   volatile bool is_waiting;
 } own;
 
-static _Atomic uint64_t all_pauses, pieces;
+static _Atomic uint64_t all_pauses, pieces, samples;
 static _Atomic(Site) candidate, chosen;
 static _Atomic unsigned speedup;
 static _Atomic bool is_due = true, is_changing;
@@ -98,6 +98,7 @@ static void begin_experiment(Site place) {
   speedup = random_below(3) ? speedups[random_below(speedup_count)] : 0;
   start_pauses = all_pauses;
   start_pieces = pieces;
+  samples = 0;
   start_time = instrumentor_nanoseconds();
   is_due = false;
   chosen = place;
@@ -134,9 +135,10 @@ INSTRUMENTOR_ON_SAMPLE {
   Site running = own.running, place = chosen;
   if (own.is_waiting || !running)
     return;
-  if (can_be_chosen(running))
-    candidate = running;
   uint64_t time = instrumentor_nanoseconds() - start_time;
+  // Each sample of this experiment has the same chance to name the place of the next.
+  if (can_be_chosen(running) && time % ++samples == 0)
+    candidate = running;
   if (time > SHORTEST_EXPERIMENT)
     is_due = true;
   // A place that always runs, and is made to take no time, would stop the other threads for ever.

@@ -81,7 +81,7 @@ INLINE uint64_t infinity_of(int32_t type) {
 
 INLINE bool is_finite(Value value, uint32_t lane) {
   return !value.bytes || !is_float(value.type) ||
-         bits_of(value, lane) << 1 < infinity_of(value.type);
+         (~bits_of(value, lane) & infinity_of(value.type) >> 1);
 }
 
 // For a message. What a double cannot hold becomes its largest value, or 0.
@@ -109,6 +109,8 @@ INLINE double shown(Value value, uint32_t lane) {
 INSTRUMENTOR_SELDOM void tell(const struct instrumentor_site *site, bool is_nan,
                               const char *operation, int count, double first, double second,
                               double third) {
+  instrumentor_count(site, nans, is_nan);
+  instrumentor_count(site, infinities, !is_nan);
   const char *what = is_nan ? "NaN" : "infinity", *in = site->variable ? " in " : "",
              *variable = site->variable ? site->variable : "";
   if (count == 1)
@@ -146,8 +148,6 @@ INLINE void check(const struct instrumentor_site *site, const char *operation, V
     }
     if (!is_new)
       continue;
-    instrumentor_count(site, nans, is_nan);
-    instrumentor_count(site, infinities, !is_nan);
     tell(site, is_nan, operation, count, numbers[0], numbers[1], numbers[2]);
 #if !INSTRUMENTOR_ON_GPU
     if (stop)
