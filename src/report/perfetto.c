@@ -177,8 +177,9 @@ static void begin_span(const Span *span, void *context) {
   uint64_t name = id_of(
       tracer, INTERNED_NAME,
       names_function(&tracer->names, &(Key){.function = kind->name, .category = kind->category}));
-  if (*kind->category)
-    put_number(&tracer->part, EVENT_CATEGORY_ID, id_of(tracer, INTERNED_CATEGORY, kind->category));
+  // Perfetto leaves a call without a category out of what it exports.
+  put_number(&tracer->part, EVENT_CATEGORY_ID,
+             id_of(tracer, INTERNED_CATEGORY, *kind->category ? kind->category : "program"));
   put_number(&tracer->part, EVENT_NAME_ID, name);
   if (span->amount) {
     put_text(&tracer->detail, ANNOTATION_NAME, RESULT_BYTES_SENT_KEY);

@@ -3,6 +3,7 @@
 
 const FLAME_ROW = 21;
 const NARROWEST_SHARE = 0.002;
+const LEAST_NAMED_SHARE = 0.025;
 const MOST_RELATIVES = 8;
 const flame = { nodes: [], focus: null };
 
@@ -51,7 +52,7 @@ function flameBox(node, depth, left, share) {
   const whole = flame.nodes[0].total;
   const change = report.isCompared ? `, ${formatChange(node.total - node.before)}` : "";
   const box = element("button", {
-    className: node.isMatch ? "match" : "",
+    className: `${node.isMatch ? "match" : ""} ${share < LEAST_NAMED_SHARE ? "narrow" : ""}`,
     title: `${node.label.full}\n${formatWeight(node.total)} (${formatValue(whole && node.total / whole, "share")})${change}`,
     onclick: () => {
       showFlame(node);
