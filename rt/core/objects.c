@@ -43,9 +43,9 @@ static Mapping parse_mapping(const char *line) {
   return mapping;
 }
 
-// A linker may have the first bytes of a file mapped several times over.
+// A linker may have the first bytes of a file mapped several times over, with gaps between.
 static void note_head(const Mapping *mapping, Mapping *head) {
-  if (mapping->is_start_of_file && !text_equals(mapping->path, head->path))
+  if (mapping->is_start_of_file && *mapping->path && !text_equals(mapping->path, head->path))
     *head = *mapping;
 }
 

@@ -49,7 +49,7 @@ static void add_include_folder(Strings *arguments) {
 // The compiler cannot see the terminal while its output is captured.
 static Strings prepare_arguments(const Driver *driver) {
   Strings arguments = strings_split(wants_colour() ? "-fcolor-diagnostics" : "", " ");
-  if (!driver->is_fortran)
+  if (!driver->is_fortran && !strings_contain(driver->arguments, "-###"))
     add_include_folder(&arguments);
   FOR_EACH (word, driver->arguments) {
     bool is_automatic = string_equals(*word, "-fdiagnostics-color=auto") && wants_colour();
