@@ -14,7 +14,7 @@ Access access_start(LLVMModuleRef module, LLVMValueRef anchor) {
   Target target = target_of(module);
   // Elsewhere the compiler keeps the address of a thread-local across calls, and so across a
   // fiber's move to another thread.
-  bool is_direct = string_starts_with(target.triple, "x86_64") && !ir_module_is_for_library(module);
+  bool is_direct = target.processor == PROCESSOR_X86_64 && !ir_module_is_for_library(module);
   LLVMMetadataRef any_type = alias_widest_type(module);
   return (Access){module,
                   target,
@@ -62,7 +62,8 @@ static LLVMValueRef add_slow_bind(const Access *access, LLVMBuilderRef builder) 
   attribute_add(function, ON_FUNCTION, "cold");
   // As KEEPS_REGISTERS in the core.
   Target target = target_of(LLVMGetGlobalParent(function));
-  bool keeps_registers = target.is_aarch64 || string_starts_with(target.triple, "x86_64");
+  bool keeps_registers =
+      target.processor == PROCESSOR_X86_64 || target.processor == PROCESSOR_AARCH64;
   LLVMSetFunctionCallConv(entry, keeps_registers ? LLVMPreserveMostCallConv : LLVMCCallConv);
   LLVMSetFunctionCallConv(function, LLVMGetFunctionCallConv(entry));
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(function));
@@ -132,7 +133,7 @@ LLVMValueRef access_reload(Access *access) {
 // one of a load, an add and a store, and only where it optimises.
 static bool has_plain_add(const Access *access) {
   LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(access->builder));
-  return string_starts_with(access->target.triple, "x86_64") &&
+  return access->target.processor == PROCESSOR_X86_64 &&
          !attribute_is_set(function, ON_FUNCTION, "optnone");
 }
 

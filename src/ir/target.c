@@ -18,6 +18,17 @@ static bool has_architecture(const char *triple, const char *prefixes) {
   return found;
 }
 
+static Processor processor_of(const char *triple) {
+  static const char *const architectures[] = {[PROCESSOR_X86_64] = "x86_64",
+                                              [PROCESSOR_I386] = "i386 i486 i586 i686",
+                                              [PROCESSOR_AARCH64] = "aarch64 arm64",
+                                              [PROCESSOR_RISCV64] = "riscv64"};
+  for (Processor each = PROCESSOR_OTHER + 1; each < COUNT_OF(architectures); each++)
+    if (has_architecture(triple, architectures[each]))
+      return each;
+  return PROCESSOR_OTHER;
+}
+
 static bool is_apple(const char *triple) {
   return strstr(triple, "-apple-");
 }
@@ -49,7 +60,8 @@ Target target_of(LLVMModuleRef module) {
       .triple = triple,
       .layout = LLVMGetModuleDataLayout(module),
       .is_amdgpu = has_architecture(triple, "amdgcn r600"),
-      .is_aarch64 = has_architecture(triple, "aarch64 arm64"),
+      .processor = processor_of(triple),
+      .is_linux = strstr(triple, "-linux"),
       .is_nvptx = has_architecture(triple, "nvptx"),
       .extends_i32 = has_architecture(
           triple, "riscv64 powerpc64 ppc64 s390x mips sparcv9 sparc64 loongarch64"),
@@ -61,10 +73,10 @@ Target target_of(LLVMModuleRef module) {
   target.is_gpu = target.is_amdgpu || target.is_nvptx;
   target.has_comdats = !is_apple(triple) && !target.is_nvptx && !strstr(triple, "-aix");
   target.is_elf = target.has_comdats && !is_windows(triple) && !is_wasm;
-  if (target.is_aarch64)
+  if (target.processor == PROCESSOR_AARCH64)
     target.extends_i8 = is_apple(triple);
   else
-    target.extends_i8 = !(has_architecture(triple, "x86_64") && is_windows(triple));
+    target.extends_i8 = !(target.processor == PROCESSOR_X86_64 && is_windows(triple));
   target.foreign_spaces |= (target.is_amdgpu ? AMDGPU_FOREIGN_SPACES : 0) |
                            (target.is_nvptx ? NVPTX_FOREIGN_SPACES : 0) |
                            (is_wasm ? WASM_FOREIGN_SPACES : 0);
@@ -81,9 +93,9 @@ bool target_is_workgroup_space(const Target *target, unsigned space) {
 }
 
 bool target_always_has_feature(const Target *target, const char *feature) {
-  if (has_architecture(target->triple, "x86_64 i386 i486 i586 i686"))
+  if (target_is_x86(target))
     return string_is_one_of(feature, "+cmov +cx8 +fxsr +mmx +sse +sse2 +x87");
-  if (target->is_aarch64)
+  if (target->processor == PROCESSOR_AARCH64)
     return string_is_one_of(feature, "+fp-armv8 +neon +outline-atomics +v8a");
   return target->is_nvptx && string_starts_with(feature, "+ptx");
 }

@@ -7,11 +7,21 @@
 // amdgcn and nvptx number these alike.
 enum { GPU_GLOBAL_SPACE = 1, GPU_WORKGROUP_SPACE = 3, GPU_PRIVATE_SPACE = 5 };
 
+// Those that the kit runs on.
+typedef enum {
+  PROCESSOR_OTHER,
+  PROCESSOR_X86_64,
+  PROCESSOR_I386,
+  PROCESSOR_AARCH64,
+  PROCESSOR_RISCV64
+} Processor;
+
 typedef struct {
   // The module's own, or this machine's if the module has none.
   const char *triple;
   LLVMTargetDataRef layout;
-  bool is_gpu, is_amdgpu, is_nvptx, is_aarch64, is_elf, has_comdats;
+  Processor processor;
+  bool is_gpu, is_amdgpu, is_nvptx, is_linux, is_elf, has_comdats;
   // The C ABI wants these parameters sign-extended by the caller.
   bool extends_i8, extends_i32, extends_i64;
   unsigned stack_space;
@@ -20,6 +30,10 @@ typedef struct {
 } Target;
 
 Target target_of(LLVMModuleRef module);
+
+static inline bool target_is_x86(const Target *target) {
+  return target->processor == PROCESSOR_X86_64 || target->processor == PROCESSOR_I386;
+}
 
 // Whether a pointer survives conversion to address space 0, or to an integer, and back.
 bool target_is_ordinary_space(const Target *target, unsigned space);

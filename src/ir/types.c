@@ -33,7 +33,7 @@ Shape type_shape(const Target *target, LLVMTypeRef type) {
   case LLVMVectorTypeKind:
     return harder(SHAPE_WIDE, type_shape(target, LLVMGetElementType(type)));
   case LLVMScalableVectorTypeKind:
-    if (target->is_aarch64 && is_partial_predicate(type))
+    if (target->processor == PROCESSOR_AARCH64 && is_partial_predicate(type))
       return SHAPE_OPAQUE;
     return harder(SHAPE_SCALABLE, type_shape(target, LLVMGetElementType(type)));
   case LLVMStructTypeKind: {

@@ -129,14 +129,10 @@ static LLVMValueRef add_imports(const Core *core) {
                      sizeof(void *));
 }
 
-static bool is_x86(const Core *core) {
-  const char *triple = target_of(core->program).triple;
-  return *triple == 'x' || *triple == 'i';
-}
-
 // The kernel wipes a page at a fork only if no file is behind it, hence the section.
 static LLVMValueRef add_pages(const Core *core) {
-  unsigned page_size = is_x86(core) ? KIT_SMALL_PAGE_SIZE : KIT_LARGE_PAGE_SIZE;
+  Target target = target_of(core->program);
+  unsigned page_size = target_is_x86(&target) ? KIT_SMALL_PAGE_SIZE : KIT_LARGE_PAGE_SIZE;
   size_t last_part = offsetof(KitPages, categories) + sizeof(uint16_t) - offsetof(KitPages, copy);
   LLVMValueRef zeros = LLVMConstNull(LLVMArrayType2(core->i8, 2 * (size_t)page_size + last_part));
   LLVMValueRef pages = define_part(core, NULL, ".pages", zeros, ".bss.instrumentor", page_size);
@@ -152,9 +148,9 @@ static void add_code(Core *core, LLVMValueRef pages) {
                                   core->code_section.size - sizeof(KitAnchor))};
   // AArch64 finds its constants by their places within a page.
   enum { CACHE_LINE = 64, ADDRESSED_PAGE = 1 << 12 };
-  core->code =
-      define_part(core, self, "", packed(core, members, COUNT_OF(members)), ".text.instrumentor",
-                  target_of(core->program).is_aarch64 ? ADDRESSED_PAGE : CACHE_LINE);
+  core->code = define_part(
+      core, self, "", packed(core, members, COUNT_OF(members)), ".text.instrumentor",
+      target_of(core->program).processor == PROCESSOR_AARCH64 ? ADDRESSED_PAGE : CACHE_LINE);
 }
 
 // With these, a debugger or a cancellation can unwind through the core. Each record is a length and

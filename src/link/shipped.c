@@ -28,27 +28,23 @@ static char *prebuilt_path(const char *name, const char *label, const char *exte
 }
 
 // Only the core has code for particular processors.
-static const char *flags_for_processor(const char *triple) {
-  static const struct {
-    const char *prefixes, *flags;
-  } processors[] = {
-      {"x86_64", "-mgeneral-regs-only"},
-      {"aarch64 arm64", "-mgeneral-regs-only -mno-outline-atomics"},
-      {"i386 i486 i586 i686", "-mgeneral-regs-only"},
-      {"riscv64", "-mno-relax"},
+static const char *flags_for_processor(const Target *target) {
+  static const char *const flags[] = {
+      [PROCESSOR_X86_64] = "-mgeneral-regs-only",
+      [PROCESSOR_I386] = "-mgeneral-regs-only",
+      [PROCESSOR_AARCH64] = "-mgeneral-regs-only -mno-outline-atomics",
+      [PROCESSOR_RISCV64] = "-mno-relax",
   };
-  char *name = string_copy_bytes(triple, strcspn(triple, "-"));
-  const char *flags = NULL;
-  FOR_EACH_IN_ARRAY (processor, processors)
-    flags = string_is_one_of(name, processor->prefixes) ? processor->flags : flags;
-  free(name);
-  return strstr(triple, "-linux") && !string_ends_with(triple, "x32") ? flags : NULL;
+  // Variants such as x32 and aarch64_be share a processor's name, but not its system calls.
+  bool is_usual =
+      LLVMByteOrder(target->layout) == LLVMLittleEndian && !string_ends_with(target->triple, "32");
+  return target->is_linux && is_usual ? flags[target->processor] : NULL;
 }
 
 // `folder` has the layout of rt/, with abi/ in it.
 static Strings start_command(LLVMModuleRef program, const char *folder) {
   Target target = target_of(program);
-  if (!flags_for_processor(target.triple))
+  if (!flags_for_processor(&target))
     fatal("%s: the shipped tools and the kit are not supported on %s\n"
           "They run on Linux for x86-64, i386, AArch64 and RISC-V 64, and on AMD and NVIDIA GPUs.",
           ir_source_name(program), target.triple);
@@ -56,7 +52,7 @@ static Strings start_command(LLVMModuleRef program, const char *folder) {
   strings_add_words(&command, "-std=c11 -O2 -I");
   strings_add(&command, folder);
   // Stores have one layout everywhere.
-  if (*target.triple == 'i')
+  if (target.processor == PROCESSOR_I386)
     strings_add(&command, "-malign-double");
   return command;
 }
@@ -108,13 +104,13 @@ char *shipped_bitcode_path(const char *name, LLVMModuleRef program) {
 }
 
 char *shipped_core_path(LLVMModuleRef program) {
-  const char *triple = target_of(program).triple;
+  Target target = target_of(program);
   char *host = prebuilt_path("core", "host", "elf");
-  if (label_of(triple))
+  if (label_of(target.triple))
     return host;
   char *folder = source_folder();
   Strings command = start_command(program, folder);
-  strings_add_words(&command, flags_for_processor(triple));
+  strings_add_words(&command, flags_for_processor(&target));
   strings_add_words(&command,
                     BUILD_CORE_FLAGS " -Xclang -fapply-global-visibility-to-externs -Os "
                                      "-fuse-ld=lld -shared -nostdlib -Wl,--no-undefined -T");
