@@ -34,12 +34,17 @@ foreach name, bitcode : bitcodes
   endforeach
 endforeach
 
+# As flags_for_processor in src/link/shipped.c has them.
+host_core_flags = ['-mgeneral-regs-only'] + (
+  host_machine.cpu_family() == 'aarch64' ? ['-mno-outline-atomics', '-mbranch-protection=bti', '-ffixed-x18']
+                                         : ['-fcf-protection=branch']
+)
 core_objects = []
 foreach source : hot_core_sources + cold_core_sources
   core_objects += custom_target(
     input: source.startswith('abi/') ? '../src' / source : source,
     output: 'core-@BASENAME@.o', depfile: 'core-@BASENAME@.d',
-    command: [clang, private_flags, targets['host'], core_flags, '-mgeneral-regs-only',
+    command: [clang, private_flags, targets['host'], core_flags, host_core_flags,
               source in hot_core_sources ? '-O2' : '-Oz', '-c',
               '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
   )

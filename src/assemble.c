@@ -2,6 +2,7 @@
 
 #include "ir/globals.h"
 #include "link/core.h"
+#include "link/harden.h"
 #include "link/kit.h"
 #include "link/shape.h"
 #include "support/diagnostic.h"
@@ -80,6 +81,7 @@ void assemble(Preparation *preparation, Lowering *lowering, Offload *offload, Cl
     lower_counts(&linker, lowering, offload);
   linker_finish(&linker);
   core_link(module, &preparation->dependencies);
+  harden_added_functions(module);
   FOR_EACH (tool, &lowering->tools)
     free((ToolShape *)tool->shape);
   vector_finish(&lowering->tools);

@@ -60,7 +60,7 @@ sources = result_writer_sources + files(
   'ir/alias_tags.c', 'ir/attributes.c', 'ir/cfg.c', 'ir/compat.c', 'ir/debug_types.c',
   'ir/demangle.c', 'ir/flags.c', 'ir/globals.c', 'ir/instructions.c', 'ir/layout.c',
   'ir/locations.c', 'ir/module.c', 'ir/promote.c', 'ir/sniff.c', 'ir/target.c', 'ir/types.c',
-  'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/inspect.c', 'link/isolate.c',
+  'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/harden.c', 'link/image.c', 'link/inspect.c', 'link/isolate.c',
   'link/kit.c', 'link/link.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/shipped.c',
   'link/site_use.c',
   'offload/device_image.c', 'offload/offload.c',

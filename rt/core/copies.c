@@ -12,7 +12,7 @@ static Process *search_notes(const char *notes, size_t size, size_t alignment) {
   for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
     const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
     at = padded(at + sizeof *note + note->n_namesz, alignment);
-    if (note->n_type == core_anchor.note_type && note->n_namesz == sizeof KIT_NOTE_NAME &&
+    if (note->n_type == KIT_VERSION && note->n_namesz == sizeof KIT_NOTE_NAME &&
         text_equals((const char *)(note + 1), KIT_NOTE_NAME)) {
       const Copy *copy =
           ((const KitPages *)((const char *)note + *(const int32_t *)(notes + at)))->copy;

@@ -1,7 +1,7 @@
 /* The core is one run of bytes, which can be copied anywhere and has no variable of its own. */
 SECTIONS {
   . = 0x1000;
-  .text : { KEEP(*(.rodata.anchor)) *(.text .text.*) *(.rodata .rodata.*) }
+  .text : { KEEP(*(.rodata.anchor)) *(.text .text.*) HIDDEN(end_of_code = .); *(.rodata .rodata.*) }
   .eh_frame : { *(.eh_frame) }
   . = ALIGN(CONSTANT(MAXPAGESIZE));
   .dynamic : { *(.dynamic) }

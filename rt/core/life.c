@@ -81,7 +81,10 @@ Copy *life_own_copy(void) {
   Copy *copy = process ? heap_allocate(&process->heap, sizeof *copy) : NULL;
   if (!copy)
     return NULL;
-  *copy = (Copy){.process = process, .anchor = &core_anchor, .pages = pages};
+  *copy = (Copy){.process = process,
+                 .install_sampler = sampler_install_handler,
+                 .watch = watcher_run,
+                 .pages = pages};
   Lock lock;
   if (!life_lock(copy, &lock))
     return NULL;

@@ -2,6 +2,7 @@
 core_flags = [
   '-D_GNU_SOURCE', '-ffreestanding', '-fbuiltin', '-fvisibility=hidden', '-fno-stack-protector',
   '-U_FORTIFY_SOURCE', '-fasynchronous-unwind-tables', '-fno-jump-tables',
+  '-Xclang', '-fapply-global-visibility-to-externs',
 ]
 hot_core_sources = [
   'abi/result_counts.c', 'abi/result_text.c', 'core/calls.c', 'core/detours.c', 'core/heap.c',

@@ -37,7 +37,9 @@ typedef struct ToolUse {
 typedef struct Copy {
   struct Copy *next;
   struct Process *process;
-  const KitAnchor *anchor;
+  // The copy's own code for what one copy does for all. Another takes over when it is unloaded.
+  void (*install_sampler)(const struct Copy *copy, SignalAction *old);
+  thrd_start_t watch;
   KitPages *pages;
   ToolUse *tools;
   // Tells of the end of each thread that has run its code.
@@ -136,11 +138,6 @@ static inline uint64_t process_setting(const Process *process, SettingId id) {
 
 static inline uint64_t process_period_ns(const Process *process, SettingId frequency) {
   return 1000000000 / (uint32_t)process_setting(process, frequency);
-}
-
-// Where another copy has this function of ours, or 0 for 0.
-static inline uintptr_t code_in_copy(const Copy *copy, uintptr_t function) {
-  return function ? function - (uintptr_t)&core_anchor + (uintptr_t)copy->anchor : 0;
 }
 
 #endif

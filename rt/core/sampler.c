@@ -89,13 +89,14 @@ static void exchange_action(const SignalAction *action, SignalAction *old) {
 }
 
 // No handler of the program's is to run on our stack, or in the middle of a sample.
-static void install_handler(const Copy *copy, SignalAction *old) {
-  SignalAction action = {.handler = code_in_copy(copy, (uintptr_t)on_signal),
-                         .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
-#ifdef RETURN_FROM_SIGNAL
-                         .restorer = code_in_copy(copy, (uintptr_t)return_from_signal),
-#endif
+void sampler_install_handler(const Copy *copy, SignalAction *old) {
+  SignalAction action = {.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
                          .mask = {UINT32_MAX, UINT32_MAX}};
+  // In the initialiser, these addresses would need relocations.
+  action.handler = (uintptr_t)on_signal;
+#ifdef RETURN_FROM_SIGNAL
+  action.restorer = (uintptr_t)return_from_signal;
+#endif
   exchange_action(&action, old);
   copy->process->sampler = copy;
 }
@@ -105,7 +106,7 @@ void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock) {
   if (thread->timers.is_running || !process->is_enabled || copy->has_stopped)
     return;
   if (!process->sampler)
-    install_handler(copy, &process->earlier_action);
+    sampler_install_handler(copy, &process->earlier_action);
   timers_start(&thread->timers, process);
   thread->watched_ns = system_nanoseconds() - thread->timers.cpu_ns;
   // Many programs start their threads with every signal blocked.
@@ -136,7 +137,7 @@ void sampler_forget_copy(const Copy *copy) {
     log_message(&process->log, LOG_WARN,
                 "the program has taken over SIGURG, so there are no samples from then on");
   if (is_ours && process->copies) {
-    install_handler(process->copies, NULL);
+    process->copies->install_sampler(process->copies, NULL);
     return;
   }
   process->sampler = NULL;

@@ -12,5 +12,7 @@ void sampler_stop_thread(Thread *thread, Process *process);
 void sampler_forget_copy(const Copy *copy);
 // Adds time that the thread has spent waiting. Any thread may call it.
 void sampler_add_wait(const Thread *thread, const Process *process, uint64_t nanoseconds);
+// `copy` is the one that this code belongs to. `old` may be null.
+void sampler_install_handler(const Copy *copy, SignalAction *old);
 
 #endif

@@ -52,7 +52,7 @@ static bool watch_threads(Process *process, bool is_due) {
   return goes_on;
 }
 
-static int watch(void *context) {
+int watcher_run(void *context) {
   Watcher *watcher = context;
   Process *process = watcher->copy->process;
   SYSTEM(SYS_prctl, 15 /* PR_SET_NAME */, "instrumentor");
@@ -99,9 +99,7 @@ void watcher_start(const Copy *copy) {
   // The thread gets our mask, and must take none of the program's signals.
   Lock signals;
   signals_hold_off(&signals);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  thrd_start_t start = (thrd_start_t)code_in_copy(copy, (uintptr_t)watch);
-  if (imports()->thrd_create(&watcher->thread, start, watcher) != thrd_success) {
+  if (imports()->thrd_create(&watcher->thread, copy->watch, watcher) != thrd_success) {
     process->watcher = NULL;
     log_message(&process->log, LOG_WARN,
                 "no thread can be started, so neither waits nor the process are sampled");

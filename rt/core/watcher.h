@@ -9,5 +9,7 @@
 void watcher_start(const Copy *copy);
 // Ends it if it runs the copy's code, which may be about to go.
 void watcher_forget_copy(const Copy *copy);
+// The thread's function.
+int watcher_run(void *context);
 
 #endif

@@ -7,7 +7,15 @@
 
 #include <stddef.h>
 
-// Starts the names of the core's entry points.
+// Covers all that the objects of one program must agree on: this file, the core's entry points, the
+// records that its copies share, and `struct instrumentor_site`. The version is in the names of the
+// core's symbols and of every tool's, so objects of different versions never use each other's code.
+#define KIT_VERSION 2
+#define KIT_SPELL(version) #version
+#define KIT_SYMBOL_PREFIX(version) "__instrumentor_v" KIT_SPELL(version) "_"
+#define CORE_SYMBOL_PREFIX KIT_SYMBOL_PREFIX(KIT_VERSION)
+
+// Starts the names of the core's entry points, as code mentions them.
 #define CORE_PREFIX "__instrumentor_core_"
 // The KitPages, as code mentions them.
 #define CORE_PAGES CORE_PREFIX "pages"
@@ -97,19 +105,24 @@ typedef struct {
   uint16_t categories;
 } KitPages;
 
+// The rewriter leaves out the rest of the last page.
+enum { KIT_LAST_PAGE_USE = 32 };
+_Static_assert(offsetof(KitPages, categories) + sizeof(uint16_t) <=
+                   offsetof(KitPages, copy) + KIT_LAST_PAGE_USE,
+               "KitPages has outgrown its variable");
+
 // Hooks read only its `salt` and `is_dormant`, which are also set if it shows no store.
 static inline volatile StoreHeader *kit_gate(const KitPages *pages) {
   return (volatile StoreHeader *)pages->gate;
 }
 
 // An ELF note of this name points to the pages, so that the copies of the core find each other even
-// where a library hides its symbols. Its type tells one build of the core from another.
+// where a library hides its symbols. Its type is KIT_VERSION.
 #define KIT_NOTE_NAME "instrumentor"
 
 // The start of the core's code, which the rewriter fills in. Distances are from the anchor itself.
 typedef struct {
   int32_t to_pages, to_imports;
-  uint32_t note_type;
 } KitAnchor;
 
 // All that the core takes from the C library. ISO C reserves these names, but for one that a

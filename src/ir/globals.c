@@ -119,13 +119,14 @@ static Values take_list(LLVMModuleRef module, const char *name) {
   return entries;
 }
 
-void global_keep(LLVMValueRef global) {
+void globals_keep(const LLVMValueRef *globals, size_t count) {
   static const char name[] = "llvm.compiler.used";
-  LLVMModuleRef module = LLVMGetGlobalParent(global);
+  LLVMModuleRef module = LLVMGetGlobalParent(*globals);
   Values kept = take_list(module, name);
-  LLVMTypeRef type =
-      kept.count ? LLVMTypeOf(kept.items[0]) : LLVMPointerTypeInContext(ir_context_of(global), 0);
-  vector_push(&kept, LLVMConstPointerCast(global, type));
+  LLVMTypeRef type = kept.count ? LLVMTypeOf(kept.items[0])
+                                : LLVMPointerTypeInContext(LLVMGetModuleContext(module), 0);
+  for (size_t i = 0; i < count; i++)
+    vector_push(&kept, LLVMConstPointerCast(globals[i], type));
   LLVMSetSection(add_list(module, name, &kept), "llvm.metadata");
 }
 

@@ -27,8 +27,8 @@ PRINTF_LIKE(3) void global_rename(const Target *target, LLVMValueRef global, con
 void global_make_mergeable(const Target *target, LLVMValueRef global, LLVMLinkage linkage);
 // Lets the dynamic linker bind the symbol to another library's copy. Returns its successor.
 LLVMValueRef variable_make_preemptible(LLVMValueRef variable);
-// Keeps optimisation from removing or internalising the symbol.
-void global_keep(LLVMValueRef global);
+// Keeps optimisation from removing or internalising the symbols.
+void globals_keep(const LLVMValueRef *globals, size_t count);
 // An unnamed private variable in the target's address space for globals.
 LLVMValueRef variable_add_private(LLVMModuleRef module, LLVMValueRef initializer, bool is_constant);
 // An unnamed internal function that does not unwind, with an empty entry block.

@@ -1,6 +1,7 @@
 #include "ir/module.h"
 
 #include "ir/compat.h"
+#include "ir/locations.h"
 #include "ir/sniff.h"
 #include "support/diagnostic.h"
 #include "support/encoding.h"
@@ -51,6 +52,13 @@ static bool has_flag(LLVMModuleRef module, const char *key) {
 
 bool ir_module_is_for_library(LLVMModuleRef module) {
   return has_flag(module, "PIC Level") && !has_flag(module, "PIE Level");
+}
+
+bool ir_module_flag_is_on(LLVMModuleRef module, const char *key) {
+  LLVMMetadataRef flag = LLVMGetModuleFlag(module, key, strlen(key));
+  LLVMValueRef value =
+      flag ? metadata_operand(LLVMMetadataAsValue(LLVMGetModuleContext(module), flag), 0) : NULL;
+  return value && LLVMIsAConstantInt(value) && !LLVMIsNull(value);
 }
 
 void ir_module_allow_debug_info(LLVMModuleRef module) {

@@ -11,6 +11,8 @@ LLVMContextRef ir_context_create(void);
 LLVMModuleRef ir_module_create_empty(const char *triple);
 // Whether its code may go into a shared library.
 bool ir_module_is_for_library(LLVMModuleRef module);
+// Whether a module flag of that name is a number other than 0.
+bool ir_module_flag_is_on(LLVMModuleRef module, const char *key);
 // Without this, the debug info that is linked into a module that had none would be dropped.
 void ir_module_allow_debug_info(LLVMModuleRef module);
 

@@ -27,12 +27,14 @@ static char *prebuilt_path(const char *name, const char *label, const char *exte
   return path;
 }
 
-// Only the core has code for particular processors.
+// Only the core has code for particular processors. Its landing pads cost nothing where they are
+// not enforced, and x18 may hold the program's shadow call stack.
 static const char *flags_for_processor(const Target *target) {
   static const char *const flags[] = {
-      [PROCESSOR_X86_64] = "-mgeneral-regs-only",
-      [PROCESSOR_I386] = "-mgeneral-regs-only",
-      [PROCESSOR_AARCH64] = "-mgeneral-regs-only -mno-outline-atomics",
+      [PROCESSOR_X86_64] = "-mgeneral-regs-only -fcf-protection=branch",
+      [PROCESSOR_I386] = "-mgeneral-regs-only -march=i686 -fcf-protection=branch",
+      [PROCESSOR_AARCH64] =
+          "-mgeneral-regs-only -mno-outline-atomics -mbranch-protection=bti -ffixed-x18",
       [PROCESSOR_RISCV64] = "-mno-relax",
   };
   // Variants such as x32 and aarch64_be share a processor's name, but not its system calls.
@@ -112,8 +114,7 @@ char *shipped_core_path(LLVMModuleRef program) {
   Strings command = start_command(program, folder);
   strings_add_words(&command, flags_for_processor(&target));
   strings_add_words(&command,
-                    BUILD_CORE_FLAGS " -Xclang -fapply-global-visibility-to-externs -Os "
-                                     "-fuse-ld=lld -shared -nostdlib -Wl,--no-undefined -T");
+                    BUILD_CORE_FLAGS " -Os -fuse-ld=lld -shared -nostdlib -Wl,--no-undefined -T");
   vector_push(&command, path_join(folder, "core/core.ld"));
   Strings sources = strings_split(BUILD_CORE_SOURCES, " ");
   FOR_EACH (source, &sources)

@@ -28,7 +28,7 @@ static LLVMValueRef export_image(LLVMModuleRef module, Offload *offload, size_t 
       LLVMAddGlobalInAddressSpace(module, LLVMTypeOf(contents), name, GPU_GLOBAL_SPACE);
   LLVMSetInitializer(variable, contents);
   LLVMSetAlignment(variable, sizeof(int64_t));
-  global_keep(variable);
+  globals_keep(&variable, 1);
   if (target_of(module).is_amdgpu)
     LLVMSetVisibility(variable, LLVMProtectedVisibility);
   LLVMValueRef offset = LLVMConstInt(LLVMInt64TypeInContext(context), image->length, false);

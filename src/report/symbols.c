@@ -1,6 +1,7 @@
 #include "report/symbols.h"
 
 #include "abi/result_format.h"
+#include "catalog/options.h"
 #include "report/names.h"
 #include "report/progress.h"
 #include "support/file.h"
@@ -178,6 +179,9 @@ static void place_samples_of_object(Placer *placer, const Sample *first, const S
       code = read_code(results, path, answer);
       answer = answer ? answer->next : NULL;
     }
+    // The time of the hooks stays with the path that ran them.
+    if (string_starts_with(code.function, DEFAULT_PREFIX))
+      continue;
     if (*code.function || strstr(path_base_name(path), ".so") || *path != '/')
       place_sample(placer, sample, &code);
   }
