@@ -124,9 +124,7 @@ void __instrumentor_pre_global(void *address, int64_t declared_size) {
   last_global = (char *)address > last_global ? address : last_global;
 }
 
-#define SELDOM __attribute__((noinline, cold, preserve_most)) static
-
-SELDOM char *end_of_global(char *start) {
+INSTRUMENTOR_SELDOM char *end_of_global(char *start) {
   return *size_of_global(start) ? start + *size_of_global(start) : NULL;
 }
 
@@ -134,8 +132,8 @@ void *__instrumentor_post_base_pointer_info(void *base_pointer) {
   return (char *)base_pointer <= last_global ? end_of_global(base_pointer) : NULL;
 }
 
-SELDOM void check_closely(const char *pointer, const char *global_end, int64_t size,
-                          const struct instrumentor_site *site) {
+INSTRUMENTOR_SELDOM void check_closely(const char *pointer, const char *global_end, int64_t size,
+                                       const struct instrumentor_site *site) {
   if (global_end && pointer + size > global_end)
     instrumentor_finding(site, "overflow of a global: %d bytes at %p", (int)size, pointer);
   for (const char *byte = pointer; byte < pointer + size; byte++) {

@@ -109,11 +109,12 @@
 
 enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };
 
-// Stands before a function that hooks seldom call. Its callers then keep their values in registers.
+// Stands before a function that hooks seldom call. Its callers then keep their integers and
+// pointers in registers.
 #if INSTRUMENTOR_ON_GPU
 #define INSTRUMENTOR_SELDOM __attribute__((always_inline)) static inline
 #elif defined(__x86_64__) || defined(__aarch64__)
-#define INSTRUMENTOR_SELDOM __attribute__((noinline, cold, preserve_all)) static
+#define INSTRUMENTOR_SELDOM __attribute__((noinline, cold, preserve_most)) static
 #else
 #define INSTRUMENTOR_SELDOM __attribute__((noinline, cold)) static
 #endif

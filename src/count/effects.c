@@ -161,12 +161,10 @@ void effects_analyse(Effects *effects, LLVMModuleRef module) {
 bool effects_is_called_bound(const Effects *effects, LLVMValueRef function) {
   if (!global_is_local(function))
     return false;
-  FOR_EACH_USE (use, function) {
-    LLVMValueRef call = LLVMGetUser(use);
-    if (!instruction_is_call(call) || LLVMGetOperandUse(call, ir_operand_count(call) - 1) != use ||
-        !map_get(effects->counting_functions, ir_function_of(call)))
+  FOR_EACH_USE (use, function)
+    if (!use_is_callee(use) ||
+        !map_get(effects->counting_functions, ir_function_of(LLVMGetUser(use))))
       return false;
-  }
   return true;
 }
 

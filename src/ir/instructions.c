@@ -116,6 +116,11 @@ bool instruction_is_call(LLVMValueRef instruction) {
   return opcode == LLVMCall || opcode == LLVMInvoke;
 }
 
+bool use_is_callee(LLVMUseRef use) {
+  LLVMValueRef user = LLVMGetUser(use);
+  return instruction_is_call(user) && LLVMGetOperandUse(user, ir_operand_count(user) - 1) == use;
+}
+
 const char *called_intrinsic(LLVMValueRef value) {
   LLVMValueRef callee = instruction_is_call(value) ? LLVMGetCalledValue(value) : NULL;
   const char *name = callee && LLVMIsAFunction(callee) ? ir_name(callee) : "";

@@ -33,6 +33,8 @@ LLVMValueRef instruction_loop_notes(LLVMValueRef jump);
 bool instruction_is_choice(LLVMValueRef instruction);
 // Whether it is a call or an invoke.
 bool instruction_is_call(LLVMValueRef instruction);
+// Whether the use is that of a call for what it calls.
+bool use_is_callee(LLVMUseRef use);
 // The full name of the intrinsic that `value` calls, or "".
 const char *called_intrinsic(LLVMValueRef value);
 // Whether nothing may stand between this call and the ret after it.

@@ -1,6 +1,7 @@
 #include "link/runtime.h"
 
 #include "ir/globals.h"
+#include "ir/instructions.h"
 #include "ir/module.h"
 #include "link/compile.h"
 #include "link/inspect.h"
@@ -100,6 +101,27 @@ uint64_t runtime_fingerprint(const Runtime *runtime) {
   FOR_EACH (file, &runtime->files)
     hash = (*file)->source_hash ? hash_number(hash, (*file)->source_hash) : hash;
   return hash;
+}
+
+static bool is_only_called(LLVMValueRef function) {
+  FOR_EACH_USE (use, function)
+    if (!use_is_callee(use))
+      return false;
+  return true;
+}
+
+bool runtime_spare_vector_registers(Runtime *runtime) {
+  bool is_changed = false;
+  FOR_EACH_FUNCTION (function, runtime->module) {
+    if (LLVMGetFunctionCallConv(function) != LLVMPreserveAllCallConv ||
+        LLVMIsDeclaration(function) || !is_only_called(function))
+      continue;
+    LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
+    FOR_EACH_USE (use, function)
+      LLVMSetInstructionCallConv(LLVMGetUser(use), LLVMPreserveMostCallConv);
+    is_changed = true;
+  }
+  return is_changed;
 }
 
 uint32_t runtime_site_state_size(const Runtime *runtime) {

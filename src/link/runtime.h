@@ -54,5 +54,9 @@ bool runtime_is_hook(const Configs *configs, const char *name);
 // has, and which replacements change nothing: those then cost nothing either.
 void runtime_check(const Runtime *runtime, Config *config);
 void runtime_finish(Runtime *runtime);
+// A preserve_all function saves vector registers only as wide as it is compiled for, while the
+// program's code that hooks are inlined into may use wider ones. This makes each preserve_most, so
+// that its callers save them. True if there was one.
+bool runtime_spare_vector_registers(Runtime *runtime);
 
 #endif

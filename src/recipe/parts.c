@@ -4,6 +4,7 @@
 #include "ir/globals.h"
 #include "ir/layout.h"
 #include "ir/module.h"
+#include "link/core.h"
 #include "link/kit.h"
 #include "link/shape.h"
 #include "link/share.h"
@@ -36,6 +37,10 @@ static Part part_of(Runtime runtime, uint64_t seed) {
   Part part = {.runtime = runtime};
   part.declared = declarations_take(&part.runtime);
   part.fingerprint = runtime_fingerprint(&part.runtime) ^ seed;
+  // Earlier releases made other code of such a runtime, which must not be merged with ours.
+  bool is_changed = runtime_spare_vector_registers(&part.runtime);
+  if (is_changed || part.declared.name || core_is_mentioned(part.runtime.module))
+    part.fingerprint = hash_number(part.fingerprint, KIT_VERSION);
   if (part.declared.name) {
     Text shape = shape_build(&part.declared);
     part.fingerprint = hash_bytes(part.fingerprint, shape.data, shape.length);
