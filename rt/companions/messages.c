@@ -14,11 +14,16 @@ typedef uintptr_t Handle;
 __attribute__((weak)) int PMPI_Type_size(Handle type, int *size);
 __attribute__((weak)) int PMPI_Comm_rank(Handle communicator, int *rank);
 __attribute__((weak)) int PMPI_Comm_size(Handle communicator, int *size);
+__attribute__((weak)) int PMPI_Comm_remote_size(Handle communicator, int *size);
+__attribute__((weak)) int PMPI_Comm_test_inter(Handle communicator, int *is_inter);
 __attribute__((weak)) void pmpi_type_size_(Handle type, int *size, int *error);
 __attribute__((weak)) void pmpi_comm_rank_(Handle communicator, int *rank, int *error);
 __attribute__((weak)) void pmpi_comm_size_(Handle communicator, int *size, int *error);
+__attribute__((weak)) void pmpi_comm_remote_size_(Handle communicator, int *size, int *error);
+__attribute__((weak)) void pmpi_comm_test_inter_(Handle communicator, int *is_inter, int *error);
 // Fortran's MPI_IN_PLACE, in Open MPI and in MPICH.
-extern __attribute__((weak)) char mpi_fortran_in_place_, *MPIR_F_MPI_IN_PLACE;
+extern __attribute__((weak)) char mpi_fortran_in_place_, *MPIR_F_MPI_IN_PLACE,
+    MPIR_F08_MPI_IN_PLACE;
 
 extern __attribute__((visibility("hidden"))) KitPages __instrumentor_core_pages;
 
@@ -53,15 +58,6 @@ static int ask(Call call, uint32_t position, int (*in_c)(Handle, int *),
   return answer;
 }
 
-// The count and the type are then passed over by MPI, and may be anything.
-static bool is_in_place(Call call) {
-  Handle buffer = handle_at(call, 0);
-  if (!call.is_fortran)
-    return buffer == 1 || buffer == (Handle)-1;
-  return buffer == (Handle)&mpi_fortran_in_place_ ||
-         (&MPIR_F_MPI_IN_PLACE && buffer == (Handle)MPIR_F_MPI_IN_PLACE);
-}
-
 static bool mentions(const char *name, const char *word) {
   for (; *name; name++) {
     size_t length = 0;
@@ -73,19 +69,56 @@ static bool mentions(const char *name, const char *word) {
   return false;
 }
 
+static bool is_in_place(const char *name, Call call) {
+  Handle buffer = handle_at(call, 0);
+  if (!call.is_fortran)
+    return buffer == 1 || buffer == (Handle)-1;
+  // These take a descriptor, which starts with the address.
+  if (mentions(name, "f08ts"))
+    buffer = *(const Handle *)buffer; // NOLINT(performance-no-int-to-ptr)
+  return buffer == (Handle)&mpi_fortran_in_place_ || buffer == (Handle)&MPIR_F08_MPI_IN_PLACE ||
+         (&MPIR_F_MPI_IN_PLACE && buffer == (Handle)MPIR_F_MPI_IN_PLACE);
+}
+
+static bool is_intercommunicator(Call call, uint32_t position) {
+  return ask(call, position, PMPI_Comm_test_inter, pmpi_comm_test_inter_);
+}
+
+// Between two groups, the root passes MPI_ROOT, and the rest of its group MPI_PROC_NULL. Open MPI
+// has -4 and -2 for these, and MPICH -3 and -1.
+static bool is_root_of_broadcast(Call call) {
+  enum { ROOT = 3, COMMUNICATOR = 4, LARGEST_MPI_ROOT = -3 };
+  int root = number_at(call, ROOT);
+  if (root < 0)
+    return root <= LARGEST_MPI_ROOT;
+  return root == ask(call, COMMUNICATOR, PMPI_Comm_rank, pmpi_comm_rank_) &&
+         !is_intercommunicator(call, COMMUNICATOR);
+}
+
+// How many times this rank sends its buffer. Where that is 0, MPI may ignore the count and the
+// type, which can then be anything, and so must not be asked about.
+static int copies_sent(const char *name, Call call) {
+  enum { DESTINATION = 3, REDUCE_ROOT = 5, GATHER_ROOT = 6, ALLTOALL_COMMUNICATOR = 6 };
+  if (mentions(name, "bcast"))
+    return is_root_of_broadcast(call);
+  if (mentions(name, "alltoall") && is_in_place(name, call))
+    return 0;
+  if (mentions(name, "alltoall"))
+    return is_intercommunicator(call, ALLTOALL_COMMUNICATOR)
+               ? ask(call, ALLTOALL_COMMUNICATOR, PMPI_Comm_remote_size, pmpi_comm_remote_size_)
+               : ask(call, ALLTOALL_COMMUNICATOR, PMPI_Comm_size, pmpi_comm_size_);
+  if (mentions(name, "gather"))
+    return (mentions(name, "all") || number_at(call, GATHER_ROOT) >= 0) && !is_in_place(name, call);
+  if (mentions(name, "reduce"))
+    return mentions(name, "all") || number_at(call, REDUCE_ROOT) >= 0;
+  return mentions(name, "scan") || number_at(call, DESTINATION) >= 0;
+}
+
 static uint64_t bytes_sent(const char *name, Call call) {
-  enum { BCAST_ROOT = 3, BCAST_COMMUNICATOR = 4, ALLTOALL_COMMUNICATOR = 6 };
-  bool is_alltoall = mentions(name, "alltoall");
-  if ((is_alltoall || mentions(name, "gather")) && is_in_place(call))
-    return 0;
-  if (mentions(name, "bcast") &&
-      number_at(call, BCAST_ROOT) != ask(call, BCAST_COMMUNICATOR, PMPI_Comm_rank, pmpi_comm_rank_))
-    return 0;
   // The count follows the buffer, or both buffers; and the type follows the count.
   uint32_t position = mentions(name, "reduce") || mentions(name, "scan") ? 2 : 1;
-  int count = number_at(call, position);
+  int copies = copies_sent(name, call), count = copies ? number_at(call, position) : 0;
   int size = count > 0 ? ask(call, position + 1, PMPI_Type_size, pmpi_type_size_) : 0;
-  int copies = is_alltoall ? ask(call, ALLTOALL_COMMUNICATOR, PMPI_Comm_size, pmpi_comm_size_) : 1;
   return size > 0 ? (uint64_t)count * (uint64_t)size * (uint64_t)copies : 0;
 }
 
