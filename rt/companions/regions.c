@@ -3,7 +3,9 @@
 #include "core/entry.h"
 
 INSTRUMENTOR_FILTER(pre_call, "callee_name.matches(\"^__instrumentor_region_(begin|end)$\")");
-INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^(Kokkos::|_ZN6Kokkos10)initialize[(E]\")");
+INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^(Kokkos::|_ZN6Kokkos10)initialize[(E]\") || "
+                               "callee_name == \"__kmpc_fork_call\"");
+INSTRUMENTOR_FILTER(post_function, "name == \"ompt_start_tool\"");
 
 extern __attribute__((visibility("hidden"))) KitPages __instrumentor_core_pages;
 
@@ -56,7 +58,7 @@ void on_end_for(void (*callback)(uint64_t)) SETTER(29, end_parallel_for, UINT64)
 void on_end_scan(void (*callback)(uint64_t)) SETTER(30, end_parallel_scan, UINT64);
 void on_end_reduce(void (*callback)(uint64_t)) SETTER(32, end_parallel_reduce, UINT64);
 
-void __instrumentor_post_call(void) {
+static void listen_to_kokkos(void) {
   if (!(__instrumentor_core_pages.categories >> INSTRUMENTOR_CATEGORY_KOKKOS & 1))
     return;
   if (!on_push || !kokkos_has_tool || kokkos_has_tool()) {
@@ -70,8 +72,25 @@ void __instrumentor_post_call(void) {
   on_begin_reduce(begin_kernel), on_end_reduce(end_kernel);
 }
 
-// The OpenMP library looks for this name. A program that has a tool of its own keeps that.
+void __instrumentor_post_call(char *callee_name) {
+  if (callee_name[1] == '_')
+    __instrumentor_core_after_parallel();
+  else
+    listen_to_kokkos();
+}
+
+// The OpenMP library looks for this name.
 __attribute__((weak)) void *ompt_start_tool(unsigned version, const char *runtime) {
-  (void)version, (void)runtime;
-  return __instrumentor_core_start_openmp();
+  return __instrumentor_core_start_openmp(version, runtime);
+}
+
+// If the program defines it too, the library finds that one.
+int64_t __instrumentor_post_function(int32_t num_arguments, const void *arguments,
+                                     int64_t return_value) {
+  if (num_arguments != 2)
+    return return_value;
+  return (intptr_t)__instrumentor_core_join_openmp_tool(
+      (void *)(intptr_t)return_value, // NOLINT(performance-no-int-to-ptr)
+      *(const unsigned *)getValuePackEntry(arguments, 2, 0, NULL),
+      *(const char *const *)getValuePackEntry(arguments, 2, 1, NULL));
 }

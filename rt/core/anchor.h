@@ -5,6 +5,7 @@
 
 #include "abi/kit.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <threads.h>

@@ -1,39 +1,19 @@
 #include "core/copies.h"
 
 #include "core/detours.h"
+#include "core/notes.h"
 #include "core/sampler.h"
-#include "core/text.h"
 
-static size_t padded(size_t size, size_t alignment) {
-  return (size + alignment - 1) / alignment * alignment;
+static bool has_running_copy(const ElfW(Nhdr) * note, const KitPages *pages, void *found) {
+  if (note->n_type != KIT_VERSION || !pages->copy || pages->copy->has_stopped)
+    return false;
+  *(Process **)found = pages->copy->process;
+  return true;
 }
 
-static Process *search_notes(const char *notes, size_t size, size_t alignment) {
-  for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-    const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
-    at = padded(at + sizeof *note + note->n_namesz, alignment);
-    if (note->n_type == KIT_VERSION && note->n_namesz == sizeof KIT_NOTE_NAME &&
-        text_equals((const char *)(note + 1), KIT_NOTE_NAME)) {
-      const Copy *copy =
-          ((const KitPages *)((const char *)note + *(const int32_t *)(notes + at)))->copy;
-      if (copy && !copy->has_stopped)
-        return copy->process;
-    }
-    at = padded(at + note->n_descsz, alignment);
-  }
-  return NULL;
-}
-
-static int search_object(struct dl_phdr_info *object, size_t size, void *context) {
+static int search_object(struct dl_phdr_info *object, size_t size, void *found) {
   (void)size;
-  Process **found = context;
-  for (const ElfW(Phdr) *segment = object->dlpi_phdr;
-       !*found && segment != object->dlpi_phdr + object->dlpi_phnum; segment++)
-    if (segment->p_type == PT_NOTE)
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      *found = search_notes((const char *)(object->dlpi_addr + segment->p_vaddr), segment->p_memsz,
-                            segment->p_align == 8 ? 8 : 4);
-  return *found != NULL;
+  return notes_find(object, has_running_copy, found);
 }
 
 Process *copies_find_process(void) {

@@ -54,8 +54,12 @@ __INSTRUMENTOR_CORE void __instrumentor_core_begin_region(const char *name, int3
 __INSTRUMENTOR_CORE void __instrumentor_core_end_region(const char *name, int32_t category);
 // To the call of MPI that has just been entered.
 __INSTRUMENTOR_CORE void __instrumentor_core_add_bytes_sent(uint64_t bytes);
-// What ompt_start_tool is to return.
-__INSTRUMENTOR_CORE void *__instrumentor_core_start_openmp(void);
+// What ompt_start_tool is to return: ours, or the program's own, which has returned `tool`.
+__INSTRUMENTOR_CORE void *__instrumentor_core_start_openmp(unsigned version, const char *runtime);
+__INSTRUMENTOR_CORE void *__instrumentor_core_join_openmp_tool(void *tool, unsigned version,
+                                                               const char *runtime);
+// Warns if neither has been called by the end of a parallel region.
+__INSTRUMENTOR_CORE void __instrumentor_core_after_parallel(void);
 __INSTRUMENTOR_CORE void __instrumentor_core_warn(const char *message);
 
 // Around a call that ends or replaces the process without running its destructors.

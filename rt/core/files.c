@@ -5,15 +5,28 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-struct statx file_status(int folder, const char *path) {
-  struct statx status = {0};
-  SYSTEM(SYS_statx, folder, path, AT_EMPTY_PATH, STATX_BASIC_STATS, &status);
-  return status;
-}
+#if defined(__i386__)
+// The C library's struct would be laid out wrongly, since the core is built with -malign-double.
+typedef struct __attribute__((packed)) {
+  uint64_t st_dev, unused;
+  uint32_t st_mode, st_nlink, owners[2];
+  uint64_t special_device;
+  uint32_t padding;
+  int64_t st_size;
+  uint32_t blocks[3];
+  struct timespec st_atim, st_mtim, st_ctim;
+  uint64_t st_ino;
+} KernelStatus;
+#else
+typedef struct stat KernelStatus;
+#endif
 
-FileId file_id(int folder, const char *path) {
-  struct statx status = file_status(folder, path);
-  return (FileId){(uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor, status.stx_ino};
+FileStatus file_status(int folder, const char *path) {
+  KernelStatus status = {0};
+  SYSTEM(STATUS_CALL, folder, path, &status, AT_EMPTY_PATH);
+  return (FileStatus){
+      {status.st_dev, status.st_ino},   (uint64_t)status.st_size, (uint64_t)status.st_mtim.tv_sec,
+      (uint32_t)status.st_mtim.tv_nsec, status.st_mode,           (uint32_t)status.st_nlink};
 }
 
 HeldFile file_hold(int descriptor) {
@@ -92,9 +105,9 @@ long file_truncate(int descriptor, uint64_t length) {
 long file_reserve(int descriptor, uint64_t offset, uint64_t length) {
   enum { SMALLEST_DISK_BLOCK = 4096 };
   long result = SYSTEM(SYS_fallocate, descriptor, 0, WIDE(offset), WIDE(length));
-  if (result != -EOPNOTSUPP)
+  if (result != -EOPNOTSUPP && result != -ENOSYS && result != -EPERM)
     return without_signal(result);
-  // NFS 3 and Lustre, among others, reserve a block only when it is written.
+  // NFS 3 and Lustre reserve a block only when it is written, and a sandbox may lack the call.
   for (uint64_t at = SMALLEST_DISK_BLOCK - 1; at < length; at += SMALLEST_DISK_BLOCK)
     if ((result = SYSTEM(SYS_pwrite64, descriptor, "", 1, WIDE(offset + at))) < 0)
       return without_signal(result);
@@ -124,8 +137,10 @@ static void create_folders(char *path) {
 }
 
 int folder_open(Folder *folder) {
-  if (file_is_held(&folder->held) && file_status(folder->held.descriptor, "").stx_nlink)
+  if (file_is_held(&folder->held) && file_status(folder->held.descriptor, "").links)
     return folder->held.descriptor;
+  if (file_ids_are_unknown())
+    return -ENOSYS;
   if (!file_is(AT_FDCWD, "/", folder->root))
     return -ESTALE;
   file_release(&folder->held);
@@ -147,6 +162,6 @@ int folder_create_file(Folder *folder, const char *name) {
   if (descriptor >= 0 && folder->file_mode)
     SYSTEM(SYS_fchmod, descriptor, folder->file_mode);
   else if (descriptor >= 0)
-    folder->file_mode = file_status(descriptor, "").stx_mode & ACCESSPERMS;
+    folder->file_mode = file_status(descriptor, "").mode & ACCESSPERMS;
   return descriptor;
 }

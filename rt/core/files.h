@@ -12,13 +12,27 @@ typedef struct {
   uint64_t device, inode;
 } FileId;
 
+typedef struct {
+  FileId id;
+  uint64_t size, modified_seconds;
+  uint32_t modified_nanoseconds, mode, links;
+} FileStatus;
+
 // A path of "" asks about the descriptor itself. On failure all of it is zero.
-struct statx file_status(int folder, const char *path);
-FileId file_id(int folder, const char *path);
+FileStatus file_status(int folder, const char *path);
+
+static inline FileId file_id(int folder, const char *path) {
+  return file_status(folder, path).id;
+}
 
 static inline bool file_is(int folder, const char *path, FileId wanted) {
   FileId id = file_id(folder, path);
   return wanted.inode && id.inode == wanted.inode && id.device == wanted.device;
+}
+
+// A sandbox may refuse to tell them.
+static inline bool file_ids_are_unknown(void) {
+  return !file_id(AT_FDCWD, "/").inode;
 }
 
 // A descriptor that stays open, at a number that the program is unlikely to want.

@@ -65,7 +65,7 @@ static Block *carve(Heap *heap, size_t size) {
                                     __ATOMIC_ACQUIRE))
       chunk = fresh;
     else
-      SYSTEM(SYS_munmap, fresh, CHUNK_SIZE);
+      system_unmap(fresh, CHUNK_SIZE);
   }
 }
 
@@ -93,7 +93,7 @@ void heap_free(Heap *heap, void *memory) {
     return;
   Block *block = (Block *)memory - 1;
   if (block->size > LARGEST_BLOCK) {
-    SYSTEM(SYS_munmap, block, block->size);
+    system_unmap(block, block->size);
     return;
   }
   uint64_t *list = &heap->free_lists[class_of(block->size)];
@@ -113,6 +113,6 @@ char *heap_copy_text(Heap *heap, const char *text) {
 void heap_destroy(const Heap *heap) {
   for (Chunk *chunk = heap->chunk, *previous; chunk; chunk = previous) {
     previous = chunk->previous;
-    SYSTEM(SYS_munmap, chunk, CHUNK_SIZE);
+    system_unmap(chunk, CHUNK_SIZE);
   }
 }

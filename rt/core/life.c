@@ -3,6 +3,7 @@
 #include "core/copies.h"
 #include "core/entry.h"
 #include "core/ompt.h"
+#include "core/releases.h"
 #include "core/results.h"
 #include "core/sampler.h"
 #include "core/tools.h"
@@ -96,6 +97,7 @@ Copy *life_own_copy(void) {
   process_unlock(&lock);
   if (!pages->has_ended)
     ask_for_notices(copy);
+  system_go_silent(process->reserve);
   return copy;
 }
 
@@ -109,7 +111,7 @@ void life_add_tool(Copy *copy, const KitTool *kit) {
   bool is_first = tool && !copy->pages->has_ended && ++*kit->users == 1;
   if (is_first) {
     settings_apply(&process->settings, kit->settings, &process->log);
-    process->has_lent_memory |= kit->settings != NULL;
+    process->must_outlive_copies |= kit->settings != NULL;
   }
   if (tool) {
     *use = (ToolUse){copy->tools, kit};
@@ -165,10 +167,8 @@ static bool is_alone(const Process *process) {
   return process->recording->thread_count == (thread_find(process) != NULL);
 }
 
-// A vfork child shares its parent's recording, and a forked one may never have had its own.
 static bool lock_own_recording(Process *process, Lock *lock) {
-  return process->witness->is_current && (uint64_t)SYSTEM(SYS_getpid) == process->identity.pid &&
-         process_lock(process, lock);
+  return process_is_own(process) && process_lock(process, lock);
 }
 
 // If the program may go on, other threads could record what the results lack, so the store stays.
@@ -219,8 +219,9 @@ static void give_everything_back(Copy *copy, Lock *lock) {
   copy->pages->copy = NULL;
   process_unlock(lock);
   store_unmap(&process->recording->store);
-  SYSTEM(SYS_munmap, process->witness, KIT_PAGE_SIZE);
+  system_unmap(process->witness, KIT_PAGE_SIZE);
   heap_destroy(&process->heap);
+  system_release_reserve();
 }
 
 static void run_last_callbacks(Copy *copy) {
@@ -239,6 +240,8 @@ void __instrumentor_core_stop(void) {
     return;
   Process *process = copy->process;
   run_last_callbacks(copy);
+  if (process->is_enabled)
+    releases_look_for_others(process);
   watcher_forget_copy(copy);
   copy->pages->has_ended = true;
   if (copy->has_thread_key)
@@ -256,8 +259,7 @@ void __instrumentor_core_stop(void) {
   if (process->witness->is_current)
     tools_change_salt(process);
   const Copy *heir = process->witness->is_current ? process->copies : NULL;
-  bool is_last = !process->copies && process->witness->is_current &&
-                 (uint64_t)SYSTEM(SYS_getpid) == process->identity.pid;
+  bool is_last = !process->copies && process_is_own(process);
   if (is_last) {
     write_results(process, false);
     process->is_enabled = false;
@@ -266,7 +268,7 @@ void __instrumentor_core_stop(void) {
     file_release(&process->folder.held);
     file_release(&process->recording->store.file);
   }
-  if (is_last && process->copy_count == 1 && is_alone(process) && !process->has_lent_memory)
+  if (is_last && process->copy_count == 1 && is_alone(process) && !process->must_outlive_copies)
     give_everything_back(copy, &lock);
   else
     process_unlock(&lock);

@@ -41,7 +41,7 @@ void log_message(Log *log, unsigned level, const char *format, ...) {
   if (descriptor >= 0) {
     file_write(descriptor, log->line, length);
     SYSTEM(SYS_close, descriptor);
-  } else if (file_is(STDERR, "", log->original_stderr)) {
+  } else if (file_is(STDERR, "", log->original_stderr) || file_ids_are_unknown()) {
     file_write(STDERR, log->line, length);
   }
 }

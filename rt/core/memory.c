@@ -6,8 +6,8 @@ static Heap *lend_heap(void) {
   Copy *copy = life_own_copy();
   if (!copy)
     return NULL;
-  if (!copy->process->has_lent_memory)
-    copy->process->has_lent_memory = true;
+  if (!copy->process->must_outlive_copies)
+    copy->process->must_outlive_copies = true;
   return &copy->process->heap;
 }
 
@@ -38,6 +38,6 @@ void *__instrumentor_core_fill_slot(void **slot, size_t size) {
   if (!pages ||
       __atomic_compare_exchange_n(slot, &winner, pages, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
     return pages;
-  SYSTEM(SYS_munmap, pages, size);
+  system_unmap(pages, size);
   return winner;
 }

@@ -56,7 +56,7 @@ static Object *make_object(Heap *heap, const Mapping *code, const Mapping *head)
     return NULL;
   *object = (Object){.start = code->start,
                      .end = code->end,
-                     .modified = (uint32_t)file_status(AT_FDCWD, code->path).stx_mtime.tv_sec};
+                     .modified = (uint32_t)file_status(AT_FDCWD, code->path).modified_seconds};
   memcpy(object->path, code->path, size);
   const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)head->start; // NOLINT(performance-no-int-to-ptr)
   if (header && head->is_readable && text_equals(head->path, code->path) &&

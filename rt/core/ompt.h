@@ -1,4 +1,5 @@
-// What the core and the OpenMP library know of each other.
+// OMPT, the OpenMP library's interface for tools. The library takes only one tool, so the core
+// starts the one that it would have taken, such as Archer, and passes every event on to that.
 #ifndef RT_CORE_OMPT_H
 #define RT_CORE_OMPT_H
 
@@ -14,25 +15,51 @@ typedef union {
 } OmptData;
 
 typedef void (*Function)(void);
+typedef Function OmptLookUp(const char *name);
 
-typedef struct OpenMp {
-  // The library reads these three.
-  int (*initialize)(Function (*look_up)(const char *name), int device, OmptData *data);
+typedef struct {
+  int (*initialize)(OmptLookUp *look_up, int device, OmptData *data);
   void (*finalize)(OmptData *data);
   OmptData data;
+} OmptTool;
+
+enum { OMPT_EVENT_LIMIT = 64 };
+
+typedef struct OpenMp {
+  OmptTool ours;
+  // Null if there is no other tool.
+  OmptTool *other;
+  // By event. Those of the other tool are all here, and the library has them where we have none.
+  Function callbacks[OMPT_EVENT_LIMIT], other_callbacks[OMPT_EVENT_LIMIT];
+  OmptLookUp *look_up;
   int (*set_callback)(int event, Function callback);
+  int (*get_task_info)(int level, int *flags, OmptData **task, void *frame, OmptData **parallel,
+                       int *index);
   const Copy *copy;
+  // From the address of a task's data to the team that the task has started, and from a thread
+  // pointer to the innermost team that the thread has started. The data is the other tool's.
+  Map teams_of_tasks, teams_of_threads;
 } OpenMp;
 
+// The tool that the library finds next in the process, or null.
+OmptTool *ompt_start_next(unsigned version, const char *runtime);
+// The one that it would load, having found none there; or null.
+OmptTool *ompt_start_loaded(Heap *heap, unsigned version, const char *runtime);
+// Fills in `ours`, for the library to call.
+void ompt_prepare(OpenMp *openmp);
 // The copy's code may be about to go, so the library must not call it any more.
-static inline void ompt_forget_copy(const Copy *copy) {
-  static const uint8_t events[] = {ON_PARALLEL_BEGIN, ON_PARALLEL_END, ON_IMPLICIT_TASK, ON_WAIT};
-  OpenMp *openmp = copy->process->openmp;
-  if (!openmp || openmp->copy != copy)
-    return;
-  for (size_t i = 0; openmp->set_callback && i < sizeof events; i++)
-    openmp->set_callback(events[i], NULL);
-  openmp->finalize = NULL;
+void ompt_forget_copy(const Copy *copy);
+
+static inline OpenMp *own_openmp(void) {
+  return own_pages()->copy->process->openmp;
 }
+
+// Calls what the other tool has for the event, which is of the same type as `ours`.
+#define OMPT_PASS_ON(event, ours, ...)                                                             \
+  do {                                                                                             \
+    __typeof__(ours) *theirs = (__typeof__(ours) *)own_openmp()->other_callbacks[event];           \
+    if (theirs)                                                                                    \
+      theirs(__VA_ARGS__);                                                                         \
+  } while (false)
 
 #endif

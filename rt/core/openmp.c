@@ -6,12 +6,14 @@
 #include "core/entry.h"
 #include "core/life.h"
 #include "core/ompt.h"
-#include "core/text.h"
 
 enum { MOST_TOOLS = 8, CATEGORY = INSTRUMENTOR_CATEGORY_OPENMP };
 
 // The threads of one parallel region.
-typedef struct {
+typedef struct Team {
+  // The one that the same thread started before, and the task that started this one.
+  struct Team *outer;
+  const OmptData *task;
   // For each tool, the path that started the region.
   struct {
     const Tool *tool;
@@ -24,6 +26,16 @@ typedef struct {
 
 static Heap *heap(void) {
   return &own_pages()->copy->process->heap;
+}
+
+static Team *find_team(Map *teams, uintptr_t key) {
+  return map_pointer(map_slot(teams, key, NULL));
+}
+
+static void note_team(Map *teams, uintptr_t key, const Team *team) {
+  uint64_t *slot = map_slot(teams, key, heap());
+  if (slot)
+    __atomic_store_n(slot, (uintptr_t)team, __ATOMIC_RELEASE);
 }
 
 static void note_start(Frames *frames, void *context) {
@@ -39,21 +51,25 @@ static void note_start(Frames *frames, void *context) {
 
 static void begin_parallel(OmptData *task, const void *frame, OmptData *parallel, unsigned size,
                            int flags, const void *code) {
-  (void)task, (void)frame, (void)flags, (void)code;
+  OMPT_PASS_ON(ON_PARALLEL_BEGIN, begin_parallel, task, frame, parallel, size, flags, code);
   __instrumentor_core_begin_region("omp parallel", CATEGORY);
-  Team *team = parallel->pointer =
-      heap_allocate(heap(), sizeof *team + size * sizeof *team->workers);
-  if (team) {
-    team->size = size;
-    announce(CATEGORY, note_start, team);
-  }
+  OpenMp *openmp = own_openmp();
+  Team *team = heap_allocate(heap(), sizeof *team + size * sizeof *team->workers);
+  if (!team)
+    return;
+  team->outer = find_team(&openmp->teams_of_threads, thread_pointer());
+  team->task = task;
+  team->size = size;
+  announce(CATEGORY, note_start, team);
+  note_team(&openmp->teams_of_threads, thread_pointer(), team);
+  note_team(&openmp->teams_of_tasks, (uintptr_t)task, team);
 }
 
 // A worker hears that the last barrier is over only when it is needed again. What lies between is
 // no part of any region, so its clock is stopped here.
 static void end_parallel(OmptData *parallel, OmptData *task, int flags, const void *code) {
-  (void)task, (void)flags, (void)code;
-  Team *team = parallel->pointer;
+  OpenMp *openmp = own_openmp();
+  Team *team = find_team(&openmp->teams_of_threads, thread_pointer());
   uint64_t now = clock_ticks();
   for (unsigned thread = 1; team && thread < team->size; thread++)
     for (unsigned tool = 0; tool < team->tool_count; tool++) {
@@ -61,8 +77,13 @@ static void end_parallel(OmptData *parallel, OmptData *task, int flags, const vo
       if (worker && worker->team == team && now < worker->window_end)
         __atomic_store_n(&worker->track.record->limit_ticks, now, __ATOMIC_RELAXED);
     }
+  if (team) {
+    note_team(&openmp->teams_of_threads, thread_pointer(), team->outer);
+    note_team(&openmp->teams_of_tasks, (uintptr_t)team->task, NULL);
+  }
   heap_free(heap(), team);
   __instrumentor_core_end_region(NULL, CATEGORY);
+  OMPT_PASS_ON(ON_PARALLEL_END, end_parallel, parallel, task, flags, code);
 }
 
 typedef struct {
@@ -90,10 +111,14 @@ static void leave_team(Frames *frames, void *context) {
 
 static void run_implicit_task(int scope, OmptData *parallel, OmptData *task, unsigned size,
                               unsigned index, int flags) {
-  (void)task, (void)size;
+  OMPT_PASS_ON(ON_IMPLICIT_TASK, run_implicit_task, scope, parallel, task, size, index, flags);
   if (!index || flags & TASK_INITIAL)
     return;
-  Team *team = scope == SCOPE_BEGIN && parallel ? parallel->pointer : NULL;
+  OpenMp *openmp = own_openmp();
+  OmptData *parent = NULL;
+  if (scope == SCOPE_BEGIN)
+    openmp->get_task_info(1, NULL, &parent, NULL, NULL, NULL);
+  Team *team = find_team(&openmp->teams_of_tasks, (uintptr_t)parent);
   if (team && index < team->size)
     announce(CATEGORY, join_team, &(Member){team, index});
   else
@@ -102,7 +127,7 @@ static void run_implicit_task(int scope, OmptData *parallel, OmptData *task, uns
 
 static void wait_for_others(int kind, int scope, OmptData *parallel, OmptData *task,
                             const void *code) {
-  (void)parallel, (void)task, (void)code;
+  OMPT_PASS_ON(ON_WAIT, wait_for_others, kind, scope, parallel, task, code);
   if (scope != SCOPE_BEGIN)
     __instrumentor_core_end_region(NULL, CATEGORY);
   else if (kind == WAIT_TASKWAIT || kind == WAIT_TASKGROUP)
@@ -111,48 +136,49 @@ static void wait_for_others(int kind, int scope, OmptData *parallel, OmptData *t
     __instrumentor_core_begin_region("omp barrier", CATEGORY);
 }
 
-static void set_callbacks(const OpenMp *openmp) {
-  openmp->set_callback(ON_PARALLEL_BEGIN, (Function)begin_parallel);
-  openmp->set_callback(ON_PARALLEL_END, (Function)end_parallel);
-  openmp->set_callback(ON_IMPLICIT_TASK, (Function)run_implicit_task);
-  openmp->set_callback(ON_WAIT, (Function)wait_for_others);
-}
-
-static int initialize(Function (*look_up)(const char *name), int device, OmptData *data) {
-  (void)device, (void)data;
-  OpenMp *openmp = own_pages()->copy->process->openmp;
-  openmp->set_callback = (int (*)(int, Function))look_up("ompt_set_callback");
-  if (openmp->set_callback)
-    set_callbacks(openmp);
-  return openmp->set_callback != NULL;
-}
-
-static void finalize(OmptData *data) {
-  ((OpenMp *)((char *)data - offsetof(OpenMp, data)))->set_callback = NULL;
-}
-
-static bool has_other_tool(void) {
-  for (char **variable = *imports()->__environ; variable && *variable; variable++) {
-    const char *libraries = text_after(*variable, "OMP_TOOL_LIBRARIES=");
-    if (libraries && *libraries)
-      return true;
-  }
-  return false;
-}
-
-void *__instrumentor_core_start_openmp(void) {
+// Null if no tool of ours is to hear from the library, or another copy has seen to that.
+static OpenMp *claim_library(void) {
   const Copy *copy = own_pages()->has_ended ? NULL : life_own_copy();
   Process *process = copy ? copy->process : NULL;
-  if (!process || !(process->categories >> CATEGORY & 1))
+  if (!process || !process->is_enabled || process->openmp || !(process->categories >> CATEGORY & 1))
     return NULL;
-  if (has_other_tool()) {
-    __instrumentor_core_warn("OpenMP takes one tool, and OMP_TOOL_LIBRARIES names another, so its "
-                             "regions and waits are not shown");
+  OpenMp *openmp = process->openmp = heap_allocate(&process->heap, sizeof *openmp);
+  if (!openmp)
     return NULL;
-  }
-  process->has_lent_memory = true;
-  process->openmp = heap_allocate(&process->heap, sizeof *process->openmp);
-  if (process->openmp)
-    *process->openmp = (OpenMp){initialize, finalize, .copy = copy};
-  return process->openmp;
+  process->must_outlive_copies = true;
+  openmp->copy = copy;
+  openmp->callbacks[ON_PARALLEL_BEGIN] = (Function)begin_parallel;
+  openmp->callbacks[ON_PARALLEL_END] = (Function)end_parallel;
+  openmp->callbacks[ON_IMPLICIT_TASK] = (Function)run_implicit_task;
+  openmp->callbacks[ON_WAIT] = (Function)wait_for_others;
+  ompt_prepare(openmp);
+  return openmp;
+}
+
+static OmptTool *join(OpenMp *openmp, OmptTool *other, unsigned version, const char *runtime) {
+  if (!openmp)
+    return other;
+  openmp->other = other ? other : ompt_start_loaded(heap(), version, runtime);
+  return &openmp->ours;
+}
+
+void *__instrumentor_core_start_openmp(unsigned version, const char *runtime) {
+  // The next tool may be another copy of this code, which must find the library claimed.
+  OpenMp *openmp = claim_library();
+  return join(openmp, ompt_start_next(version, runtime), version, runtime);
+}
+
+void *__instrumentor_core_join_openmp_tool(void *tool, unsigned version, const char *runtime) {
+  return join(claim_library(), tool, version, runtime);
+}
+
+void __instrumentor_core_after_parallel(void) {
+  Process *process = own_pages()->copy ? own_pages()->copy->process : NULL;
+  if (!process || process->openmp || !(process->categories >> CATEGORY & 1) ||
+      process->has_warned_of_openmp)
+    return;
+  process->has_warned_of_openmp = true;
+  __instrumentor_core_warn(
+      "the OpenMP library has not started our tool, so its regions and waits are not shown; unset "
+      "OMP_TOOL, or instrument the file that defines ompt_start_tool");
 }

@@ -58,10 +58,10 @@ static void identify(Process *process) {
       hash_number(run, identity.started ? identity.started : system_nanoseconds()) % EXACT_LIMIT;
   process->identity = identity;
 
-  struct statx program = file_status(AT_FDCWD, "/proc/self/exe");
-  process->program = hash_number(
-      hash_number(hash_number(machine, program.stx_size), (uint64_t)program.stx_mtime.tv_sec),
-      program.stx_mtime.tv_nsec);
+  FileStatus program = file_status(AT_FDCWD, "/proc/self/exe");
+  process->program =
+      hash_number(hash_number(hash_number(machine, program.size), program.modified_seconds),
+                  program.modified_nanoseconds);
 }
 
 void signals_hold_off(Lock *lock) {
@@ -107,15 +107,18 @@ static void load_settings(Process *process, bool is_enabled) {
                         settings->numbers[SETTING_RANK_FILTER_OUTPUT];
 }
 
-// The first object is the executable, and its notes hold its build id.
-static int hash_notes(struct dl_phdr_info *object, size_t size, void *build) {
+// The first object is the executable, and its notes hold its build id. If this code is in it, the
+// code is never unloaded.
+static int inspect_executable(struct dl_phdr_info *object, size_t size, void *context) {
   (void)size;
+  Process *process = context;
   for (const ElfW(Phdr) *segment = object->dlpi_phdr;
        segment != object->dlpi_phdr + object->dlpi_phnum; segment++) {
-    uint64_t hash = hash_number(*(uint64_t *)build, segment->p_filesz);
+    uint64_t hash = hash_number(process->build, segment->p_filesz);
     const void *bytes =
         (const void *)(object->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
-    *(uint64_t *)build = hash_bytes(hash, bytes, segment->p_type == PT_NOTE ? segment->p_memsz : 0);
+    process->build = hash_bytes(hash, bytes, segment->p_type == PT_NOTE ? segment->p_memsz : 0);
+    process->must_outlive_copies |= (uintptr_t)own_pages() - (uintptr_t)bytes < segment->p_memsz;
   }
   return true;
 }
@@ -132,11 +135,13 @@ Process *process_create(bool is_enabled) {
   process->start_ticks = clock_ticks();
   load_settings(process, is_enabled);
   if (imports()->dl_iterate_phdr)
-    imports()->dl_iterate_phdr(hash_notes, &process->build);
+    imports()->dl_iterate_phdr(inspect_executable, process);
   process->build %= EXACT_LIMIT;
   process->folder.path =
       path_absolute(&process->heap, process->settings.texts[SETTING_OUTPUT_PATH]);
   process->folder.root = file_id(AT_FDCWD, "/");
+  if (is_enabled && !process->is_enabled)
+    process->reserve = system_create_reserve();
   return process->folder.path && process_begin_recording(process) ? process : NULL;
 }
 
@@ -173,7 +178,7 @@ static void release(const Lock *lock) {
 
 bool process_lock(Process *process, Lock *lock) {
   ForkWitness *witness = process->witness;
-  uint32_t self = (uint32_t)SYSTEM(SYS_gettid), holder = 0;
+  uintptr_t self = thread_pointer(), holder = 0;
   lock->process = process;
   signals_hold_off(lock);
   for (; !__atomic_compare_exchange_n(&witness->lock_holder, &holder, self, false, __ATOMIC_SEQ_CST,
@@ -184,7 +189,8 @@ bool process_lock(Process *process, Lock *lock) {
       return false;
     }
     __atomic_fetch_add(&witness->lock_waiters, 1, __ATOMIC_SEQ_CST);
-    SYSTEM(SYS_futex, &witness->lock_holder, FUTEX_WAIT_PRIVATE, holder, NULL);
+    // The kernel compares the low half of the holder. A silent core cannot wait, and so spins.
+    SYSTEM(SYS_futex, &witness->lock_holder, FUTEX_WAIT_PRIVATE, (uint32_t)holder, NULL);
     __atomic_fetch_sub(&witness->lock_waiters, 1, __ATOMIC_SEQ_CST);
   }
   if (!witness->is_current || store_begin_changes(&process->recording->store))
@@ -197,6 +203,11 @@ void process_unlock(Lock *lock) {
   if (lock->process->witness->is_current)
     store_end_changes(&lock->process->recording->store);
   release(lock);
+}
+
+bool process_is_own(const Process *process) {
+  return process->witness->is_current &&
+         (system_is_silent() || (uint64_t)SYSTEM(SYS_getpid) == process->identity.pid);
 }
 
 KitFunction *process_find_callback(const Process *process, const Tool *tool, KitCallback which) {

@@ -66,7 +66,9 @@ typedef struct {
 
 // The kernel zeroes this in a forked child, however the child was made.
 typedef struct {
-  uint32_t lock_holder, lock_waiters;
+  // A thread pointer.
+  uintptr_t lock_holder;
+  uint32_t lock_waiters;
   // The recording is this process's own.
   bool is_current;
 } ForkWitness;
@@ -87,9 +89,17 @@ typedef struct Process {
   uint64_t build;
   // When false, the store is in memory and is never written.
   bool is_enabled;
-  bool is_forked_child, has_lent_memory;
+  // Null unless the settings have switched recording off.
+  Reserve *reserve;
+  bool is_forked_child;
+  // Its memory is not given back with the last copy: a tool may hold some, or the process is
+  // ending.
+  bool must_outlive_copies;
   // The results are written and the store is removed, for an exec that may yet fail.
   bool is_retired;
+  // A library of version 0.1.0 is loaded, which replaces any file that has the name of its result.
+  bool may_be_overwritten;
+  bool has_warned_of_release, has_warned_of_openmp;
   bool has_selected_region, has_rejected_region, has_warned_of_region;
   // The categories that are frames, a bit for each; and positions in the table of perf events.
   uint16_t categories;
@@ -126,11 +136,20 @@ void signals_let_in(const Lock *lock);
 bool process_lock(Process *process, Lock *lock);
 void process_unlock(Lock *lock);
 
+// False in a vfork child, which shares its parent's recording, and in a forked one that has none
+// yet.
+bool process_is_own(const Process *process);
+
 // That of any copy that has the tool, or null. It needs the lock.
 KitFunction *process_find_callback(const Process *process, const Tool *tool, KitCallback which);
 
 // Refines the length of a tick.
 void process_calibrate(Process *process);
+
+// Unlike the thread's id, this stays the same in a forked child.
+static inline uintptr_t thread_pointer(void) {
+  return (uintptr_t)__builtin_thread_pointer();
+}
 
 static inline uint64_t process_setting(const Process *process, SettingId id) {
   return process->settings.numbers[id];

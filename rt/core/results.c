@@ -5,6 +5,7 @@
 
 #include "abi/clock.h"
 #include "abi/result_file.h"
+#include "core/releases.h"
 #include "core/text.h"
 
 enum { BUFFER_SIZE = 60 << 10 };
@@ -62,6 +63,8 @@ static void output_destroy(Output *output) {
 // Opens the file, and tells whether it starts with our head.
 static bool open_own(Output *output) {
   int folder = folder_open(&output->process->folder);
+  if (output->descriptor >= 0)
+    SYSTEM(SYS_close, output->descriptor);
   output->descriptor =
       folder < 0 ? folder : system_open(folder, output->name, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
   size_t length = output->writer.length;
@@ -99,7 +102,7 @@ static void keep_tail(Output *output, StoreTool *record, char *tail) {
 }
 
 static void find_earlier_records(Output *output, StoreTool *record) {
-  uint64_t size = file_status(output->descriptor, "").stx_size;
+  uint64_t size = file_status(output->descriptor, "").size;
   for (uint64_t length = 0; !record->earlier_size && length < size;) {
     length = 4 * length + LONGEST_NAME < size ? 4 * length + LONGEST_NAME : size;
     char *text = allocate(&output->writer, length + 1);
@@ -140,8 +143,8 @@ static void replace(Output *output, const StoreTool *record) {
   long failure = SYSTEM(SYS_close, descriptor);
   int folder = folder_open(&process->folder);
   output->failure = output->failure ? output->failure : failure;
-  if (output->failure || (output->failure = SYSTEM(SYS_renameat2, folder, output->temporary_name,
-                                                   folder, output->name)))
+  if (output->failure ||
+      (output->failure = SYSTEM(RENAME_CALL, folder, output->temporary_name, folder, output->name)))
     SYSTEM(SYS_unlinkat, folder, output->temporary_name, 0);
 }
 
@@ -167,6 +170,20 @@ static void tell_outcome(const Output *output, const Tool *tool) {
                                                         : "");
 }
 
+// Version 0.1.0 claims no name, and so may take ours. Only it starts a result of this very process
+// with another head.
+static bool is_contested(Output *output) {
+  const ProcessIdentity *identity = &output->process->identity;
+  char head[LONGEST_NAME] = "", ending[LONGEST_NAME];
+  system_read_at(output->descriptor, head, sizeof head - 1, 0);
+  text_format(ending, sizeof ending, ",\"pid\":%llu,\"started\":%llu,\n",
+              (unsigned long long)identity->pid, (unsigned long long)identity->started);
+  const char *rest = head;
+  while (*rest && !text_after(rest, ending))
+    rest++;
+  return *rest || output->process->may_be_overwritten;
+}
+
 static bool write_result(Process *process, const Tool *tool) {
   const StoreHeader *header = store_header(&process->recording->store.view);
   bool has_windows = header->awaits_attach && shape_measures_time(tool->shape);
@@ -190,6 +207,11 @@ static bool write_result(Process *process, const Tool *tool) {
   else
     text_format(output->name, sizeof output->name, "%s.json", stem);
   bool is_own = !has_windows && open_own(output);
+  if (!is_own && !has_windows && is_contested(output)) {
+    releases_warn(process, output->name);
+    text_format(output->name, sizeof output->name, "%s_v%u.json", stem, KIT_VERSION);
+    is_own = open_own(output);
+  }
   if (is_own && !record->is_in_result)
     find_earlier_records(output, record);
   __atomic_store_n(&record->is_in_result, !has_windows, __ATOMIC_RELEASE);

@@ -54,13 +54,15 @@ void __instrumentor_core_experiment(const KitTool *tool, uintptr_t *word, const 
 }
 
 uint64_t __instrumentor_core_nanoseconds(void) {
-  return system_nanoseconds();
+  struct timespec now = {0};
+  system_call_for_tool(SYS_clock_gettime, CLOCK_MONOTONIC, (long)&now);
+  return system_nanoseconds_in(now);
 }
 
 void __instrumentor_core_sleep(uint64_t nanoseconds) {
   struct timespec left = system_duration(nanoseconds);
   if (!nanoseconds)
-    SYSTEM(SYS_sched_yield);
-  while (nanoseconds && SYSTEM(SYS_nanosleep, &left, &left) == -EINTR)
+    system_call_for_tool(SYS_sched_yield, 0, 0);
+  while (nanoseconds && system_call_for_tool(SYS_nanosleep, (long)&left, (long)&left) == -EINTR)
     continue;
 }

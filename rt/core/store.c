@@ -81,7 +81,7 @@ static long adopt_file(Store *store, const char *name, int descriptor) {
 
 static long map_first_segment(Store *store) {
   long failure =
-      store->first_unsaved && file_status(store->file.descriptor, "").stx_size < FIRST_SEGMENT_SIZE
+      store->first_unsaved && file_status(store->file.descriptor, "").size < FIRST_SEGMENT_SIZE
           ? file_reserve(store->file.descriptor, 0, FIRST_SEGMENT_SIZE)
           : 0;
   return failure ? failure : map_segment(store, 0);
@@ -95,7 +95,7 @@ static long start(Store *store, const ProcessIdentity *process) {
     write_header(store, process);
   StoreHeader *header = store_header(&store->view);
   if (!text_equals(header->magic, STORE_MAGIC) || header->version != STORE_FORMAT_VERSION ||
-      (store->is_shared && header->reserved > file_status(store->file.descriptor, "").stx_size))
+      (store->is_shared && header->reserved > file_status(store->file.descriptor, "").size))
     return -EILSEQ;
   header->processes++;
   return 0;
@@ -246,7 +246,6 @@ void store_abandon(Store *store) {
 void store_unmap(Store *store) {
   for (unsigned segment = 0; segment < SEGMENT_COUNT; segment++)
     if (store->view.origins[segment])
-      SYSTEM(SYS_munmap, segment_address(store, segment),
-             segment_end(segment) - segment_start(segment));
+      system_unmap(segment_address(store, segment), segment_end(segment) - segment_start(segment));
   file_release(&store->file);
 }

@@ -13,48 +13,13 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-static inline long system_call6(long number, long a, long b, long c, long d, long e, long f) {
-#if defined(__x86_64__)
-  register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
-  __asm__ volatile("syscall"
-                   : "+a"(number)
-                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                   : "rcx", "r11", "memory");
-  return number;
-#elif defined(__aarch64__)
-  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
-  register long x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = e,
-                   x5 __asm__("x5") = f;
-  __asm__ volatile("svc 0"
-                   : "+r"(x0)
-                   : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
-                   : "memory");
-  return x0;
-#elif defined(__i386__)
-  // There are too few registers to name them all, so the first and the last come through memory.
-  const long ends[] = {a, f};
-  const long *from = ends;
-  __asm__ volatile("push %%ebp\nmov 4(%%ebx), %%ebp\nmov (%%ebx), %%ebx\nint $0x80\npop %%ebp"
-                   : "+a"(number), "+b"(from)
-                   : "c"(b), "d"(c), "S"(d), "D"(e)
-                   : "memory");
-  return number;
-#elif defined(__riscv)
-  register long a7 __asm__("a7") = number, a0 __asm__("a0") = a, a1 __asm__("a1") = b;
-  register long a2 __asm__("a2") = c, a3 __asm__("a3") = d, a4 __asm__("a4") = e,
-                   a5 __asm__("a5") = f;
-  __asm__ volatile("ecall"
-                   : "+r"(a0)
-                   : "r"(a7), "r"(a1), "r"(a2), "r"(a3), "r"(a4), "r"(a5)
-                   : "memory");
-  return a0;
-#else
-#error "the runtime cannot make system calls on this processor"
-#endif
-}
+// Fails with ENOSYS once this copy of the core has gone silent.
+long system_call(long number, long a, long b, long c, long d, long e, long f);
+// For what a tool asks for in so many words, which silence does not hold back.
+long system_call_for_tool(long number, long a, long b);
 
 #define SYSTEM_PADDED(number, a, b, c, d, e, f, ...)                                               \
-  system_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+  system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 // As in SYSTEM(SYS_close, descriptor).
 #define SYSTEM(...) SYSTEM_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
@@ -65,12 +30,19 @@ enum {
   MAP_CALL = SYS_mmap2,
   MAP_UNIT = 4096,
   TRUNCATE_CALL = SYS_ftruncate64,
-  LOCK_CALL = SYS_fcntl64
+  LOCK_CALL = SYS_fcntl64,
+  STATUS_CALL = SYS_fstatat64
 };
 #pragma pack(push, 4)
 #else
 #define WIDE(offset) offset
-enum { MAP_CALL = SYS_mmap, MAP_UNIT = 1, TRUNCATE_CALL = SYS_ftruncate, LOCK_CALL = SYS_fcntl };
+enum {
+  MAP_CALL = SYS_mmap,
+  MAP_UNIT = 1,
+  TRUNCATE_CALL = SYS_ftruncate,
+  LOCK_CALL = SYS_fcntl,
+  STATUS_CALL = SYS_newfstatat
+};
 #pragma pack(push, 8)
 #endif
 typedef struct {
@@ -80,34 +52,47 @@ typedef struct {
 } FileLock;
 #pragma pack(pop)
 
+// The oldest of each that the processor has, since kernels and sandboxes may lack the newer ones.
+#if defined(SYS_renameat)
+enum { RENAME_CALL = SYS_renameat };
+#else
+enum { RENAME_CALL = SYS_renameat2 };
+#endif
+
 static inline int system_open(int folder, const char *path, int flags) {
   return (int)SYSTEM(SYS_openat, folder, path, flags | O_CLOEXEC | O_LARGEFILE, DEFFILEMODE);
 }
 
 // Null on failure.
-static inline void *system_map(void *address, size_t size, int flags, int descriptor,
-                               uint64_t offset) {
-  enum { LARGEST_ERROR = 4095 };
-  long pages = SYSTEM(MAP_CALL, address, size, PROT_READ | PROT_WRITE,
-                      flags | (address ? MAP_FIXED : 0), descriptor, offset / MAP_UNIT);
-  return pages < 0 && pages >= -LARGEST_ERROR ? NULL
-                                              : (void *)pages; // NOLINT(performance-no-int-to-ptr)
-}
-
+void *system_map(void *address, size_t size, int flags, int descriptor, uint64_t offset);
 // Zeroed pages, which take the place of whatever is at `address` unless that is null.
-static inline void *system_map_memory(void *address, size_t size) {
-  return system_map(address, size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-}
+void *system_map_memory(void *address, size_t size);
+void system_unmap(void *pages, size_t size);
+
+// With recording off, the core goes silent: it makes no more system calls, so a program may forbid
+// them. Its memory then comes from address space that was set aside, for as long as that lasts.
+typedef struct Reserve Reserve;
+
+// Null if there is no memory.
+Reserve *system_create_reserve(void);
+void system_go_silent(Reserve *reserve);
+bool system_is_silent(void);
+// Unmaps the reserve, and ends the silence.
+void system_release_reserve(void);
 
 static inline long system_read_at(int descriptor, void *bytes, size_t size, uint64_t offset) {
   return SYSTEM(SYS_pread64, descriptor, bytes, size, WIDE(offset));
+}
+
+static inline uint64_t system_nanoseconds_in(struct timespec time) {
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
 // In nanoseconds, or 0 if there is no such clock.
 static inline uint64_t system_read_clock(int clock) {
   struct timespec now = {0};
   SYSTEM(SYS_clock_gettime, clock, &now);
-  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+  return system_nanoseconds_in(now);
 }
 
 static inline uint64_t system_nanoseconds(void) {

@@ -147,6 +147,7 @@ const char *text_of_error(long result) {
       {ELOOP, "Too many symbolic links"},
       {EDQUOT, "Disk quota exceeded"},
       {ESTALE, "It is out of reach by now"},
+      {ENOSYS, "A system call is missing"},
       {EILSEQ, "It is not an intact store"},
   };
   for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)

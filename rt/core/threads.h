@@ -40,11 +40,6 @@ typedef struct Thread {
   uint64_t watched_ns;
 } Thread;
 
-// Unlike the thread's id, this stays the same in a forked child.
-static inline uintptr_t thread_pointer(void) {
-  return (uintptr_t)__builtin_thread_pointer();
-}
-
 // The calling thread. The first is null if it is unknown, and needs no lock. The second adds it,
 // and is null if there is no memory.
 Thread *thread_find(const Process *process);

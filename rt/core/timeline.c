@@ -131,7 +131,7 @@ static long append_block(Process *process, Tool *tool, const unsigned char *bloc
   int descriptor = open_stream(process, tool);
   if (descriptor < 0)
     return descriptor;
-  uint64_t length = file_status(descriptor, "").stx_size;
+  uint64_t length = file_status(descriptor, "").size;
   long failure = file_write(descriptor, (const char *)block, size);
   if (failure)
     file_truncate(descriptor, length);

@@ -93,13 +93,13 @@ void timers_stop(Timers *timers, bool is_own) {
   if (timers->tick_timer >= 0)
     SYSTEM(SYS_timer_delete, timers->tick_timer);
   if (timers->event_page)
-    SYSTEM(SYS_munmap, timers->event_page, EVENT_PAGE_SIZE);
+    system_unmap(timers->event_page, EVENT_PAGE_SIZE);
   stack_t stack = {0};
   if (!is_own || !timers->signal_stack || SYSTEM(SYS_sigaltstack, NULL, &stack) ||
       (stack.ss_sp == timers->signal_stack &&
        SYSTEM(SYS_sigaltstack, (&(stack_t){.ss_flags = SS_DISABLE}), NULL)))
     return;
-  SYSTEM(SYS_munmap, timers->signal_stack, SIGNAL_STACK_SIZE);
+  system_unmap(timers->signal_stack, SIGNAL_STACK_SIZE);
   timers->signal_stack = NULL;
 }
 

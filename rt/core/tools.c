@@ -86,7 +86,10 @@ static void start_clock(Process *process) {
                     process_setting(process, SETTING_TRACE_DURATION);
   uint64_t least_ns = has_window ? 2000000 : 200000;
   StoreHeader *header = store_header(&process->recording->store.view);
-  while (header->calibrated_ns < least_ns)
+  if (!process->recording->origin_ns)
+    log_message(&process->log, LOG_ERROR,
+                "there is no clock, since clock_gettime fails, so all times will be 0");
+  while (process->recording->origin_ns && header->calibrated_ns < least_ns)
     process_calibrate(process);
   if (process_setting(process, SETTING_ATTACH) && !header->awaits_attach)
     header->awaits_attach = header->is_dormant = true;
@@ -133,7 +136,7 @@ static void record(Process *process, Tool *tool) {
     return;
   if (!store_header(&store->view)->build)
     note_origin(process, store_header(&store->view));
-  if (shape_measures_time(tool->shape))
+  if (shape_measures_time(tool->shape) && process->is_enabled)
     start_clock(process);
   bool is_new;
   Ref shape = store_intern(store, tool->shape, tool->shape_size,
@@ -212,7 +215,7 @@ void tools_set_gate(const Copy *copy) {
 }
 
 void tools_change_salt(Process *process) {
-  process->salt = hash_number(process->salt, clock_ticks());
+  process->salt = hash_number(process->salt, process->copy_count);
   for (const Copy *copy = process->copies; copy; copy = copy->next)
     kit_gate(copy->pages)->salt = process->salt;
 }

@@ -40,7 +40,8 @@ static inline uint64_t clock_ratio(uint64_t dividend, uint64_t divisor) {
 }
 
 static inline uint64_t clock_ticks_in(const StoreHeader *header, uint64_t nanoseconds) {
-  return clock_scale(nanoseconds, clock_ratio(UINT64_C(1) << 32, header->tick_length));
+  uint64_t length = header->tick_length;
+  return length ? clock_scale(nanoseconds, clock_ratio(UINT64_C(1) << 32, length)) : 0;
 }
 
 // Takes the length of a tick from a stretch of time, if it is the longest so far.

@@ -99,6 +99,8 @@ typedef struct {
   // The number of the recording. See instrumentor_epoch.
   uint32_t epoch;
   _Alignas(KIT_PAGE_SIZE) struct Copy *copy;
+  // Null unless recording is off. See rt/core/system.h.
+  struct Reserve *reserve;
   // Its destructors have run.
   bool has_ended;
   // The categories that are frames, a bit for each.
@@ -125,7 +127,7 @@ typedef struct {
   int32_t to_pages, to_imports;
 } KitAnchor;
 
-// All that the core takes from the C library. ISO C reserves these names, but for one that a
+// All that the core takes from the C library. ISO C reserves these names, but for two that a
 // program is unlikely to take. The weak ones may be missing.
 #define KIT_IMPORTS(FUNCTION, VARIABLE)                                                            \
   FUNCTION(tss_create, false)                                                                      \
@@ -136,6 +138,7 @@ typedef struct {
   FUNCTION(__getauxval, false)                                                                     \
   FUNCTION(__register_atfork, true)                                                                \
   FUNCTION(__cxa_at_quick_exit, true)                                                              \
+  FUNCTION(dlsym, true)                                                                            \
   FUNCTION(dl_iterate_phdr, true)                                                                  \
   VARIABLE(__environ, false)                                                                       \
   VARIABLE(__dso_handle, true)

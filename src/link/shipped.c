@@ -33,8 +33,7 @@ static const char *flags_for_processor(const Target *target) {
   static const char *const flags[] = {
       [PROCESSOR_X86_64] = "-mgeneral-regs-only -fcf-protection=branch",
       [PROCESSOR_I386] = "-mgeneral-regs-only -march=i686 -fcf-protection=branch",
-      [PROCESSOR_AARCH64] =
-          "-mgeneral-regs-only -mno-outline-atomics -mbranch-protection=bti -ffixed-x18",
+      [PROCESSOR_AARCH64] = "-mgeneral-regs-only -mbranch-protection=bti -ffixed-x18",
       [PROCESSOR_RISCV64] = "-mno-relax",
   };
   // Variants such as x32 and aarch64_be share a processor's name, but not its system calls.
@@ -56,6 +55,9 @@ static Strings start_command(LLVMModuleRef program, const char *folder) {
   // Stores have one layout everywhere.
   if (target.processor == PROCESSOR_I386)
     strings_add(&command, "-malign-double");
+  // The core can call no library, and a libgcc without landing pads would cost a program its BTI.
+  if (target.processor == PROCESSOR_AARCH64)
+    strings_add(&command, "-mno-outline-atomics");
   return command;
 }
 

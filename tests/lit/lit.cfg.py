@@ -74,6 +74,9 @@ features = {
     "boost": Path("/usr/include/boost/context/fiber.hpp").exists(),
     "perf-events": re.search(rb"page-faults +yes", subprocess.check_output([program, "tools"])),
     "trace-engine": (downloads / "node_modules/@paulirish/trace_engine").exists(),
+    "git-history": subprocess.run(
+        ["git", "-C", root, "cat-file", "-e", "283c034"], capture_output=True
+    ).returncode == 0,
     "sqlite": (downloads / "sqlite3.c").exists(),
 }
 for tool in "rustc cargo clang-14 clang-19 chromium mpirun mpicc genhtml zsh hipcc".split():
