@@ -50,7 +50,7 @@ static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
     offload_define_counters(offload, lowering->anchor, &bytes, table.counter_count,
                             &lowering->kernels.names);
   else
-    kit_define_module(lowering->anchor, &descriptors, &bytes, table.counter_count);
+    kit_define_module(lowering->anchor, &descriptors, &bytes, table.counter_count, lowering->cache);
   vector_finish(&descriptors);
   text_finish(&bytes);
   count_table_finish(&table);

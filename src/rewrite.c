@@ -57,6 +57,10 @@ static bool has_tools(const Preparation *preparation) {
   return false;
 }
 
+static bool stage_is_early(Stage stage) {
+  return stage == STAGE_EARLY || stage == STAGE_MID;
+}
+
 static bool is_at_mid_stage(const Pipeline *pipeline) {
   if (pipeline->rewrite->chosen_stage)
     return pipeline->rewrite->chosen_stage == STAGE_MID;
@@ -70,6 +74,34 @@ static bool is_at_mid_stage(const Pipeline *pipeline) {
              "of its own, or give --stage.",
              runtime_path(&asking->runtime), pipeline->name);
   return asking && !other;
+}
+
+static bool depends_on_locals(const Config *config) {
+  static const HookId affected[] = {HOOK_ALLOCA,      HOOK_LOAD,           HOOK_STORE,
+                                    HOOK_GEP,         HOOK_LIFETIME_START, HOOK_LIFETIME_END,
+                                    HOOK_MEMORY_BLOCK};
+  FOR_EACH_IN_ARRAY (hook, affected)
+    if (config_enables(config, *hook))
+      return true;
+  return config_has_tags(config);
+}
+
+// Without optimisation, the late stage is to see the accesses to locals. So they stay in memory if
+// that is all the same to the mid stage.
+static bool should_promote_locals(const Pipeline *pipeline) {
+  if (!pipeline->rewrite->is_seen_unoptimised_next)
+    return true;
+  FOR_EACH (part, &pipeline->preparation.parts)
+    FOR_EACH (config, &part->configs)
+      if (depends_on_locals(*config)) {
+        diagnose(
+            SEVERITY_WARNING,
+            "%s needs the locals of %s in registers, so the late stage will see no accesses to "
+            "them\nTo see those, build with each of the two alone.",
+            (*config)->path, pipeline->name);
+        return true;
+      }
+  return false;
 }
 
 static void prepare(Pipeline *pipeline) {
@@ -89,7 +121,7 @@ static void prepare(Pipeline *pipeline) {
   guard_describe(pipeline->name,
                  "instrumentor failed while rewriting this\n"
                  "  If 'opt -passes=verify' accepts the input, this is our bug; please report it.");
-  if (is_at_mid_stage(pipeline)) {
+  if (is_at_mid_stage(pipeline) && should_promote_locals(pipeline)) {
     if (!rewrite->is_from_compiler)
       verify_input(pipeline, pipeline->module);
     promote_locals(pipeline->module);
@@ -118,18 +150,28 @@ static void choose(Pipeline *pipeline) {
   }
 }
 
+// Only the compiler wrapper knows. But a runtime for an early stage is given unoptimised code.
+static bool is_optimised_next(const Pipeline *pipeline) {
+  const Rewrite *rewrite = pipeline->rewrite;
+  if (rewrite->is_from_compiler)
+    return rewrite->is_optimised_next;
+  bool is_early = stage_is_early(rewrite->chosen_stage);
+  FOR_EACH (part, &pipeline->preparation.parts)
+    is_early |= !rewrite->chosen_stage && stage_is_early(part->declared.stage);
+  return is_early;
+}
+
 static void emit(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
-  pipeline->lowering = (Lowering){.plan = &pipeline->plan,
-                                  .is_early = rewrite->chosen_stage == STAGE_EARLY ||
-                                              rewrite->chosen_stage == STAGE_MID};
+  pipeline->lowering =
+      (Lowering){.plan = &pipeline->plan, .is_early = stage_is_early(rewrite->chosen_stage)};
   if (has_tools(&pipeline->preparation))
     effects_note_promises(&pipeline->lowering.effects, pipeline->module);
   Emitter emitter;
   emitter_init(&emitter, &pipeline->plan);
   if (rewrite->offload)
     offload_emit(&emitter, rewrite->offload, has_tools(&pipeline->preparation));
-  emit_plan(&emitter);
+  emit_plan(&emitter, is_optimised_next(pipeline));
   emitter_finish(&emitter);
 }
 

@@ -22,6 +22,8 @@ typedef struct {
 
   // The input is fresh from clang, so it is valid; and what it has had already is left out.
   bool is_from_compiler;
+  // The compiler will optimise the output; or it will not, and the late stage is still to come.
+  bool is_optimised_next, is_seen_unoptimised_next;
   Offload *offload;
   // Optional: receives the files, besides the input, that the output depends on.
   Strings *dependencies;

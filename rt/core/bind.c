@@ -98,6 +98,8 @@ uint64_t *__instrumentor_core_bind_counters(const KitModule *module, uintptr_t *
     thread_bind(thread, copy, word, counters);
   else
     *word = (uintptr_t)counters;
+  if (thread && module->cache)
+    thread_enter_cache(thread, copy, module->cache, counters);
   unlock_and_watch(&lock, copy, thread);
   return counters;
 }

@@ -11,6 +11,7 @@
 
 static void open_pages(const Copy *copy) {
   copy->pages->epoch = copy->process->recording->generation;
+  copy->pages->cache_salt = cache_salt(copy->pages->epoch);
   copy->pages->binding_mask = BINDING_BIT;
 }
 
@@ -49,7 +50,7 @@ static void after_fork_in_child(void) {
   if (process->witness->is_current && (uint64_t)SYSTEM(SYS_getpid) != process->identity.pid)
     *process->witness = (ForkWitness){0};
   if (!process->witness->is_current)
-    copy->pages->epoch = copy->pages->binding_mask = 0;
+    copy->pages->cache_salt = copy->pages->epoch = copy->pages->binding_mask = 0;
   Lock lock;
   // Nor can the watcher be started from within a hook.
   if ((process_setting(process, SETTING_ATTACH) || process->watcher) && life_lock(copy, &lock)) {

@@ -8,6 +8,8 @@ typedef struct Binding {
   struct Binding *next;
   const Copy *copy;
   uintptr_t *word;
+  // The word is a key in a KitCache, which is still there when the thread's own storage has gone.
+  bool is_cache_key;
 } Binding;
 
 Thread *thread_find(const Process *process) {
@@ -17,6 +19,8 @@ Thread *thread_find(const Process *process) {
 static void forget_first_binding(Process *process, Thread *thread) {
   Binding *binding = thread->bindings;
   thread->bindings = binding->next;
+  if (binding->is_cache_key && !binding->copy->has_stopped)
+    *binding->word = 0;
   heap_free(&process->heap, binding);
 }
 
@@ -119,10 +123,23 @@ void thread_bind(Thread *thread, const Copy *copy, uintptr_t *word, void *target
     forget_first_binding(copy->process, thread);
   Binding *binding = *word ? NULL : heap_allocate(&copy->process->heap, sizeof *binding);
   if (binding) {
-    *binding = (Binding){thread->bindings, copy, word};
+    *binding = (Binding){thread->bindings, copy, word, false};
     thread->bindings = binding;
   }
   *word = (uintptr_t)target;
+}
+
+void thread_enter_cache(Thread *thread, const Copy *copy, KitCache *cache, uint64_t *counters) {
+  uint64_t salt = copy->pages->cache_salt, key = thread_pointer() + salt;
+  size_t slot = kit_cache_slot(key);
+  bool is_taken = (uint64_t)cache->keys[slot] >> CACHE_SALT_SHIFT == salt >> CACHE_SALT_SHIFT;
+  Binding *binding = is_taken ? NULL : heap_allocate(&copy->process->heap, sizeof *binding);
+  if (!binding)
+    return;
+  *binding = (Binding){thread->bindings, copy, &cache->keys[slot], true};
+  thread->bindings = binding;
+  cache->counters[slot] = counters;
+  cache->keys[slot] = key;
 }
 
 static ToolThread *add_tool(Thread *thread, Process *process, const KitTool *kit) {

@@ -40,6 +40,12 @@ typedef struct Thread {
   uint64_t watched_ns;
 } Thread;
 
+// A salt lies above all addresses, and is never 0.
+enum { CACHE_SALT_SHIFT = 48 };
+static inline uint64_t cache_salt(uint32_t epoch) {
+  return (uint64_t)(epoch % UINT16_MAX + 1) << CACHE_SALT_SHIFT;
+}
+
 // The calling thread. The first is null if it is unknown, and needs no lock. The second adds it,
 // and is null if there is no memory.
 Thread *thread_find(const Process *process);
@@ -51,6 +57,8 @@ Ref thread_record(Process *process, Thread *thread);
 void threads_note_names(Process *process);
 // Points a word in the copy's thread-local storage to `target`, until the thread ends.
 void thread_bind(Thread *thread, const Copy *copy, uintptr_t *word, void *target);
+// Gives the thread its slot of a module's cache until it ends, unless another thread has it.
+void thread_enter_cache(Thread *thread, const Copy *copy, KitCache *cache, uint64_t *counters);
 // Null if there is no room.
 ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit);
 // Closes its counters of events, which count only for the thread that opened them.

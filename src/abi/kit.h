@@ -68,6 +68,21 @@ typedef struct instrumentor_tool {
   struct Tool **handle;
 } KitTool;
 
+enum { KIT_CACHE_SHIFT = 24, KIT_CACHE_SLOTS = 1 << (32 - KIT_CACHE_SHIFT) };
+#define KIT_CACHE_MULTIPLIER UINT32_C(0x9e3779b1)
+
+// Lets a library's code find its thread's counters without thread-local storage, which would take a
+// call. A thread has at most one slot, by the hash of its key. If another thread has that slot, it
+// uses the thread-local word.
+typedef struct {
+  uintptr_t keys[KIT_CACHE_SLOTS];
+  uint64_t *counters[KIT_CACHE_SLOTS];
+} KitCache;
+
+static inline size_t kit_cache_slot(uintptr_t key) {
+  return (uint32_t)key * KIT_CACHE_MULTIPLIER >> KIT_CACHE_SHIFT;
+}
+
 typedef struct {
   // Ends with null.
   const KitTool *const *tools;
@@ -77,6 +92,8 @@ typedef struct {
   // Where the code counts when no block can be had: one more than there are counters, from an
   // address without BINDING_BIT.
   uint64_t *spare_counters;
+  // Null unless the code uses one.
+  KitCache *cache;
 } KitModule;
 
 // Instrumented code finds its thread's counters, or its call stack, through a thread-local word.
@@ -98,6 +115,9 @@ typedef struct {
   uint8_t binding_mask;
   // The number of the recording. See instrumentor_epoch.
   uint32_t epoch;
+  // A thread's key in a KitCache is its thread pointer plus this. It differs for each recording,
+  // and is 0 in a forked child, which so finds none of its parent's keys.
+  uint64_t cache_salt;
   _Alignas(KIT_PAGE_SIZE) struct Copy *copy;
   // Null unless recording is off. See rt/core/system.h.
   struct Reserve *reserve;

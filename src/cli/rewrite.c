@@ -20,6 +20,7 @@ static int run(const Arguments *arguments) {
       .prints_times = arguments_value(arguments, "time"),
       .sites_path = arguments_value(arguments, "sites"),
       .is_last = true,
+      .clean_up = CLEAN_UP_LIGHT,
       .chosen_stage = stage_named(arguments_value(arguments, "stage")),
   };
   if (!rewrite.as_text && !rewrite.is_dry_run && output_is_stdout(output) && isatty(STDOUT_FILENO))

@@ -45,6 +45,8 @@ typedef struct Config {
   bool numbers_alone;
   // Its hooks are known not to read a site's hash or what follows it, so those are left out.
   bool has_short_sites;
+  // Its hooks are known to do nothing but count, so it is all the same when they run.
+  bool only_counts;
   // A word before each site's state is the kit's.
   bool has_kit_word;
   // GPU code exports its sites for the host under this number, unless it is NO_SLOT.

@@ -9,12 +9,17 @@
 #include "ir/instructions.h"
 #include "ir/module.h"
 
+static Lookup choose_lookup(LLVMModuleRef module, const Target *target) {
+  if (target->is_gpu)
+    return LOOKUP_NONE;
+  if (target->processor != PROCESSOR_X86_64)
+    return LOOKUP_CALL;
+  return ir_module_is_for_library(module) ? LOOKUP_CACHE : LOOKUP_WORD;
+}
+
 Access access_start(LLVMModuleRef module, LLVMValueRef anchor) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   Target target = target_of(module);
-  // Elsewhere the compiler keeps the address of a thread-local across calls, and so across a
-  // fiber's move to another thread.
-  bool is_direct = target.processor == PROCESSOR_X86_64 && !ir_module_is_for_library(module);
   LLVMMetadataRef any_type = alias_widest_type(module);
   return (Access){module,
                   target,
@@ -23,7 +28,7 @@ Access access_start(LLVMModuleRef module, LLVMValueRef anchor) {
                   LLVMInt64TypeInContext(context),
                   LLVMPointerTypeInContext(context, 0),
                   anchor,
-                  .reads_word_directly = is_direct,
+                  .lookup = choose_lookup(module, &target),
                   .word_tag = alias_tag_create(context, any_type, "instrumentor word"),
                   .counter_tag = alias_tag_create(context, any_type, "instrumentor counter")};
 }
@@ -32,9 +37,9 @@ void access_finish(Access *access) {
   LLVMDisposeBuilder(access->builder);
 }
 
-static LLVMValueRef add_function(const Access *access, const char *name, const char *inlining) {
-  LLVMValueRef function = function_add_internal_of_type(
-      access->module, LLVMFunctionType(access->pointer, NULL, 0, false));
+static LLVMValueRef add_function_of_type(const Access *access, LLVMTypeRef type, const char *name,
+                                         const char *inlining) {
+  LLVMValueRef function = function_add_internal_of_type(access->module, type);
   ir_set_name(function, name);
   attribute_add(function, ON_FUNCTION, inlining);
   attribute_add(function, ON_FUNCTION, "willreturn");
@@ -42,6 +47,12 @@ static LLVMValueRef add_function(const Access *access, const char *name, const c
   if (model)
     attributes_copy_target(model, function);
   return function;
+}
+
+// One that returns the counters.
+static LLVMValueRef add_function(const Access *access, const char *name, const char *inlining) {
+  return add_function_of_type(access, LLVMFunctionType(access->pointer, NULL, 0, false), name,
+                              inlining);
 }
 
 static LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function,
@@ -52,67 +63,123 @@ static LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function,
   return call;
 }
 
-// It takes no arguments and keeps the caller's registers, so a call of it is small and spoils
-// nothing.
+// Such a function takes no arguments and keeps the caller's registers, as KEEPS_REGISTERS does in
+// the core. So a call of it is small, and spoils nothing.
+static void make_cold(const Access *access, LLVMValueRef function) {
+  attribute_add(function, ON_FUNCTION, "cold");
+  if (access->target.processor == PROCESSOR_X86_64 || access->target.processor == PROCESSOR_AARCH64)
+    LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
+}
+
 static LLVMValueRef add_slow_bind(const Access *access, LLVMBuilderRef builder) {
   LLVMTypeRef parameters[] = {access->pointer, access->pointer};
   LLVMValueRef entry = function_declare(access->module, CORE_PREFIX "bind_counters",
                                         LLVMFunctionType(access->pointer, parameters, 2, false));
   LLVMValueRef function = add_function(access, DEFAULT_PREFIX "bind_slowly", "noinline");
-  attribute_add(function, ON_FUNCTION, "cold");
-  // As KEEPS_REGISTERS in the core.
-  Target target = target_of(LLVMGetGlobalParent(function));
-  bool keeps_registers =
-      target.processor == PROCESSOR_X86_64 || target.processor == PROCESSOR_AARCH64;
-  LLVMSetFunctionCallConv(entry, keeps_registers ? LLVMPreserveMostCallConv : LLVMCCallConv);
-  LLVMSetFunctionCallConv(function, LLVMGetFunctionCallConv(entry));
+  make_cold(access, function);
+  LLVMSetFunctionCallConv(entry, LLVMGetFunctionCallConv(function));
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(function));
   LLVMBuildRet(builder, build_call(builder, entry, (LLVMValueRef[]){access->anchor, access->word}));
   return function;
 }
 
+// Of what leads to the counters.
 static LLVMValueRef build_read(const Access *access, LLVMBuilderRef builder, LLVMTypeRef type,
                                LLVMValueRef address) {
   LLVMValueRef value = LLVMBuildLoad2(builder, type, address, "");
-  mark_counter_access(access->mark, value);
-  alias_tag_set(value, type == access->i64 ? access->counter_tag : access->word_tag);
+  mark_access(access->mark, value);
+  alias_tag_set(value, access->word_tag);
   return value;
 }
 
-static void add_bind(Access *access) {
-  LLVMContextRef context = LLVMGetModuleContext(access->module);
-  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
-  LLVMTypeRef i8 = LLVMInt8TypeInContext(context);
+static LLVMValueRef build_read_of_pages(const Access *access, LLVMBuilderRef builder,
+                                        LLVMTypeRef type, size_t offset) {
+  LLVMTypeRef i8 = LLVMInt8TypeInContext(LLVMGetModuleContext(access->module));
+  LLVMValueRef pages = LLVMGetNamedGlobal(access->module, CORE_PAGES),
+               index = LLVMConstInt(access->i64, offset, false);
+  pages = pages ? pages : LLVMAddGlobal(access->module, i8, CORE_PAGES);
+  return build_read(access, builder, type, LLVMConstGEP2(i8, pages, &index, 1));
+}
+
+// Ends the block with a test. Where it fails, the function returns what `fallback` does. The
+// builder goes on where it holds.
+static void build_test(LLVMBuilderRef builder, LLVMValueRef test, LLVMValueRef fallback) {
+  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder));
+  LLVMBasicBlockRef holds = LLVMAppendBasicBlockInContext(ir_context_of(test), function, ""),
+                    fails = LLVMAppendBasicBlockInContext(ir_context_of(test), function, "");
+  branch_expect_first(LLVMBuildCondBr(builder, test, holds, fails));
+  LLVMPositionBuilderAtEnd(builder, fails);
+  LLVMBuildRet(builder, build_call(builder, fallback, NULL));
+  LLVMPositionBuilderAtEnd(builder, holds);
+}
+
+static LLVMValueRef add_bind_by_word(Access *access, LLVMBuilderRef builder) {
+  LLVMTypeRef i8 = LLVMInt8TypeInContext(LLVMGetModuleContext(access->module));
   access->word = variable_add_private(access->module, LLVMConstNull(access->pointer), false);
   ir_set_name(access->word, DEFAULT_PREFIX "counters");
   LLVMSetLinkage(access->word, LLVMInternalLinkage);
   LLVMSetThreadLocal(access->word, true);
-  LLVMValueRef slowly = add_slow_bind(access, builder);
-  access->bind = add_function(access, DEFAULT_PREFIX "bind",
-                              access->reads_word_directly ? "alwaysinline" : "noinline");
-  LLVMBasicBlockRef bound = LLVMAppendBasicBlockInContext(context, access->bind, ""),
-                    unbound = LLVMAppendBasicBlockInContext(context, access->bind, "");
-
-  LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(access->bind));
-  LLVMValueRef pages = LLVMGetNamedGlobal(access->module, CORE_PAGES);
-  LLVMValueRef offset = LLVMConstInt(access->i64, offsetof(KitPages, binding_mask), false);
-  LLVMValueRef mask = build_read(
-      access, builder, i8,
-      LLVMConstGEP2(i8, pages ? pages : LLVMAddGlobal(access->module, i8, CORE_PAGES), &offset, 1));
-  LLVMValueRef counters = build_read(access, builder, access->pointer, access->word);
+  LLVMValueRef slowly = add_slow_bind(access, builder),
+               bind = add_function(access, DEFAULT_PREFIX "bind",
+                                   access->lookup == LOOKUP_WORD ? "alwaysinline" : "noinline");
+  LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(bind));
+  LLVMValueRef mask = build_read_of_pages(access, builder, i8, offsetof(KitPages, binding_mask)),
+               counters = build_read(access, builder, access->pointer, access->word);
   LLVMValueRef test = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, counters, i8, ""), mask, "");
-  branch_expect_first(
-      LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, test, ""), bound, unbound));
-  LLVMPositionBuilderAtEnd(builder, bound);
+  build_test(builder, LLVMBuildIsNotNull(builder, test, ""), slowly);
   LLVMBuildRet(builder, counters);
-  LLVMPositionBuilderAtEnd(builder, unbound);
-  LLVMBuildRet(builder, build_call(builder, slowly, NULL));
-  mark_body(access->bind);
+  mark_body(bind);
+  return bind;
+}
+
+static LLVMValueRef build_read_of_cache(const Access *access, LLVMBuilderRef builder,
+                                        LLVMTypeRef type, size_t offset, LLVMValueRef slot) {
+  LLVMValueRef first = LLVMConstInt(access->i64, offset / sizeof(uint64_t), false),
+               array = LLVMConstInBoundsGEP2(access->i64, access->cache, &first, 1);
+  return build_read(access, builder, type,
+                    LLVMBuildInBoundsGEP2(builder, access->i64, array, &slot, 1, ""));
+}
+
+// The hash is that of kit_cache_slot.
+static LLVMValueRef add_bind_by_cache(Access *access, LLVMBuilderRef builder) {
+  // On x86, this is the segment of the thread, whose first word is its own address.
+  enum { THREAD_SPACE = 257 };
+  LLVMContextRef context = LLVMGetModuleContext(access->module);
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(context);
+  access->cache = variable_add_private(
+      access->module, LLVMConstNull(LLVMArrayType2(access->i64, 2ULL * KIT_CACHE_SLOTS)), false);
+  ir_set_name(access->cache, DEFAULT_PREFIX "cache");
+  LLVMValueRef by_word = add_bind_by_word(access, builder),
+               bind = add_function(access, DEFAULT_PREFIX "bind_by_cache", "alwaysinline");
+  make_cold(access, by_word);
+  LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(bind));
+  LLVMValueRef thread = build_read(access, builder, access->i64,
+                                   LLVMConstNull(LLVMPointerTypeInContext(context, THREAD_SPACE)));
+  LLVMValueRef key = LLVMBuildAdd(
+      builder, thread,
+      build_read_of_pages(access, builder, access->i64, offsetof(KitPages, cache_salt)), "");
+  LLVMValueRef hash = LLVMBuildMul(builder, LLVMBuildTrunc(builder, key, i32, ""),
+                                   LLVMConstInt(i32, KIT_CACHE_MULTIPLIER, false), "");
+  hash = LLVMBuildLShr(builder, hash, LLVMConstInt(i32, KIT_CACHE_SHIFT, false), "");
+  LLVMValueRef slot = LLVMBuildZExt(builder, hash, access->i64, ""),
+               owner = build_read_of_cache(access, builder, access->i64, offsetof(KitCache, keys),
+                                           slot);
+  build_test(builder, LLVMBuildICmp(builder, LLVMIntEQ, owner, key, ""), by_word);
+  LLVMBuildRet(builder, build_read_of_cache(access, builder, access->pointer,
+                                            offsetof(KitCache, counters), slot));
+  mark_body(bind);
+  return bind;
+}
+
+static void add_bind(Access *access) {
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(access->module));
+  access->bind = access->lookup == LOOKUP_CACHE ? add_bind_by_cache(access, builder)
+                                                : add_bind_by_word(access, builder);
   LLVMDisposeBuilder(builder);
 }
 
 LLVMValueRef access_bind(Access *access) {
-  if (access->target.is_gpu)
+  if (access->lookup == LOOKUP_NONE)
     return access->anchor;
   if (!access->bind)
     add_bind(access);
@@ -122,7 +189,7 @@ LLVMValueRef access_bind(Access *access) {
 }
 
 LLVMValueRef access_reload(Access *access) {
-  if (!access->reads_word_directly)
+  if (access->lookup != LOOKUP_WORD)
     return access_bind(access);
   if (!access->bind)
     add_bind(access);
@@ -137,27 +204,68 @@ static bool has_plain_add(const Access *access) {
          !attribute_is_set(function, ON_FUNCTION, "optnone");
 }
 
-void access_add(Access *access, LLVMValueRef counters, uint32_t counter, LLVMValueRef amount) {
-  LLVMBuilderRef builder = access->builder;
+static LLVMValueRef build_address(const Access *access, LLVMValueRef counters, uint32_t counter) {
   LLVMValueRef index = LLVMConstInt(access->i64, counter, false);
-  LLVMValueRef address = LLVMBuildGEP2(builder, access->i64, counters, &index, 1, "");
+  LLVMValueRef address = LLVMBuildGEP2(access->builder, access->i64, counters, &index, 1, "");
   if (LLVMIsAInstruction(address))
     mark_instruction(access->mark, address);
+  return address;
+}
+
+static void build_add(const Access *access, LLVMBuilderRef builder, LLVMValueRef address,
+                      LLVMValueRef amount) {
   if (!has_plain_add(access)) {
     const char *scope = !access->target.is_gpu     ? "singlethread"
                         : access->target.is_amdgpu ? "agent"
                                                    : "device";
-    mark_counter_access(access->mark, ir_build_relaxed_add(builder, address, amount, scope));
+    mark_access(access->mark, ir_build_relaxed_add(builder, address, amount, scope));
     return;
   }
   // Volatile keeps the optimiser from holding the counter in a register, where a kill would lose
   // it.
-  LLVMValueRef old = build_read(access, builder, access->i64, address);
+  LLVMValueRef old = LLVMBuildLoad2(builder, access->i64, address, "");
   LLVMValueRef sum = LLVMBuildAdd(builder, old, amount, ""),
                store = LLVMBuildStore(builder, sum, address);
-  LLVMSetVolatile(old, true);
-  LLVMSetVolatile(store, true);
   mark_instruction(access->mark, sum);
-  mark_counter_access(access->mark, store);
-  alias_tag_set(store, access->counter_tag);
+  LLVMValueRef accesses[] = {old, store};
+  FOR_EACH_IN_ARRAY (each, accesses) {
+    LLVMSetVolatile(*each, true);
+    mark_access(access->mark, *each);
+    alias_tag_set(*each, access->counter_tag);
+  }
+}
+
+void access_add(Access *access, LLVMValueRef counters, uint32_t counter, LLVMValueRef amount) {
+  build_add(access, access->builder, build_address(access, counters, counter), amount);
+}
+
+// LLVM-C cannot split a block and keep its debug records, but the inliner can.
+static LLVMValueRef add_conditional_add(const Access *access) {
+  enum { CONDITION, ADDRESS, AMOUNT, COUNT };
+  LLVMContextRef context = LLVMGetModuleContext(access->module);
+  LLVMTypeRef parameters[COUNT] = {LLVMInt1TypeInContext(context), access->pointer, access->i64};
+  LLVMValueRef function = add_function_of_type(
+      access, LLVMFunctionType(LLVMVoidTypeInContext(context), parameters, COUNT, false),
+      DEFAULT_PREFIX "add_if", "alwaysinline");
+  LLVMBasicBlockRef add = LLVMAppendBasicBlockInContext(context, function, ""),
+                    end = LLVMAppendBasicBlockInContext(context, function, "");
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+  LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(function));
+  LLVMBuildCondBr(builder, LLVMGetParam(function, CONDITION), add, end);
+  LLVMPositionBuilderAtEnd(builder, add);
+  build_add(access, builder, LLVMGetParam(function, ADDRESS), LLVMGetParam(function, AMOUNT));
+  LLVMBuildBr(builder, end);
+  LLVMPositionBuilderAtEnd(builder, end);
+  LLVMBuildRetVoid(builder);
+  LLVMDisposeBuilder(builder);
+  mark_body(function);
+  return function;
+}
+
+void access_add_if(Access *access, LLVMValueRef condition, LLVMValueRef counters, uint32_t counter,
+                   LLVMValueRef amount) {
+  if (!access->add_if)
+    access->add_if = add_conditional_add(access);
+  LLVMValueRef arguments[] = {condition, build_address(access, counters, counter), amount};
+  mark_instruction(access->mark, build_call(access->builder, access->add_if, arguments));
 }

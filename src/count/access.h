@@ -2,8 +2,23 @@
 #ifndef COUNT_ACCESS_H
 #define COUNT_ACCESS_H
 
+#include "count/effects.h"
 #include "ir/target.h"
 #include "plan/marks.h"
+
+// How code finds the counters of its thread.
+typedef enum {
+  // All threads share them, on a GPU.
+  LOOKUP_NONE,
+  // One instruction reads the thread-local word, and is right on whatever thread it runs.
+  LOOKUP_WORD,
+  // In a library, reaching a thread-local variable takes a call. So the module's KitCache is tried
+  // first.
+  LOOKUP_CACHE,
+  // A function reads the word. Were it inlined, the compiler would keep the word's address across
+  // calls, and so across a fiber's move to another thread.
+  LOOKUP_CALL,
+} Lookup;
 
 typedef struct {
   LLVMModuleRef module;
@@ -16,8 +31,9 @@ typedef struct {
   LLVMValueRef anchor;
   // The thread-local word that points to the counters, and the function that binds it if need be.
   LLVMValueRef word, bind;
-  // Reading the word takes one instruction, which is right on whatever thread it runs.
-  bool reads_word_directly;
+  Lookup lookup;
+  // The module's KitCache, and the function behind access_add_if. Each is null until it is needed.
+  LLVMValueRef cache, add_if;
   // These tell alias analysis that the word, the counters and the program's memory lie apart.
   LLVMValueRef word_tag, counter_tag;
 } Access;
@@ -25,10 +41,22 @@ typedef struct {
 Access access_start(LLVMModuleRef module, LLVMValueRef anchor);
 void access_finish(Access *access);
 
+// Whether finding the counters is cheap once they are bound.
+static inline bool access_can_reload(const Access *access) {
+  return access->lookup <= LOOKUP_WORD;
+}
+
+// After a call with this effect or a worse one, the counters must be bound again.
+static inline Effect access_unbinding_effect(const Access *access) {
+  return access_can_reload(access) ? EFFECT_UNKNOWN : EFFECT_BINDS;
+}
+
 // These emit at the builder's position. The first two give the counters: the first whatever has
 // happened, and the second only if they have been bound since the thread could last change.
 LLVMValueRef access_bind(Access *access);
 LLVMValueRef access_reload(Access *access);
 void access_add(Access *access, LLVMValueRef counters, uint32_t counter, LLVMValueRef amount);
+void access_add_if(Access *access, LLVMValueRef condition, LLVMValueRef counters, uint32_t counter,
+                   LLVMValueRef amount);
 
 #endif

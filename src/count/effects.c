@@ -69,7 +69,7 @@ Effect effect_of(const Effects *effects, LLVMValueRef instruction) {
 
 bool effects_is_last_call(LLVMValueRef call) {
   // Looking no further keeps this linear.
-  enum { MOST_STEPS = 8 };
+  enum { MOST_STEPS = 64 };
   LLVMValueRef next = LLVMGetNextInstruction(call);
   for (int i = 0; next && i < MOST_STEPS; i++, next = LLVMGetNextInstruction(next)) {
     if (LLVMIsAReturnInst(next) || LLVMIsAUnreachableInst(next))
@@ -137,11 +137,53 @@ static void raise_effect(Effects *effects, LLVMValueRef function, Effect effect,
   vector_push(raised, function);
 }
 
+static LLVMValueRef defined_callee(LLVMValueRef instruction) {
+  LLVMValueRef callee =
+      instruction_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+  return callee && !LLVMIsDeclaration(callee) ? callee : NULL;
+}
+
+// A fault deep in a recursion leaves any number of calls open, so what follows such a call is not
+// derived from what precedes it. Functions are struck out once all that they call have been, and
+// those that are left can reach a recursion.
+static void raise_recursions(Effects *effects, LLVMModuleRef module, Values *raised) {
+  Map calls_left = {0};
+  Values struck = {0};
+  FOR_EACH_FUNCTION (function, module) {
+    uint64_t count = 0;
+    FOR_EACH_BLOCK (block, function)
+      FOR_EACH_INSTRUCTION (instruction, block)
+        count += defined_callee(instruction) != NULL;
+    map_put(&calls_left, function, map_number(count));
+    if (!count && !LLVMIsDeclaration(function))
+      vector_push(&struck, function);
+  }
+  while (struck.count) {
+    LLVMValueRef callee = struck.items[--struck.count];
+    FOR_EACH_USE (use, callee) {
+      if (!use_is_callee(use))
+        continue;
+      LLVMValueRef caller = ir_function_of(LLVMGetUser(use));
+      uint64_t count = (uintptr_t)map_get(&calls_left, caller) - 1;
+      map_put(&calls_left, caller, map_number(count));
+      if (!count)
+        vector_push(&struck, caller);
+    }
+  }
+  FOR_EACH_FUNCTION (function, module)
+    if (map_get(&calls_left, function))
+      raise_effect(effects, function, is_exact(effects, function) ? EFFECT_BINDS : EFFECT_UNKNOWN,
+                   raised);
+  vector_finish(&struck);
+  map_finish(&calls_left);
+}
+
 // Effects only ever rise, so each call is looked at a few times at most.
 void effects_analyse(Effects *effects, LLVMModuleRef module) {
   Values raised = {0};
   FOR_EACH_FUNCTION (function, module)
     raise_effect(effects, function, own_effect(effects, function), &raised);
+  raise_recursions(effects, module, &raised);
   raised.count = 0;
   FOR_EACH_FUNCTION (function, module)
     FOR_EACH_BLOCK (block, function)

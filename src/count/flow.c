@@ -33,7 +33,8 @@ static bool unite(uint32_t *sets, uint32_t left, uint32_t right) {
   return left != right;
 }
 
-static uint32_t *form_junctions(const Graph *graph, const Segments *segments) {
+static uint32_t *form_junctions(const Graph *graph, const Segments *segments,
+                                bool loops_may_be_cut) {
   uint32_t *junctions = make_sets(2 * segments->count + 1),
            *firsts = allocate(graph->count, sizeof *firsts);
   bool *can_leave = graph_find_ways_out(graph);
@@ -43,12 +44,16 @@ static uint32_t *form_junctions(const Graph *graph, const Segments *segments) {
   for (size_t i = 0; i < segments->count; i++) {
     const Segment *segment = &segments->items[i];
     const GraphNode *node = &graph->items[segment->node];
-    bool is_last = i + 1 == segments->count || segment[1].node != segment->node;
+    bool is_last = segment_is_last(segments, i);
     if (!segment->is_wanted)
       unite(junctions, start_of(i), end_of(i));
     // A loop that has no exit is left all the same, when its thread or its process ends.
     if (segment->may_leave || (is_last && (!node->successors.count || !can_leave[segment->node])))
       unite(junctions, end_of(i), OUTSIDE);
+    // A program spends its time in loops, so that is where a signal finds it.
+    if (loops_may_be_cut && i == firsts[segment->node] && node->loop == (int32_t)segment->node &&
+        node->outer_loop == NO_LOOP)
+      unite(junctions, start_of(i), OUTSIDE);
     if (!is_last)
       unite(junctions, end_of(i), start_of(i + 1));
     for (size_t j = 0; is_last && j < node->successors.count; j++)
@@ -133,10 +138,10 @@ static void derive_at(Solver *solver, uint32_t junction, CountTable *table) {
     vector_push(&solver->ready, other);
 }
 
-void flow_solve(const Graph *graph, Segments *segments, CountTable *table) {
+void flow_solve(const Graph *graph, Segments *segments, CountTable *table, bool loops_may_be_cut) {
   size_t count = 2 * segments->count + 1;
   Solver solver = {segments,
-                   form_junctions(graph, segments),
+                   form_junctions(graph, segments, loops_may_be_cut),
                    allocate(count, sizeof(Junction)),
                    allocate(segments->count, sizeof(bool)),
                    {0}};

@@ -20,6 +20,8 @@ typedef struct {
   const SiteRecord *record;
   uint32_t column, function_number;
   const char *label;
+  // An earlier request stands for this one too.
+  bool is_copy;
 } Request;
 
 typedef VECTOR(Request) Requests;
@@ -145,7 +147,7 @@ static Range lines_of(const Request *request) {
                    *end = request->run->records.items + request->run->records.count;
   if (record->hook != HOOK_BASIC_BLOCK)
     return record->lines;
-  if (record->flags & INSTRUMENTOR_SITE_REPEATS_LINES)
+  if (record->adds_no_lines)
     return (Range){0};
   for (const SiteRecord *later = record + 1;
        later != end && later->hook != HOOK_BASIC_BLOCK && later->hook != HOOK_FUNCTION; later++)
@@ -221,6 +223,27 @@ static void add_tallies(const Lowering *lowering, CountTable *table, const Reque
   }
 }
 
+// A line counts as often as the busiest of its sites. So the copies that a tail call makes of a
+// hook must be added up first. A copy in unreachable code has no value of its own.
+static void join_copies(Requests *requests, CountTable *table) {
+  Map firsts = {0};
+  FOR_EACH (request, requests) {
+    if (!counts_lines(request))
+      continue;
+    if (!request->count.factor)
+      request->count = (Count){.value = count_table_add_sum(table, &(Terms){0}), .factor = 1};
+    Request *first = map_get(&firsts, request->record);
+    request->is_copy = first && first->column == request->column;
+    if (!request->is_copy) {
+      map_put(&firsts, request->record, request);
+      continue;
+    }
+    Value both[] = {first->count.value, request->count.value};
+    first->count.value = count_table_add_sum(table, &(Terms){.items = both, .count = 2});
+  }
+  map_finish(&firsts);
+}
+
 // The linker wants a definition for every hidden declaration.
 static void remove_if_unused(LLVMValueRef declaration) {
   if (declaration && !LLVMGetFirstUse(declaration))
@@ -247,13 +270,18 @@ bool counts_lower(Lowering *lowering, CountTable *table) {
   if (requests.count)
     effects_analyse(effects, module);
   Placer placer = {&access, effects, table, .is_early = lowering->is_early};
+  FOR_EACH (request, &requests)
+    placer.is_strict |= request->tool->shape->keeps_zeros && !access.target.is_gpu;
   FOR_EACH (function, &functions)
-    if (effects_is_called_bound(effects, *function))
+    if (access_can_reload(&access) && effects_is_called_bound(effects, *function))
       map_put(&placer.called_bound, *function, *function);
   FOR_EACH (function, &functions)
     place_counters(&placer, *function);
+  lowering->cache = access.cache;
+  join_copies(&requests, table);
   FOR_EACH (request, &requests) {
-    add_tallies(lowering, table, request);
+    if (!request->is_copy)
+      add_tallies(lowering, table, request);
     LLVMInstructionEraseFromParent(request->call);
   }
 

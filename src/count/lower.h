@@ -25,6 +25,8 @@ typedef struct {
   Effects effects;
   // See Access.
   LLVMValueRef anchor;
+  // Set by counts_lower, if the code uses a KitCache.
+  LLVMValueRef cache;
   bool is_early;
   // Empty on the host.
   Kernels kernels;

@@ -74,26 +74,26 @@ static void make_bitcode_the_output(Job *half, const char *bitcode) {
   }
 }
 
-// At the mid stage, the names of blocks tell where a loop's body begins. And this option only makes
-// clang mark the scopes of variables at -O0 too.
-static void prepare_for_mid_stage(Job *half) {
+// At the mid stage, the names of blocks tell where a loop's body begins.
+static void prepare_for_mid_stage(Job *half, bool wants_scopes) {
   FOR_EACH (word, half)
     if (string_equals(*word, "-discard-value-names")) {
       free(*word);
       *word = string_copy("-disable-llvm-passes");
     }
-  if (!job_has_prefix(half, "-fsanitize="))
+  // This option only makes clang mark the scopes of variables at -O0 too.
+  if (wants_scopes && !job_has_prefix(half, "-fsanitize="))
     strings_add(half, "-fsanitize-address-use-after-scope");
 }
 
-static int run_front_half(const Job *job, unsigned stages, const char *bitcode) {
-  bool is_early = stages & BEFORE_OPTIMISING;
+static int run_front_half(const Job *job, Needs needs, const char *bitcode) {
+  bool is_early = needs.stages & BEFORE_OPTIMISING;
   Job half = words_for(job, job->count, FRONT | (is_early ? EARLY_FRONT : 0));
   make_bitcode_the_output(&half, bitcode);
   if (is_early)
     strings_add(&half, job_is_fortran(job) ? "-O0" : "-disable-llvm-passes");
-  if (stages & 1U << STAGE_MID && !job_is_fortran(job))
-    prepare_for_mid_stage(&half);
+  if (needs.stages & 1U << STAGE_MID && !job_is_fortran(job))
+    prepare_for_mid_stage(&half, needs.wants_scopes);
   int status = process_run(&half, NULL);
   strings_finish(&half);
   return status;
@@ -169,7 +169,11 @@ static void instrument(Rewrite rewrite, const Job *job, unsigned stages, Stage s
   bool is_final = stage == STAGE_LATE && is_optimised(job) && !job_has_prefix(job, "-flto");
   rewrite.stage = stages & (stages - 1) ? stage : STAGE_ANY;
   rewrite.input = rewrite.output = bitcode;
-  rewrite.clean_up = is_final ? CLEAN_UP_THOROUGH : CLEAN_UP_LIGHT;
+  rewrite.clean_up = stages >> stage > 1 ? CLEAN_UP_NONE
+                     : is_final          ? CLEAN_UP_THOROUGH
+                                         : CLEAN_UP_LIGHT;
+  rewrite.is_optimised_next = stage != STAGE_LATE && is_optimised(job);
+  rewrite.is_seen_unoptimised_next = !is_optimised(job) && stages & 1U << STAGE_LATE;
   rewrite.chosen_stage = stage;
   if (rewrite.offload)
     rewrite.offload->stage = rewrite.stage;
@@ -177,10 +181,10 @@ static void instrument(Rewrite rewrite, const Job *job, unsigned stages, Stage s
   output_commit();
 }
 
-int compilation_run(const Recipe *recipe, unsigned stages, const Job *job, Offload *offload) {
+int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *offload) {
   char *bitcode = path_join(folder_for_temporaries(), "module.bc"),
        *optimised = path_join(folder_for_temporaries(), "optimised.bc");
-  stages = stages ? stages : 1U << STAGE_LATE;
+  unsigned stages = needs.stages ? needs.stages : 1U << STAGE_LATE;
   bool is_early = stages & BEFORE_OPTIMISING, is_twice = is_early && stages & 1U << STAGE_LATE;
   Strings dependencies = {0};
   FOR_EACH (path, &recipe->config_paths)
@@ -190,7 +194,7 @@ int compilation_run(const Recipe *recipe, unsigned stages, const Job *job, Offlo
                      .is_from_compiler = true,
                      .offload = offload,
                      .dependencies = &dependencies};
-  int status = run_front_half(job, stages, bitcode);
+  int status = run_front_half(job, needs, bitcode);
   for (Stage stage = STAGE_EARLY; status == 0 && stage < STAGE_LATE; stage++)
     if (stages & 1U << stage)
       instrument(rewrite, job, stages, stage, bitcode);

@@ -6,8 +6,7 @@
 #include "offload/offload.h"
 #include "recipe/parts.h"
 
-// `stages` has a bit for each Stage to instrument at. `offload` is null unless the job is part of a
-// HIP or CUDA source. Returns the exit status.
-int compilation_run(const Recipe *recipe, unsigned stages, const Job *job, Offload *offload);
+// `offload` is null unless the job is part of a HIP or CUDA source. Returns the exit status.
+int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *offload);
 
 #endif

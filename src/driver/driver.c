@@ -135,8 +135,8 @@ static int run_jobs(const Driver *driver, const JobList *list) {
   const Offload fresh = {.api = gpu_offload_api(list),
                          .slot_count = recipe_slot_count(driver->recipe)};
   Offload offload = fresh;
-  unsigned stages =
-      driver->stage ? 1U << driver->stage : recipe_stages(driver->recipe, list->triple, fresh.api);
+  Needs needs = driver->stage ? (Needs){.stages = 1U << driver->stage, .wants_scopes = true}
+                              : recipe_needs(driver->recipe, list->triple, fresh.api);
   Strings missing = {0};
   int result = 0;
   FOR_EACH (job, &list->jobs) {
@@ -147,7 +147,7 @@ static int run_jobs(const Driver *driver, const JobList *list) {
       if (strings_contain(driver->arguments, "-v"))
         job_print(job);
       status = job_codegen_action(job)
-                   ? compilation_run(driver->recipe, stages, job, is_offloaded ? &offload : NULL)
+                   ? compilation_run(driver->recipe, needs, job, is_offloaded ? &offload : NULL)
                    : run_plain_job(driver, list, job);
       if (status && output)
         discard(output);

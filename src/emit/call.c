@@ -49,6 +49,8 @@ static LLVMValueRef declare(Emitter *emitter, const Config *config, const Signat
     reject_clash(emitter, config, signature, name);
   free(name);
   map_put(&emitter->hook_functions, function, function);
+  if (config->only_counts)
+    map_put(&emitter->counting_hooks, function, function);
   attribute_add(function, ON_FUNCTION, "nounwind");
   mark_hook(function);
   for (size_t i = 0; i < signature->count; i++) {

@@ -4,6 +4,7 @@
 #include "emit/moved_globals.h"
 #include "emit/promises.h"
 #include "emit/tags.h"
+#include "emit/tail_calls.h"
 #include "emit/unwind.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
@@ -93,7 +94,8 @@ static void emit_hooks(Emitter *emitter, size_t index, const Values *originals) 
 
 // All that happens to a function happens at once, while it is in the cache. Hooks must see the
 // replaced addresses, and the flags that are about to be dropped.
-static void rewrite_function(Emitter *emitter, Promises *promises, size_t index) {
+static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *tails,
+                             size_t index) {
   Plan *plan = emitter->plan;
   LLVMValueRef function = plan->runs.items[0].functions.items[index].function;
   Values originals = {0};
@@ -111,20 +113,21 @@ static void rewrite_function(Emitter *emitter, Promises *promises, size_t index)
   if (has_events) {
     emitter_enter(emitter, function);
     emit_hooks(emitter, index, &originals);
+    tail_calls_restore(emitter, tails, &originals);
   }
   FOR_EACH (instruction, &originals)
     promises_withdraw_from_instruction(promises, *instruction);
   vector_finish(&originals);
   if (!has_events)
     return;
-  LLVMBasicBlockRef unwind_pad = emitter->body.unwind_pad;
   emitter_leave(emitter);
-  if (unwind_pad)
-    unwind_redirect(emitter->builder, function, unwind_pad);
+  if (emitter->body.unwind_pad)
+    unwind_redirect(emitter->builder, function, emitter->body.unwind_pad, &emitter->body.jumps);
+  map_finish(&emitter->body.jumps);
 }
 
 // Even a module with no site of its own may call into one that has some.
-static void rewrite_functions(Emitter *emitter) {
+static void rewrite_functions(Emitter *emitter, bool is_optimised_next) {
   Plan *plan = emitter->plan;
   bool has_hooks = false, replaces = false;
   FOR_EACH (run, &plan->runs) {
@@ -135,8 +138,10 @@ static void rewrite_functions(Emitter *emitter) {
     return;
   Promises promises;
   promises_init(&promises, emitter->context, replaces);
+  Tails tails = plan->target.is_gpu ? (Tails){0} : tails_find(plan->module, is_optimised_next);
   for (size_t i = 0; i < plan->runs.items[0].functions.count; i++)
-    rewrite_function(emitter, &promises, i);
+    rewrite_function(emitter, &promises, &tails, i);
+  tails_finish(&tails);
   FOR_EACH_FUNCTION (function, emitter->module)
     promises_withdraw_from_function(&promises, function);
   promises_finish(&promises);
@@ -164,7 +169,7 @@ static void emit_structor(Emitter *emitter, Run *run, Phase phase) {
                    &(Structor){.priority = MODULE_HOOK_PRIORITY, .function = function}, 1);
 }
 
-void emit_plan(Emitter *emitter) {
+void emit_plan(Emitter *emitter, bool is_optimised_next) {
   Plan *plan = emitter->plan;
   FOR_EACH (run, &plan->runs) {
     if (!run->events.count)
@@ -174,5 +179,5 @@ void emit_plan(Emitter *emitter) {
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
       emit_structor(emitter, run, phase);
   }
-  rewrite_functions(emitter);
+  rewrite_functions(emitter, is_optimised_next);
 }

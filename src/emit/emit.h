@@ -4,6 +4,6 @@
 
 #include "emit/emitter.h"
 
-void emit_plan(Emitter *emitter);
+void emit_plan(Emitter *emitter, bool is_optimised_next);
 
 #endif

@@ -33,6 +33,7 @@ void emitter_finish(Emitter *emitter) {
   map_finish(&emitter->address_holders);
   map_finish(&emitter->moved_mentions);
   map_finish(&emitter->hook_functions);
+  map_finish(&emitter->counting_hooks);
   map_finish(&emitter->idle_functions);
 }
 
@@ -170,7 +171,7 @@ static LLVMValueRef split_choice(Emitter *emitter, LLVMValueRef choice, unsigned
     cfg_split_edges(emitter->builder, choice);
     for (LLVMBasicBlockRef added = LLVMGetNextBasicBlock(source); added != next;
          added = LLVMGetNextBasicBlock(added)) {
-      mark_instruction(emitter->ours, LLVMGetBasicBlockTerminator(added));
+      mark_edge(emitter->ours, added);
       map_put(&body->funclets, added, map_get(&body->funclets, source));
     }
   }

@@ -58,6 +58,8 @@ typedef struct {
   VECTOR(ScratchSlot) slots;
   // The block that exceptions are to leave through, once a hook stands in it.
   LLVMBasicBlockRef unwind_pad;
+  // Holds the calls that come after the hooks of the function's exit.
+  Map jumps;
 } Body;
 
 enum { SMALL_INTEGERS = 128 };
@@ -79,7 +81,10 @@ struct Emitter {
   // Caches whether a compound constant mentions such a global. The value is the constant itself
   // for yes, and the emitter for no.
   Map moved_mentions;
-  Map hook_functions;
+  // The hooks that are called, and those of them that only count.
+  Map hook_functions, counting_hooks;
+  // The thread-local variable of emit/tail_calls.c, or null.
+  LLVMValueRef calls_in_a_row;
   // From function types to a function that stands in for a call that is skipped.
   Map idle_functions;
   // Looking constants up in LLVM costs more than building the calls that take them.

@@ -32,14 +32,15 @@ LLVMBasicBlockRef unwind_add_pad(LLVMBuilderRef builder, LLVMValueRef function) 
   return pad;
 }
 
-void unwind_redirect(LLVMBuilderRef builder, LLVMValueRef function, LLVMBasicBlockRef pad) {
+void unwind_redirect(LLVMBuilderRef builder, LLVMValueRef function, LLVMBasicBlockRef pad,
+                     const Map *jumps) {
   Values calls = {0};
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block) {
       // Without this, the unwinder skips a pad none of whose clauses match.
       if (LLVMIsALandingPadInst(instruction))
         LLVMSetCleanup(instruction, true);
-      else if (unwind_can_start_at(instruction))
+      else if (unwind_can_start_at(instruction) && !map_get(jumps, instruction))
         vector_push(&calls, instruction);
     }
   FOR_EACH (call, &calls)

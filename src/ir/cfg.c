@@ -227,6 +227,20 @@ void cfg_split_edges(LLVMBuilderRef builder, LLVMValueRef choice) {
   map_finish(&junctions);
 }
 
+LLVMBasicBlockRef cfg_split_before(LLVMBuilderRef builder, LLVMValueRef instruction) {
+  LLVMBasicBlockRef head = LLVMGetInstructionParent(instruction),
+                    rest = add_block_after(instruction);
+  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(head);
+  for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+    if (LLVMIsAPHINode(LLVMGetFirstInstruction(LLVMGetSuccessor(terminator, i))))
+      reroute_phis(builder, LLVMGetSuccessor(terminator, i), head, rest);
+  LLVMPositionBuilderAtEnd(builder, rest);
+  IR_FOR_EACH(LLVMValueRef, moved, instruction, LLVMGetNextInstruction)
+  instruction_move(builder, moved);
+  go_to_end(builder, head, instruction);
+  return rest;
+}
+
 // Debug records cannot be moved through LLVM-C. Moving the head rather than the tail leaves them
 // after the values that they describe.
 void cfg_convert_to_invoke(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicBlockRef pad) {

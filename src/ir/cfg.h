@@ -27,6 +27,9 @@ LLVMBasicBlockRef cfg_split_edge(LLVMBuilderRef builder, LLVMValueRef terminator
                                  unsigned successor);
 // Gives each way out of a br or a switch a block of its own, which holds only a branch.
 void cfg_split_edges(LLVMBuilderRef builder, LLVMValueRef choice);
+// Moves the instruction and all after it to a new block, which it returns. The builder is left at
+// the end of the old one, which has no terminator.
+LLVMBasicBlockRef cfg_split_before(LLVMBuilderRef builder, LLVMValueRef instruction);
 // Turns a call into an invoke that unwinds to `pad`. What precedes it moves to a new block.
 void cfg_convert_to_invoke(LLVMBuilderRef builder, LLVMValueRef call, LLVMBasicBlockRef pad);
 

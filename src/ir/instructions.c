@@ -336,9 +336,17 @@ bool parameter_is_packed(const Target *target, LLVMValueRef holder, unsigned pos
            attribute_is_set(holder, ON_PARAMETER(position), "swifterror"));
 }
 
+static unsigned loop_notes_kind(LLVMValueRef jump) {
+  return LLVMGetMDKindIDInContext(ir_context_of(jump), "llvm.loop", strlen("llvm.loop"));
+}
+
 LLVMValueRef instruction_loop_notes(LLVMValueRef jump) {
-  return LLVMGetMetadata(
-      jump, LLVMGetMDKindIDInContext(ir_context_of(jump), "llvm.loop", strlen("llvm.loop")));
+  return LLVMGetMetadata(jump, loop_notes_kind(jump));
+}
+
+void instruction_move_loop_notes(LLVMValueRef from, LLVMValueRef to) {
+  LLVMSetMetadata(to, loop_notes_kind(to), instruction_loop_notes(from));
+  LLVMSetMetadata(from, loop_notes_kind(from), NULL);
 }
 
 bool function_is_kernel(LLVMValueRef function) {

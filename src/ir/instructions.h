@@ -28,6 +28,7 @@ bool is_lifetime_marker(LLVMValueRef value);
 bool parameter_is_packed(const Target *target, LLVMValueRef holder, unsigned position);
 // The llvm.loop metadata of a jump back, or null.
 LLVMValueRef instruction_loop_notes(LLVMValueRef jump);
+void instruction_move_loop_notes(LLVMValueRef from, LLVMValueRef to);
 
 // A conditional br or a switch.
 bool instruction_is_choice(LLVMValueRef instruction);

@@ -1,6 +1,8 @@
 #include "link/kit.h"
 
+#include "ir/attributes.h"
 #include "ir/globals.h"
+#include "ir/instructions.h"
 #include "link/shape.h"
 
 #include <ctype.h>
@@ -17,6 +19,30 @@ LLVMValueRef kit_find(LLVMModuleRef module, const char *name, const char *suffix
 bool kit_is_counter(LLVMValueRef function) {
   return string_starts_with(ir_name(function), COUNT_SITE) ||
          string_starts_with(ir_name(function), COUNT_LINES);
+}
+
+static bool does_more_than_count(LLVMValueRef instruction) {
+  if (instruction_is_call(instruction)) {
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(instruction));
+    return !callee ||
+           (LLVMIsDeclaration(callee) && !kit_is_counter(callee) &&
+            !attribute_is_set(callee, ON_FUNCTION, "speculatable") && !call_is_marker(instruction));
+  }
+  if (LLVMIsAStoreInst(instruction))
+    return !LLVMIsAAllocaInst(LLVMGetOperand(instruction, 1));
+  return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+}
+
+bool kit_only_counts(LLVMModuleRef runtime) {
+  FOR_EACH_GLOBAL (variable, runtime)
+    if (!LLVMIsGlobalConstant(variable))
+      return false;
+  FOR_EACH_FUNCTION (function, runtime)
+    FOR_EACH_BLOCK (block, function)
+      FOR_EACH_INSTRUCTION (instruction, block)
+        if (does_more_than_count(instruction))
+          return false;
+  return true;
 }
 
 void kit_rename_mentions(LLVMModuleRef module, const char *suffix) {
@@ -128,7 +154,8 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
 
 LLVMValueRef kit_declare_module(LLVMModuleRef program) {
   LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetModuleContext(program), 0);
-  LLVMTypeRef members[] = {pointer, pointer, word_type(program), word_type(program), pointer};
+  LLVMTypeRef members[] = {pointer, pointer, word_type(program), word_type(program),
+                           pointer, pointer};
   _Static_assert(sizeof members / sizeof *members == sizeof(KitModule) / sizeof(void *),
                  "KitModule has changed");
   return LLVMAddGlobal(
@@ -167,7 +194,7 @@ static void announce(LLVMModuleRef program, LLVMValueRef variable) {
 }
 
 void kit_define_module(LLVMValueRef variable, const Values *tools, const Text *table,
-                       size_t counter_count) {
+                       size_t counter_count, LLVMValueRef cache) {
   LLVMModuleRef program = LLVMGetGlobalParent(variable);
   Values list = {0};
   FOR_EACH (tool, tools)
@@ -180,6 +207,7 @@ void kit_define_module(LLVMValueRef variable, const Values *tools, const Text *t
       word(program, table->length),
       word(program, counter_count),
       or_null(program, table->length ? add_spare_counters(program, counter_count) : NULL),
+      or_null(program, cache),
   };
   LLVMSetInitializer(
       variable, LLVMConstNamedStruct(LLVMGlobalGetValueType(variable), members, COUNT_OF(members)));

@@ -17,6 +17,8 @@ void kit_rename_mentions(LLVMModuleRef module, const char *suffix);
 void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char *suffix);
 // Whether this is some tool's COUNT_SITE or COUNT_LINES.
 bool kit_is_counter(LLVMValueRef function);
+// Whether the runtime has no state, and calls nothing but those.
+bool kit_only_counts(LLVMModuleRef runtime);
 // The symbol that has such a name and suffix, or null.
 LLVMValueRef kit_find(LLVMModuleRef module, const char *name, const char *suffix);
 
@@ -24,6 +26,6 @@ LLVMValueRef kit_find(LLVMModuleRef module, const char *name, const char *suffix
 LLVMValueRef kit_declare_module(LLVMModuleRef program);
 // Fills it in, and has it announced to the core. `table` may be empty.
 void kit_define_module(LLVMValueRef variable, const Values *tools, const Text *table,
-                       size_t counter_count);
+                       size_t counter_count, LLVMValueRef cache);
 
 #endif

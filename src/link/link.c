@@ -208,6 +208,10 @@ void linker_finish(const Linker *linker) {
   if (!linker->inlines)
     return;
   linker_inline(linker);
+  if (linker->clean_up == CLEAN_UP_NONE) {
+    ir_module_run_passes(linker->program, "globaldce");
+    return;
+  }
   if (linker->clean_up == CLEAN_UP_LIGHT || !linker->inlines_own_code) {
     ir_module_run_passes(linker->program, "function(sroa<preserve-cfg>,instsimplify),globaldce");
     return;

@@ -6,6 +6,8 @@
 
 // How much work goes into the code once hooks are inlined.
 typedef enum {
+  // For code that another rewrite will see, and must find as the compiler has left it.
+  CLEAN_UP_NONE,
   // Folds constants and turns slots into registers. For code that will be optimised again.
   CLEAN_UP_LIGHT,
   // Also merges and hoists what the hooks do. For code that goes straight to the code generator.

@@ -93,16 +93,23 @@ static void guess_frequencies(Graph *graph) {
 }
 
 Graph graph_of(LLVMValueRef function) {
+  return graph_without(function, &(Map){0});
+}
+
+Graph graph_without(LLVMValueRef function, const Map *skipped) {
   Blocks order = cfg_reverse_post_order(function);
-  Graph graph = {allocate(order.count, sizeof(GraphNode)), order.count, {0}};
-  for (size_t i = 0; i < order.count; i++) {
-    graph.items[i] = (GraphNode){.block = order.items[i], .loop = NO_LOOP, .outer_loop = NO_LOOP};
-    map_put(&graph.numbers, order.items[i], &graph.items[i]);
+  Graph graph = {allocate(order.count, sizeof(GraphNode)), 0, {0}};
+  FOR_EACH (block, &order) {
+    if (map_get(skipped, *block))
+      continue;
+    graph.items[graph.count] = (GraphNode){.block = *block, .loop = NO_LOOP, .outer_loop = NO_LOOP};
+    map_put(&graph.numbers, *block, &graph.items[graph.count++]);
   }
   for (GraphNode *node = graph.items; node != graph.items + graph.count; node++) {
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(node->block);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
-      GraphNode *successor = graph_find(&graph, LLVMGetSuccessor(terminator, i));
+      LLVMBasicBlockRef next = LLVMGetSuccessor(terminator, i), beyond = map_get(skipped, next);
+      GraphNode *successor = graph_find(&graph, beyond ? beyond : next);
       vector_push(&node->successors, (uint32_t)(successor - graph.items));
       vector_push(&successor->predecessors, (uint32_t)(node - graph.items));
     }

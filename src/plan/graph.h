@@ -30,6 +30,8 @@ typedef struct {
 
 // A cycle that can be entered at two blocks is not a loop.
 Graph graph_of(LLVMValueRef function);
+// `skipped` maps the blocks to leave out to the block that each leads to.
+Graph graph_without(LLVMValueRef function, const Map *skipped);
 // Null if the block is unreachable.
 GraphNode *graph_find(const Graph *graph, LLVMBasicBlockRef block);
 bool graph_loop_contains(const Graph *graph, int32_t loop, uint32_t node);

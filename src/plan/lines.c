@@ -165,11 +165,8 @@ static bool is_line_just_before(const Site *site, Location wanted, LLVMValueRef 
   return false;
 }
 
-bool lines_are_repeated(const Site *site) {
-  LLVMUseRef use = LLVMGetFirstUse(site->subject);
-  LLVMValueRef jump = use && !LLVMGetNextUse(use) ? LLVMIsAInstruction(LLVMGetUser(use)) : NULL;
-  if (!jump)
-    return false;
+// Whether each line of the block, up to its first call, is also among the last before `jump`.
+static bool stays_on_lines_before(const Site *site, LLVMValueRef jump) {
   FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(site->subject)) {
     if (stands_for_its_line(site, instruction) &&
         !is_line_just_before(site, site_locate(site, instruction), jump))
@@ -178,4 +175,18 @@ bool lines_are_repeated(const Site *site) {
       break;
   }
   return true;
+}
+
+bool lines_are_repeated(const Site *site) {
+  LLVMUseRef use = LLVMGetFirstUse(site->subject);
+  LLVMValueRef jump = use && !LLVMGetNextUse(use) ? LLVMIsAInstruction(LLVMGetUser(use)) : NULL;
+  return jump && stays_on_lines_before(site, jump);
+}
+
+bool lines_are_of_loop_test(const Site *site) {
+  LLVMValueRef jump = LLVMGetBasicBlockTerminator(LLVMValueAsBasicBlock(site->subject));
+  if (!LLVMIsABranchInst(jump) || LLVMIsConditional(jump) || !instruction_loop_notes(jump))
+    return false;
+  LLVMValueRef test = LLVMGetBasicBlockTerminator(LLVMGetSuccessor(jump, 0));
+  return test != jump && stays_on_lines_before(site, test);
 }

@@ -25,10 +25,15 @@ static void add_edge(Loop *loop, Edges *edges, Edge edge) {
   vector_push(edges, edge);
 }
 
-static LLVMMetadataRef start_of_statement(LLVMValueRef back_jump) {
-  LLVMValueRef start = metadata_operand(instruction_loop_notes(back_jump), 1);
-  LLVMMetadataRef place = start ? LLVMValueAsMetadata(start) : NULL;
-  return place && LLVMGetMetadataKind(place) == LLVMDILocationMetadataKind ? place : NULL;
+// A jump back to the header has the loop's notes.
+static LLVMMetadataRef start_of_statement(LLVMBasicBlockRef header) {
+  FOR_EACH_USE (use, LLVMBasicBlockAsValue(header)) {
+    LLVMValueRef jump = LLVMIsAInstruction(LLVMGetUser(use));
+    LLVMValueRef start = jump ? metadata_operand(instruction_loop_notes(jump), 1) : NULL;
+    if (start && LLVMGetMetadataKind(LLVMValueAsMetadata(start)) == LLVMDILocationMetadataKind)
+      return LLVMValueAsMetadata(start);
+  }
+  return NULL;
 }
 
 static void sort_edge(const Graph *graph, Loop **by_header, uint32_t from, unsigned successor) {
@@ -41,8 +46,6 @@ static void sort_edge(const Graph *graph, Loop **by_header, uint32_t from, unsig
   Loop *entered = by_header[to];
   if (entered && from < to)
     add_edge(entered, &entered->entries, edge);
-  else if (entered && !entered->place)
-    entered->place = start_of_statement(edge.terminator);
 }
 
 static bool is_named(const Graph *graph, uint32_t node, const char *name) {
@@ -104,8 +107,39 @@ static bool is_jumped_back_to(const Graph *graph, uint32_t node) {
   return false;
 }
 
-Loops loops_find(LLVMValueRef function) {
-  Graph graph = graph_of(function);
+// Inlining may leave only our code in the half of a block that keeps its name.
+static bool is_added(Mark earlier_code, LLVMBasicBlockRef block) {
+  const char *name = LLVMGetBasicBlockName(block);
+  return !string_starts_with(name, "for.") && !string_starts_with(name, "while.") &&
+         !string_starts_with(name, "do.") && block_is_ours(earlier_code, block);
+}
+
+// Maps each block that an earlier rewrite has added to the program's block that it leads to.
+static Map find_added_blocks(LLVMValueRef function, Mark earlier_code) {
+  Map leads_to = {0};
+  Blocks known = {0};
+  FOR_EACH_BLOCK (block, function)
+    if (earlier_code.node && !is_added(earlier_code, block))
+      vector_push(&known, block);
+  while (known.count) {
+    LLVMBasicBlockRef block = known.items[--known.count], beyond = map_get(&leads_to, block);
+    FOR_EACH_USE (use, LLVMBasicBlockAsValue(block)) {
+      LLVMValueRef jump = LLVMIsAInstruction(LLVMGetUser(use));
+      LLVMBasicBlockRef from = jump ? LLVMGetInstructionParent(jump) : NULL;
+      if (!from || map_get(&leads_to, from) || !is_added(earlier_code, from))
+        continue;
+      map_put(&leads_to, from, beyond ? beyond : block);
+      vector_push(&known, from);
+    }
+  }
+  vector_finish(&known);
+  return leads_to;
+}
+
+Loops loops_find(LLVMValueRef function, Mark earlier_code) {
+  Map added = find_added_blocks(function, earlier_code);
+  Graph graph = graph_without(function, &added);
+  map_finish(&added);
   size_t count = 0;
   for (uint32_t i = 0; i < graph.count; i++)
     count += graph.items[i].loop == (int32_t)i;
@@ -120,7 +154,8 @@ Loops loops_find(LLVMValueRef function) {
     const Loop *outer = node->outer_loop == NO_LOOP ? NULL : by_header[node->outer_loop];
     by_header[i] = &loops.items[loops.count++];
     *by_header[i] = (Loop){node->block, outer ? outer->depth + 1 : 1,
-                           .to_body = find_way_to_body(&graph, (int32_t)i)};
+                           .to_body = find_way_to_body(&graph, (int32_t)i),
+                           .place = start_of_statement(node->block)};
   }
   for (uint32_t i = 0; count && i < graph.count; i++)
     for (unsigned j = 0; j < graph.items[i].successors.count; j++)

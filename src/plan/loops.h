@@ -4,6 +4,7 @@
 #define PLAN_LOOPS_H
 
 #include "plan/graph.h"
+#include "plan/marks.h"
 
 // It stays valid when the edge is split.
 typedef struct {
@@ -34,7 +35,8 @@ typedef struct {
   size_t irreducible_count;
 } Loops;
 
-Loops loops_find(LLVMValueRef function);
+// They are the loops that it had before an earlier rewrite added code with that mark.
+Loops loops_find(LLVMValueRef function, Mark earlier_code);
 void loops_finish(Loops *loops);
 
 #endif

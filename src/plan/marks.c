@@ -7,6 +7,7 @@
 // Each node has a prefix and the suffix of a runtime. One with no second operand is from a version
 // that left no other marks.
 #define PREFIX_LIST "instrumentor.prefixes"
+#define EDGE_NAME "instrumentor.edge"
 #define HOOK_ATTRIBUTE "instrumentor-hook"
 
 static LLVMValueRef node_of_strings(LLVMContextRef context, const char *const *strings,
@@ -58,11 +59,21 @@ void mark_instruction(Mark mark, LLVMValueRef instruction) {
   LLVMSetMetadata(instruction, mark.kind, mark.node);
 }
 
+static bool is_access(LLVMValueRef instruction) {
+  return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
+         LLVMIsAAtomicRMWInst(instruction);
+}
+
 void mark_body(LLVMValueRef function) {
   Mark mark = mark_in(ir_context_of(function));
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
-      mark_instruction(mark, instruction);
+      (is_access(instruction) ? mark_access : mark_instruction)(mark, instruction);
+}
+
+void mark_edge(Mark mark, LLVMBasicBlockRef block) {
+  mark_instruction(mark, LLVMGetBasicBlockTerminator(block));
+  ir_set_name(LLVMBasicBlockAsValue(block), EDGE_NAME);
 }
 
 void mark_hook(LLVMValueRef function) {
@@ -77,7 +88,7 @@ static unsigned nosanitize_kind(LLVMValueRef instruction) {
   return LLVMGetMDKindIDInContext(ir_context_of(instruction), "nosanitize", strlen("nosanitize"));
 }
 
-void mark_counter_access(Mark mark, LLVMValueRef access) {
+void mark_access(Mark mark, LLVMValueRef access) {
   mark_instruction(mark, access);
   LLVMSetMetadata(access, nosanitize_kind(access), node_of_strings(ir_context_of(access), NULL, 0));
 }
@@ -87,8 +98,7 @@ bool instruction_is_ours(Mark mark, LLVMValueRef instruction) {
     return false;
   if (LLVMGetMetadata(instruction, mark.kind) == mark.node)
     return true;
-  if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
-      LLVMIsAAtomicRMWInst(instruction))
+  if (is_access(instruction))
     return LLVMGetMetadata(instruction, nosanitize_kind(instruction));
   LLVMValueRef callee =
       instruction_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
@@ -101,6 +111,10 @@ bool instruction_is_ours(Mark mark, LLVMValueRef instruction) {
 bool block_is_ours(Mark mark, LLVMBasicBlockRef block) {
   if (!mark.node || !LLVMGetFirstUse(LLVMBasicBlockAsValue(block)))
     return false;
+  // Inlining splits such a block, and its jump goes to the last part.
+  if (string_starts_with(LLVMGetBasicBlockName(block), EDGE_NAME) &&
+      instruction_is_ours(mark, LLVMGetBasicBlockTerminator(block)))
+    return true;
   bool has_mark = false;
   FOR_EACH_INSTRUCTION (instruction, block) {
     bool is_glue = LLVMIsAPHINode(instruction) ||

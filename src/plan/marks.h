@@ -20,11 +20,14 @@ Mark mark_in(LLVMContextRef context);
 void mark_instruction(Mark mark, LLVMValueRef instruction);
 // Marks all its instructions, so that they are known wherever they are inlined.
 void mark_body(LLVMValueRef function);
+// For a block that was put on an edge, and so far holds only its jump.
+void mark_edge(Mark mark, LLVMBasicBlockRef block);
 // Calls of a hook need no mark of their own.
 void mark_hook(LLVMValueRef function);
 bool function_is_hook(LLVMValueRef function);
-// The optimiser may merge two of these accesses, and then drops marks of the usual kind.
-void mark_counter_access(Mark mark, LLVMValueRef access);
+// For a load or a store. The optimiser may merge two of them, and then drops marks of the usual
+// kind.
+void mark_access(Mark mark, LLVMValueRef access);
 
 bool instruction_is_ours(Mark mark, LLVMValueRef instruction);
 // Whether it came with an inlined hook.

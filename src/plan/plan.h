@@ -58,6 +58,8 @@ typedef struct {
   uint32_t size, address_space, source_address_space, flags;
   // In the run's `lines`.
   Range lines;
+  // Of a block: another that runs at least as often has its lines too.
+  bool adds_no_lines;
   // Of an edge: which of the branches of its line it leaves, and by which way.
   uint32_t branch, successor;
   uint64_t hash;

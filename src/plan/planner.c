@@ -188,18 +188,17 @@ static const Loops *loops_of(Plan *plan, LLVMValueRef function) {
   if (loops)
     return loops;
   loops = allocate(1, sizeof *loops);
-  *loops = loops_find(function);
+  *loops = loops_find(function, plan->earlier_code);
   vector_push(&plan->loops, loops);
   map_put(&plan->loops_by_function, function, loops);
   FOR_EACH (loop, loops)
-    if (!block_is_ours(plan->earlier_code, loop->header))
-      map_put(&plan->loops_by_header, loop->header, loop);
+    map_put(&plan->loops_by_header, loop->header, loop);
   return loops;
 }
 
 static void plan_loop(Planner *planner, const Loop *loop, HookId hook, unsigned phase,
                       Identity *identity) {
-  if (planner->enabled[hook] & phase && map_get(&planner->plan->loops_by_header, loop->header))
+  if (planner->enabled[hook] & phase)
     plan_event(planner, (Event){LLVMBasicBlockAsValue(loop->header), .hook = hook}, phase, identity,
                NULL);
 }

@@ -103,6 +103,9 @@ int32_t site_record_add(const Site *site) {
                        .size = access_size(site),
                        .address_space = site_address_space(site, OBJECT_OF_POINTER),
                        .source_address_space = site_address_space(site, OBJECT_OF_SOURCE)};
+  if (hook == HOOK_BASIC_BLOCK)
+    record.adds_no_lines =
+        record.flags & INSTRUMENTOR_SITE_REPEATS_LINES || lines_are_of_loop_test(site);
   if (hook == HOOK_EDGE) {
     record.branch =
         branch_is_in_source(site->subject) ? branch_number(site, record.location) : NOT_IN_SOURCE;

@@ -164,6 +164,8 @@ static void check_part(const Preparer *preparer, Part *part) {
     if (preparer->recipe->build.is_for_debugging && part->runtime.module && !is_shipped(part))
       (*config)->options[OPTION_INLINE_RUNTIME].flag = false;
     runtime_check(&part->runtime, *config);
+    (*config)->only_counts = part->runtime.module && config_runtime_suffix(*config) &&
+                             kit_only_counts(part->runtime.module);
     (*config)->has_short_sites |= part->is_companion;
     // The host's half of the runtime may read a GPU's sites.
     (*config)->has_short_sites &= !target_of(preparer->module).is_gpu || part->declared.name;
@@ -364,7 +366,15 @@ void preparation_finish(Preparation *preparation) {
   strings_finish(&preparation->dependencies);
 }
 
-unsigned recipe_stages(const Recipe *recipe, const char *triple, bool hosts_gpu_code) {
+static bool has_lifetime_hook(const Runtime *runtime) {
+  FOR_EACH_FUNCTION (function, runtime->module)
+    if (strstr(ir_name(function), hooks[HOOK_LIFETIME_START].name) ||
+        strstr(ir_name(function), hooks[HOOK_LIFETIME_END].name))
+      return true;
+  return false;
+}
+
+Needs recipe_needs(const Recipe *recipe, const char *triple, bool hosts_gpu_code) {
   LLVMModuleRef module = ir_module_create_empty(triple);
   LLVMContextRef context = LLVMGetModuleContext(module);
   Preparation preparation = {0};
@@ -372,10 +382,11 @@ unsigned recipe_stages(const Recipe *recipe, const char *triple, bool hosts_gpu_
   preparation.files =
       sources_load(&sources, recipe, module, hosts_gpu_code, &preparation.dependencies);
   Runtimes runtimes = groups_form(&preparation.files, &recipe->configs);
-  unsigned stages = 0;
+  Needs needs = {0};
   FOR_EACH (runtime, &runtimes) {
     Declarations declared = declarations_take(runtime);
-    stages |= 1U << (declared.stage ? declared.stage : STAGE_LATE);
+    needs.stages |= 1U << (declared.stage ? declared.stage : STAGE_LATE);
+    needs.wants_scopes |= declared.stage == STAGE_MID && has_lifetime_hook(runtime);
     declarations_finish(&declared);
     runtime_finish(runtime);
   }
@@ -383,5 +394,5 @@ unsigned recipe_stages(const Recipe *recipe, const char *triple, bool hosts_gpu_
   sources_finish(&sources);
   preparation_finish(&preparation);
   LLVMContextDispose(context);
-  return stages;
+  return needs;
 }

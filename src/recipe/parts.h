@@ -47,7 +47,14 @@ typedef struct {
 Preparation recipe_prepare(const Recipe *recipe, LLVMModuleRef module, Occasion occasion);
 void preparation_finish(Preparation *preparation);
 
-// The set of the stages that the runtimes for this target ask for, a bit for each.
-unsigned recipe_stages(const Recipe *recipe, const char *triple, bool hosts_gpu_code);
+// What the runtimes for a target need from the compiler.
+typedef struct {
+  // A bit for each Stage to instrument at.
+  unsigned stages;
+  // One at the mid stage has hooks on the lifetimes of variables.
+  bool wants_scopes;
+} Needs;
+
+Needs recipe_needs(const Recipe *recipe, const char *triple, bool hosts_gpu_code);
 
 #endif

@@ -1,0 +1,16 @@
+// Keeps the stack from growing where the plain program jumps to a function in place of calling it.
+//
+// Such a call gets a copy of the way to its function's return, with the hooks moved in front of the
+// call. Hooks that only count always take that copy. For others the order matters, so the call
+// stays a call until a thread has made several such calls in a row.
+#ifndef EMIT_TAIL_CALLS_H
+#define EMIT_TAIL_CALLS_H
+
+#include "emit/emitter.h"
+#include "plan/tails.h"
+
+// Once all hooks are in the current function. `originals` are the program's instructions, and gets
+// their copies too.
+void tail_calls_restore(Emitter *emitter, const Tails *tails, Values *originals);
+
+#endif
