@@ -66,20 +66,31 @@ INLINE bool is_control(int32_t category) {
   return !MEASURES_TIME || category >= FRAME_CATEGORY_LIMIT;
 }
 
+// A function may have thousands of calls into libraries, so each gets as little code as can be.
+#define OUT_OF_LINE INSTRUMENTOR_SELDOM __attribute__((not_tail_called))
+
+OUT_OF_LINE Memo enter_library(const char *name, int32_t category) {
+  return is_awake() ? __instrumentor_core_enter_library(__INSTRUMENTOR_SELF, name, category) : 0;
+}
+
+OUT_OF_LINE void leave_library(Memo memo) {
+  if (is_awake())
+    __instrumentor_core_leave(__INSTRUMENTOR_SELF, memo);
+}
+
 void __instrumentor_pre_call(char *callee_name, int32_t category, char *kernel_name,
                              int64_t *memo) {
   if (is_control(category) && is_awake())
     *memo = (int64_t)__instrumentor_core_before_transfer(__INSTRUMENTOR_SELF, category);
-  else if (!is_control(category) && UNLIKELY(PAGES.categories >> category & 1) && is_awake())
-    *memo = (int64_t)__instrumentor_core_enter_library(
-        __INSTRUMENTOR_SELF, kernel_name ? kernel_name : callee_name, category);
+  else if (!is_control(category) && UNLIKELY(PAGES.categories >> category & 1))
+    *memo = (int64_t)enter_library(kernel_name ? kernel_name : callee_name, category);
 }
 
 void __instrumentor_post_call(int32_t category, const int64_t *memo) {
-  if (LIKELY(!*memo) || !is_awake())
+  if (LIKELY(!*memo))
     return;
-  if (is_control(category))
+  if (!is_control(category))
+    leave_library((Memo)*memo);
+  else if (is_awake())
     __instrumentor_core_after_transfer(__INSTRUMENTOR_SELF, (Memo)*memo);
-  else
-    __instrumentor_core_leave(__INSTRUMENTOR_SELF, (Memo)*memo);
 }

@@ -92,15 +92,19 @@ static LLVMValueRef pass_integer(Emitter *emitter, AbiType abi, int64_t integer)
   return *constant;
 }
 
-// Hooks get a copy, so that the variable itself never escapes into a coroutine's frame.
+// Hooks get a copy, so that the variable itself never escapes into a coroutine's frame. A
+// function's calls follow one another, and so share a variable: putting each in registers takes a
+// walk over the whole function. Only a call that can return twice needs its own.
 static LLVMValueRef memo_variable(Emitter *emitter, const Site *site) {
   Map *memos = &emitter_output(emitter, site->run)->memos;
-  LLVMValueRef call = site->event->hook == HOOK_FUNCTION ? site->function : site->subject,
-               variable = map_get(memos, call);
+  bool has_own = site->event->hook == HOOK_CALL &&
+                 attribute_is_set(site->subject, ON_FUNCTION, "returns_twice");
+  const void *owner = has_own ? (void *)site->subject : &hooks[site->event->hook];
+  LLVMValueRef variable = map_get(memos, owner);
   if (variable)
     return variable;
   variable = emitter_add_variable(emitter, emitter->i64);
-  map_put(memos, call, variable);
+  map_put(memos, owner, variable);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
   LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(variable));
   LLVMSetCurrentDebugLocation2(builder, NULL);
@@ -110,9 +114,11 @@ static LLVMValueRef memo_variable(Emitter *emitter, const Site *site) {
 }
 
 static LLVMValueRef read_memo(Emitter *emitter, const Site *site) {
-  return site->phase == PHASE_PRE
-             ? LLVMConstNull(emitter->i64)
-             : LLVMBuildLoad2(emitter->builder, emitter->i64, memo_variable(emitter, site), "");
+  // A function's entry is an event of its own.
+  bool is_set = site->event->hook == HOOK_FUNCTION || event_has_phase(site->event, PHASE_PRE);
+  return site->phase == PHASE_POST && is_set
+             ? LLVMBuildLoad2(emitter->builder, emitter->i64, memo_variable(emitter, site), "")
+             : LLVMConstNull(emitter->i64);
 }
 
 // Sets `*memory` to the slot or pack that the hook may write to, if there is one.

@@ -20,7 +20,7 @@ typedef struct {
   LLVMValueRef sites, site_list, state;
   Tags tags;
   LLVMValueRef mailbox;
-  // From the current function and its calls to the variables that hold their memos.
+  // The variables that hold the memos of the current function.
   Map memos;
 } RunOutput;
 
