@@ -172,7 +172,7 @@ static void instrument(Rewrite rewrite, const Job *job, unsigned stages, Stage s
   rewrite.clean_up = stages >> stage > 1 ? CLEAN_UP_NONE
                      : is_final          ? CLEAN_UP_THOROUGH
                                          : CLEAN_UP_LIGHT;
-  rewrite.is_optimised_next = stage != STAGE_LATE && is_optimised(job);
+  rewrite.is_optimised_next = is_optimised(job) && !is_final;
   rewrite.is_seen_unoptimised_next = !is_optimised(job) && stages & 1U << STAGE_LATE;
   rewrite.chosen_stage = stage;
   if (rewrite.offload)

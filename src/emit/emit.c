@@ -73,6 +73,16 @@ static bool carries_tags(const Run *run, size_t function) {
   return run->has_tags && !run->functions.items[function].passed_over;
 }
 
+static void replace_callees(Emitter *emitter, const Values *originals) {
+  Map *callees = &emitter->body.callees;
+  for (size_t i = 0; callees->count && i < originals->count; i++) {
+    LLVMValueRef call = originals->items[i], callee = map_get(callees, call);
+    if (callee)
+      LLVMSetOperand(call, ir_operand_count(call) - 1, callee);
+  }
+  map_finish(callees);
+}
+
 static void emit_hooks(Emitter *emitter, size_t index, const Values *originals) {
   Plan *plan = emitter->plan;
   emitter->body.index = index;
@@ -85,6 +95,7 @@ static void emit_hooks(Emitter *emitter, size_t index, const Values *originals) 
     emit_part(emitter, run, index, PART_INSIDE);
   for (size_t i = plan->runs.count; i-- > 0;)
     emit_part(emitter, &plan->runs.items[i], index, PART_EXITS);
+  replace_callees(emitter, originals);
   FOR_EACH (run, &plan->runs)
     if (carries_tags(run, index))
       tags_end(emitter, run, originals);
@@ -109,7 +120,9 @@ static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *
 
   bool has_events = false;
   FOR_EACH (run, &plan->runs)
-    has_events |= run->functions.items[index].events.count || carries_tags(run, index);
+    has_events |=
+        run->functions.items[index].events.count || carries_tags(run, index) ||
+        (!run->functions.items[index].passed_over && tail_calls_are_fragile(tails, function));
   if (has_events) {
     emitter_enter(emitter, function);
     emit_hooks(emitter, index, &originals);

@@ -46,6 +46,9 @@ typedef struct {
   Map split_choices;
   // From original values to what the program now uses, and to the end of their post hook.
   Map replacements, hook_ends;
+  // From calls to the callee that hooks have chosen. It takes effect once all runs have had their
+  // hooks, each of which is to get the original's name.
+  Map callees;
   // From objects to what base_pointer_info returned, in the current run.
   Map base_infos;
   // From the headers of loops to the store that counts their trips.

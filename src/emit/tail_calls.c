@@ -16,7 +16,7 @@ typedef struct {
   Map watched;
   // Some hook is told when the function's locals go.
   bool are_locals_watched;
-  bool has_tools;
+  bool has_tools, is_fragile;
   // How many tail calls in a row have led to this call of the function. Null until it is needed.
   LLVMValueRef calls_in_a_row;
 } Restorer;
@@ -188,7 +188,7 @@ static bool is_worth_a_jump(const Restorer *restorer, LLVMValueRef call, const R
     return false;
   // A tool's counters are bound again at the end of a block, unless that returns.
   return order->has_hooks ||
-         (restorer->has_tools &&
+         ((restorer->has_tools || restorer->is_fragile) &&
           !LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(call))));
 }
 
@@ -209,9 +209,15 @@ static void restore(Restorer *restorer, LLVMValueRef call, bool chain_ends) {
   map_finish(&order.late);
 }
 
+bool tail_calls_are_fragile(const Tails *tails, LLVMValueRef function) {
+  return tails->is_optimised_next && map_get(&tails->by_function, function) &&
+         type_is(LLVMGetReturnType(LLVMGlobalGetValueType(function)), LLVMStructTypeKind);
+}
+
 void tail_calls_restore(Emitter *emitter, const Tails *tails, Values *originals) {
   Restorer restorer = {emitter, map_get(&tails->by_function, emitter->body.function),
-                       .originals = originals};
+                       .originals = originals,
+                       .is_fragile = tail_calls_are_fragile(tails, emitter->body.function)};
   if (!restorer.own)
     return;
   FOR_EACH (instruction, originals)

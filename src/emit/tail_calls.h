@@ -9,6 +9,9 @@
 #include "emit/emitter.h"
 #include "plan/tails.h"
 
+// Whether they need such a copy even without hooks. Once a struct's fields are in registers of
+// their own, the optimiser may fail to see that a function returns what its callee did.
+bool tail_calls_are_fragile(const Tails *tails, LLVMValueRef function);
 // Once all hooks are in the current function. `originals` are the program's instructions, and gets
 // their copies too.
 void tail_calls_restore(Emitter *emitter, const Tails *tails, Values *originals);

@@ -56,15 +56,21 @@ static LLVMValueRef idle_function_for(Emitter *emitter, LLVMValueRef call) {
   return function;
 }
 
+static LLVMValueRef build_callee(Emitter *emitter, const Site *site, const Fact *fact) {
+  LLVMValueRef replacement = map_get(&emitter->body.callees, site->subject);
+  return replacement ? replacement : fact->value;
+}
+
 // A call through a null pointer that the hook leaves alone must still fail.
 static void replace_callee(Emitter *emitter, const Site *site, const Fact *fact,
                            LLVMValueRef replacement) {
   LLVMBuilderRef builder = emitter->builder;
-  LLVMValueRef is_skipped = LLVMBuildAnd(builder, LLVMBuildIsNull(builder, replacement, ""),
-                                         LLVMBuildIsNotNull(builder, fact->value, ""), "");
-  LLVMSetOperand(site->subject, fact->operand,
-                 LLVMBuildSelect(builder, is_skipped, idle_function_for(emitter, site->subject),
-                                 replacement, ""));
+  LLVMValueRef is_skipped =
+      LLVMBuildAnd(builder, LLVMBuildIsNull(builder, replacement, ""),
+                   LLVMBuildIsNotNull(builder, build_callee(emitter, site, fact), ""), "");
+  map_put(&emitter->body.callees, site->subject,
+          LLVMBuildSelect(builder, is_skipped, idle_function_for(emitter, site->subject),
+                          replacement, ""));
 }
 
 static const char *reason_callee_pinned(const Site *site) {
@@ -86,6 +92,7 @@ static const char *reason_callee_pinned(const Site *site) {
 
 static Fact describe_callee(const Site *site) {
   Fact fact = fact_operand(site, ir_operand_count(site->subject) - 1);
+  fact.build = build_callee;
   fact.replace = replace_callee;
   bool is_wanted =
       hook_replaced_arguments(site_config(site)) & hook_role_set(&hooks[HOOK_CALL], ROLE_ADDRESS);

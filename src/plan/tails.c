@@ -238,7 +238,7 @@ static bool chain_ends(Tails *tails, LLVMValueRef call, int length) {
 }
 
 Tails tails_find(LLVMModuleRef module, bool is_optimised_next) {
-  Tails tails = {0};
+  Tails tails = {.is_optimised_next = is_optimised_next};
   FOR_EACH_FUNCTION (function, module) {
     if (LLVMIsDeclaration(function) || !may_end_in_jump(function))
       continue;

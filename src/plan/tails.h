@@ -35,6 +35,7 @@ typedef struct {
   VECTOR(TailCalls *) all;
   // Holds the calls whose callee's chain ends.
   Map ending_calls;
+  bool is_optimised_next;
 } Tails;
 
 // In optimised code they are among the calls that are marked `tail`.
