@@ -4,6 +4,8 @@
     csmith       a program computes the same when instrumented, and optimising it again changes
                  neither that nor the number of events
     counts       the counts that the kit derives equal one plain add for each event
+    mixes        under any tools, flags and linker, a program prints what it does when plain, and
+                 each tool counts what it does alone
     stress       a random module for each of four targets verifies when instrumented
     prototypes   the stubs compile, and clang lowers them to what the rewriter declares
 """
@@ -22,24 +24,12 @@ from pathlib import Path
 from typing import Callable
 
 import configs
+import mixes
+from running import Failure, run, terminating_program
 
 HERE = Path(__file__).resolve().parent
 TRIPLES = ["x86_64-pc-linux-gnu", "aarch64-linux-gnu", "i386-pc-linux-gnu", "amdgcn-amd-amdhsa"]
 OTHER_ABIS = ["x86_64-pc-windows-msvc", "arm64-apple-macosx", "riscv64-linux-gnu", "s390x-linux-gnu"]
-CSMITH_SIZE = "--max-funcs 3 --max-block-depth 3 --max-block-size 3 --max-array-dim 2 --max-expr-complexity 5"
-
-
-class Failure(Exception):
-    pass
-
-
-def run(folder: Path, command: str, timeout: float = 300) -> str:
-    result = subprocess.run(
-        command.split(), cwd=folder, capture_output=True, text=True, timeout=timeout
-    )
-    if result.returncode:
-        raise Failure(f"{command}: status {result.returncode}\n{result.stderr[:2000]}")
-    return result.stdout
 
 
 def write_config(folder: Path, seed: int) -> None:
@@ -60,22 +50,6 @@ def counting_runtime(empty_stubs: str) -> str:
 static unsigned long long events;
 __attribute__((destructor(101))) static void report(void) {{ printf("%llu\\n", events); }}
 {hooks}"""
-
-
-def terminating_program(folder: Path, seed: int, level: str) -> str:
-    """Makes program.bc and returns its output. Csmith's programs may loop forever, or crash."""
-    for attempt in range(100):
-        run(folder, f"csmith --seed {seed + 1000000 * attempt} {CSMITH_SIZE} -o program.c")
-        run(folder, f"clang -w -I/usr/include/csmith {level} -c -emit-llvm program.c")
-        run(folder, "clang -w -fuse-ld=lld program.bc -o plain")
-        try:
-            output = run(folder, "./plain", timeout=0.25)
-        except (Failure, subprocess.TimeoutExpired):
-            continue
-        # The optimiser may end an endless loop in `unreachable`, which can happen to exit with 0.
-        if output.startswith("checksum"):
-            return output
-    raise Failure("no program terminates")
 
 
 def check_csmith(folder: Path, seed: int) -> None:
@@ -158,6 +132,7 @@ def check_prototypes(folder: Path, seed: int) -> None:
 CHECKS: dict[str, Callable[[Path, int], None]] = {
     "csmith": check_csmith,
     "counts": check_counts,
+    "mixes": mixes.check,
     "stress": check_stress,
     "prototypes": check_prototypes,
 }
