@@ -22,7 +22,8 @@ embedded = custom_target(
 
 # These need no LLVM, so the fuzzers build them alone.
 config_sources = files(
-  'catalog/hooks.c', 'catalog/numbers.c', 'catalog/options.c', 'catalog/signature.c',
+  'catalog/hooks.c', 'catalog/numbers.c', 'catalog/options.c', 'catalog/settings.c',
+  'catalog/signature.c',
   'config/config.c', 'config/declared.c',
   'config/filter_evaluate.c', 'config/filter_parse.c', 'config/prototype.c',
   'config/read.c',
@@ -40,7 +41,7 @@ result_writer_sources = files(
 
 sources = result_writer_sources + files(
   'assemble.c', 'rewrite.c',
-  'cargo/linker.c', 'cargo/rustc.c',
+  'cargo/linker.c', 'cargo/options.c', 'cargo/rustc.c',
   'cli/arguments.c', 'cli/attach.c', 'cli/cargo.c', 'cli/cc.c', 'cli/check_config.c',
   'cli/completion.c', 'cli/default_config.c', 'cli/dispatch.c', 'cli/gen_stubs.c', 'cli/help.c',
   'cli/recipe_options.c', 'cli/report.c', 'cli/rewrite.c', 'cli/tools.c',

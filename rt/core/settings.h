@@ -6,9 +6,6 @@
 #include "abi/settings_table.h"
 #include "core/log.h"
 
-#define SETTING_ID(name, ...) SETTING_##name,
-typedef enum { SETTINGS(SETTING_ID) SETTING_COUNT } SettingId;
-
 typedef enum { FILL_DISCARD, FILL_RING, FILL_STREAM } FillPolicy;
 enum { TIMER_CPUTIME, TIMER_REALTIME };
 

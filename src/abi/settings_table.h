@@ -47,4 +47,7 @@ enum {
   ROW(SYSFS_PATH, AS_TEXT, "/sys", FOR_TRACE, "", "For trace: where sysfs, with the files of the GPUs, is mounted.")
 // clang-format on
 
+#define SETTING_ID(name, ...) SETTING_##name,
+typedef enum { SETTINGS(SETTING_ID) SETTING_COUNT } SettingId;
+
 #endif

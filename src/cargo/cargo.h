@@ -11,9 +11,10 @@
 #define CARGO_OPTIONS "__INSTRUMENTOR_CARGO_OPTIONS"
 // Changes with the options and their files. Cargo rebuilds a crate that was built with another.
 #define CARGO_DIGEST "__INSTRUMENTOR_CARGO_DIGEST"
-// For one crate: the real linker; the flags for clang; and, if set, that it runs during the build.
+// For one crate: the real linker; the level of optimisation; and, if set, that it runs during the
+// build.
 #define CARGO_LINKER "__INSTRUMENTOR_CARGO_LINKER"
-#define CARGO_FLAGS "__INSTRUMENTOR_CARGO_FLAGS"
+#define CARGO_LEVEL "__INSTRUMENTOR_CARGO_LEVEL"
 #define CARGO_IS_PLAIN "__INSTRUMENTOR_CARGO_IS_PLAIN"
 #define CARGO_SEPARATOR "\x1f"
 

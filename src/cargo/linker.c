@@ -1,5 +1,6 @@
 #include "cargo/cargo.h"
 
+#include "ir/module.h"
 #include "support/archive.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -18,7 +19,15 @@ static char *new_temporary(const char *extension) {
   return string_format("%s/%u%s", folder_for_temporaries(), count++, extension);
 }
 
-static Strings compiler_command(void) {
+// Rust has names of its own for targets, such as riscv64gc. The bitcode has LLVM's.
+static void add_target(Strings *command, const Member *bitcode) {
+  char *triple = ir_bitcode_triple(bitcode->bytes, bitcode->length);
+  if (triple)
+    vector_push(command, string_format("--target=%s", triple));
+  free(triple);
+}
+
+static Strings compiler_command(const Member *bitcode) {
   Strings command = {0};
   if (getenv(CARGO_IS_PLAIN)) {
     vector_push(&command, installation_llvm_program("clang"));
@@ -29,7 +38,8 @@ static Strings compiler_command(void) {
     strings_add_all(&command, &options);
     strings_finish(&options);
   }
-  strings_add_words(&command, variable_or(CARGO_FLAGS, ""));
+  vector_push(&command, string_format("-O%s", variable_or(CARGO_LEVEL, "0")));
+  add_target(&command, bitcode);
   strings_add_words(&command, "-fPIC -ffunction-sections -fdata-sections -Wno-override-module -c");
   return command;
 }
@@ -50,7 +60,7 @@ static char *object_of(const Member *member, const char *origin) {
   if (!member_is_bitcode(member))
     return copy;
   char *object = new_temporary(".o");
-  Strings command = compiler_command();
+  Strings command = compiler_command(member);
   vector_push(&command, copy);
   strings_add(&command, "-o");
   strings_add(&command, object);

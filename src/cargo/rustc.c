@@ -1,25 +1,14 @@
 #include "cargo/cargo.h"
 
+#include "cargo/options.h"
 #include "driver/jobs.h"
 #include "support/file.h"
 #include "support/installation.h"
 #include "support/output.h"
 #include "support/process.h"
 
-// Cargo passes each as two words, such as "-C" and "opt-level=3". Empty if it is absent.
 static const char *codegen_option(const Strings *words, const char *prefix) {
-  const char *value = "";
-  for (size_t i = 1; i < words->count; i++)
-    if (string_equals(words->items[i - 1], "-C") && string_starts_with(words->items[i], prefix))
-      value = words->items[i] + strlen(prefix);
-  return value;
-}
-
-static bool has_pair(const Strings *words, const char *option, const char *value) {
-  for (size_t i = 1; i < words->count; i++)
-    if (string_equals(words->items[i - 1], option) && string_equals(words->items[i], value))
-      return true;
-  return false;
+  return options_value(words, "-C", prefix);
 }
 
 static bool makes_code(const Strings *words) {
@@ -31,27 +20,30 @@ static bool makes_code(const Strings *words) {
 
 static bool runs_during_build(const Strings *words) {
   return string_starts_with(job_value(words, "--crate-name"), "build_script_") ||
-         has_pair(words, "--crate-type", "proc-macro") || has_pair(words, "--extern", "proc_macro");
+         options_have(words, "--crate-type", "proc-macro") ||
+         options_have(words, "--extern", "proc_macro");
 }
 
 static void tell_linker(const Strings *words) {
-  const char *level = codegen_option(words, "opt-level="), *target = job_value(words, "--target"),
+  const char *level = codegen_option(words, "opt-level="),
              *linker = codegen_option(words, "linker=");
-  char *flags = string_format("-O%s %s%s", *level ? level : "0", target ? "--target=" : "",
-                              target ? target : "");
-  setenv(CARGO_FLAGS, flags, true);
-  free(flags);
+  setenv(CARGO_LEVEL, *level ? level : "0", true);
   if (*linker)
     setenv(CARGO_LINKER, linker, true);
   if (runs_during_build(words))
     setenv(CARGO_IS_PLAIN, "1", true);
 }
 
+// Each of these would make machine code before we see the bitcode.
+static bool is_withheld(const char *option) {
+  return string_starts_with(option, "incremental=") || string_starts_with(option, "lto");
+}
+
 static Strings rustc_command(const Strings *words) {
   Strings command = {0};
   for (size_t i = 0; i < words->count; i++)
     if (string_equals(words->items[i], "-C") && i + 1 < words->count &&
-        string_starts_with(words->items[i + 1], "incremental="))
+        is_withheld(words->items[i + 1]))
       i++;
     else
       strings_add(&command, words->items[i]);
@@ -82,10 +74,7 @@ static void depend_on_digest(const Strings *words) {
   free(path);
 }
 
-int cargo_run_rustc(const Strings *words) {
-  // With --dependencies, a crate of the workspace passes through here twice.
-  if (!makes_code(words) || !string_ends_with(words->items[0], "rustc"))
-    return process_run(words, NULL);
+static int compile_crate(const Strings *words) {
   tell_linker(words);
   Strings command = rustc_command(words);
   int status = process_run(&command, NULL);
@@ -93,10 +82,20 @@ int cargo_run_rustc(const Strings *words) {
   if (status)
     return status;
   depend_on_digest(words);
-  if (has_pair(words, "--crate-type", "staticlib")) {
+  if (options_have(words, "--crate-type", "staticlib")) {
     char *path = output_path(words, "lib", ".a");
     status = cargo_finish_library(path);
     free(path);
   }
+  return status;
+}
+
+int cargo_run_rustc(const Strings *words) {
+  // With --dependencies, a crate of the workspace passes through here twice.
+  if (!makes_code(words) || !string_ends_with(words->items[0], "rustc"))
+    return process_run(words, NULL);
+  Strings spelt = options_spell_out(words);
+  int status = compile_crate(&spelt);
+  strings_finish(&spelt);
   return status;
 }

@@ -2,7 +2,7 @@
 
 #include "build.h"
 #include "cargo/cargo.h"
-#include "driver/jobs.h"
+#include "cargo/options.h"
 #include "link/declarations.h"
 #include "recipe/luggage.h"
 #include "support/file.h"
@@ -54,18 +54,28 @@ static void configure_profile(Strings *command, const char *profile, bool with_d
                 string_format("--config=profile.%s.package.\"*\".codegen-units=97", profile));
 }
 
+static void append_to_variable(const char *name, const char *option, const char *value) {
+  const char *given = getenv(name);
+  if (!given)
+    return;
+  // The option starts with its separator.
+  char *longer = string_format("%s%s%s", given, *given ? option : option + 1, value);
+  setenv(name, longer, true);
+  free(longer);
+}
+
 // Rustdoc links its tests without cargo's wrapper.
 static void configure_rustdoc(Strings *command, const char *self) {
-  const char *given = getenv("RUSTDOCFLAGS");
-  char *flags = string_format("%s -Clinker=%s", given ? given : "", self);
+  char *linker = string_format("linker=%s", self);
   Text setting = {0};
   text_append(&setting, "--config=build.rustdocflags=[\"-C\",");
-  text_append_json(&setting, strstr(flags, " -Clinker=") + strlen(" -C"));
+  text_append_json(&setting, linker);
   text_append(&setting, "]");
   vector_push(command, text_release(&setting));
-  if (given)
-    setenv("RUSTDOCFLAGS", flags, true);
-  free(flags);
+  // Either of these takes the place of that setting.
+  append_to_variable("RUSTDOCFLAGS", " -C", linker);
+  append_to_variable("CARGO_ENCODED_RUSTDOCFLAGS", CARGO_SEPARATOR "-C", linker);
+  free(linker);
 }
 
 static int run(const Arguments *arguments) {
@@ -81,10 +91,13 @@ static int run(const Arguments *arguments) {
   // A toolchain's name must come first.
   if (*words->items[0] == '+')
     strings_add(&command, words->items[next++]);
-  const char *profiles[] = {"dev", "release", job_value(words, "--profile")};
+  Strings spelt = options_spell_out(words);
+  const char *profiles[] = {"dev", "release", "test", "bench",
+                            options_value(&spelt, "--profile", "")};
   FOR_EACH_IN_ARRAY (profile, profiles)
-    if (*profile)
+    if (**profile)
       configure_profile(&command, *profile, with_dependencies);
+  strings_finish(&spelt);
   configure_rustdoc(&command, self);
   while (next < words->count)
     strings_add(&command, words->items[next++]);

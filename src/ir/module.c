@@ -8,6 +8,7 @@
 #include "support/guard.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Linker.h>
 #include <llvm-c/Support.h>
@@ -111,6 +112,30 @@ LLVMModuleRef ir_module_parse(LLVMContextRef context, const char *name, Text *co
   LLVMSetModuleIdentifier(module, source, strlen(source));
   free(source);
   return module;
+}
+
+static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
+  (void)diagnostic, (void)context;
+}
+
+LLVMContextRef ir_context_create_silent(void) {
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
+  return context;
+}
+
+char *ir_bitcode_triple(const char *bytes, size_t length) {
+  LLVMContextRef context = ir_context_create_silent();
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(bytes, length, "", false);
+  LLVMModuleRef module;
+  char *triple = NULL;
+  // The module takes the buffer over.
+  if (LLVMGetBitcodeModuleInContext2(context, buffer, &module))
+    LLVMDisposeMemoryBuffer(buffer);
+  else
+    triple = string_copy(LLVMGetTarget(module));
+  LLVMContextDispose(context);
+  return triple;
 }
 
 char *ir_module_find_defect(LLVMModuleRef module) {

@@ -6,6 +6,8 @@
 
 // The context reports LLVM's diagnostics as ours.
 LLVMContextRef ir_context_create(void);
+// For a look at bitcode that another program will complain of, if need be.
+LLVMContextRef ir_context_create_silent(void);
 
 // In a context of its own.
 LLVMModuleRef ir_module_create_empty(const char *triple);
@@ -18,6 +20,9 @@ void ir_module_allow_debug_info(LLVMModuleRef module);
 
 // `contents` is untrusted bitcode or text. The result is not verified.
 LLVMModuleRef ir_module_parse(LLVMContextRef context, const char *name, Text *contents);
+
+// Reads only the head of the bitcode, and is null if that cannot be done. The caller frees it.
+char *ir_bitcode_triple(const char *bytes, size_t length);
 
 // Returns what the verifier found, and in which function, or null. The caller frees it.
 char *ir_module_find_defect(LLVMModuleRef module);

@@ -97,6 +97,9 @@ bool target_always_has_feature(const Target *target, const char *feature) {
     return string_is_one_of(feature, "+cmov +cx8 +fxsr +mmx +sse +sse2 +x87");
   if (target->processor == PROCESSOR_AARCH64)
     return string_is_one_of(feature, "+fp-armv8 +neon +outline-atomics +v8a");
+  // Clang spells out what other features imply, and rustc does not.
+  if (target->processor == PROCESSOR_RISCV64)
+    return string_is_one_of(feature, "+64bit +i +relax +zaamo +zalrsc +zca +zcd +zicsr +zmmul");
   return target->is_nvptx && string_starts_with(feature, "+ptx");
 }
 
