@@ -76,7 +76,8 @@ static void sort_steps(const Restorer *restorer, LLVMValueRef call, Reordering *
       map_put(&order->late, variable, call);
     order->has_hooks |= is_ours;
     order->only_counts &= !is_ours || only_counts(restorer->emitter, *step);
-    order->needs_result |= is_ours && is_late;
+    // The result may also pass through memory that a hook has put in the place of a local.
+    order->needs_result |= is_late && (is_ours || (LLVMIsAStoreInst(*step) && !variable));
   }
 }
 

@@ -25,13 +25,21 @@ static void add_edge(Loop *loop, Edges *edges, Edge edge) {
   vector_push(edges, edge);
 }
 
-// A jump back to the header has the loop's notes.
-static LLVMMetadataRef start_of_statement(LLVMBasicBlockRef header) {
-  FOR_EACH_USE (use, LLVMBasicBlockAsValue(header)) {
+static LLVMMetadataRef place_in_notes(LLVMValueRef jump) {
+  LLVMValueRef start = metadata_operand(instruction_loop_notes(jump), 1);
+  LLVMMetadataRef place = start ? LLVMValueAsMetadata(start) : NULL;
+  return place && LLVMGetMetadataKind(place) == LLVMDILocationMetadataKind ? place : NULL;
+}
+
+// A jump back has the loop's notes. After an earlier rewrite, it may be one of ours or lead to one.
+static LLVMMetadataRef start_of_statement(const Graph *graph, uint32_t header) {
+  FOR_EACH (latch, &graph->items[header].predecessors)
+    if (*latch >= header && place_in_notes(terminator_of(graph, *latch)))
+      return place_in_notes(terminator_of(graph, *latch));
+  FOR_EACH_USE (use, LLVMBasicBlockAsValue(graph->items[header].block)) {
     LLVMValueRef jump = LLVMIsAInstruction(LLVMGetUser(use));
-    LLVMValueRef start = jump ? metadata_operand(instruction_loop_notes(jump), 1) : NULL;
-    if (start && LLVMGetMetadataKind(LLVMValueAsMetadata(start)) == LLVMDILocationMetadataKind)
-      return LLVMValueAsMetadata(start);
+    if (jump && !graph_find(graph, LLVMGetInstructionParent(jump)) && place_in_notes(jump))
+      return place_in_notes(jump);
   }
   return NULL;
 }
@@ -155,7 +163,7 @@ Loops loops_find(LLVMValueRef function, Mark earlier_code) {
     by_header[i] = &loops.items[loops.count++];
     *by_header[i] = (Loop){node->block, outer ? outer->depth + 1 : 1,
                            .to_body = find_way_to_body(&graph, (int32_t)i),
-                           .place = start_of_statement(node->block)};
+                           .place = start_of_statement(&graph, i)};
   }
   for (uint32_t i = 0; count && i < graph.count; i++)
     for (unsigned j = 0; j < graph.items[i].successors.count; j++)

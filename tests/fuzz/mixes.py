@@ -41,7 +41,7 @@ def example(name: str, tool: str = "", columns: str = "") -> Tool:
 
 
 TWICE = Tool(f"--runtime {ROOT}/tests/support/counted_twice.c")
-TAINT = example("taint_tracker")
+TAINT, ADDRESSES = example("taint_tracker"), example("address_checker")
 TOOLS = [
     Tool("--tool coverage", "coverage", "count", is_early=True),
     Tool("--tool loops", "loops", "entries trips least_trips most_trips nesting", is_early=True),
@@ -55,9 +55,10 @@ TOOLS = [
     Tool("--tool causal"),
     TWICE,
     TAINT,
+    ADDRESSES,
     example("stores", "stores", "writes bytes"),
     example("leak_finder", "leaks", "bytes blocks"),
-    *map(example, ["address_checker", "false_sharing", "mock_time", "stack_high_water"]),
+    *map(example, ["false_sharing", "mock_time", "stack_high_water"]),
 ]
 
 
@@ -138,9 +139,9 @@ def check(folder: Path, seed: int) -> None:
     options = " ".join(tool.option for tool in mix) + stage
     (folder / "case.txt").write_text(f"{build}\n{options}\n")
     build.make(folder, "clang", "plain")
-    # A hook on the addition in `n + sum(n - 1)` needs the call to return.
-    sees_additions = TAINT in mix and (stage or "-flto" in build.flags)
-    depth, expected = run_plain(folder, SHALLOW if sees_additions else DEEP)
+    # Before optimisation, these two watch what a function does with its callee's result.
+    needs_returns = (TAINT in mix or ADDRESSES in mix) and (stage or "-flto" in build.flags)
+    depth, expected = run_plain(folder, SHALLOW if needs_returns else DEEP)
     if run_with(folder, build, options, "mix", depth) != expected:
         raise Failure("the output differs from the plain build's")
     if TWICE in mix:
