@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
 #include "abi/perf_events.h"
-#include "abi/settings_table.h"
 #include "build.h"
+#include "catalog/settings.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/installation.h"
@@ -25,12 +25,7 @@ static void append_tool(Text *text, const char *name) {
 }
 
 static void append_settings(Text *text) {
-#define SETTING_ROW(name, type, fallback, users, choices, description)                             \
-  {#name, fallback, description},
-  static const struct {
-    const char *name, *fallback, *description;
-  } settings[] = {SETTINGS(SETTING_ROW)};
-  FOR_EACH_IN_ARRAY (setting, settings) {
+  FOR_EACH_IN_ARRAY (setting, setting_texts) {
     const char *end = strstr(setting->description, ". ");
     text_printf(
         text, "  " SETTING_PREFIX "%s=%s\n      %.*s\n", setting->name, setting->fallback,

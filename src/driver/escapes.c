@@ -1,5 +1,6 @@
 #include "driver/escapes.h"
 
+#include "catalog/options.h"
 #include "ir/module.h"
 #include "plan/marks.h"
 #include "support/archive.h"
@@ -7,34 +8,25 @@
 #include "support/file.h"
 
 #include <llvm-c/BitReader.h>
-#include <sys/stat.h>
-
-static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
-  (void)diagnostic, (void)context;
-}
 
 // What cannot be read is for the linker to complain of.
 static bool is_plain_bitcode(const Member *member) {
   if (!member_is_bitcode(member))
     return false;
-  LLVMContextRef context = LLVMContextCreate();
-  LLVMContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
+  LLVMContextRef context = ir_context_create_silent();
   LLVMMemoryBufferRef buffer =
       LLVMCreateMemoryBufferWithMemoryRange(member->bytes, member->length, "", false);
   LLVMModuleRef module;
-  bool is_plain =
-      !memmem(member->bytes, member->length, "__instrumentor_", strlen("__instrumentor_")) &&
-      !LLVMParseBitcodeInContext2(context, buffer, &module) && !module_is_instrumented(module);
+  bool is_plain = !memmem(member->bytes, member->length, DEFAULT_PREFIX, strlen(DEFAULT_PREFIX)) &&
+                  !LLVMParseBitcodeInContext2(context, buffer, &module) &&
+                  !module_is_instrumented(module);
   LLVMContextDispose(context);
   LLVMDisposeMemoryBuffer(buffer);
   return is_plain;
 }
 
 static void check_input(const char *path) {
-  struct stat status;
-  Text contents = {0};
-  if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-    file_try_read(path, NO_SIZE_LIMIT, &contents);
+  Text contents = file_map(path);
   Members members = archive_members(&contents);
   bool has_plain = false;
   FOR_EACH (member, &members)
@@ -45,7 +37,7 @@ static void check_input(const char *path) {
              "Compile its source with instrumentor, or pass it through 'instrumentor rewrite'.",
              path);
   vector_finish(&members);
-  text_finish(&contents);
+  file_unmap(&contents);
 }
 
 // The system's libraries are large, and are not the user's to instrument.

@@ -48,7 +48,6 @@ void preprocessed_mend_command(Strings *words) {
         *source = *received;
         *received = string_format("--runtime=%s", tag.runtime);
       }
-    tag_finish(&tag);
   }
 }
 
@@ -62,6 +61,5 @@ void preprocessed_take_luggage(JobList *list) {
         free(*word);
         *word = string_format("%s%s", option, tag.folder);
       }
-    tag_finish(&tag);
   }
 }

@@ -1,7 +1,7 @@
 #include "generate/reference.h"
 
-#include "abi/settings_table.h"
 #include "catalog/options.h"
+#include "catalog/settings.h"
 #include "catalog/signature.h"
 
 static const char *tier_mark(Tier tier) {
@@ -64,12 +64,7 @@ void manual_append_options(Text *text) {
 }
 
 void manual_append_settings(Text *text) {
-#define SETTING_ROW(name, type, fallback, users, choices, description)                             \
-  {#name, fallback, description},
-  static const struct {
-    const char *name, *fallback, *description;
-  } settings[] = {SETTINGS(SETTING_ROW)};
-  FOR_EACH_IN_ARRAY (setting, settings) {
+  FOR_EACH_IN_ARRAY (setting, setting_texts) {
     text_printf(text, "\n`" SETTING_PREFIX "%s`", setting->name);
     if (*setting->fallback)
       text_printf(text, ", default `%s`", setting->fallback);

@@ -5,6 +5,7 @@
 #include "link/shipped.h"
 #include "recipe/files.h"
 #include "support/file.h"
+#include "support/map.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -94,7 +95,7 @@ static Text read_hex(const char **cursor) {
   return bytes;
 }
 
-Tag luggage_unpack(const char *path) {
+static Tag unpack(const char *path) {
   Text source = {0};
   file_try_read(path, NO_SIZE_LIMIT, &source);
   const char *cursor = strstr(text_string(&source), opening);
@@ -117,8 +118,13 @@ Tag luggage_unpack(const char *path) {
   return tag;
 }
 
-void tag_finish(Tag *tag) {
-  free(tag->folder);
-  free(tag->source);
-  free(tag->runtime);
+Tag luggage_unpack(const char *path) {
+  static StringMap unpacked;
+  Tag *tag = string_map_get(&unpacked, path);
+  if (!tag) {
+    tag = allocate(1, sizeof *tag);
+    *tag = unpack(path);
+    string_map_put(&unpacked, path, tag);
+  }
+  return *tag;
 }

@@ -14,8 +14,8 @@ typedef struct {
   char *folder, *source, *runtime;
 } Tag;
 
-// If the file has luggage, that stands in for the recipe's files from now on.
+// If the file has luggage, that stands in for the recipe's files from now on. Each file is read
+// once, and its tag lasts as long as the program.
 Tag luggage_unpack(const char *path);
-void tag_finish(Tag *tag);
 
 #endif

@@ -14,7 +14,7 @@ void json_write_key(JsonWriter *json, const Layout *layout, Names *names, const 
   if (parts & PART_LINE)
     json_write_count(json, "line", key->line);
   if (parts & PART_CATEGORY || *key->category)
-    json_write_string(json, RESULT_CATEGORY_KEY, *key->category ? key->category : "program");
+    json_write_string(json, RESULT_CATEGORY_KEY, category_name(key->category));
   if (parts & PART_OWNER && key->owner)
     owner_write(json, key->owner);
   if (parts & PART_LABEL && layout->label)

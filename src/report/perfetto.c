@@ -179,7 +179,7 @@ static void begin_span(const Span *span, void *context) {
       names_function(&tracer->names, &(Key){.function = kind->name, .category = kind->category}));
   // Perfetto leaves a call without a category out of what it exports.
   put_number(&tracer->part, EVENT_CATEGORY_ID,
-             id_of(tracer, INTERNED_CATEGORY, *kind->category ? kind->category : "program"));
+             id_of(tracer, INTERNED_CATEGORY, category_name(kind->category)));
   put_number(&tracer->part, EVENT_NAME_ID, name);
   if (span->amount) {
     put_text(&tracer->detail, ANNOTATION_NAME, RESULT_BYTES_SENT_KEY);

@@ -54,6 +54,11 @@ typedef struct {
   size_t slot_count;
 } RowSet;
 
+// What reports call a category. The program's own functions have an empty one.
+static inline const char *category_name(const char *category) {
+  return *category ? category : "program";
+}
+
 // The key with only these of its parts.
 Key key_reduce(Key key, unsigned parts);
 bool keys_equal(const Key *left, const Key *right);

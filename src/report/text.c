@@ -124,10 +124,7 @@ static void add_row(Page *page, const Table *table, const Row *row) {
   if (table->parts & PART_OWNER)
     add_owner(page, row ? row->key.owner : NULL, division_name(page->results->request->division));
   if (table->parts & PART_CATEGORY)
-    grid_add(&page->grid, CELL_TEXT, "%s",
-             !row                 ? "category"
-             : *row->key.category ? row->key.category
-                                  : "program");
+    grid_add(&page->grid, CELL_TEXT, "%s", row ? category_name(row->key.category) : "category");
   if (table->parts & PART_LABEL)
     grid_add(&page->grid, CELL_NAME, "%s", row ? row->key.label : page->layout->label);
   add_place(page, row ? &row->key : NULL, table->parts);

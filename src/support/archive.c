@@ -5,13 +5,14 @@
 
 Members archive_members(const Text *contents) {
   Members members = {0};
-  if (!string_starts_with(text_string(contents), ARMAG)) {
+  if (contents->length < SARMAG || memcmp(contents->data, ARMAG, SARMAG) != 0) {
     vector_push(&members, (Member){contents->data, contents->length});
     return members;
   }
   for (size_t at = SARMAG; at + sizeof(struct ar_hdr) <= contents->length;) {
     const struct ar_hdr *header = (const struct ar_hdr *)(contents->data + at);
-    size_t length = strtoul(header->ar_size, NULL, 10);
+    char digits[sizeof header->ar_size + 1] = {0};
+    size_t length = strtoul(memcpy(digits, header->ar_size, sizeof header->ar_size), NULL, 10);
     at += sizeof *header;
     if (length > contents->length - at)
       break;

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,6 +73,23 @@ Text file_read(const char *path) {
     fatal("%s: cannot read: %s\n%s", file_display_name(path), strerror(error),
           error == EISDIR ? "Name a file, not a folder." : "Check the path and its permissions.");
   return contents;
+}
+
+Text file_map(const char *path) {
+  struct stat status;
+  int descriptor =
+      stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  if (descriptor < 0)
+    return (Text){0};
+  void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  close(descriptor);
+  return bytes == MAP_FAILED ? (Text){0} : (Text){bytes, (size_t)status.st_size, 0};
+}
+
+void file_unmap(Text *contents) {
+  if (contents->data)
+    munmap(contents->data, contents->length);
+  *contents = (Text){0};
 }
 
 bool file_exists(const char *path) {

@@ -13,6 +13,10 @@ int descriptor_write_all(int descriptor, const char *bytes, size_t length);
 int file_try_read(const char *path, size_t limit, Text *contents);
 // Failure is fatal.
 Text file_read(const char *path);
+// Only the pages that are looked at are read. Empty unless it is a regular file that can be read.
+// The contents have no terminator, and go back through file_unmap.
+Text file_map(const char *path);
+void file_unmap(Text *contents);
 bool file_exists(const char *path);
 // Adds the file's contents to the hash, or that it cannot be read.
 uint64_t file_hash(uint64_t hash, const char *path);
