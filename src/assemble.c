@@ -42,17 +42,19 @@ static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
   if (plan->target.is_gpu)
     lowering->kernels = kernels_find(&plan->locator, &table);
   linker->inlines |= counts_lower(lowering, &table);
-  Text bytes = count_table_serialize(&table);
-  Values descriptors = {0};
+  ModuleContents contents = {.table = count_table_serialize(&table),
+                             .counter_count = table.counter_count,
+                             .cache = lowering->cache,
+                             .is_mixed = lowering->is_mixed};
   FOR_EACH (tool, &lowering->tools)
-    vector_push(&descriptors, tool->descriptor);
+    vector_push(&contents.tools, tool->descriptor);
   if (plan->target.is_gpu)
-    offload_define_counters(offload, lowering->anchor, &bytes, table.counter_count,
+    offload_define_counters(offload, lowering->anchor, &contents.table, table.counter_count,
                             &lowering->kernels.names);
   else
-    kit_define_module(lowering->anchor, &descriptors, &bytes, table.counter_count, lowering->cache);
-  vector_finish(&descriptors);
-  text_finish(&bytes);
+    kit_define_module(lowering->anchor, &contents);
+  vector_finish(&contents.tools);
+  text_finish(&contents.table);
   count_table_finish(&table);
   kernels_finish(&lowering->kernels);
   map_finish(&lowering->site_tables);

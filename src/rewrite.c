@@ -89,7 +89,7 @@ static bool depends_on_locals(const Config *config) {
 // Without optimisation, the late stage is to see the accesses to locals. So they stay in memory if
 // that is all the same to the mid stage.
 static bool should_promote_locals(const Pipeline *pipeline) {
-  if (!pipeline->rewrite->is_seen_unoptimised_next)
+  if (!pipeline->rewrite->is_late_stage_unoptimised)
     return true;
   FOR_EACH (part, &pipeline->preparation.parts)
     FOR_EACH (config, &part->configs)
@@ -164,7 +164,10 @@ static bool is_optimised_next(const Pipeline *pipeline) {
 static void emit(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
   pipeline->lowering =
-      (Lowering){.plan = &pipeline->plan, .is_early = stage_is_early(rewrite->chosen_stage)};
+      (Lowering){.plan = &pipeline->plan,
+                 .is_early = stage_is_early(rewrite->chosen_stage),
+                 .is_mixed = rewrite->stage == STAGE_LATE && pipeline->plan.earlier_code.node &&
+                             !rewrite->is_late_stage_unoptimised};
   if (has_tools(&pipeline->preparation))
     effects_note_promises(&pipeline->lowering.effects, pipeline->module);
   Emitter emitter;

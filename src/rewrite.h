@@ -22,8 +22,10 @@ typedef struct {
 
   // The input is fresh from clang, so it is valid; and what it has had already is left out.
   bool is_from_compiler;
-  // The compiler will optimise the output; or it will not, and the late stage is still to come.
-  bool is_optimised_next, is_seen_unoptimised_next;
+  // The compiler will optimise the output.
+  bool is_optimised_next;
+  // Some runtime is for the late stage, and the compiler does not optimise before that.
+  bool is_late_stage_unoptimised;
   Offload *offload;
   // Optional: receives the files, besides the input, that the output depends on.
   Strings *dependencies;

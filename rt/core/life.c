@@ -125,10 +125,19 @@ void life_add_tool(Copy *copy, const KitTool *kit) {
     kit->callbacks[ON_PROCESS_START]();
 }
 
+static void note_mixed_code(Tool *tool) {
+  tool->saw_mixed_code = true;
+  if (tool->record)
+    tool->record->saw_mixed_code = true;
+}
+
 void __instrumentor_core_add_module(const KitModule *module) {
   Copy *copy = life_own_copy();
-  for (const KitTool *const *kit = module->tools; copy && *kit; kit++)
+  for (const KitTool *const *kit = module->tools; copy && *kit; kit++) {
     life_add_tool(copy, *kit);
+    if (module->is_mixed && *(*kit)->handle)
+      note_mixed_code(*(*kit)->handle);
+  }
   // Even a module that never runs has lines to list.
   Lock lock;
   if (copy && module->table && life_lock(copy, &lock)) {

@@ -26,6 +26,8 @@ typedef struct Tool {
   // The store's name for this tool, or "".
   char store_name[LONGEST_NAME];
   HeldFile stream;
+  // As in its record, and for the records of later recordings.
+  bool saw_mixed_code;
 } Tool;
 
 typedef struct ToolUse {

@@ -150,6 +150,7 @@ static void record(Process *process, Tool *tool) {
         .shape = shape, .stem = store_intern_text(store, stem), .has_own_name = !failure};
     publish(store, shape, &store_header(&store->view)->tools, object);
   }
+  tool->record->saw_mixed_code |= tool->saw_mixed_code;
   tool->unclaimed_tracks = tool->record->tracks;
   log_message(&process->log, LOG_DEBUG, "the %s tool has started in process %u",
               shape_text(tool->shape, SHAPE_NAME), (unsigned)process->identity.pid);

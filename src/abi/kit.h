@@ -94,6 +94,8 @@ typedef struct {
   uint64_t *spare_counters;
   // Null unless the code uses one.
   KitCache *cache;
+  // The code was optimised with an earlier stage's hooks in it.
+  uintptr_t is_mixed;
 } KitModule;
 
 // Instrumented code finds its thread's counters, or its call stack, through a thread-local word.

@@ -131,6 +131,8 @@ void result_write_rest(ResultWriter *writer, const StoreTool *tool) {
     put_member(writer, "samples", writer->samples);
   if (columns.shape->calls == CALLS_IN_TIMELINE && writer->dropped)
     write_losses(writer, tool);
+  if (tool->saw_mixed_code)
+    put(writer, ",\"" RESULT_MIXED_KEY "\":true");
   write_origin(writer);
   put(writer, "}\n");
   writer->flush(writer);

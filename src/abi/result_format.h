@@ -14,6 +14,8 @@ enum {
 // The id of the thread that a record is of, and so its callees are. Of several threads, it has a
 // list of [id, value of each column] instead. The id 0 stands for threads that were not kept apart.
 #define RESULT_THREAD_KEY "thread"
+// The tool saw code that was optimised with the hooks of an earlier stage in it.
+#define RESULT_MIXED_KEY "saw_mixed_code"
 #define RESULT_SHARES_KEY "by_thread"
 #define RESULT_CATEGORY_KEY "category"
 // It marks the record of a line under a call path.

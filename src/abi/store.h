@@ -106,6 +106,8 @@ typedef struct {
   uint8_t is_in_result;
   // Some of its events are in a stream.
   uint8_t has_stream;
+  // See RESULT_MIXED_KEY.
+  uint8_t saw_mixed_code;
   // The ticks that timing COSTED_CALLS calls adds to them, and to their caller.
   uint32_t cost_to_callee, cost_to_caller;
   uint64_t earlier_size, earlier_dropped;

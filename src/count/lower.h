@@ -27,7 +27,8 @@ typedef struct {
   LLVMValueRef anchor;
   // Set by counts_lower, if the code uses a KitCache.
   LLVMValueRef cache;
-  bool is_early;
+  // See Placer and KitModule.
+  bool is_early, is_mixed;
   // Empty on the host.
   Kernels kernels;
 } Lowering;

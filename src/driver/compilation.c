@@ -173,7 +173,7 @@ static void instrument(Rewrite rewrite, const Job *job, unsigned stages, Stage s
                      : is_final          ? CLEAN_UP_THOROUGH
                                          : CLEAN_UP_LIGHT;
   rewrite.is_optimised_next = is_optimised(job) && !is_final;
-  rewrite.is_seen_unoptimised_next = !is_optimised(job) && stages & 1U << STAGE_LATE;
+  rewrite.is_late_stage_unoptimised = !is_optimised(job) && stages & 1U << STAGE_LATE;
   rewrite.chosen_stage = stage;
   if (rewrite.offload)
     rewrite.offload->stage = rewrite.stage;

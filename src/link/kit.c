@@ -155,7 +155,7 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
 LLVMValueRef kit_declare_module(LLVMModuleRef program) {
   LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetModuleContext(program), 0);
   LLVMTypeRef members[] = {pointer, pointer, word_type(program), word_type(program),
-                           pointer, pointer};
+                           pointer, pointer, word_type(program)};
   _Static_assert(sizeof members / sizeof *members == sizeof(KitModule) / sizeof(void *),
                  "KitModule has changed");
   return LLVMAddGlobal(
@@ -193,11 +193,11 @@ static void announce(LLVMModuleRef program, LLVMValueRef variable) {
                    1);
 }
 
-void kit_define_module(LLVMValueRef variable, const Values *tools, const Text *table,
-                       size_t counter_count, LLVMValueRef cache) {
+void kit_define_module(LLVMValueRef variable, const ModuleContents *contents) {
   LLVMModuleRef program = LLVMGetGlobalParent(variable);
+  const Text *table = &contents->table;
   Values list = {0};
-  FOR_EACH (tool, tools)
+  FOR_EACH (tool, &contents->tools)
     vector_push(&list, *tool);
   LLVMValueRef members[] = {
       add_list(program, DEFAULT_PREFIX "tools", &list),
@@ -205,9 +205,10 @@ void kit_define_module(LLVMValueRef variable, const Values *tools, const Text *t
                                                  table->length)
                                      : NULL),
       word(program, table->length),
-      word(program, counter_count),
-      or_null(program, table->length ? add_spare_counters(program, counter_count) : NULL),
-      or_null(program, cache),
+      word(program, contents->counter_count),
+      or_null(program, table->length ? add_spare_counters(program, contents->counter_count) : NULL),
+      or_null(program, contents->cache),
+      word(program, contents->is_mixed),
   };
   LLVMSetInitializer(
       variable, LLVMConstNamedStruct(LLVMGlobalGetValueType(variable), members, COUNT_OF(members)));

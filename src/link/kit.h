@@ -22,10 +22,18 @@ bool kit_only_counts(LLVMModuleRef runtime);
 // The symbol that has such a name and suffix, or null.
 LLVMValueRef kit_find(LLVMModuleRef module, const char *name, const char *suffix);
 
+// See KitModule.
+typedef struct {
+  Values tools;
+  Text table;
+  size_t counter_count;
+  LLVMValueRef cache;
+  bool is_mixed;
+} ModuleContents;
+
 // A KitModule, which is made before its table is known.
 LLVMValueRef kit_declare_module(LLVMModuleRef program);
 // Fills it in, and has it announced to the core. `table` may be empty.
-void kit_define_module(LLVMValueRef variable, const Values *tools, const Text *table,
-                       size_t counter_count, LLVMValueRef cache);
+void kit_define_module(LLVMValueRef variable, const ModuleContents *contents);
 
 #endif

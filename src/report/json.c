@@ -100,6 +100,8 @@ static void write_head(JsonWriter *json, const Results *results) {
   json_write_count(json, "dropped", results->dropped);
   if (results->unfinished_count)
     json_write_count(json, "unfinished", results->unfinished_count);
+  if (results->saw_mixed_code)
+    json_write_boolean(json, RESULT_MIXED_KEY, true);
   if (results->is_sampled)
     json_write_count(json, "samples", results->sample_count);
   if (results->build && !results->mixes_builds) {

@@ -185,6 +185,8 @@ static Process *read_process(Results *results, const Reader *reader, const cJSON
 static void read_totals(Results *results, const Reader *reader, const cJSON *result,
                         bool is_unfinished) {
   results->dropped += reader_count(reader, result, "dropped", REQUIRED);
+  results->saw_mixed_code |=
+      cJSON_IsTrue(reader_member(reader, result, RESULT_MIXED_KEY, cJSON_IsBool, OPTIONAL));
   const cJSON *processes = reader_member(reader, result, "processes", cJSON_IsNumber, OPTIONAL);
   uint64_t count = processes ? reader_scaled(reader, processes, 0) : 1;
   results->process_count += count;

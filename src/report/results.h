@@ -47,6 +47,8 @@ typedef struct Results {
   uint64_t dropped, process_count;
   // The processes that were killed, or are still running.
   uint64_t unfinished_count;
+  // See RESULT_MIXED_KEY.
+  bool saw_mixed_code;
   bool is_sampled;
   uint64_t sample_count;
   // Of the first result that said, and whether another has said otherwise.

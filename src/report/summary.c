@@ -120,6 +120,10 @@ Strings summary_cautions(const Results *results) {
     vector_push(&cautions,
                 string_format("%" PRIu64 " events were dropped, so the counts are incomplete",
                               results->dropped));
+  if (results->saw_mixed_code)
+    strings_add(&cautions,
+                "The code was optimised with another tool's hooks in it, so these numbers "
+                "may differ from those of a build with this tool alone");
   if (results->is_sampled && results->sample_count < FEWEST_SAMPLES)
     strings_add(&cautions, "There are too few samples to trust the times; run longer, or raise "
                            "INSTRUMENTOR_SAMPLING_FREQ");
