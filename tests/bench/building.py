@@ -44,3 +44,26 @@ def tool_builds(_sqlite: Path) -> None:
         samples = compare({kind: [*compilers[kind], "-O2", "-g", "-c", source] for kind in compilers}, rounds)
         for tool in tools:
             row(f"{name}: `{tool}`", samples[tool].cpu_seconds, samples["peer"].cpu_seconds, 1.3)
+
+
+def many_calls(count: int) -> str:
+    calls = "".join(f"  if (step({number}))\n    sum += step(sum);\n" for number in range(count // 2))
+    Path(f"calls-{count}.c").write_text(f"int step(int);\nint all(void) {{\n  int sum = 0;\n{calls}  return sum;\n}}\n")
+    return f"calls-{count}.c"
+
+
+def heavy_builds(sqlite: Path) -> None:
+    heading("Building at -O2 -g with several tools, or with very many calls, in CPU time")
+    mix: Command = ["instrumentor", "cc", *(f"--tool={tool}" for tool in ("sample", "coverage", "heap", "loops"))]
+    sources: dict[str, Command] = {
+        "the PNG codec": [HERE.parents[1] / "examples/png_round_trip.c"],
+        "SQLite": [sqlite],
+        "googletest's main file": ["-I", GOOGLETEST, "-I", GOOGLETEST / "include", GOOGLETEST / "src/gtest.cc"],
+    }
+    for name, source in sources.items():
+        flags: Command = ["-O2", "-g", "-w", "-c", *source]
+        ours, plain = compare({"ours": [*mix, *flags], "plain": ["clang", *flags]}, 1 if name == "SQLite" else 3).values()
+        row(f"{name} with four tools, against plain clang", ours.cpu_seconds, plain.cpu_seconds, 2.5)
+    sample: Command = ["instrumentor", "cc", "--tool=sample", "-O2", "-g", "-c"]
+    many, few = compare({str(count): [*sample, many_calls(count)] for count in (2000, 200)}, 5).values()
+    row("2,000 calls in one function under `sample`, against 200", many.cpu_seconds, few.cpu_seconds, 12)

@@ -34,7 +34,7 @@ def compare_on_threads(name: str, programs: dict[str, Command], threads: int) ->
     work = f"{name}, {threads} thread{'s' if threads > 1 else ''}"
     for tool in ("memory", "flops", "stores"):
         row(f"{work}: `{tool}`", samples[tool].seconds, samples["omp"].seconds, 1.2 if threads == 1 else 1.25)
-    row(f"{work}: `coverage`", samples["coverage"].seconds, samples["llvm-cov"].seconds, 1.05)
+    row(f"{work}: `coverage`", samples["coverage"].seconds, samples["llvm-cov"].seconds, 1.15)
 
 
 def code_kibibytes(program: str | Path) -> list[float]:

@@ -9,6 +9,7 @@ import building
 import checking
 import counting
 import kernels
+import libraries
 import questions
 import reporting
 import rewriting
@@ -20,6 +21,7 @@ GROUPS = {
     "scaling": rewriting.scaling,
     "hooks": running.hooks,
     "counting": counting.counting,
+    "libraries": libraries.libraries,
     "tools": timing.tools,
     "costs": questions.costs,
     "causal": questions.causal,
@@ -28,6 +30,7 @@ GROUPS = {
     "kernels": kernels.kernels,
     "builds": building.builds,
     "tool-builds": building.tool_builds,
+    "heavy-builds": building.heavy_builds,
 }
 
 
