@@ -1,5 +1,6 @@
 #include "assemble.h"
 
+#include "count/postponed.h"
 #include "ir/globals.h"
 #include "link/core.h"
 #include "link/harden.h"
@@ -60,6 +61,17 @@ static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
   map_finish(&lowering->site_tables);
 }
 
+static void complete_postponed(Linker *linker, Effects *effects) {
+  Values anchors = postponed_anchors(linker->program);
+  for (size_t i = 0; i < anchors.count; i++) {
+    LLVMValueRef cache = postponed_complete(&anchors, i, effects);
+    if (cache)
+      kit_set_cache(anchors.items[i], cache);
+    linker->inlines = true;
+  }
+  vector_finish(&anchors);
+}
+
 void assemble(Preparation *preparation, Lowering *lowering, Offload *offload, CleanUp clean_up) {
   LLVMModuleRef module = lowering->plan->module;
   Linker linker = {.program = module, .clean_up = clean_up};
@@ -81,6 +93,8 @@ void assemble(Preparation *preparation, Lowering *lowering, Offload *offload, Cl
   // A host registers the GPU's counters whether or not a tool applies there.
   if (tools.count || (offload && lowering->plan->target.is_gpu))
     lower_counts(&linker, lowering, offload);
+  if (lowering->completes)
+    complete_postponed(&linker, &lowering->effects);
   linker_finish(&linker);
   core_link(module, &preparation->dependencies);
   harden_added_functions(module);

@@ -106,6 +106,8 @@ static bool should_promote_locals(const Pipeline *pipeline) {
 
 static void prepare(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
+  if (rewrite->only_completes)
+    return;
   bool is_gpu = target_of(pipeline->module).is_gpu;
   Occasion occasion = {.name = pipeline->name,
                        .stage = rewrite->stage,
@@ -163,12 +165,15 @@ static bool is_optimised_next(const Pipeline *pipeline) {
 
 static void emit(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
+  bool is_early = stage_is_early(rewrite->chosen_stage);
   pipeline->lowering =
       (Lowering){.plan = &pipeline->plan,
-                 .is_early = stage_is_early(rewrite->chosen_stage),
+                 .is_early = is_early,
                  .is_mixed = rewrite->stage == STAGE_LATE && pipeline->plan.earlier_code.node &&
-                             !rewrite->is_late_stage_unoptimised};
-  if (has_tools(&pipeline->preparation))
+                             !rewrite->is_late_stage_unoptimised,
+                 .may_postpone = rewrite->has_postponed && is_early,
+                 .completes = rewrite->has_postponed && !is_early};
+  if (has_tools(&pipeline->preparation) || pipeline->lowering.completes)
     effects_note_promises(&pipeline->lowering.effects, pipeline->module);
   Emitter emitter;
   emitter_init(&emitter, &pipeline->plan);
@@ -181,6 +186,8 @@ static void emit(Pipeline *pipeline) {
 static void link_runtimes(Pipeline *pipeline) {
   const Rewrite *rewrite = pipeline->rewrite;
   assemble(&pipeline->preparation, &pipeline->lowering, rewrite->offload, rewrite->clean_up);
+  if (pipeline->lowering.has_postponed)
+    *rewrite->has_postponed = true;
   effects_finish(&pipeline->lowering.effects);
   plan_finish(&pipeline->plan);
   diagnostics_exit_on_errors();

@@ -26,6 +26,11 @@ typedef struct {
   bool is_optimised_next;
   // Some runtime is for the late stage, and the compiler does not optimise before that.
   bool is_late_stage_unoptimised;
+  // Unless this is null, an early stage may leave its counters for the late one to complete, and
+  // then sets it.
+  bool *has_postponed;
+  // That is all that there is to do.
+  bool only_completes;
   Offload *offload;
   // Optional: receives the files, besides the input, that the output depends on.
   Strings *dependencies;

@@ -17,7 +17,7 @@ static Lookup choose_lookup(LLVMModuleRef module, const Target *target) {
   return ir_module_is_for_library(module) ? LOOKUP_CACHE : LOOKUP_WORD;
 }
 
-Access access_start(LLVMModuleRef module, LLVMValueRef anchor) {
+Access access_start(LLVMModuleRef module, LLVMValueRef anchor, unsigned postponed_space) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   Target target = target_of(module);
   LLVMMetadataRef any_type = alias_widest_type(module);
@@ -28,7 +28,11 @@ Access access_start(LLVMModuleRef module, LLVMValueRef anchor) {
                   LLVMInt64TypeInContext(context),
                   LLVMPointerTypeInContext(context, 0),
                   anchor,
-                  .lookup = choose_lookup(module, &target),
+                  .lookup = postponed_space ? LOOKUP_LATER : choose_lookup(module, &target),
+                  .constant_counters =
+                      postponed_space
+                          ? LLVMConstNull(LLVMPointerTypeInContext(context, postponed_space))
+                          : anchor,
                   .word_tag = alias_tag_create(context, any_type, "instrumentor word"),
                   .counter_tag = alias_tag_create(context, any_type, "instrumentor counter")};
 }
@@ -179,8 +183,8 @@ static void add_bind(Access *access) {
 }
 
 LLVMValueRef access_bind(Access *access) {
-  if (access->lookup == LOOKUP_NONE)
-    return access->anchor;
+  if (access->lookup <= LOOKUP_LATER)
+    return access->constant_counters;
   if (!access->bind)
     add_bind(access);
   LLVMValueRef call = build_call(access->builder, access->bind, NULL);
@@ -212,8 +216,19 @@ static LLVMValueRef build_address(const Access *access, LLVMValueRef counters, u
   return address;
 }
 
+// Volatile keeps the optimiser from holding the counter in a register, where a kill would lose it.
+static void mark_as_counter(const Access *access, LLVMValueRef load_or_store) {
+  LLVMSetVolatile(load_or_store, true);
+  mark_access(access->mark, load_or_store);
+  alias_tag_set(load_or_store, access->counter_tag);
+}
+
 static void build_add(const Access *access, LLVMBuilderRef builder, LLVMValueRef address,
                       LLVMValueRef amount) {
+  if (access->lookup == LOOKUP_LATER) {
+    mark_as_counter(access, LLVMBuildStore(builder, amount, address));
+    return;
+  }
   if (!has_plain_add(access)) {
     const char *scope = !access->target.is_gpu     ? "singlethread"
                         : access->target.is_amdgpu ? "agent"
@@ -221,18 +236,12 @@ static void build_add(const Access *access, LLVMBuilderRef builder, LLVMValueRef
     mark_access(access->mark, ir_build_relaxed_add(builder, address, amount, scope));
     return;
   }
-  // Volatile keeps the optimiser from holding the counter in a register, where a kill would lose
-  // it.
   LLVMValueRef old = LLVMBuildLoad2(builder, access->i64, address, "");
   LLVMValueRef sum = LLVMBuildAdd(builder, old, amount, ""),
                store = LLVMBuildStore(builder, sum, address);
   mark_instruction(access->mark, sum);
-  LLVMValueRef accesses[] = {old, store};
-  FOR_EACH_IN_ARRAY (each, accesses) {
-    LLVMSetVolatile(*each, true);
-    mark_access(access->mark, *each);
-    alias_tag_set(*each, access->counter_tag);
-  }
+  mark_as_counter(access, old);
+  mark_as_counter(access, store);
 }
 
 void access_add(Access *access, LLVMValueRef counters, uint32_t counter, LLVMValueRef amount) {
@@ -240,10 +249,10 @@ void access_add(Access *access, LLVMValueRef counters, uint32_t counter, LLVMVal
 }
 
 // LLVM-C cannot split a block and keep its debug records, but the inliner can.
-static LLVMValueRef add_conditional_add(const Access *access) {
+static LLVMValueRef add_conditional_add(const Access *access, LLVMTypeRef pointer) {
   enum { CONDITION, ADDRESS, AMOUNT, COUNT };
   LLVMContextRef context = LLVMGetModuleContext(access->module);
-  LLVMTypeRef parameters[COUNT] = {LLVMInt1TypeInContext(context), access->pointer, access->i64};
+  LLVMTypeRef parameters[COUNT] = {LLVMInt1TypeInContext(context), pointer, access->i64};
   LLVMValueRef function = add_function_of_type(
       access, LLVMFunctionType(LLVMVoidTypeInContext(context), parameters, COUNT, false),
       DEFAULT_PREFIX "add_if", "alwaysinline");
@@ -265,7 +274,16 @@ static LLVMValueRef add_conditional_add(const Access *access) {
 void access_add_if(Access *access, LLVMValueRef condition, LLVMValueRef counters, uint32_t counter,
                    LLVMValueRef amount) {
   if (!access->add_if)
-    access->add_if = add_conditional_add(access);
+    access->add_if = add_conditional_add(access, LLVMTypeOf(counters));
   LLVMValueRef arguments[] = {condition, build_address(access, counters, counter), amount};
   mark_instruction(access->mark, build_call(access->builder, access->add_if, arguments));
+}
+
+void access_complete(Access *access, LLVMValueRef counters, LLVMValueRef store) {
+  LLVMBuilderRef builder = access->builder;
+  LLVMTypeRef i8 = LLVMInt8TypeInContext(ir_context_of(counters));
+  LLVMValueRef offset = LLVMBuildPtrToInt(builder, access_address(store), access->i64, ""),
+               address = LLVMBuildGEP2(builder, i8, counters, &offset, 1, "");
+  mark_instruction(access->mark, address);
+  build_add(access, builder, address, LLVMGetOperand(store, 0));
 }

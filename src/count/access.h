@@ -10,6 +10,8 @@
 typedef enum {
   // All threads share them, on a GPU.
   LOOKUP_NONE,
+  // See count/postponed.h.
+  LOOKUP_LATER,
   // One instruction reads the thread-local word, and is right on whatever thread it runs.
   LOOKUP_WORD,
   // In a library, reaching a thread-local variable takes a call. So the module's KitCache is tried
@@ -32,13 +34,16 @@ typedef struct {
   // The thread-local word that points to the counters, and the function that binds it if need be.
   LLVMValueRef word, bind;
   Lookup lookup;
+  // What the counters are if there is nothing to look up.
+  LLVMValueRef constant_counters;
   // The module's KitCache, and the function behind access_add_if. Each is null until it is needed.
   LLVMValueRef cache, add_if;
   // These tell alias analysis that the word, the counters and the program's memory lie apart.
   LLVMValueRef word_tag, counter_tag;
 } Access;
 
-Access access_start(LLVMModuleRef module, LLVMValueRef anchor);
+// `postponed_space` is the address space for LOOKUP_LATER, or 0.
+Access access_start(LLVMModuleRef module, LLVMValueRef anchor, unsigned postponed_space);
 void access_finish(Access *access);
 
 // Whether finding the counters is cheap once they are bound.
@@ -58,5 +63,7 @@ LLVMValueRef access_reload(Access *access);
 void access_add(Access *access, LLVMValueRef counters, uint32_t counter, LLVMValueRef amount);
 void access_add_if(Access *access, LLVMValueRef condition, LLVMValueRef counters, uint32_t counter,
                    LLVMValueRef amount);
+// Emits the add that a store of LOOKUP_LATER stands for.
+void access_complete(Access *access, LLVMValueRef counters, LLVMValueRef store);
 
 #endif

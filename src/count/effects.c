@@ -67,15 +67,18 @@ Effect effect_of(const Effects *effects, LLVMValueRef instruction) {
                                     : known_effect(effects, callee);
 }
 
-bool effects_is_last_call(LLVMValueRef call) {
+bool effects_is_last_call(const Effects *effects, LLVMValueRef call) {
   // Looking no further keeps this linear.
   enum { MOST_STEPS = 64 };
   LLVMValueRef next = LLVMGetNextInstruction(call);
-  for (int i = 0; next && i < MOST_STEPS; i++, next = LLVMGetNextInstruction(next)) {
+  for (int i = 0; next && i < MOST_STEPS; i++) {
     if (LLVMIsAReturnInst(next) || LLVMIsAUnreachableInst(next))
       return true;
-    if (instruction_is_call(next) && !call_is_marker(next))
+    if (map_get(effects->counts, next) || (instruction_is_call(next) && !call_is_marker(next)))
       return false;
+    next = LLVMIsABranchInst(next) && !LLVMIsConditional(next)
+               ? LLVMGetFirstInstruction(LLVMGetSuccessor(next, 0))
+               : LLVMGetNextInstruction(next);
   }
   return false;
 }
@@ -126,7 +129,7 @@ static Effect passed_on(const Effects *effects, LLVMValueRef call) {
     return EFFECT_UNKNOWN;
   bool never_returns =
       LLVMGetNextInstruction(call) && LLVMIsAUnreachableInst(LLVMGetNextInstruction(call));
-  bool binds = map_get(effects->counting_functions, caller) && !effects_is_last_call(call);
+  bool binds = map_get(effects->counting_functions, caller) && !effects_is_last_call(effects, call);
   return effect == EFFECT_BINDS || binds || never_returns ? EFFECT_BINDS : EFFECT_UNKNOWN;
 }
 
@@ -181,6 +184,7 @@ static void raise_recursions(Effects *effects, LLVMModuleRef module, Values *rai
 // Effects only ever rise, so each call is looked at a few times at most.
 void effects_analyse(Effects *effects, LLVMModuleRef module) {
   Values raised = {0};
+  map_finish(&effects->effects);
   FOR_EACH_FUNCTION (function, module)
     raise_effect(effects, function, own_effect(effects, function), &raised);
   raise_recursions(effects, module, &raised);

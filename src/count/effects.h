@@ -21,7 +21,7 @@ typedef struct {
   // The names of the functions that promised to return, before hooks made us withdraw such
   // promises.
   StringMap returning;
-  // The calls that ask for a count, and the functions that hold one.
+  // The instructions that need the counters, and the functions that hold one.
   const Map *counts, *counting_functions;
   // The dynamic linker may replace the module's visible functions.
   bool is_preemptible;
@@ -36,7 +36,7 @@ void effects_analyse(Effects *effects, LLVMModuleRef module);
 Effect effect_of(const Effects *effects, LLVMValueRef instruction);
 // Whether nothing is counted from this call to the function's return. Binding is then left to the
 // caller.
-bool effects_is_last_call(LLVMValueRef call);
+bool effects_is_last_call(const Effects *effects, LLVMValueRef call);
 // Whether only counting functions of this module call it. It then need not bind the counters
 // itself.
 bool effects_is_called_bound(const Effects *effects, LLVMValueRef function);

@@ -2,9 +2,9 @@
 
 #include "abi/kit.h"
 #include "count/place.h"
+#include "count/postponed.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
-#include "ir/module.h"
 #include "support/diagnostic.h"
 
 #include <instrumentor/tool.h>
@@ -251,32 +251,18 @@ static void remove_if_unused(LLVMValueRef declaration) {
 }
 
 bool counts_lower(Lowering *lowering, CountTable *table) {
-  LLVMModuleRef module = lowering->plan->module;
-  Access access = access_start(module, lowering->anchor);
+  bool postpones = lowering->may_postpone && !lowering->plan->target.is_gpu;
+  Access access = access_start(lowering->plan->module, lowering->anchor,
+                               postpones ? postponed_add(lowering->anchor) : 0);
   Requests requests = find_requests(lowering, access.builder);
-  Map counts = {0}, counting_functions = {0};
-  Values functions = {0};
+  Counting counting = {0};
+  Placer placer = {&access, &lowering->effects, table, .is_early = lowering->is_early};
   FOR_EACH (request, &requests) {
-    LLVMValueRef function = ir_function_of(request->call);
-    if (!map_get(&counting_functions, function))
-      vector_push(&functions, function);
-    map_put(&counting_functions, function, function);
-    map_put(&counts, request->call, &request->count);
-  }
-  Effects *effects = &lowering->effects;
-  effects->counts = &counts;
-  effects->counting_functions = &counting_functions;
-  effects->is_preemptible = !access.target.is_gpu && ir_module_is_for_library(module);
-  if (requests.count)
-    effects_analyse(effects, module);
-  Placer placer = {&access, effects, table, .is_early = lowering->is_early};
-  FOR_EACH (request, &requests)
+    counting_add(&counting, request->call, &request->count);
     placer.is_strict |= request->tool->shape->keeps_zeros && !access.target.is_gpu;
-  FOR_EACH (function, &functions)
-    if (access_can_reload(&access) && effects_is_called_bound(effects, *function))
-      map_put(&placer.called_bound, *function, *function);
-  FOR_EACH (function, &functions)
-    place_counters(&placer, *function);
+  }
+  place_all(&placer, &counting);
+  lowering->has_postponed = postpones && requests.count;
   lowering->cache = access.cache;
   join_copies(&requests, table);
   FOR_EACH (request, &requests) {
@@ -291,10 +277,7 @@ bool counts_lower(Lowering *lowering, CountTable *table) {
   }
 
   bool has_added = requests.count;
-  map_finish(&placer.called_bound);
-  map_finish(&counts);
-  map_finish(&counting_functions);
-  vector_finish(&functions);
+  counting_finish(&counting);
   vector_finish(&requests);
   access_finish(&access);
   return has_added;

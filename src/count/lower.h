@@ -29,6 +29,9 @@ typedef struct {
   LLVMValueRef cache;
   // See Placer and KitModule.
   bool is_early, is_mixed;
+  // See count/postponed.h. The second is set by counts_lower, and the third asks for the
+  // completion.
+  bool may_postpone, has_postponed, completes;
   // Empty on the host.
   Kernels kernels;
 } Lowering;

@@ -1,9 +1,11 @@
 #include "count/place.h"
 
 #include "count/segments.h"
+#include "count/survey.h"
 #include "count/totals.h"
 #include "ir/cfg.h"
 #include "ir/instructions.h"
+#include "ir/module.h"
 
 static void emit_increment(const Placement *placement, const Increment *increment,
                            LLVMValueRef *counters) {
@@ -12,7 +14,10 @@ static void emit_increment(const Placement *placement, const Increment *incremen
     return;
   }
   *counters = *counters ? *counters : access_reload(placement->access);
-  access_add(placement->access, *counters, increment->counter, increment->amount);
+  if (increment->amount)
+    access_add(placement->access, *counters, increment->counter, increment->amount);
+  else
+    access_complete(placement->access, *counters, increment->before);
 }
 
 // Whether the counters are still at hand after an instruction. Where one load finds them again,
@@ -61,8 +66,9 @@ static void complete_phi(const Placement *placement, LLVMValueRef phi) {
       continue;
     LLVMBasicBlockRef from = LLVMGetInstructionParent(LLVMGetUser(use));
     const GraphNode *node = graph_find(&placement->graph, from);
-    LLVMValueRef counters = node ? placement->notes[node - placement->graph.items].counters
-                                 : LLVMGetPoison(LLVMTypeOf(phi));
+    LLVMValueRef counters = node ? placement->notes[node - placement->graph.items].counters : NULL;
+    // Nothing is counted on the way from a function's last call.
+    counters = counters ? counters : LLVMGetPoison(LLVMTypeOf(phi));
     LLVMAddIncoming(phi, &counters, &from, 1);
   }
 }
@@ -105,18 +111,31 @@ static const Increment *emit_block(Placement *placement, uint32_t index, const I
     Effect effect = effect_of(placement->placer->effects, instruction);
     counters = keeps_counters(access, effect) ? counters : NULL;
     if (effect >= access_unbinding_effect(access))
-      must_bind = !call_ends_block(instruction) && !effects_is_last_call(instruction);
+      must_bind = !call_ends_block(instruction) &&
+                  !effects_is_last_call(placement->placer->effects, instruction);
   }
   placement->notes[index].counters = counters;
   return next;
 }
 
-void place_counters(const Placer *placer, LLVMValueRef function) {
+static void list_stores(Placement *placement) {
+  for (uint32_t i = 0; i < placement->graph.count; i++)
+    FOR_EACH_INSTRUCTION (instruction, placement->graph.items[i].block)
+      if (map_get(placement->placer->effects->counts, instruction))
+        vector_push(&placement->increments, (Increment){.before = instruction, .node = i});
+}
+
+static void place_counters(const Placer *placer, LLVMValueRef function) {
   Placement placement = {placer, placer->access, function, .graph = graph_of(function)};
   placement.notes = allocate(placement.graph.count, sizeof *placement.notes);
   placement.notes[0].must_bind = !map_get(&placer->called_bound, function);
-  segments_plan(&placement);
-  totals_choose(&placement);
+  survey_function(&placement);
+  if (placer->completes) {
+    list_stores(&placement);
+  } else {
+    segments_plan(&placement);
+    totals_choose(&placement);
+  }
   const Increment *next = placement.increments.items;
   Values phis = {0};
   for (uint32_t i = 0; i < placement.graph.count; i++)
@@ -131,4 +150,35 @@ void place_counters(const Placer *placer, LLVMValueRef function) {
   free(placement.notes);
   vector_finish(&placement.increments);
   graph_finish(&placement.graph);
+}
+
+void counting_add(Counting *counting, LLVMValueRef instruction, Count *count) {
+  LLVMValueRef function = ir_function_of(instruction);
+  if (!map_get(&counting->by_function, function))
+    vector_push(&counting->functions, function);
+  map_put(&counting->by_function, function, function);
+  map_put(&counting->counts, instruction, count ? (void *)count : instruction);
+}
+
+void counting_finish(Counting *counting) {
+  map_finish(&counting->counts);
+  map_finish(&counting->by_function);
+  vector_finish(&counting->functions);
+}
+
+void place_all(Placer *placer, const Counting *counting) {
+  const Access *access = placer->access;
+  Effects *effects = placer->effects;
+  if (!counting->functions.count)
+    return;
+  effects->counts = &counting->counts;
+  effects->counting_functions = &counting->by_function;
+  effects->is_preemptible = !access->target.is_gpu && ir_module_is_for_library(access->module);
+  effects_analyse(effects, access->module);
+  FOR_EACH (function, &counting->functions)
+    if (access_can_reload(access) && effects_is_called_bound(effects, *function))
+      map_put(&placer->called_bound, *function, *function);
+  FOR_EACH (function, &counting->functions)
+    place_counters(placer, *function);
+  map_finish(&placer->called_bound);
 }

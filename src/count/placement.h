@@ -1,4 +1,4 @@
-// What the steps that put counters into one function share: segments.c, totals.c and place.c.
+// What the steps that put counters into one function share. place.c runs them.
 #ifndef COUNT_PLACEMENT_H
 #define COUNT_PLACEMENT_H
 
@@ -18,17 +18,19 @@ typedef struct {
 typedef struct {
   Access *access;
   // Its `counts` map each call that asks for a count to its Count.
-  const Effects *effects;
+  Effects *effects;
   CountTable *table;
   // The functions that expect their callers to have bound the counters.
   Map called_bound;
+  // The counters have been chosen, and are stores that stand for adds. See count/postponed.h.
+  bool completes;
   // The code is yet to be optimised, so calls of small functions will go.
   bool is_early;
   // A count must be 0 exactly if its code never began, wherever a thread is stopped.
   bool is_strict;
 } Placer;
 
-// Code that adds to a counter.
+// Code that adds to a counter. Without an amount, `before` is a store that stands for the add.
 typedef struct {
   LLVMValueRef before, amount;
   uint32_t node, counter;

@@ -2,19 +2,12 @@
 
 #include "count/flow.h"
 #include "count/sums.h"
-#include "ir/cfg.h"
+#include "count/survey.h"
 #include "ir/instructions.h"
 
 static Count *count_of(const Placement *placement, LLVMValueRef instruction) {
   return LLVMIsACallInst(instruction) ? map_get(placement->placer->effects->counts, instruction)
                                       : NULL;
-}
-
-static bool may_wait_on(LLVMValueRef instruction) {
-  if (LLVMIsALoadInst(instruction))
-    return LLVMGetVolatile(instruction) ||
-           LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
-  return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
 }
 
 // The variable that the address is a fixed part of, or else some other value.
@@ -83,30 +76,10 @@ static bool ends_segment(const Placement *placement, LLVMValueRef instruction) {
              : effect_of(placement->placer->effects, instruction) > EFFECT_RETURNS;
 }
 
-static void note_instruction(Placement *placement, const GraphNode *node,
-                             LLVMValueRef instruction) {
-  Effect effect = effect_of(placement->placer->effects, instruction);
-  if (node->loop != NO_LOOP) {
-    Notes *loop = &placement->notes[node->loop];
-    loop->loop_effect = effect > loop->loop_effect ? effect : loop->loop_effect;
-    loop->may_wait |= may_wait_on(instruction);
-  }
-  placement->is_busy |=
-      node->loop != NO_LOOP || effect != EFFECT_NONE || may_wait_on(instruction) ||
-      LLVMIsAUnreachableInst(instruction) ||
-      (LLVMIsAStoreInst(instruction) && !LLVMIsAAllocaInst(LLVMGetOperand(instruction, 1)));
-  if (LLVMIsALandingPadInst(instruction))
-    placement->notes[node - placement->graph.items].must_bind = true;
-  if (effect >= access_unbinding_effect(placement->access) && call_ends_block(instruction))
-    FOR_EACH (successor, &node->successors)
-      placement->notes[*successor].must_bind = true;
-}
-
 static void cut_block(Placement *placement, uint32_t index, Segments *segments) {
   const GraphNode *node = &placement->graph.items[index];
   vector_push(segments, (Segment){.node = index});
   FOR_EACH_INSTRUCTION (instruction, node->block) {
-    note_instruction(placement, node, instruction);
     const Count *count = count_of(placement, instruction);
     Segment *segment = vector_last(segments);
     segment->is_wanted |= count && LLVMIsAConstantInt(count->amount);
@@ -116,15 +89,6 @@ static void cut_block(Placement *placement, uint32_t index, Segments *segments) 
       segment->may_leave = true;
       vector_push(segments, (Segment){.node = index});
     }
-  }
-}
-
-static void note_outer_loops(Placement *placement) {
-  Notes *notes = placement->notes;
-  for (size_t i = placement->graph.count; i-- > 0;) {
-    int32_t outer = placement->graph.items[i].outer_loop;
-    if (outer != NO_LOOP && notes[i].loop_effect > notes[outer].loop_effect)
-      notes[outer].loop_effect = notes[i].loop_effect;
   }
 }
 
@@ -169,7 +133,6 @@ void segments_plan(Placement *placement) {
   Segments segments = {0};
   for (uint32_t i = 0; i < placement->graph.count; i++)
     cut_block(placement, i, &segments);
-  note_outer_loops(placement);
   note_quiet_ends(placement, &segments);
   if (placement->placer->is_strict)
     sums_solve(&placement->graph, &segments, placement->placer->table);

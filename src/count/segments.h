@@ -4,7 +4,7 @@
 
 #include "count/placement.h"
 
-// Fills in the notes, the increments and the function's Counts. It changes no code.
+// Fills in the increments, the quiet ends and the function's Counts. It changes no code.
 void segments_plan(Placement *placement);
 
 #endif

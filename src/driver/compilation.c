@@ -181,26 +181,38 @@ static void instrument(Rewrite rewrite, const Job *job, unsigned stages, Stage s
   output_commit();
 }
 
+// A sanitizer would take a counter's offset for an address. And flang, or a build for link-time
+// optimisation, optimises again after a late rewrite, which is not worth it for this alone.
+static bool can_postpone(const Job *job, bool has_late) {
+  return is_optimised(job) && !job_has_prefix(job, "-fsanitize") &&
+         (has_late || (!job_is_fortran(job) && !job_has_prefix(job, "-flto")));
+}
+
 int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *offload) {
   char *bitcode = path_join(folder_for_temporaries(), "module.bc"),
        *optimised = path_join(folder_for_temporaries(), "optimised.bc");
   unsigned stages = needs.stages ? needs.stages : 1U << STAGE_LATE;
-  bool is_early = stages & BEFORE_OPTIMISING, is_twice = is_early && stages & 1U << STAGE_LATE;
+  bool is_early = stages & BEFORE_OPTIMISING, has_late = stages & 1U << STAGE_LATE,
+       has_postponed = false;
   Strings dependencies = {0};
   FOR_EACH (path, &recipe->config_paths)
     vector_push(&dependencies, path_absolute(*path));
   Rewrite rewrite = {.recipe = recipe,
                      .input_name = file_display_name(*vector_last(job)),
                      .is_from_compiler = true,
+                     .has_postponed =
+                         !offload && can_postpone(job, has_late) ? &has_postponed : NULL,
                      .offload = offload,
                      .dependencies = &dependencies};
   int status = run_front_half(job, needs, bitcode);
   for (Stage stage = STAGE_EARLY; status == 0 && stage < STAGE_LATE; stage++)
     if (stages & 1U << stage)
       instrument(rewrite, job, stages, stage, bitcode);
+  bool is_twice = is_early && (has_late || has_postponed);
   if (status == 0 && is_early)
     status = run_back_half(job, true, bitcode, is_twice ? optimised : NULL);
-  if (status == 0 && stages & 1U << STAGE_LATE) {
+  if (status == 0 && (has_late || has_postponed)) {
+    rewrite.only_completes = !has_late;
     instrument(rewrite, job, stages, STAGE_LATE, is_twice ? optimised : bitcode);
     status = run_back_half(job, false, is_twice ? optimised : bitcode, NULL);
   }

@@ -58,6 +58,13 @@ static int number_of_word(const NumberList *list, const char *start, int otherwi
   return number ? number->value : otherwise;
 }
 
+LLVMValueRef access_address(LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  return opcode == LLVMLoad || opcode == LLVMStore || opcode == LLVMAtomicRMW
+             ? LLVMGetOperand(instruction, opcode == LLVMStore)
+             : NULL;
+}
+
 int access_ordering(LLVMValueRef access) {
   return (int)(LLVMIsAAtomicCmpXchgInst(access) ? LLVMGetCmpXchgSuccessOrdering(access)
                                                 : LLVMGetOrdering(access));

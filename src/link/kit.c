@@ -216,3 +216,12 @@ void kit_define_module(LLVMValueRef variable, const ModuleContents *contents) {
   LLVMSetGlobalConstant(variable, true);
   announce(program, variable);
 }
+
+void kit_set_cache(LLVMValueRef variable, LLVMValueRef cache) {
+  LLVMValueRef members[sizeof(KitModule) / sizeof(void *)];
+  for (unsigned i = 0; i < COUNT_OF(members); i++)
+    members[i] = LLVMGetAggregateElement(LLVMGetInitializer(variable), i);
+  members[offsetof(KitModule, cache) / sizeof(void *)] = cache;
+  LLVMSetInitializer(
+      variable, LLVMConstNamedStruct(LLVMGlobalGetValueType(variable), members, COUNT_OF(members)));
+}

@@ -35,5 +35,6 @@ typedef struct {
 LLVMValueRef kit_declare_module(LLVMModuleRef program);
 // Fills it in, and has it announced to the core. `table` may be empty.
 void kit_define_module(LLVMValueRef variable, const ModuleContents *contents);
+void kit_set_cache(LLVMValueRef variable, LLVMValueRef cache);
 
 #endif

@@ -114,7 +114,9 @@ static void prepare_hook(Linker *linker, const Runtime *runtime, const Config *c
       attribute_remove(hook, ON_FUNCTION, "noinline");
       attribute_add(hook, ON_FUNCTION, "alwaysinline");
       linker->inlines = true;
+      HookId id = (HookId)(signature->hook - hooks);
       linker->inlines_own_code |= has_own_code(hook);
+      linker->has_work_to_merge |= has_own_code(hook) && id != HOOK_FUNCTION && id != HOOK_CALL;
     } else if (!config_flag(config, OPTION_INLINE_RUNTIME) &&
                !attribute_is_set(hook, ON_FUNCTION, "alwaysinline") && LLVMGetSubprogram(hook)) {
       attribute_add(hook, ON_FUNCTION, "noinline");
@@ -217,6 +219,11 @@ void linker_finish(const Linker *linker) {
     return;
   }
   ir_module_run_passes(linker->program, "globaldce");
+  if (!linker->has_work_to_merge) {
+    ir_module_run_passes(linker->program, "function(sroa<modify-cfg>,early-cse," INSTCOMBINE
+                                          ",simplifycfg),globaldce");
+    return;
+  }
   isolate_accesses(linker->program);
   ir_module_run_passes(linker->program,
                        "function(sroa<modify-cfg>,early-cse<memssa>," INSTCOMBINE

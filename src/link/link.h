@@ -20,6 +20,8 @@ typedef struct {
   CleanUp clean_up;
   // Some hook is to be inlined; and some such hook does more than call the kit.
   bool inlines, inlines_own_code;
+  // Such a hook is on something smaller than a call, so its copies may have work in common.
+  bool has_work_to_merge;
 } Linker;
 
 // Links the runtime in, which uses up its module. `configs` say which of its functions are hooks.

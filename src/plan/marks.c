@@ -59,16 +59,11 @@ void mark_instruction(Mark mark, LLVMValueRef instruction) {
   LLVMSetMetadata(instruction, mark.kind, mark.node);
 }
 
-static bool is_access(LLVMValueRef instruction) {
-  return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
-         LLVMIsAAtomicRMWInst(instruction);
-}
-
 void mark_body(LLVMValueRef function) {
   Mark mark = mark_in(ir_context_of(function));
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
-      (is_access(instruction) ? mark_access : mark_instruction)(mark, instruction);
+      (access_address(instruction) ? mark_access : mark_instruction)(mark, instruction);
 }
 
 void mark_edge(Mark mark, LLVMBasicBlockRef block) {
@@ -98,7 +93,7 @@ bool instruction_is_ours(Mark mark, LLVMValueRef instruction) {
     return false;
   if (LLVMGetMetadata(instruction, mark.kind) == mark.node)
     return true;
-  if (is_access(instruction))
+  if (access_address(instruction))
     return LLVMGetMetadata(instruction, nosanitize_kind(instruction));
   LLVMValueRef callee =
       instruction_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;

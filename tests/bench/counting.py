@@ -10,7 +10,8 @@ from running import Workload, wrapper
 
 ROUNDS = 7
 STORES = HERE.parents[1] / "examples/stores.c"
-SOURCE_COVERAGE = ["-fprofile-instr-generate", "-fcoverage-mapping"]
+# Without the last, it counts nothing in the PNG codec, which is a system header.
+SOURCE_COVERAGE = ["-fprofile-instr-generate", "-fcoverage-mapping", "-mllvm=-system-headers-coverage"]
 COMMON = ["-fopenmp", "-gline-tables-only"]
 
 

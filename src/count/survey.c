@@ -1,0 +1,45 @@
+#include "count/survey.h"
+
+#include "ir/instructions.h"
+
+bool may_wait_on(LLVMValueRef instruction) {
+  if (LLVMIsALoadInst(instruction))
+    return LLVMGetVolatile(instruction) ||
+           LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+  return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+}
+
+static void note_instruction(Placement *placement, const GraphNode *node,
+                             LLVMValueRef instruction) {
+  Effect effect = effect_of(placement->placer->effects, instruction);
+  if (node->loop != NO_LOOP) {
+    Notes *loop = &placement->notes[node->loop];
+    loop->loop_effect = effect > loop->loop_effect ? effect : loop->loop_effect;
+    loop->may_wait |= may_wait_on(instruction);
+  }
+  placement->is_busy |=
+      node->loop != NO_LOOP || effect != EFFECT_NONE || may_wait_on(instruction) ||
+      LLVMIsAUnreachableInst(instruction) ||
+      (LLVMIsAStoreInst(instruction) && !LLVMIsAAllocaInst(LLVMGetOperand(instruction, 1)));
+  if (LLVMIsALandingPadInst(instruction))
+    placement->notes[node - placement->graph.items].must_bind = true;
+  if (effect >= access_unbinding_effect(placement->access) && call_ends_block(instruction))
+    FOR_EACH (successor, &node->successors)
+      placement->notes[*successor].must_bind = true;
+}
+
+static void note_outer_loops(Placement *placement) {
+  Notes *notes = placement->notes;
+  for (size_t i = placement->graph.count; i-- > 0;) {
+    int32_t outer = placement->graph.items[i].outer_loop;
+    if (outer != NO_LOOP && notes[i].loop_effect > notes[outer].loop_effect)
+      notes[outer].loop_effect = notes[i].loop_effect;
+  }
+}
+
+void survey_function(Placement *placement) {
+  FOR_EACH (node, &placement->graph)
+    FOR_EACH_INSTRUCTION (instruction, node->block)
+      note_instruction(placement, node, instruction);
+  note_outer_loops(placement);
+}
