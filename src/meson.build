@@ -52,7 +52,7 @@ sources = result_writer_sources + files(
   'driver/gpu.c', 'driver/jobs.c', 'driver/messages.c', 'driver/preprocessed.c',
   'emit/call.c', 'emit/emit.c', 'emit/emitter.c', 'emit/marshal.c', 'emit/moved_globals.c',
   'emit/pack.c', 'emit/promises.c', 'emit/site_table.c', 'emit/tag_transfer.c', 'emit/tags.c',
-  'emit/tail_calls.c', 'emit/unwind.c',
+  'emit/tail_calls.c', 'emit/tail_depth.c', 'emit/unwind.c',
   'generate/config_file.c', 'generate/header.c', 'generate/manual.c', 'generate/schema.c',
   'generate/stubs.c',
   'hooks/access.c', 'hooks/alloca.c', 'hooks/base_pointer.c', 'hooks/call.c', 'hooks/control.c',

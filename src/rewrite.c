@@ -58,7 +58,7 @@ static bool has_tools(const Preparation *preparation) {
 }
 
 static bool stage_is_early(Stage stage) {
-  return stage == STAGE_EARLY || stage == STAGE_MID;
+  return 1U << stage & BEFORE_OPTIMISING;
 }
 
 static bool is_at_mid_stage(const Pipeline *pipeline) {

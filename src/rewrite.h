@@ -6,6 +6,9 @@
 #include "offload/offload.h"
 #include "recipe/parts.h"
 
+// As a set of stages.
+enum { BEFORE_OPTIMISING = 1U << STAGE_EARLY | 1U << STAGE_MID };
+
 typedef struct {
   const Recipe *recipe;
   // "-" is stdin or stdout.

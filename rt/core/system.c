@@ -2,6 +2,8 @@
 
 #include "core/anchor.h"
 
+#include <sys/resource.h>
+
 struct Reserve {
   size_t used, size;
 };
@@ -90,16 +92,20 @@ void system_unmap(void *pages, size_t size) {
     ask_kernel(SYS_munmap, (long)pages, (long)size, 0, 0, 0, 0);
 }
 
-// A limit on address space may allow only a part of what we would like.
+// Under a limit on address space, nearly all of it must be left to the program.
 Reserve *system_create_reserve(void) {
-  for (size_t size = sizeof(void *) == 8 ? 256 << 20 : 32 << 20; size >= KIT_PAGE_SIZE; size /= 8) {
-    Reserve *reserve = system_map_memory(NULL, size);
-    if (reserve) {
-      *reserve = (Reserve){KIT_PAGE_SIZE, size};
-      return reserve;
-    }
-  }
-  return NULL;
+  enum { SHARE_OF_LIMIT = 128 };
+  struct {
+    uint64_t now, most;
+  } limit = {UINT64_MAX, UINT64_MAX};
+  SYSTEM(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
+  size_t size = sizeof(void *) == 8 ? 256 << 20 : 32 << 20;
+  while (size > KIT_PAGE_SIZE && size > limit.now / SHARE_OF_LIMIT)
+    size /= 2;
+  Reserve *reserve = system_map_memory(NULL, size);
+  if (reserve)
+    *reserve = (Reserve){KIT_PAGE_SIZE, size};
+  return reserve;
 }
 
 void system_go_silent(Reserve *reserve) {

@@ -8,8 +8,9 @@ typedef struct Binding {
   struct Binding *next;
   const Copy *copy;
   uintptr_t *word;
-  // The word is a key in a KitCache, which is still there when the thread's own storage has gone.
-  bool is_cache_key;
+  // Unless this is 0, the word is a slot of a KitCache, and was given this key. The slot is still
+  // there when the thread's own storage has gone.
+  uintptr_t key;
 } Binding;
 
 Thread *thread_find(const Process *process) {
@@ -19,7 +20,8 @@ Thread *thread_find(const Process *process) {
 static void forget_first_binding(Process *process, Thread *thread) {
   Binding *binding = thread->bindings;
   thread->bindings = binding->next;
-  if (binding->is_cache_key && !binding->copy->has_stopped)
+  // After a fork, another thread may have taken the slot.
+  if (binding->key && !binding->copy->has_stopped && *binding->word == binding->key)
     *binding->word = 0;
   heap_free(&process->heap, binding);
 }
@@ -123,7 +125,7 @@ void thread_bind(Thread *thread, const Copy *copy, uintptr_t *word, void *target
     forget_first_binding(copy->process, thread);
   Binding *binding = *word ? NULL : heap_allocate(&copy->process->heap, sizeof *binding);
   if (binding) {
-    *binding = (Binding){thread->bindings, copy, word, false};
+    *binding = (Binding){thread->bindings, copy, word, 0};
     thread->bindings = binding;
   }
   *word = (uintptr_t)target;
@@ -136,7 +138,7 @@ void thread_enter_cache(Thread *thread, const Copy *copy, KitCache *cache, uint6
   Binding *binding = is_taken ? NULL : heap_allocate(&copy->process->heap, sizeof *binding);
   if (!binding)
     return;
-  *binding = (Binding){thread->bindings, copy, &cache->keys[slot], true};
+  *binding = (Binding){thread->bindings, copy, &cache->keys[slot], key};
   thread->bindings = binding;
   cache->counters[slot] = counters;
   cache->keys[slot] = key;
@@ -189,7 +191,8 @@ ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit
 
 void thread_unbind(Process *process, Thread *thread, const Copy *own) {
   for (; thread->bindings; forget_first_binding(process, thread))
-    if (!thread->bindings->copy->has_stopped || thread->bindings->copy == own)
+    if (thread->bindings->copy == own ||
+        (!thread->bindings->copy->has_stopped && !thread->bindings->key))
       *thread->bindings->word = 0;
 }
 
@@ -212,7 +215,7 @@ void thread_release(Process *process, Thread *thread) {
 void thread_carry_over(Process *process, Thread *thread) {
   // Code that is running may use a word again without testing it, so it must not become null.
   for (const Binding *binding = thread->bindings; binding; binding = binding->next)
-    if (!binding->copy->has_stopped)
+    if (!binding->copy->has_stopped && !binding->key)
       *binding->word &= ~(uintptr_t)BINDING_BIT;
   thread->blocks = (Map){0};
   thread->record = 0;

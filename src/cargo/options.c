@@ -10,6 +10,7 @@ static const struct {
     {"-O", "-C", "opt-level=3"},
     {"-g", "-C", "debuginfo=2"},
     {"--crate-type=", "--crate-type", NULL},
+    {"--extern=", "--extern", NULL},
     {"--profile=", "--profile", NULL},
 };
 
@@ -50,8 +51,12 @@ const char *options_value(const Strings *words, const char *option, const char *
 }
 
 bool options_have(const Strings *words, const char *option, const char *value) {
-  for (size_t i = 1; i < words->count; i++)
-    if (string_equals(words->items[i - 1], option) && string_equals(words->items[i], value))
-      return true;
-  return false;
+  bool found = false;
+  for (size_t i = 1; i < words->count; i++) {
+    Strings values =
+        strings_split(string_equals(words->items[i - 1], option) ? words->items[i] : "", ",");
+    found |= strings_contain(&values, value);
+    strings_finish(&values);
+  }
+  return found;
 }

@@ -8,6 +8,7 @@
 Strings options_spell_out(const Strings *words);
 // Of such a copy: the last value of the option that starts with `prefix`, less that; or "".
 const char *options_value(const Strings *words, const char *option, const char *prefix);
+// Whether the option has that value, alone or in a list with commas.
 bool options_have(const Strings *words, const char *option, const char *value);
 
 #endif

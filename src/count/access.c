@@ -282,7 +282,7 @@ void access_add_if(Access *access, LLVMValueRef condition, LLVMValueRef counters
 void access_complete(Access *access, LLVMValueRef counters, LLVMValueRef store) {
   LLVMBuilderRef builder = access->builder;
   LLVMTypeRef i8 = LLVMInt8TypeInContext(ir_context_of(counters));
-  LLVMValueRef offset = LLVMBuildPtrToInt(builder, access_address(store), access->i64, ""),
+  LLVMValueRef offset = LLVMBuildPtrToInt(builder, accessed_address(store), access->i64, ""),
                address = LLVMBuildGEP2(builder, i8, counters, &offset, 1, "");
   mark_instruction(access->mark, address);
   build_add(access, builder, address, LLVMGetOperand(store, 0));

@@ -44,7 +44,7 @@ static uint32_t *form_junctions(const Graph *graph, const Segments *segments,
   for (size_t i = 0; i < segments->count; i++) {
     const Segment *segment = &segments->items[i];
     const GraphNode *node = &graph->items[segment->node];
-    bool is_last = segment_is_last(segments, i);
+    bool is_last = !segment->may_leave;
     if (!segment->is_wanted)
       unite(junctions, start_of(i), end_of(i));
     // A loop that has no exit is left all the same, when its thread or its process ends.

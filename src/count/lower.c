@@ -232,10 +232,12 @@ static void join_copies(Requests *requests, CountTable *table) {
       continue;
     if (!request->count.factor)
       request->count = (Count){.value = count_table_add_sum(table, &(Terms){0}), .factor = 1};
-    Request *first = map_get(&firsts, request->record);
-    request->is_copy = first && first->column == request->column;
-    if (!request->is_copy) {
-      map_put(&firsts, request->record, request);
+    _Static_assert(sizeof(SiteRecord) >= MOST_COLUMNS, "each column needs a key of its own");
+    const char *key = (const char *)request->record + request->column;
+    Request *first = map_get(&firsts, key);
+    request->is_copy = first;
+    if (!first) {
+      map_put(&firsts, key, request);
       continue;
     }
     Value both[] = {first->count.value, request->count.value};

@@ -29,9 +29,11 @@ typedef struct {
   LLVMValueRef cache;
   // See Placer and KitModule.
   bool is_early, is_mixed;
-  // See count/postponed.h. The second is set by counts_lower, and the third asks for the
-  // completion.
-  bool may_postpone, has_postponed, completes;
+  // For count/postponed.h: this rewrite may postpone its lookups, or is to complete those of
+  // others.
+  bool may_postpone, completes;
+  // Set by counts_lower.
+  bool has_postponed;
   // Empty on the host.
   Kernels kernels;
 } Lowering;

@@ -3,23 +3,12 @@
 #include "catalog/options.h"
 #include "count/place.h"
 #include "ir/globals.h"
-#include "ir/instructions.h"
-
-#define ANCHOR_NAME DEFAULT_PREFIX "postponed.%zu"
-
-// No target has this address space, or those after it.
-enum { FIRST_SPACE = 0xc0de };
 
 Values postponed_anchors(LLVMModuleRef module) {
   Values anchors = {0};
-  while (true) {
-    char *name = string_format(ANCHOR_NAME, anchors.count);
-    LLVMValueRef anchor = LLVMGetNamedGlobal(module, name);
-    free(name);
-    if (!anchor)
-      return anchors;
+  for (LLVMValueRef anchor; (anchor = module_postponed_counters(module, anchors.count));)
     vector_push(&anchors, anchor);
-  }
+  return anchors;
 }
 
 unsigned postponed_add(LLVMValueRef anchor) {
@@ -27,9 +16,9 @@ unsigned postponed_add(LLVMValueRef anchor) {
   size_t position = earlier.count;
   vector_finish(&earlier);
   Target target = target_of(LLVMGetGlobalParent(anchor));
-  global_rename(&target, anchor, ANCHOR_NAME, position);
+  global_rename(&target, anchor, POSTPONED_NAME, position);
   globals_keep(&anchor, 1);
-  return FIRST_SPACE + (unsigned)position;
+  return FIRST_POSTPONED_SPACE + (unsigned)position;
 }
 
 LLVMValueRef postponed_complete(const Values *anchors, size_t position, Effects *effects) {
@@ -41,8 +30,7 @@ LLVMValueRef postponed_complete(const Values *anchors, size_t position, Effects 
   FOR_EACH_FUNCTION (function, module)
     FOR_EACH_BLOCK (block, function)
       FOR_EACH_INSTRUCTION (instruction, block)
-        if (LLVMIsAStoreInst(instruction) &&
-            ir_address_space(access_address(instruction)) == FIRST_SPACE + position) {
+        if (postponed_space_of(instruction) == FIRST_POSTPONED_SPACE + position) {
           counting_add(&counting, instruction, NULL);
           vector_push(&stores, instruction);
         }

@@ -22,8 +22,4 @@ typedef struct {
 // They cover a graph's nodes in order.
 typedef VECTOR(Segment) Segments;
 
-static inline bool segment_is_last(const Segments *segments, size_t index) {
-  return !segments->items[index].may_leave;
-}
-
 #endif

@@ -11,7 +11,7 @@ static Count *count_of(const Placement *placement, LLVMValueRef instruction) {
 }
 
 // The variable that the address is a fixed part of, or else some other value.
-static LLVMValueRef variable_at(LLVMValueRef address) {
+static LLVMValueRef fixed_base_of(LLVMValueRef address) {
   for (; value_is_gep(address); address = LLVMGetOperand(address, 0))
     for (unsigned i = 1; i < ir_operand_count(address); i++)
       if (!LLVMIsAConstantInt(LLVMGetOperand(address, i)))
@@ -34,12 +34,12 @@ static bool is_quiet(const Placement *placement, LLVMValueRef instruction) {
   LLVMValueRef variable;
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMLoad:
-    variable = variable_at(LLVMGetOperand(instruction, 0));
+    variable = fixed_base_of(LLVMGetOperand(instruction, 0));
     return !may_wait_on(instruction) &&
            (LLVMIsAAllocaInst(variable) || LLVMIsAGlobalVariable(variable));
   case LLVMStore:
     return !LLVMGetVolatile(instruction) &&
-           LLVMIsAAllocaInst(variable_at(LLVMGetOperand(instruction, 1)));
+           LLVMIsAAllocaInst(fixed_base_of(LLVMGetOperand(instruction, 1)));
   case LLVMCall:
     return count_of(placement, instruction) || is_quiet_intrinsic(instruction);
   case LLVMSDiv:
@@ -95,7 +95,7 @@ static void cut_block(Placement *placement, uint32_t index, Segments *segments) 
 static void note_quiet_ends(Placement *placement, const Segments *segments) {
   for (size_t i = segments->count; i-- > 0;) {
     const Segment *segment = &segments->items[i];
-    bool is_quiet = segment_is_last(segments, i);
+    bool is_quiet = !segment->may_leave;
     FOR_EACH (successor, &placement->graph.items[segment->node].successors)
       is_quiet &= placement->notes[*successor].has_quiet_end;
     placement->notes[segment->node].has_quiet_end = is_quiet;

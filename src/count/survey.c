@@ -18,8 +18,7 @@ static void note_instruction(Placement *placement, const GraphNode *node,
     loop->may_wait |= may_wait_on(instruction);
   }
   placement->is_busy |=
-      node->loop != NO_LOOP || effect != EFFECT_NONE || may_wait_on(instruction) ||
-      LLVMIsAUnreachableInst(instruction) ||
+      effect != EFFECT_NONE || may_wait_on(instruction) || LLVMIsAUnreachableInst(instruction) ||
       (LLVMIsAStoreInst(instruction) && !LLVMIsAAllocaInst(LLVMGetOperand(instruction, 1)));
   if (LLVMIsALandingPadInst(instruction))
     placement->notes[node - placement->graph.items].must_bind = true;
@@ -38,8 +37,12 @@ static void note_outer_loops(Placement *placement) {
 }
 
 void survey_function(Placement *placement) {
-  FOR_EACH (node, &placement->graph)
+  FOR_EACH (node, &placement->graph) {
     FOR_EACH_INSTRUCTION (instruction, node->block)
       note_instruction(placement, node, instruction);
+    // This finds the cycles that are no loops too.
+    FOR_EACH (successor, &node->successors)
+      placement->is_busy |= &placement->graph.items[*successor] <= node;
+  }
   note_outer_loops(placement);
 }

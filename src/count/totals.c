@@ -124,7 +124,8 @@ void totals_emit_increment(const Placement *placement, const Increment *incremen
   Access *access = placement->access;
   int32_t loop = placement->graph.items[increment->node].loop;
   LLVMValueRef amount = increment->amount;
-  // The optimiser peels that trip off, and is left with a loop that only adds in registers.
+  // On a strip's first trip, a strict count goes to memory. The optimiser peels that trip off, and
+  // is left with a loop that only adds in registers.
   if (loop != NO_LOOP && placement->placer->is_strict) {
     LLVMValueRef is_first =
         marked(placement,

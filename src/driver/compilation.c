@@ -20,8 +20,6 @@ static bool is_optimised(const Job *job) {
 // Options that one half must not get, because the other one does what they ask for.
 typedef enum { FRONT = 1, BACK = 2, EARLY_FRONT = 4, LATE_BACK = 8 } Half;
 
-enum { BEFORE_OPTIMISING = 1U << STAGE_EARLY | 1U << STAGE_MID };
-
 static const struct {
   const char *prefix;
   unsigned withheld_from;

@@ -103,16 +103,26 @@ static void emit_hooks(Emitter *emitter, size_t index, const Values *originals) 
     map_finish(&emitter_output(emitter, run)->memos);
 }
 
+static Values instructions_of(LLVMValueRef function) {
+  Values instructions = {0};
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      vector_push(&instructions, instruction);
+  return instructions;
+}
+
+static bool tail_calls_need_help(const Tails *tails, LLVMValueRef function) {
+  const TailCalls *own = map_get(&tails->by_function, function);
+  return own && own->needs_help;
+}
+
 // All that happens to a function happens at once, while it is in the cache. Hooks must see the
 // replaced addresses, and the flags that are about to be dropped.
 static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *tails,
                              size_t index) {
   Plan *plan = emitter->plan;
   LLVMValueRef function = plan->runs.items[0].functions.items[index].function;
-  Values originals = {0};
-  FOR_EACH_BLOCK (block, function)
-    FOR_EACH_INSTRUCTION (instruction, block)
-      vector_push(&originals, instruction);
+  Values originals = instructions_of(function);
   if (emitter->address_holders.count && !map_get(&plan->resolvers, function) &&
       !attribute_is_set(function, ON_FUNCTION, "naked"))
     FOR_EACH (instruction, &originals)
@@ -120,9 +130,8 @@ static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *
 
   bool has_events = false;
   FOR_EACH (run, &plan->runs)
-    has_events |=
-        run->functions.items[index].events.count || carries_tags(run, index) ||
-        (!run->functions.items[index].passed_over && tail_calls_are_fragile(tails, function));
+    has_events |= run->functions.items[index].events.count || carries_tags(run, index);
+  has_events |= tail_calls_need_help(tails, function);
   if (has_events) {
     emitter_enter(emitter, function);
     emit_hooks(emitter, index, &originals);
@@ -139,6 +148,22 @@ static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *
   map_finish(&emitter->body.jumps);
 }
 
+// The optimiser may have found tail calls that an earlier rewrite could not, and has counts after.
+static void restore_only_tail_calls(Emitter *emitter) {
+  Tails tails = tails_find(emitter->module, false);
+  FOR_EACH_FUNCTION (function, emitter->module) {
+    if (!tail_calls_need_help(&tails, function))
+      continue;
+    Values originals = instructions_of(function);
+    emitter_enter(emitter, function);
+    tail_calls_restore(emitter, &tails, &originals);
+    emitter_leave(emitter);
+    map_finish(&emitter->body.jumps);
+    vector_finish(&originals);
+  }
+  tails_finish(&tails);
+}
+
 // Even a module with no site of its own may call into one that has some.
 static void rewrite_functions(Emitter *emitter, bool is_optimised_next) {
   Plan *plan = emitter->plan;
@@ -147,6 +172,8 @@ static void rewrite_functions(Emitter *emitter, bool is_optimised_next) {
     has_hooks |= !run->passed_over && config_has_hooks(run->config);
     replaces |= !run->passed_over && config_replaces(run->config);
   }
+  if (!has_hooks && module_postponed_counters(emitter->module, 0))
+    restore_only_tail_calls(emitter);
   if (!has_hooks)
     return;
   Promises promises;

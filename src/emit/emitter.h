@@ -86,8 +86,8 @@ struct Emitter {
   Map moved_mentions;
   // The hooks that are called, and those of them that only count.
   Map hook_functions, counting_hooks;
-  // The thread-local variable of emit/tail_calls.c, or null.
-  LLVMValueRef calls_in_a_row;
+  // The word of emit/tail_depth.c, or the function that finds it; null until it is needed.
+  LLVMValueRef tail_depth;
   // From function types to a function that stands in for a call that is skipped.
   Map idle_functions;
   // Looking constants up in LLVM costs more than building the calls that take them.

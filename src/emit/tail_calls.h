@@ -2,16 +2,13 @@
 //
 // Such a call gets a copy of the way to its function's return, with the hooks moved in front of the
 // call. Hooks that only count always take that copy. For others the order matters, so the call
-// stays a call until a thread has made several such calls in a row.
+// stays a call until the thread has many such calls open.
 #ifndef EMIT_TAIL_CALLS_H
 #define EMIT_TAIL_CALLS_H
 
 #include "emit/emitter.h"
 #include "plan/tails.h"
 
-// Whether they need such a copy even without hooks. Once a struct's fields are in registers of
-// their own, the optimiser may fail to see that a function returns what its callee did.
-bool tail_calls_are_fragile(const Tails *tails, LLVMValueRef function);
 // Once all hooks are in the current function. `originals` are the program's instructions, and gets
 // their copies too.
 void tail_calls_restore(Emitter *emitter, const Tails *tails, Values *originals);

@@ -58,7 +58,7 @@ static int number_of_word(const NumberList *list, const char *start, int otherwi
   return number ? number->value : otherwise;
 }
 
-LLVMValueRef access_address(LLVMValueRef instruction) {
+LLVMValueRef accessed_address(LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   return opcode == LLVMLoad || opcode == LLVMStore || opcode == LLVMAtomicRMW
              ? LLVMGetOperand(instruction, opcode == LLVMStore)

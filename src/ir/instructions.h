@@ -9,7 +9,7 @@ int instruction_opcode(LLVMValueRef instruction);
 int instruction_predicate(LLVMValueRef comparison);
 
 // Null unless it is a load, a store or an atomicrmw.
-LLVMValueRef access_address(LLVMValueRef instruction);
+LLVMValueRef accessed_address(LLVMValueRef instruction);
 int access_ordering(LLVMValueRef access);
 int access_sync_scope(LLVMValueRef access);
 int atomicrmw_operation(LLVMValueRef atomicrmw);

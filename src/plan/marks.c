@@ -63,7 +63,7 @@ void mark_body(LLVMValueRef function) {
   Mark mark = mark_in(ir_context_of(function));
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
-      (access_address(instruction) ? mark_access : mark_instruction)(mark, instruction);
+      (accessed_address(instruction) ? mark_access : mark_instruction)(mark, instruction);
 }
 
 void mark_edge(Mark mark, LLVMBasicBlockRef block) {
@@ -93,7 +93,7 @@ bool instruction_is_ours(Mark mark, LLVMValueRef instruction) {
     return false;
   if (LLVMGetMetadata(instruction, mark.kind) == mark.node)
     return true;
-  if (access_address(instruction))
+  if (accessed_address(instruction))
     return LLVMGetMetadata(instruction, nosanitize_kind(instruction));
   LLVMValueRef callee =
       instruction_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
@@ -124,4 +124,17 @@ bool block_is_ours(Mark mark, LLVMBasicBlockRef block) {
       return has_mark;
   LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
   return LLVMIsABranchInst(last) && !LLVMIsConditional(last) && instruction_is_ours(mark, last);
+}
+
+LLVMValueRef module_postponed_counters(LLVMModuleRef module, size_t position) {
+  char *name = string_format(POSTPONED_NAME, position);
+  LLVMValueRef anchor = LLVMGetNamedGlobal(module, name);
+  free(name);
+  return anchor;
+}
+
+unsigned postponed_space_of(LLVMValueRef instruction) {
+  unsigned space =
+      LLVMIsAStoreInst(instruction) ? ir_address_space(accessed_address(instruction)) : 0;
+  return space >= FIRST_POSTPONED_SPACE ? space : 0;
 }

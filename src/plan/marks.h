@@ -2,6 +2,7 @@
 #ifndef PLAN_MARKS_H
 #define PLAN_MARKS_H
 
+#include "catalog/options.h"
 #include "ir/llvm.h"
 
 // Notes that hooks with this prefix are called. `suffix` is that of their runtime, or null.
@@ -32,5 +33,15 @@ void mark_access(Mark mark, LLVMValueRef access);
 bool instruction_is_ours(Mark mark, LLVMValueRef instruction);
 // Whether it came with an inlined hook.
 bool block_is_ours(Mark mark, LLVMBasicBlockRef block);
+
+// For count/postponed.h. The nth KitModule of that kind has this name, and the nth address space
+// from the first. No target has those spaces.
+#define POSTPONED_NAME DEFAULT_PREFIX "postponed.%zu"
+enum { FIRST_POSTPONED_SPACE = 0xc0de };
+
+// Null if there are not so many.
+LLVMValueRef module_postponed_counters(LLVMModuleRef module, size_t position);
+// 0 unless it is a store that stands for an add to a counter.
+unsigned postponed_space_of(LLVMValueRef instruction);
 
 #endif

@@ -43,3 +43,10 @@ void plan_finish(Plan *plan) {
   FOR_EACH_IN_ARRAY (map, maps)
     map_finish(*map);
 }
+
+bool plan_has_tools(const Plan *plan) {
+  FOR_EACH (run, &plan->runs)
+    if (run->config->has_kit_word)
+      return true;
+  return false;
+}

@@ -151,6 +151,8 @@ typedef struct {
 } Plan;
 
 void plan_finish(Plan *plan);
+// Whether some run is for a tool on the kit.
+bool plan_has_tools(const Plan *plan);
 
 // Counts something that is left alone. `hook` may be null.
 void run_omit(Run *run, const Hook *hook, const char *reason);

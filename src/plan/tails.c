@@ -3,6 +3,8 @@
 #include "ir/attributes.h"
 #include "ir/compat.h"
 #include "ir/instructions.h"
+#include "ir/types.h"
+#include "plan/marks.h"
 #include "plan/objects.h"
 #include "plan/select.h"
 
@@ -74,14 +76,19 @@ static void take_step(Tail *tail, LLVMValueRef step, Map *constants) {
 typedef bool StepTest(LLVMValueRef call, LLVMValueRef step);
 
 static bool follow(LLVMValueRef call, Tail *tail, size_t most_steps, StepTest *may_pass) {
-  Map constants = {0};
+  Map constants = {0}, entered = {0};
+  map_put(&entered, LLVMGetInstructionParent(call), call);
   LLVMValueRef next = LLVMGetNextInstruction(call);
   for (size_t i = 0; next && !LLVMIsAReturnInst(next); i++) {
     if (i == most_steps) {
       next = NULL;
     } else if (LLVMIsATerminatorInst(next)) {
       LLVMBasicBlockRef block = destination_of(tail, next);
-      next = block ? enter(tail, LLVMGetInstructionParent(next), block) : NULL;
+      // A value has only one place in the tail, so no block may come twice.
+      bool is_new = block && !map_get(&entered, block);
+      if (is_new)
+        map_put(&entered, block, block);
+      next = is_new ? enter(tail, LLVMGetInstructionParent(next), block) : NULL;
     } else if (may_pass && !may_pass(call, next)) {
       next = NULL;
     } else {
@@ -90,6 +97,7 @@ static bool follow(LLVMValueRef call, Tail *tail, size_t most_steps, StepTest *m
     }
   }
   map_finish(&constants);
+  map_finish(&entered);
   if (next)
     vector_push(&tail->steps, next);
   return next;
@@ -114,14 +122,16 @@ static bool may_vanish(LLVMValueRef call, LLVMValueRef step) {
   switch (LLVMGetInstructionOpcode(step)) {
   case LLVMLoad:
   case LLVMStore:
-    return tail_step_variable(step) && !LLVMGetVolatile(step);
+    return (tail_step_variable(step) && !LLVMGetVolatile(step)) || postponed_space_of(step);
   case LLVMCall:
-    return is_lifetime_marker(step);
+    return string_starts_with(called_intrinsic(step), "llvm.lifetime.end") ||
+           string_starts_with(called_intrinsic(step), "llvm.expect.");
   case LLVMGetElementPtr:
   case LLVMExtractValue:
   case LLVMInsertValue:
     return true;
   case LLVMAdd:
+  case LLVMSub:
   case LLVMMul:
   case LLVMAnd:
   case LLVMOr:
@@ -162,20 +172,22 @@ static Map find_shared_locals(LLVMValueRef function) {
 static bool only_passes_result_on(LLVMValueRef call, const Tail *tail, const Map *shared) {
   Map holds_result = {0};
   map_put(&holds_result, call, call);
-  bool touches_shared = false;
+  bool does_more = false;
   FOR_EACH (step, &tail->steps) {
     LLVMValueRef variable = tail_step_variable(*step);
-    touches_shared |= variable && map_get(shared, variable);
+    does_more |= variable && map_get(shared, variable);
     bool has_result = variable && map_get(&holds_result, variable);
     for (unsigned i = 0; i < ir_operand_count(*step); i++)
-      has_result |= map_get(&holds_result, tail_resolve(tail, LLVMGetOperand(*step, i))) != NULL;
-    if (has_result)
+      has_result |= !LLVMIsAAllocaInst(LLVMGetOperand(*step, i)) &&
+                    map_get(&holds_result, tail_resolve(tail, LLVMGetOperand(*step, i)));
+    does_more |= has_result && (LLVMIsAGetElementPtrInst(*step) || postponed_space_of(*step));
+    if (has_result && !does_more)
       map_put(&holds_result, LLVMIsAStoreInst(*step) ? variable : *step, call);
   }
   LLVMValueRef exit = *vector_last(&tail->steps);
   bool returns_result = !ir_operand_count(exit) || map_get(&holds_result, exit);
   map_finish(&holds_result);
-  return !touches_shared && (returns_result || is_recursion(call));
+  return !does_more && (returns_result || is_recursion(call));
 }
 
 static bool may_jump(LLVMValueRef call, bool is_optimised_next) {
@@ -201,6 +213,9 @@ static TailCalls find_in_function(LLVMValueRef function, bool is_optimised_next)
   TailCalls found = {0};
   Map shared = find_shared_locals(function);
   found.may_share_frame = shared.count;
+  found.needs_help =
+      is_optimised_next &&
+      type_is(LLVMGetReturnType(LLVMGlobalGetValueType(function)), LLVMStructTypeKind);
   bool calls_setjmp = false;
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (call, block) {
@@ -211,8 +226,11 @@ static TailCalls find_in_function(LLVMValueRef function, bool is_optimised_next)
       Tail tail = {0};
       if (LLVMIsACallInst(call) && may_jump(call, is_optimised_next) &&
           follow(call, &tail, MOST_PLAIN_STEPS, may_vanish) &&
-          only_passes_result_on(call, &tail, &shared))
+          only_passes_result_on(call, &tail, &shared)) {
         vector_push(&found.calls, call);
+        FOR_EACH (step, &tail.steps)
+          found.needs_help |= postponed_space_of(*step) != 0;
+      }
       tail_finish(&tail);
     }
   if (calls_setjmp)
@@ -238,7 +256,7 @@ static bool chain_ends(Tails *tails, LLVMValueRef call, int length) {
 }
 
 Tails tails_find(LLVMModuleRef module, bool is_optimised_next) {
-  Tails tails = {.is_optimised_next = is_optimised_next};
+  Tails tails = {0};
   FOR_EACH_FUNCTION (function, module) {
     if (LLVMIsDeclaration(function) || !may_end_in_jump(function))
       continue;

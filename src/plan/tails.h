@@ -25,6 +25,10 @@ typedef struct {
   Values calls;
   // The address of a local may have got out, so only the optimiser can tell if the calls can jump.
   bool may_share_frame;
+  // They need care even if no hook follows them. One has an earlier rewrite's counts after it. Or
+  // the function returns a struct: once its fields are in registers of their own, the optimiser may
+  // fail to see that they are the callee's result.
+  bool needs_help;
   // Whether the function is known to lead to only a few more tail calls.
   enum { CHAIN_UNKNOWN, CHAIN_MAY_GO_ON, CHAIN_ENDS } chain;
 } TailCalls;
@@ -35,7 +39,6 @@ typedef struct {
   VECTOR(TailCalls *) all;
   // Holds the calls whose callee's chain ends.
   Map ending_calls;
-  bool is_optimised_next;
 } Tails;
 
 // In optimised code they are among the calls that are marked `tail`.

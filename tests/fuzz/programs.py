@@ -119,8 +119,12 @@ static Word {name}_sum(Word left) {{
     return 1;
   return left + {name}_sum(left - 1);
 }}
+Word pong(Word left, Word sum);
+Word ping(Word left, Word sum) {{
+  return left ? pong(left - 1, sum + 1) : sum;
+}}
 Word {name}(Word depth) {{
-  {take.format(f"{name}_0(depth, {name}_sum(depth))")}
+  {take.format(f"{name}_0(depth, ping(depth, {name}_sum(depth)))")}
 }}
 """
 
@@ -181,6 +185,8 @@ def generate(random: Random, features: list[str]) -> tuple[str, str]:
     library = PRELUDE + "".join(piece(random, name, features) for piece, name in zip(pieces, names))
     main = "#include <stdio.h>\n#include <stdlib.h>\n"
     main += "".join(f"unsigned long {name}(unsigned long);\n" for name in names)
+    main += "unsigned long ping(unsigned long, unsigned long);\n"
+    main += "unsigned long pong(unsigned long left, unsigned long sum) {\n  return ping(left, sum * 3);\n}\n"
     main += "int main(int count, char **words) {\n"
     main += "".join(f'  printf("%lx\\n", {name}(atol(words[1])));\n' for name in names)
     return library, main + "}\n"

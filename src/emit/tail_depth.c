@@ -1,0 +1,117 @@
+#include "emit/tail_depth.h"
+
+#include "ir/attributes.h"
+#include "ir/cfg.h"
+#include "ir/globals.h"
+#include "ir/instructions.h"
+
+// A thread has one word. It holds the stack pointer of the innermost open call, above the number of
+// those that are open around it.
+enum { MOST_OPEN = 64, DEPTH_BITS = 8, DEPTH_MASK = (1 << DEPTH_BITS) - 1 };
+
+// The kit needs the C library anyway.
+static bool has_tools(const Plan *plan) {
+  return plan_has_tools(plan) || module_postponed_counters(plan->module, 0);
+}
+
+bool tail_depth_is_available(const Emitter *emitter) {
+  LLVMValueRef function = emitter->body.function;
+  return has_tools(emitter->plan) ||
+         (emitter->target->is_linux && !attribute_is_set(function, ON_FUNCTION, "noredzone") &&
+          !attribute_string(function, "no-builtins"));
+}
+
+static LLVMValueRef add_word(Emitter *emitter, bool is_thread_local) {
+  LLVMValueRef word = variable_add_private(emitter->module, LLVMConstNull(emitter->i64), false);
+  global_rename(emitter->target, word, "%stail_depth", emitter->prefix);
+  LLVMSetLinkage(word, LLVMInternalLinkage);
+  LLVMSetThreadLocal(word, is_thread_local);
+  return word;
+}
+
+static LLVMValueRef build_own_copy(const Emitter *emitter, LLVMBuilderRef builder,
+                                   LLVMValueRef word) {
+  return build_intrinsic(builder, "llvm.threadlocal.address", emitter->pointer, &word, 1);
+}
+
+// A program that is linked without the C library has nobody to set up thread-local storage. So this
+// function returns a plain variable unless that library is there.
+static LLVMValueRef add_word_finder(Emitter *emitter) {
+  static const char start_name[] = "__libc_start_main";
+  LLVMValueRef start = global_find(emitter->module, start_name);
+  if (!start) {
+    start =
+        LLVMAddFunction(emitter->module, start_name, LLVMFunctionType(emitter->i32, NULL, 0, true));
+    LLVMSetLinkage(start, LLVMExternalWeakLinkage);
+  }
+  LLVMValueRef finder = function_add_internal_of_type(
+      emitter->module, LLVMFunctionType(emitter->pointer, NULL, 0, false));
+  global_rename(emitter->target, finder, "%sfind_tail_depth", emitter->prefix);
+  attributes_copy_target(emitter->body.function, finder);
+  attribute_add(finder, ON_FUNCTION, "noinline");
+  LLVMBasicBlockRef alone = LLVMAppendBasicBlockInContext(emitter->context, finder, ""),
+                    hosted = LLVMAppendBasicBlockInContext(emitter->context, finder, "");
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
+  LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(finder));
+  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, start, ""), alone, hosted);
+  LLVMPositionBuilderAtEnd(builder, alone);
+  LLVMBuildRet(builder, add_word(emitter, false));
+  LLVMPositionBuilderAtEnd(builder, hosted);
+  LLVMBuildRet(builder, build_own_copy(emitter, builder, add_word(emitter, true)));
+  LLVMDisposeBuilder(builder);
+  mark_body(finder);
+  return finder;
+}
+
+static LLVMValueRef build_word_address(Emitter *emitter) {
+  if (!emitter->tail_depth)
+    emitter->tail_depth =
+        has_tools(emitter->plan) ? add_word(emitter, true) : add_word_finder(emitter);
+  return LLVMIsAFunction(emitter->tail_depth)
+             ? emit_function_call(emitter, emitter->tail_depth, NULL, 0)
+             : build_own_copy(emitter, emitter->builder, emitter->tail_depth);
+}
+
+static void build_store(Emitter *emitter, LLVMValueRef value, LLVMValueRef address) {
+  LLVMValueRef store = LLVMBuildStore(emitter->builder, value, address);
+  emitter_mark_emitted(emitter);
+  mark_access(emitter->ours, store);
+}
+
+// An exception or a longjmp leaves the word as it was. A frame that lies above the one in the word
+// shows that, and starts again from 0. A call that was inlined shares its frame, and adds nothing.
+static LLVMValueRef build_depth(const Emitter *emitter, LLVMValueRef word, LLVMValueRef frame) {
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMValueRef depth =
+                   LLVMBuildAnd(builder, word, LLVMConstInt(emitter->i64, DEPTH_MASK, false), ""),
+               innermost = LLVMBuildXor(builder, word, depth, ""),
+               is_deeper = LLVMBuildICmp(builder, LLVMIntULT, frame, innermost, "");
+  depth = LLVMBuildAdd(builder, depth, LLVMBuildZExt(builder, is_deeper, emitter->i64, ""), "");
+  return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntUGT, frame, innermost, ""),
+                         LLVMConstNull(emitter->i64), depth, "");
+}
+
+void tail_depth_guard(Emitter *emitter, LLVMValueRef call) {
+  LLVMBuilderRef builder = emitter->builder;
+  emitter_go_before(emitter, call);
+  LLVMValueRef address = build_word_address(emitter),
+               word = LLVMBuildLoad2(builder, emitter->i64, address, ""),
+               stack = build_intrinsic(builder, "llvm.stacksave", emitter->pointer, NULL, 0);
+  LLVMValueRef frame = LLVMBuildShl(builder, LLVMBuildPtrToInt(builder, stack, emitter->i64, ""),
+                                    LLVMConstInt(emitter->i64, DEPTH_BITS, false), ""),
+               depth = build_depth(emitter, word, frame);
+  LLVMValueRef are_few =
+      LLVMBuildICmp(builder, LLVMIntULT, depth, LLVMConstInt(emitter->i64, MOST_OPEN, false), "");
+  emitter_mark_emitted(emitter);
+  mark_access(emitter->ours, word);
+
+  LLVMBasicBlockRef kept = cfg_split_before(builder, call),
+                    jump = LLVMInsertBasicBlockInContext(emitter->context, kept, "");
+  mark_instruction(emitter->ours, LLVMBuildCondBr(builder, are_few, kept, jump));
+  emitter_go_before(emitter, call);
+  build_store(emitter, LLVMBuildOr(builder, frame, depth, ""), address);
+  // The call may have moved a fiber to another thread.
+  emitter_go_after(emitter, call);
+  build_store(emitter, word, build_word_address(emitter));
+  LLVMPositionBuilderAtEnd(builder, jump);
+}
