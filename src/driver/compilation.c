@@ -88,8 +88,12 @@ static int run_front_half(const Job *job, Needs needs, const char *bitcode) {
   bool is_early = needs.stages & BEFORE_OPTIMISING;
   Job half = words_for(job, job->count, FRONT | (is_early ? EARLY_FRONT : 0));
   make_bitcode_the_output(&half, bitcode);
+  // Flang has no option to skip LLVM's passes. Its own must run, or the program would get other
+  // sums and larger temporaries.
   if (is_early)
-    strings_add(&half, job_is_fortran(job) ? "-O0" : "-disable-llvm-passes");
+    strings_add_words(&half, job_is_fortran(job)
+                                 ? "-mllvm -opt-bisect-limit=0 -mllvm -opt-bisect-verbose=false"
+                                 : "-disable-llvm-passes");
   if (needs.stages & 1U << STAGE_MID && !job_is_fortran(job))
     prepare_for_mid_stage(&half, needs.wants_scopes);
   int status = process_run(&half, NULL);
