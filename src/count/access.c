@@ -223,6 +223,22 @@ static void mark_as_counter(const Access *access, LLVMValueRef load_or_store) {
   alias_tag_set(load_or_store, access->counter_tag);
 }
 
+// The compiler would fold the arithmetic of an amount such as `end - start + 1` into the add, which
+// would then no longer be one instruction. Empty assembly hides where the amount came from.
+static LLVMValueRef build_opaque(const Access *access, LLVMBuilderRef builder,
+                                 LLVMValueRef amount) {
+  if (LLVMIsAConstantInt(amount))
+    return amount;
+  static const char constraints[] = "=r,0";
+  LLVMTypeRef type = LLVMFunctionType(access->i64, (LLVMTypeRef[]){access->i64}, 1, false);
+  LLVMValueRef identity = LLVMGetInlineAsm(type, "", 0, constraints, strlen(constraints), false,
+                                           false, LLVMInlineAsmDialectATT, false),
+               call = LLVMBuildCall2(builder, type, identity, &amount, 1, "");
+  attribute_add(call, ON_FUNCTION, "nounwind");
+  mark_instruction(access->mark, call);
+  return call;
+}
+
 static void build_add(const Access *access, LLVMBuilderRef builder, LLVMValueRef address,
                       LLVMValueRef amount) {
   if (access->lookup == LOOKUP_LATER) {
@@ -236,6 +252,7 @@ static void build_add(const Access *access, LLVMBuilderRef builder, LLVMValueRef
     mark_access(access->mark, ir_build_relaxed_add(builder, address, amount, scope));
     return;
   }
+  amount = build_opaque(access, builder, amount);
   LLVMValueRef old = LLVMBuildLoad2(builder, access->i64, address, "");
   LLVMValueRef sum = LLVMBuildAdd(builder, old, amount, ""),
                store = LLVMBuildStore(builder, sum, address);
