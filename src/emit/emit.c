@@ -103,6 +103,38 @@ static void emit_hooks(Emitter *emitter, size_t index, const Values *originals) 
     map_finish(&emitter_output(emitter, run)->memos);
 }
 
+// Clang gives no line to the code that puts the parameters in their variables.
+static bool is_of_prologue(LLVMValueRef instruction) {
+  return !LLVMGetDebugLocLine(instruction) &&
+         (LLVMIsAAllocaInst(instruction) || LLVMIsAStoreInst(instruction) ||
+          LLVMIsACastInst(instruction) || LLVMIsAGetElementPtrInst(instruction));
+}
+
+static bool sees_prologue(const Run *run) {
+  static const HookId seeing[] = {HOOK_ALLOCA, HOOK_STORE, HOOK_CAST, HOOK_GEP,
+                                  HOOK_BASE_POINTER_INFO};
+  FOR_EACH_IN_ARRAY (hook, seeing)
+    if (config_enables(run->config, *hook))
+      return true;
+  return run->has_tags || hook_replaced_arguments(run_hook(run, HOOK_FUNCTION, PHASE_PRE));
+}
+
+// A debugger stops at a function's first instruction that has a line, and reads the parameters from
+// their variables. So the hooks of the entry come after those are set, where that is all the same.
+static void keep_prologue_first(Emitter *emitter, const Values *originals) {
+  LLVMValueRef function = emitter->body.function;
+  if (!LLVMGetSubprogram(function) || !attribute_is_set(function, ON_FUNCTION, "optnone") ||
+      emitter->address_holders.count)
+    return;
+  FOR_EACH (run, &emitter->plan->runs)
+    if (sees_prologue(run))
+      return;
+  const LLVMValueRef *first_other = originals->items;
+  while (is_of_prologue(*first_other))
+    first_other++;
+  emitter_move_entry(emitter, *first_other);
+}
+
 static Values instructions_of(LLVMValueRef function) {
   Values instructions = {0};
   FOR_EACH_BLOCK (block, function)
@@ -134,6 +166,7 @@ static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *
   has_events |= tail_calls_need_help(tails, function);
   if (has_events) {
     emitter_enter(emitter, function);
+    keep_prologue_first(emitter, &originals);
     emit_hooks(emitter, index, &originals);
     tail_calls_restore(emitter, tails, &originals);
   }

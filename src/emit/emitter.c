@@ -50,6 +50,11 @@ void emitter_enter(Emitter *emitter, LLVMValueRef function) {
   body->anchor = LLVMBuildFreeze(emitter->builder, LLVMGetPoison(emitter->i8), "");
 }
 
+void emitter_move_entry(Emitter *emitter, LLVMValueRef instruction) {
+  LLVMPositionBuilderBefore(emitter->builder, instruction);
+  instruction_move(emitter->builder, emitter->body.anchor);
+}
+
 static void erase_lifetime_markers(LLVMValueRef alloca) {
   Values markers = {0};
   FOR_EACH_USE (use, alloca)

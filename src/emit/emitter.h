@@ -108,6 +108,8 @@ static inline RunOutput *emitter_output(const Emitter *emitter, const Run *run) 
 // Brackets the emission into one function.
 void emitter_enter(Emitter *emitter, LLVMValueRef function);
 void emitter_leave(Emitter *emitter);
+// Before anything is emitted: what runs on entry is to go before this instruction.
+void emitter_move_entry(Emitter *emitter, LLVMValueRef instruction);
 // Makes an internal function that only returns, with the module's target attributes.
 LLVMValueRef emitter_add_function(Emitter *emitter, const char *name, LLVMTypeRef *parameters,
                                   unsigned count);
