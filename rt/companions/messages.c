@@ -74,7 +74,7 @@ static bool is_in_place(const char *name, Call call) {
   if (!call.is_fortran)
     return buffer == 1 || buffer == (Handle)-1;
   // These take a descriptor, which starts with the address.
-  if (mentions(name, "f08ts"))
+  if (buffer && mentions(name, "f08ts"))
     buffer = *(const Handle *)buffer; // NOLINT(performance-no-int-to-ptr)
   return buffer == (Handle)&mpi_fortran_in_place_ || buffer == (Handle)&MPIR_F08_MPI_IN_PLACE ||
          (&MPIR_F_MPI_IN_PLACE && buffer == (Handle)MPIR_F_MPI_IN_PLACE);

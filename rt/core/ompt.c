@@ -20,7 +20,8 @@ OmptTool *ompt_start_next(unsigned version, const char *runtime) {
 
 // To mention dlopen would draw a warning from every static link.
 static void *open_library(const char *path) {
-  __typeof__(dlopen) *load = (__typeof__(dlopen) *)find_function(RTLD_DEFAULT, "dlopen");
+  typedef void *Loader(const char *path, int flags);
+  Loader *load = (Loader *)find_function(RTLD_DEFAULT, "dlopen");
   return load ? load(path, RTLD_LAZY) : NULL;
 }
 
@@ -39,7 +40,8 @@ static const char *listed_libraries(void) {
 // The library's search path has its own folder, and ours does not. `runtime` is one of its strings.
 static OmptTool *start_archer(char *path, unsigned version, const char *runtime) {
   void *archer = open_library(ARCHER);
-  __typeof__(dladdr) *locate = (__typeof__(dladdr) *)find_function(RTLD_DEFAULT, "dladdr");
+  typedef int Locator(const void *address, Dl_info *library);
+  Locator *locate = (Locator *)find_function(RTLD_DEFAULT, "dladdr");
   Dl_info library = {0};
   if (!archer && locate && locate(runtime, &library) && library.dli_fname) {
     size_t length = strlen(library.dli_fname);

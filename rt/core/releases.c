@@ -34,7 +34,7 @@ static bool has_mark(uintptr_t bias, const ElfW(Dyn) * entry) {
   // The loader has added the bias, except where the table is read-only.
   const char *names =
       (const char *)(start < bias ? start + bias : start); // NOLINT(performance-no-int-to-ptr)
-  for (size_t at = 0; at < size; at++)
+  for (size_t at = 0; names && at < size; at++)
     if (names[at] == '.' && text_equals(names + at, FIRST_RELEASE_MARK))
       return true;
   return false;

@@ -48,7 +48,9 @@ static LLVMValueRef add_word_finder(Emitter *emitter) {
       emitter->module, LLVMFunctionType(emitter->pointer, NULL, 0, false));
   global_rename(emitter->target, finder, "%sfind_tail_depth", emitter->prefix);
   attributes_copy_target(emitter->body.function, finder);
+  // The optimiser would read the thread pointer before the test.
   attribute_add(finder, ON_FUNCTION, "noinline");
+  attribute_add(finder, ON_FUNCTION, "optnone");
   LLVMBasicBlockRef alone = LLVMAppendBasicBlockInContext(emitter->context, finder, ""),
                     hosted = LLVMAppendBasicBlockInContext(emitter->context, finder, "");
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
