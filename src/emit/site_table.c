@@ -72,42 +72,71 @@ static LLVMTypeRef site_type(const Emitter *emitter, const Run *run) {
   return LLVMStructTypeInContext(emitter->context, all, count, false);
 }
 
-static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
-  RunOutput *output = emitter_output(emitter, run);
+typedef struct {
+  Emitter *emitter;
+  const Run *run;
+  LLVMTypeRef type;
+  LLVMValueRef sites, lines;
+  // From the positions of callers to variables of their own.
+  Map callers;
+} Table;
+
+static LLVMValueRef site_constant(Table *table, size_t index);
+
+// In PTX a variable cannot point into itself, so there each caller is also a variable.
+static LLVMValueRef caller_address(Table *table, size_t position) {
+  Emitter *emitter = table->emitter;
+  size_t index = table->run->records.count + position - 1;
+  if (!emitter->target->is_nvptx)
+    return element_of(emitter, table->sites, table->type, index);
+  LLVMValueRef variable = map_get(&table->callers, map_number(position));
+  if (!variable) {
+    variable = add_variable(emitter, "caller", site_constant(table, index), true);
+    map_put(&table->callers, map_number(position), variable);
+  }
+  return LLVMConstPointerCast(variable, emitter->pointer);
+}
+
+static LLVMValueRef site_constant(Table *table, size_t index) {
+  Emitter *emitter = table->emitter;
+  const Run *run = table->run;
+  const SiteRecord *record = run_table_entry(run, index);
   size_t stride = site_state_stride(run);
-  if (stride && !output->state)
-    output->state = add_variable(
-        emitter, "site_state",
-        LLVMConstNull(LLVMArrayType2(emitter->i8, stride * run_table_length(run))), false);
-  LLVMValueRef lines = add_line_table(emitter, run), null = LLVMConstNull(emitter->pointer);
-  Values elements = {0};
-  LLVMTypeRef type = site_type(emitter, run);
-  LLVMValueRef table = add_variable(
-      emitter, "sites", LLVMGetUndef(LLVMArrayType2(type, run_table_length(run))), true);
-  for (size_t index = 0; index < run_table_length(run); index++) {
-    const SiteRecord *record = run_table_entry(run, index);
-    LLVMValueRef fields[sizeof(struct instrumentor_site)], *field = fields;
+  LLVMValueRef fields[sizeof(struct instrumentor_site)], *field = fields,
+                                                         null = LLVMConstNull(emitter->pointer);
 #define TEXT(name, value) *field++ = emit_string(emitter, value);
 #define NUMBER(name, value) *field++ = constant_i32(emitter, (uint32_t)(value));
 #define STATE(name)                                                                                \
-  *field++ = stride ? element_of(emitter, output->state, emitter->i8,                              \
+  *field++ = stride ? element_of(emitter, emitter_output(emitter, run)->state, emitter->i8,        \
                                  index * stride + site_state_offset(run))                          \
                     : null;
 #define LINES(name, range)                                                                         \
-  *field++ = (range).count ? table_element(emitter, lines, (range).first) : null;
+  *field++ = (range).count ? table_element(emitter, table->lines, (range).first) : null;
 #define WIDE_NUMBER(name, value) *field++ = LLVMConstInt(emitter->i64, value, false);
-#define CALLER(name, caller)                                                                       \
-  *field++ = (caller) ? element_of(emitter, table, type, run->records.count + (caller) - 1) : null;
-    SITE_FIELDS(TEXT, NUMBER, STATE, LINES)
-    if (!run->config->has_short_sites) {
-      SITE_DETAILS(TEXT, WIDE_NUMBER, CALLER)
-    }
-    vector_push(&elements, LLVMConstStructInContext(emitter->context, fields,
-                                                    (unsigned)(field - fields), false));
+#define CALLER(name, caller) *field++ = (caller) ? caller_address(table, caller) : null;
+  SITE_FIELDS(TEXT, NUMBER, STATE, LINES)
+  if (!run->config->has_short_sites) {
+    SITE_DETAILS(TEXT, WIDE_NUMBER, CALLER)
   }
-  LLVMSetInitializer(table, LLVMConstArray2(type, elements.items, elements.count));
+  return LLVMConstStructInContext(emitter->context, fields, (unsigned)(field - fields), false);
+}
+
+static LLVMValueRef add_site_table(Emitter *emitter, const Run *run) {
+  RunOutput *output = emitter_output(emitter, run);
+  size_t stride = site_state_stride(run), length = run_table_length(run);
+  if (stride && !output->state)
+    output->state = add_variable(
+        emitter, "site_state", LLVMConstNull(LLVMArrayType2(emitter->i8, stride * length)), false);
+  Table table = {emitter, run, site_type(emitter, run), .lines = add_line_table(emitter, run)};
+  table.sites =
+      add_variable(emitter, "sites", LLVMGetUndef(LLVMArrayType2(table.type, length)), true);
+  Values elements = {0};
+  for (size_t index = 0; index < length; index++)
+    vector_push(&elements, site_constant(&table, index));
+  LLVMSetInitializer(table.sites, LLVMConstArray2(table.type, elements.items, elements.count));
   vector_finish(&elements);
-  return table;
+  map_finish(&table.callers);
+  return table.sites;
 }
 
 LLVMValueRef site_table_entry(Emitter *emitter, Run *run, int32_t record) {
