@@ -387,7 +387,7 @@ __INSTRUMENTOR_ON_HOST size_t instrumentor_call_path(const struct instrumentor_s
 // message is printed and the result is true. Later times are only counted. In GPU code it has
 // the work-item in the place of the path, takes up to six values, and is printed at exit.
 #if !INSTRUMENTOR_ON_GPU
-__attribute__((unused, noinline, cold, format(printf, 2, 3))) static bool
+__attribute__((unused, cold, format(printf, 2, 3))) static inline bool
 instrumentor_finding(const struct instrumentor_site *site, const char *format, ...) {
   if (!__instrumentor_core_finding(__INSTRUMENTOR_SELF, site, format, NULL))
     return false;
