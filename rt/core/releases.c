@@ -46,9 +46,9 @@ static bool is_of_first_release(const struct dl_phdr_info *object) {
   for (const ElfW(Phdr) *segment = object->dlpi_phdr;
        segment != object->dlpi_phdr + object->dlpi_phnum; segment++) {
     has_thread_locals |= segment->p_type == PT_TLS;
+    uintptr_t address = object->dlpi_addr + segment->p_vaddr;
     if (segment->p_type == PT_DYNAMIC)
-      entries = (const ElfW(Dyn) *)(object->dlpi_addr +
-                                    segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
+      entries = (const ElfW(Dyn) *)address; // NOLINT(performance-no-int-to-ptr)
   }
   return has_thread_locals && entries && has_mark(object->dlpi_addr, entries);
 }

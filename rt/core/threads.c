@@ -191,8 +191,8 @@ ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit
 
 void thread_unbind(Process *process, Thread *thread, const Copy *own) {
   for (; thread->bindings; forget_first_binding(process, thread))
-    if (thread->bindings->copy == own ||
-        (!thread->bindings->copy->has_stopped && !thread->bindings->key))
+    if (thread->bindings->copy->has_stopped ? thread->bindings->copy == own
+                                            : !thread->bindings->key)
       *thread->bindings->word = 0;
 }
 

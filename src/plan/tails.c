@@ -80,17 +80,16 @@ static bool follow(LLVMValueRef call, Tail *tail, size_t most_steps, StepTest *m
   map_put(&entered, LLVMGetInstructionParent(call), call);
   LLVMValueRef next = LLVMGetNextInstruction(call);
   for (size_t i = 0; next && !LLVMIsAReturnInst(next); i++) {
-    if (i == most_steps) {
+    bool is_jump = LLVMIsATerminatorInst(next);
+    if (i == most_steps || (!is_jump && may_pass && !may_pass(call, next))) {
       next = NULL;
-    } else if (LLVMIsATerminatorInst(next)) {
+    } else if (is_jump) {
       LLVMBasicBlockRef block = destination_of(tail, next);
       // A value has only one place in the tail, so no block may come twice.
       bool is_new = block && !map_get(&entered, block);
       if (is_new)
         map_put(&entered, block, block);
       next = is_new ? enter(tail, LLVMGetInstructionParent(next), block) : NULL;
-    } else if (may_pass && !may_pass(call, next)) {
-      next = NULL;
     } else {
       take_step(tail, next, &constants);
       next = LLVMGetNextInstruction(next);
