@@ -25,7 +25,7 @@ from typing import Callable
 
 import configs
 import mixes
-from running import Failure, run, terminating_program
+from commands import Failure, run, terminating_program
 
 HERE = Path(__file__).resolve().parent
 TRIPLES = ["x86_64-pc-linux-gnu", "aarch64-linux-gnu", "i386-pc-linux-gnu", "amdgcn-amd-amdhsa"]

@@ -12,7 +12,8 @@ static FilterValue look_up(void *site, const Argument *name) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
   if (!length)
     return 0;
-  Choice choice = {&hooks[bytes[0] / 2 % HOOK_COUNT], bytes[0] % 2, ~0U, 0};
+  Choice choice = {
+      .hook = &hooks[bytes[0] / 2 % HOOK_COUNT], .phase = bytes[0] % 2, .enabled = ~0U};
   char *source = string_copy_bytes((const char *)bytes + 1, length - 1);
   FilterError error = {0};
   Filter *filter = filter_parse(source, &choice, "fuzz", &error);

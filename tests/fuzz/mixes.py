@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 import programs
-from running import Failure, run, terminating_program
+from commands import Failure, run, terminating_program
 
 ROOT = Path(__file__).resolve().parents[2]
 FEATURES = [each for each in ("avx", "avx2", "avx512f") if each in Path("/proc/cpuinfo").read_text().split()]
