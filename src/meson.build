@@ -13,9 +13,9 @@ configure_file(input: 'build.h.in', output: 'build.h', configuration: {
 })
 
 embedded = custom_target(
-  input: ['../include/instrumentor/runtime.h', 'generate/templates/print.h', 'report/released_layouts.json',
-          'report/page/page.html', 'report/page/page.css', 'report/page/common.js', 'report/page/source.js',
-          'report/page/flame.js', 'report/page/tables.js', 'report/page/charts.js', 'report/page/page.js'],
+  input: ['../include/instrumentor/runtime.h', 'generate/templates/print.h', 'report/read/released_layouts.json',
+          'report/formats/page/page.html', 'report/formats/page/page.css', 'report/formats/page/common.js', 'report/formats/page/source.js',
+          'report/formats/page/flame.js', 'report/formats/page/tables.js', 'report/formats/page/charts.js', 'report/formats/page/page.js'],
   output: 'embedded.h',
   command: [python, files('generate/embed.py'), '@OUTPUT@', '@INPUT@'],
 )
@@ -71,13 +71,13 @@ sources = result_writer_sources + files(
   'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/tails.c', 'plan/unwind.c',
   'plan/variables.c',
   'recipe/files.c', 'recipe/groups.c', 'recipe/luggage.c', 'recipe/parts.c', 'recipe/recipe.c',
-  'report/csv.c', 'report/curves.c', 'report/diff.c', 'report/document.c', 'report/findings.c',
-  'report/flame.c', 'report/folded.c', 'report/formats.c', 'report/grid.c', 'report/html.c',
-  'report/inputs.c', 'report/json.c', 'report/json_rows.c', 'report/layout.c', 'report/lcov.c',
-  'report/merge.c', 'report/names.c', 'report/owners.c', 'report/perfetto.c', 'report/progress.c',
-  'report/reader.c', 'report/remote.c', 'report/results.c', 'report/rows.c', 'report/short_name.c',
-  'report/sources.c', 'report/spool.c', 'report/stores.c', 'report/summary.c', 'report/symbols.c',
-  'report/tables.c', 'report/text.c', 'report/timeline.c',
+  'report/formats/csv.c', 'report/passes/curves.c', 'report/passes/diff.c', 'report/read/document.c', 'report/read/findings.c',
+  'report/passes/flame.c', 'report/formats/folded.c', 'report/formats/formats.c', 'report/formats/grid.c', 'report/formats/html.c',
+  'report/read/inputs.c', 'report/formats/json.c', 'report/formats/json_rows.c', 'report/model/layout.c', 'report/formats/lcov.c',
+  'report/read/merge.c', 'report/passes/names.c', 'report/model/owners.c', 'report/formats/perfetto.c', 'report/progress.c',
+  'report/read/reader.c', 'attach/remote.c', 'report/model/results.c', 'report/model/rows.c', 'report/passes/short_name.c',
+  'report/formats/sources.c', 'report/model/spool.c', 'report/read/stores.c', 'report/passes/summary.c', 'report/passes/symbols.c',
+  'report/passes/tables.c', 'report/formats/text.c', 'report/read/timeline.c',
   'support/archive.c', 'support/cache.c', 'support/depfile.c', 'support/installation.c',
   'support/response_file.c',
 )

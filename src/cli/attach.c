@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "report/remote.h"
+#include "attach/remote.h"
 #include "support/diagnostic.h"
 #include "support/output.h"
 

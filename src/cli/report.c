@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
-#include "report/diff.h"
-#include "report/formats.h"
-#include "report/inputs.h"
+#include "report/formats/formats.h"
+#include "report/passes/diff.h"
 #include "report/progress.h"
+#include "report/read/inputs.h"
 #include "support/file.h"
 
 #include <errno.h>

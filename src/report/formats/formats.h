@@ -1,0 +1,20 @@
+// The formats of `instrumentor report`.
+#ifndef REPORT_FORMATS_FORMATS_H
+#define REPORT_FORMATS_FORMATS_H
+
+#include "report/model/results.h"
+#include "support/output.h"
+
+// The first is the default. Each has a file that defines report_write_NAME.
+#define REPORT_FORMATS(ROW)                                                                        \
+  ROW(text) ROW(json) ROW(html) ROW(csv) ROW(folded) ROW(perfetto) ROW(lcov) ROW(lcov2)
+
+#define DECLARE_FORMAT(name) void report_write_##name(Sink *sink, const Report *report);
+REPORT_FORMATS(DECLARE_FORMAT)
+
+// For a format that suits only some tools: it is fatal if none is there, and the others are warned
+// of.
+void report_check_suitable(const Report *report, bool (*suits)(const Results *), const char *format,
+                           const char *tool);
+
+#endif

@@ -1,0 +1,280 @@
+// One page with no outside references: page.html, with its style, scripts and data put in.
+#include "report/formats/formats.h"
+
+#include "embedded.h"
+#include "report/passes/curves.h"
+#include "report/passes/flame.h"
+#include "report/formats/json_rows.h"
+#include "report/formats/sources.h"
+#include "report/passes/summary.h"
+
+typedef struct {
+  JsonWriter json;
+  // Of the files that the page lacks, how many and the first; by their SourceState.
+  struct {
+    size_t count;
+    const char *first;
+  } lacking[SOURCE_REFUSED + 1];
+} Data;
+
+static void write_sentences(JsonWriter *json, const char *key, Strings sentences) {
+  json_open(json, key, '[');
+  FOR_EACH (sentence, &sentences)
+    json_write_string(json, NULL, *sentence);
+  json_close(json, ']');
+  strings_finish(&sentences);
+}
+
+static void write_metrics(JsonWriter *json, const char *key, const Layout *layout,
+                          MetricSet metrics) {
+  json_open(json, key, '[');
+  for (unsigned i = 0; i < layout->metrics.count; i++)
+    if (metrics >> i & 1) {
+      json_open(json, NULL, '{');
+      json_write_string(json, "key", layout->metrics.items[i].key);
+      json_write_string(json, "heading", layout->metrics.items[i].heading);
+      json_write_string(json, "type", layout->metrics.items[i].is_time ? "time" : "count");
+      json_close(json, '}');
+    }
+  json_close(json, ']');
+}
+
+// The heaviest rows, with the weight that each unit has in them; and last, its weight in all
+// others.
+static void write_chart(JsonWriter *json, Names *names, const Table *table) {
+  enum { MOST_SERIES = 7 };
+  size_t count = table->set.rows.count < MOST_SERIES ? table->set.rows.count : MOST_SERIES;
+  uint64_t (*weights)[MOST_SERIES + 1] = allocate(table->units.count, sizeof *weights);
+  for (size_t i = 0; i < table->set.rows.count; i++) {
+    size_t unit = 0;
+    FOR_EACH (share, &table->set.rows.items[i]->shares) {
+      while (table->units.items[unit] != share->owner)
+        unit++;
+      weights[unit][i < count ? i : count] += share->weight;
+    }
+  }
+  json_open(json, "chart", '{');
+  json_write_string(json, "unit", division_name(table->units.items[0]->kind));
+  json_open(json, "series", '[');
+  for (size_t i = 0; i < count; i++)
+    json_write_string(json, NULL, names_function(names, &table->set.rows.items[i]->key));
+  json_close(json, ']');
+  json_open(json, "bars", '[');
+  for (size_t unit = 0; unit < table->units.count; unit++) {
+    char *label = owner_label(table->units.items[unit]);
+    json_open(json, NULL, '[');
+    json_write_string(json, NULL, label);
+    for (size_t i = 0; i <= count; i++)
+      json_write_count(json, NULL, weights[unit][i]);
+    json_close(json, ']');
+    free(label);
+  }
+  json_close(json, ']');
+  json_close(json, '}');
+  free(weights);
+}
+
+static void write_tables(JsonWriter *json, const Results *results, Names *names) {
+  Tables tables = tables_build(results);
+  const Table *charted = NULL;
+  json_open(json, "tables", '[');
+  FOR_EACH (table, &tables) {
+    json_open(json, NULL, '{');
+    json_write_string(json, "title", table->title);
+    json_write_string(json, "owner",
+                      table->parts & PART_OWNER ? division_name(results->request->division) : NULL);
+    json_write_string(json, "label", table->parts & PART_LABEL ? results->layout.label : NULL);
+    write_metrics(json, "metrics", &results->layout, table->metrics);
+    json_write_table(json, "rows", results, names, table);
+    json_close(json, '}');
+    charted = !charted && table->units.count && table->parts & PART_FUNCTION ? table : charted;
+  }
+  json_close(json, ']');
+  if (charted)
+    write_chart(json, names, charted);
+  tables_finish(&tables);
+}
+
+typedef struct {
+  JsonWriter *json;
+  Flame flame;
+  // Many nodes have one name. These are [shown, full], and from the full ones to their positions
+  // plus 1.
+  Strings labels;
+  StringMap positions;
+} FlameWriter;
+
+static uint64_t label_position(FlameWriter *writer, const Row *node) {
+  char *full = flame_label(&writer->flame, node, true);
+  if (!string_map_get(&writer->positions, full)) {
+    vector_push(&writer->labels, flame_label(&writer->flame, node, false));
+    strings_add(&writer->labels, full);
+    string_map_put(&writer->positions, full, map_number(writer->labels.count / 2));
+  }
+  uint64_t position = (uintptr_t)string_map_get(&writer->positions, full) - 1;
+  free(full);
+  return position;
+}
+
+// In pre-order, four numbers for each: its label, its depth, its own weight, and that of its base.
+static void write_nodes(FlameWriter *writer, const Row *parent, unsigned depth) {
+  FOR_EACH (node, &parent->children) {
+    const FlameWeights *weights = flame_weights(&writer->flame, *node);
+    if (!weights->total[0] && !weights->total[1])
+      continue;
+    const uint64_t numbers[] = {label_position(writer, *node), depth, weights->own[0],
+                                weights->own[1]};
+    FOR_EACH_IN_ARRAY (number, numbers)
+      json_write_count(writer->json, NULL, *number);
+    write_nodes(writer, *node, depth + 1);
+  }
+}
+
+static void write_flame(JsonWriter *json, const Results *results) {
+  FlameWriter writer = {.json = json};
+  flame_init(&writer.flame, results);
+  json_open(json, "nodes", '[');
+  if (!results->layout.has_experiments)
+    write_nodes(&writer, &writer.flame.root, 1);
+  json_close(json, ']');
+  write_sentences(json, "labels", writer.labels);
+  string_map_finish(&writer.positions);
+  flame_finish(&writer.flame);
+}
+
+static void write_source_text(Data *data, const Request *request, const char *path) {
+  static const char *const excuses[] = {
+      [SOURCE_MISSING] =
+          "could not be read when the report was made. --source-map OLD=NEW says where it is now.",
+      [SOURCE_REFUSED] =
+          "is left out, since it is not plainly a source file. --embed PATH includes it."};
+  Text contents = {0};
+  SourceState state = source_read(request, path, &contents);
+  json_write_string(&data->json, state == SOURCE_READ ? "text" : "excuse",
+                    state == SOURCE_READ ? text_string(&contents) : excuses[state]);
+  if (!data->lacking[state].count++)
+    data->lacking[state].first = path;
+  text_finish(&contents);
+}
+
+// Each file has its text, and [line, weight] for the lines that have counts, heaviest first.
+static void write_sources(Data *data, const Results *results) {
+  JsonWriter *json = &data->json;
+  Table lines =
+      table_build(results, (TableLayout){.parts = PART_FILE | PART_LINE,
+                                         .is_of_samples = results->sampled_lines.set.rows.count});
+  RowSet by_file = {0};
+  Row files = {0};
+  FOR_EACH (row, &lines.set.rows)
+    if ((*row)->key.line)
+      row_add(&results->layout,
+              row_set_get(&by_file,
+                          row_set_get(&by_file, &files, key_reduce((*row)->key, PART_FILE)),
+                          (*row)->key),
+              *row);
+  FOR_EACH (finding, &results->findings)
+    if ((*finding)->place.line)
+      row_set_get(&by_file, &files, key_reduce((*finding)->place, PART_FILE));
+  json_open(json, "sources", '[');
+  FOR_EACH (file, &files.children) {
+    json_open(json, NULL, '{');
+    json_write_string(json, "path", (*file)->key.file);
+    write_source_text(data, results->request, (*file)->key.file);
+    json_open(json, "weights", '[');
+    FOR_EACH (line, &(*file)->children) {
+      json_open(json, NULL, '[');
+      json_write_count(json, NULL, (*line)->key.line);
+      json_write_count(json, NULL, row_weight(&results->layout, *line));
+      json_close(json, ']');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+  vector_finish(&files.children);
+  row_set_finish(&by_file);
+  table_finish(&lines);
+}
+
+static void write_results(Data *data, const Results *results) {
+  JsonWriter *json = &data->json;
+  StringMap strings = {0};
+  Names names = names_of(results, &strings);
+  Strings cautions = summary_cautions(results);
+  Curves curves = results->layout.has_experiments ? curves_build(results) : (Curves){0};
+  if (results->layout.has_experiments && curves_caution(&curves))
+    strings_add(&cautions, curves_caution(&curves));
+  json_open(json, NULL, '{');
+  json_write_string(json, "tool", results->tool);
+  json_write_count(json, "processes", results->process_count);
+  json_write_boolean(json, "isCompared", results->base);
+  json_write_boolean(json, "hasFullNames", names.are_full);
+  json_write_boolean(json, "hasPaths", results->layout.kind != RECORDS_BY_SITE);
+  json_write_boolean(json, "hasUnrunLines", layout_line_metric(&results->layout) >= 0);
+  json_write_string(json, "root", names.root);
+  write_sentences(json, "facts", summary_facts(results));
+  write_sentences(json, "cautions", cautions);
+  write_metrics(json, "weight", &results->layout, results->layout.weight);
+  json_write_findings(json, results, &names);
+  curves_write(json, &curves);
+  write_tables(json, results, &names);
+  write_flame(json, results);
+  write_sources(data, results);
+  json_close(json, '}');
+  curves_finish(&curves);
+  names_finish(&names);
+  string_map_finish(&strings);
+}
+
+static void warn_of_lack(const Data *data, SourceState state, const char *problem,
+                         const char *remedy) {
+  size_t count = data->lacking[state].count;
+  if (count == 1)
+    diagnose(SEVERITY_WARNING, "the page lacks %s, which %s\n%s", data->lacking[state].first,
+             problem, remedy);
+  else if (count)
+    diagnose(SEVERITY_WARNING, "the page lacks %zu files, such as %s, which %s\n%s", count,
+             data->lacking[state].first, problem, remedy);
+}
+
+static void append_data(Text *text, const Report *report) {
+  Text json = {0};
+  Data data = {.json = {.out = &json, .flat_depth = 2, .quotes_large_counts = true}};
+  json_open(&data.json, NULL, '[');
+  FOR_EACH (results, report)
+    write_results(&data, *results);
+  json_close(&data.json, ']');
+  warn_of_lack(&data, SOURCE_MISSING, "cannot be found",
+               "If sources have moved, say where to with --source-map OLD=NEW.");
+  warn_of_lack(&data, SOURCE_REFUSED, "is not plainly a source file",
+               "To include a file or a folder all the same, name it with --embed.");
+
+  // No name can then end the script element, or start a comment in it.
+  for (const char *cursor = json.data; *cursor; cursor++)
+    if (*cursor == '<')
+      text_append(text, "\\u003c");
+    else
+      text_append_byte(text, *cursor);
+  text_finish(&json);
+}
+
+// Copies the page up to `marker`, and returns what follows that.
+static const char *copy_until(Text *text, const char *page, const char *marker) {
+  const char *found = strstr(page, marker);
+  text_append_bytes(text, page, (size_t)(found - page));
+  return found + strlen(marker);
+}
+
+void report_write_html(Sink *sink, const Report *report) {
+  const char *const scripts[] = {embedded_common_js, embedded_source_js, embedded_flame_js,
+                                 embedded_tables_js, embedded_charts_js, embedded_page_js};
+  Text *text = &sink->text;
+  const char *page = copy_until(text, embedded_page_html, "@STYLE@");
+  text_append(text, embedded_page_css);
+  page = copy_until(text, page, "@DATA@");
+  append_data(text, report);
+  page = copy_until(text, page, "@SCRIPT@");
+  FOR_EACH_IN_ARRAY (script, scripts)
+    text_append(text, *script);
+  text_append(text, page);
+}

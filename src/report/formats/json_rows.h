@@ -1,0 +1,17 @@
+// Rows and findings as JSON, which the json format and the page share.
+#ifndef REPORT_FORMATS_JSON_ROWS_H
+#define REPORT_FORMATS_JSON_ROWS_H
+
+#include "report/passes/names.h"
+#include "report/passes/tables.h"
+
+// These two write members, for an object that is open. With no `names`, there is no short name.
+void json_write_key(JsonWriter *json, const Layout *layout, Names *names, const Key *key,
+                    unsigned parts);
+void json_write_values(JsonWriter *json, const Layout *layout, const Row *row, MetricSet metrics);
+
+void json_write_table(JsonWriter *json, const char *key, const Results *results, Names *names,
+                      const Table *table);
+void json_write_findings(JsonWriter *json, const Results *results, Names *names);
+
+#endif

@@ -1,0 +1,342 @@
+// Tables for a person at a terminal.
+#include "report/formats/formats.h"
+
+#include "report/passes/curves.h"
+#include "report/passes/flame.h"
+#include "report/formats/grid.h"
+#include "report/passes/summary.h"
+#include "report/passes/tables.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/ioctl.h>
+
+typedef struct {
+  Text *text;
+  const Results *results;
+  const Layout *layout;
+  Names names;
+  Grid grid;
+  size_t width;
+} Page;
+
+static size_t page_width(const Sink *sink, const Request *request) {
+  enum { USUAL_WIDTH = 160 };
+  struct winsize window = {0};
+  if (request->has_full_names)
+    return 0;
+  return ioctl(sink->descriptor, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col
+                                                                            : USUAL_WIDTH;
+}
+
+// In this file, a null row stands for the heading.
+static void add_amount(Page *page, const Metric *metric, const char *heading,
+                       const uint64_t *amount) {
+  if (!amount)
+    grid_add(&page->grid, CELL_NUMBER, "%s%s", heading, metric->is_time ? " ms" : "");
+  else if (metric->is_time)
+    grid_add(&page->grid, CELL_NUMBER, "%.3f", (double)*amount / 1e6);
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%" PRIu64, *amount);
+}
+
+static void add_share(Page *page, bool is_heading, uint64_t part, uint64_t whole) {
+  if (is_heading)
+    grid_add(&page->grid, CELL_NUMBER, "share");
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%.1f%%", whole ? 100 * (double)part / (double)whole : 0);
+}
+
+static void add_change(Page *page, bool is_heading, uint64_t now, uint64_t before) {
+  const Metric *metric = layout_weight_metric(page->layout);
+  char sign = now < before ? '-' : '+';
+  uint64_t change = now < before ? before - now : now - before;
+  if (is_heading)
+    add_amount(page, metric, "change", NULL);
+  else if (metric->is_time)
+    grid_add(&page->grid, CELL_NUMBER, "%c%.3f", sign, (double)change / 1e6);
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%c%" PRIu64, sign, change);
+  if (is_heading || !before || !now)
+    grid_add(&page->grid, CELL_NUMBER, "%s",
+             is_heading ? "by"
+             : now      ? "new"
+             : before   ? "gone"
+                        : "");
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%c%.1f%%", sign, 100 * (double)change / (double)before);
+  add_amount(page, metric, "before", is_heading ? NULL : &before);
+}
+
+static void add_metrics(Page *page, const Row *row, MetricSet metrics) {
+  for (unsigned i = 0; i < page->layout->metrics.count; i++) {
+    const Metric *metric = &page->layout->metrics.items[i];
+    if (!(metrics >> i & 1))
+      continue;
+    if (row && metric->derivation == IS_MEAN)
+      grid_add(&page->grid, CELL_NUMBER, "%.1f", row_mean(metric, row));
+    else if (row && metric->merging && !(row->present >> i & 1))
+      grid_add(&page->grid, CELL_NUMBER, "-");
+    else
+      add_amount(page, metric, metric->heading, row ? &row->values[i] : NULL);
+  }
+}
+
+static void add_owner(Page *page, const Owner *owner, const char *heading) {
+  char *label = owner ? owner_label(owner) : string_copy(heading);
+  bool is_kernel = owner && owner->kind == BY_KERNEL;
+  grid_add(&page->grid, CELL_NAME, "%s",
+           is_kernel
+               ? names_function(&page->names, &(Key){.function = owner->name, .category = no_text})
+               : label);
+  free(label);
+}
+
+static void add_spread(Page *page, const Table *table, const Row *row) {
+  const Metric *metric = layout_weight_metric(page->layout);
+  Spread spread = row ? table_spread(table, row) : (Spread){0};
+  add_amount(page, metric, "least", row ? &spread.least : NULL);
+  add_amount(page, metric, "mean", row ? &(uint64_t){(uint64_t)round(spread.mean)} : NULL);
+  add_amount(page, metric, "most", row ? &spread.most : NULL);
+  add_owner(page, spread.most_in, "most in");
+}
+
+static void add_place(Page *page, const Key *key, unsigned parts) {
+  if (parts & PART_FUNCTION)
+    grid_add(&page->grid, CELL_NAME, "%s", key ? names_function(&page->names, key) : "function");
+  if (parts & PART_FILE)
+    grid_add(&page->grid, CELL_NAME, key && key->line ? "%s:%u" : "%s",
+             !key         ? "source"
+             : *key->file ? names_path(&page->names, key->file)
+                          : key->category,
+             key ? key->line : 0);
+}
+
+static void add_row(Page *page, const Table *table, const Row *row) {
+  uint64_t weight = row_weight(page->layout, row);
+  if (page->results->base)
+    add_change(page, !row, weight, row_weight(page->layout, row ? row->base : NULL));
+  else if (table->metrics & page->layout->weight && layout_line_metric(page->layout) < 0)
+    add_share(page, !row, weight, table->weight);
+  add_metrics(page, row, table->metrics);
+  if (table->units.count)
+    add_spread(page, table, row);
+  if (table->parts & PART_OWNER)
+    add_owner(page, row ? row->key.owner : NULL, division_name(page->results->request->division));
+  if (table->parts & PART_CATEGORY)
+    grid_add(&page->grid, CELL_TEXT, "%s", row ? category_name(row->key.category) : "category");
+  if (table->parts & PART_LABEL)
+    grid_add(&page->grid, CELL_NAME, "%s", row ? row->key.label : page->layout->label);
+  add_place(page, row ? &row->key : NULL, table->parts);
+  grid_end_row(&page->grid);
+}
+
+static void append_rest(Page *page, size_t count, const char *what) {
+  if (count)
+    text_printf(page->text, "  (%zu more %s; --top 0 shows all)\n", count, what);
+}
+
+// As the row of a function that only leads to others. For coverage, though, zeros are the news.
+static bool says_nothing(const Page *page, const Row *row) {
+  for (unsigned i = 0; i < page->layout->metrics.count; i++)
+    if (row->values[i])
+      return false;
+  return !row->base && layout_line_metric(page->layout) < 0;
+}
+
+static void append_table(Page *page, const Table *table) {
+  size_t most = table_shown_count(page->results, table), count = 0;
+  add_row(page, table, NULL);
+  FOR_EACH (row, &table->set.rows)
+    if (!says_nothing(page, *row) && count++ < most)
+      add_row(page, table, *row);
+  text_printf(page->text, "\n%s\n", table->title);
+  grid_append(page->text, &page->grid, page->width);
+  append_rest(page, count > most ? count - most : 0, "rows");
+}
+
+typedef struct {
+  Flame flame;
+  MetricSet metrics;
+  // Lighter branches are only counted.
+  uint64_t least;
+  size_t hidden;
+} Tree;
+
+static uint64_t size_of(const FlameWeights *weights) {
+  return weights->total[0] > weights->total[1] ? weights->total[0] : weights->total[1];
+}
+
+// The root stands for the heading.
+static void add_node(Page *page, Tree *tree, const Row *node, int depth) {
+  bool is_heading = node == &tree->flame.root;
+  const uint64_t *total = flame_weights(&tree->flame, node)->total;
+  if (page->results->base)
+    add_change(page, is_heading, total[0], total[1]);
+  else
+    add_share(page, is_heading, total[0], flame_weights(&tree->flame, &tree->flame.root)->total[0]);
+  if (!tree->metrics)
+    add_amount(page, layout_weight_metric(page->layout), "total", is_heading ? NULL : &total[0]);
+  add_metrics(page, is_heading ? NULL : node, tree->metrics);
+  char *label = is_heading ? string_copy("function") : flame_label(&tree->flame, node, false);
+  grid_add(&page->grid, CELL_NAME, "%*s%s", 2 * depth, "", label);
+  free(label);
+  grid_end_row(&page->grid);
+}
+
+static void add_branches(Page *page, Tree *tree, const Row *node, int depth) {
+  FOR_EACH (child, &node->children)
+    if (size_of(flame_weights(&tree->flame, *child)) < tree->least) {
+      tree->hidden++;
+    } else {
+      add_node(page, tree, *child, depth);
+      add_branches(page, tree, *child, depth + 1);
+    }
+}
+
+static int compare_sizes(const void *left, const void *right) {
+  return ORDER(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
+// A branch is never heavier than the one that it grows from, so the heaviest ones form a tree.
+static uint64_t least_shown(const Flame *flame, size_t top) {
+  if (top == 0 || flame->nodes.rows.count <= top)
+    return 0;
+  VECTOR(uint64_t) sizes = {0};
+  FOR_EACH (node, &flame->nodes.rows)
+    vector_push(&sizes, size_of(flame_weights(flame, *node)));
+  vector_sort(&sizes, compare_sizes);
+  uint64_t least = sizes.count >= top ? sizes.items[top - 1] : 0;
+  vector_finish(&sizes);
+  return least ? least : 1;
+}
+
+static void append_tree(Page *page) {
+  Tree tree = {0};
+  flame_init(&tree.flame, page->results);
+  tree.least = least_shown(&tree.flame, page->results->request->top);
+  bool has_inclusive = false;
+  FOR_EACH (metric, &page->layout->metrics)
+    has_inclusive |= metric->is_inclusive;
+  FOR_EACH (node, &tree.flame.nodes.rows)
+    tree.metrics |= has_inclusive ? (*node)->present : 0;
+  add_node(page, &tree, &tree.flame.root, 0);
+  add_branches(page, &tree, &tree.flame.root, 0);
+  text_append(page->text, page->layout->kind == RECORDS_BY_SITE ? "\nPlaces\n" : "\nCall paths\n");
+  grid_append(page->text, &page->grid, page->width);
+  append_rest(page, tree.hidden, "branches");
+  flame_finish(&tree.flame);
+}
+
+static void append_place(Page *page, const char *lead, const Key *place) {
+  text_append(page->text, lead);
+  text_append_name(page->text, names_function(&page->names, place), "");
+  text_append(page->text, ", ");
+  text_append_name(page->text, names_path(&page->names, place->file), "");
+  if (place->line)
+    text_printf(page->text, ":%u", place->line);
+}
+
+static void append_findings(Page *page) {
+  text_append(page->text, page->results->findings.count ? "\nFindings\n" : "");
+  FOR_EACH (finding, &page->results->findings) {
+    text_append(page->text, "  ");
+    text_append_name(page->text, (*finding)->place.label, "");
+    text_printf(page->text, " (%" PRIu64 " time%s)", (*finding)->count,
+                (*finding)->count == 1 ? "" : "s");
+    append_place(page, "\n    at ", &(*finding)->place);
+    FOR_EACH (call, &(*finding)->path)
+      append_place(page, "\n    in ", call);
+    text_append(page->text, "\n");
+  }
+}
+
+// A bar from the axis to the gain, with dots as far as its error reaches.
+static void add_point(Page *page, const Point *point) {
+  enum { LOWEST = -20, HIGHEST = 100, STEP = 2, CELLS = (HIGHEST - LOWEST) / STEP + 1 };
+  char bar[CELLS + 1] = "";
+  for (int cell = 0, gain = LOWEST; cell < CELLS; cell++, gain += STEP) {
+    bool is_reached =
+        gain > 0 ? gain <= point->gain + STEP / 2.0 : gain >= point->gain - STEP / 2.0;
+    bar[cell] = (char)(!gain                                      ? '|'
+                       : is_reached                               ? '#'
+                       : fabs(gain - point->gain) <= point->error ? '.'
+                                                                  : ' ');
+  }
+  grid_add(&page->grid, CELL_NUMBER, "%u%%", point->speed_up);
+  grid_add(&page->grid, CELL_NUMBER, "%" PRIu64, point->experiments);
+  grid_add(&page->grid, CELL_NUMBER, "%+.1f%%", point->gain);
+  grid_add(&page->grid, CELL_NUMBER, point->error < 0 ? "?" : "+/-%.1f", point->error);
+  grid_add(&page->grid, CELL_TEXT, "%s", bar);
+}
+
+static void append_curves(Page *page) {
+  static const char *const headings[] = {"speed-up", "experiments", "gain", "error"};
+  Curves curves = curves_build(page->results);
+  if (curves_caution(&curves))
+    text_printf(page->text, "%s\n", curves_caution(&curves));
+  size_t top = page->results->request->top, count = top && top < curves.count ? top : curves.count;
+  text_append(page->text,
+              count ? "\nThe program's time that is gained by speeding one place up, best first\n"
+                    : "");
+  for (const Curve *curve = curves.items; curve != curves.items + count; curve++) {
+    append_place(page, "\n", &curve->place);
+    text_append(page->text, curve->has_too_few ? " (too few experiments)\n" : "\n");
+    FOR_EACH_IN_ARRAY (heading, headings)
+      grid_add(&page->grid, CELL_NUMBER, "%s", *heading);
+    grid_add(&page->grid, CELL_TEXT, "%s", "");
+    grid_end_row(&page->grid);
+    FOR_EACH (point, &curve->points)
+      add_point(page, point);
+    grid_append(page->text, &page->grid, 0);
+  }
+  append_rest(page, curves.count - count, "places");
+  curves_finish(&curves);
+}
+
+static void append_summary(Page *page) {
+  const Results *results = page->results;
+  text_append_name(page->text, results->tool, "");
+  text_printf(page->text, " of %" PRIu64 " process%s", results->process_count,
+              results->process_count == 1 ? "" : "es");
+  if (results->base)
+    text_printf(page->text, ", against %" PRIu64 " before", results->base->process_count);
+  Strings lists[] = {summary_cautions(results), summary_facts(results)};
+  if (*page->names.root)
+    vector_push(&lists[1], string_format("Paths are relative to %s", page->names.root));
+  FOR_EACH_IN_ARRAY (sentences, lists) {
+    FOR_EACH (sentence, sentences) {
+      text_append(page->text, "\n");
+      text_append_name(page->text, *sentence, "");
+    }
+    strings_finish(sentences);
+  }
+  text_append(page->text, "\n");
+}
+
+static void append_results(Page *page) {
+  append_summary(page);
+  append_findings(page);
+  if (page->layout->has_experiments) {
+    append_curves(page);
+  } else if (page->results->request->shows_tree && layout_weight_metric(page->layout)) {
+    append_tree(page);
+  } else {
+    Tables tables = tables_build(page->results);
+    FOR_EACH (table, &tables)
+      append_table(page, table);
+    tables_finish(&tables);
+  }
+}
+
+void report_write_text(Sink *sink, const Report *report) {
+  FOR_EACH (results, report) {
+    StringMap strings = {0};
+    Page page = {&sink->text, *results, &(*results)->layout, names_of(*results, &strings),
+                 .width = page_width(sink, report->request)};
+    text_append(&sink->text, results == report->items ? "" : "\n");
+    append_results(&page);
+    names_finish(&page.names);
+    string_map_finish(&strings);
+  }
+}

@@ -1,0 +1,133 @@
+#include "report/passes/diff.h"
+
+#include "report/passes/names.h"
+#include "support/file.h"
+
+#include <inttypes.h>
+
+void diff_pair_sections(Report *report, const Report *base) {
+  bool has_pair = false;
+  FOR_EACH (results, report) {
+    FOR_EACH (other, base)
+      if (string_equals((*results)->tool, (*other)->tool) &&
+          layouts_agree(&(*results)->layout, &(*other)->layout))
+        (*results)->base = *other;
+    has_pair |= (*results)->base != NULL;
+  }
+  if (!has_pair)
+    fatal("the base has no result of %s with the same columns\nCompare two runs of one tool.",
+          report->items[0]->tool);
+  FOR_EACH (results, report)
+    if (!(*results)->base)
+      diagnose(
+          SEVERITY_WARNING,
+          "the base has no result of %s with the same columns, so that is compared with nothing",
+          (*results)->tool);
+}
+
+// Each round pairs what the one before has left, by less of its name.
+typedef enum {
+  BY_DISTINCT_FILE,
+  BY_FILE_NAME,
+  BY_SHORT_NAME,
+  BY_FUNCTION_ALONE,
+  ROUND_COUNT
+} Round;
+
+typedef struct {
+  Names names;
+  // From the functions in files to their first lines.
+  StringMap first_lines;
+} Side;
+
+static void *first_line(Side *side, const Key *key, unsigned candidate) {
+  char *name = string_format("%p %p", (const void *)key->function, (const void *)key->file);
+  void *line = string_map_get(&side->first_lines, name);
+  if (candidate && (!line || candidate < (uintptr_t)line))
+    string_map_put(&side->first_lines, name, line = map_number(candidate));
+  free(name);
+  return line;
+}
+
+static Side side_of(const Results *results, StringMap *strings, bool has_lines) {
+  Side side = {.names = names_of(results, strings)};
+  const RowSet *sets[] = {&results->records.set, &results->sampled_lines.set};
+  FOR_EACH_IN_ARRAY (set, sets)
+    FOR_EACH (row, &(*set)->rows)
+      if (has_lines)
+        first_line(&side, &(*row)->key, (*row)->key.line);
+  return side;
+}
+
+static void side_finish(Side *side) {
+  names_finish(&side->names);
+  string_map_finish(&side->first_lines);
+}
+
+// Ids differ between two runs, but ranks and names do not.
+static void append_owner(Text *text, const Owner *owner) {
+  if (owner)
+    text_printf(text, "%" PRId64 " %s", owner->process ? owner->process->rank : 0, owner->name);
+}
+
+static char *identity_of(Side *side, const Key *key, Round round) {
+  const char *files[ROUND_COUNT] = {names_file(&side->names, key->file), path_base_name(key->file),
+                                    path_base_name(key->file), ""};
+  uintptr_t first = (uintptr_t)first_line(side, key, 0);
+  Text identity = {0};
+  text_printf(&identity, "%s\n%s\n%s\n%s\n%u\n",
+              round == BY_SHORT_NAME ? names_short(&side->names, key) : key->function,
+              *key->function ? files[round] : files[round != BY_DISTINCT_FILE], key->label,
+              key->category, first ? key->line - (unsigned)first : 0);
+  append_owner(&identity, key->owner);
+  return text_release(&identity);
+}
+
+static void match_round(RowSet *rows, const RowSet *base, Side sides[2], Map *taken, Round round) {
+  StringMap waiting = {0};
+  // From each row to the next that has the same identity.
+  Map next = {0};
+  for (size_t i = base->rows.count; i-- > 0;) {
+    Row *row = base->rows.items[i];
+    if (map_get(taken, row))
+      continue;
+    char *identity = identity_of(&sides[1], &row->key, round);
+    map_put(&next, row, string_map_get(&waiting, identity));
+    string_map_put(&waiting, identity, row);
+    free(identity);
+  }
+  FOR_EACH (row, &rows->rows) {
+    char *identity = (*row)->base ? NULL : identity_of(&sides[0], &(*row)->key, round);
+    Row *match = identity ? string_map_get(&waiting, identity) : NULL;
+    if (match) {
+      (*row)->base = match;
+      map_put(taken, match, match);
+      string_map_put(&waiting, identity, map_get(&next, match));
+    }
+    free(identity);
+  }
+  string_map_finish(&waiting);
+  map_finish(&next);
+}
+
+void diff_match(RowSet *rows, const RowSet *base, const Results *results, bool has_lines) {
+  StringMap strings = {0};
+  Side sides[] = {side_of(results, &strings, has_lines),
+                  side_of(results->base, &strings, has_lines)};
+  Map taken = {0};
+  for (Round round = 0; round < ROUND_COUNT; round++)
+    match_round(rows, base, sides, &taken, round);
+  FOR_EACH (row, &base->rows)
+    if (!map_get(&taken, *row))
+      row_set_get(rows, NULL, (*row)->key)->base = *row;
+  map_finish(&taken);
+  FOR_EACH_IN_ARRAY (side, sides)
+    side_finish(side);
+  string_map_finish(&strings);
+}
+
+// Extra metrics may be in another order there.
+uint64_t diff_base_value(const Results *results, const Row *row, unsigned metric) {
+  int position = layout_find(&results->base->layout, results->layout.metrics.items[metric].key);
+  return row->base && position >= 0 ? row->base->values[position] : 0;
+}

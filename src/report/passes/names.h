@@ -1,0 +1,30 @@
+// The names and paths of one tool's results, as people read them.
+#ifndef REPORT_PASSES_NAMES_H
+#define REPORT_PASSES_NAMES_H
+
+#include "report/model/results.h"
+
+// What it gives lasts as long as `strings`, in which equal texts are the same pointer.
+typedef struct {
+  StringMap *strings;
+  bool are_full;
+  Map short_names, file_names;
+  // The folder that holds the program's own sources, with its slash; or "".
+  const char *root;
+} Names;
+
+// `strings` may be any map.
+Names names_of(const Results *results, StringMap *strings);
+const char *names_short(Names *names, const Key *key);
+// Short, unless full names are asked for.
+const char *names_function(Names *names, const Key *key);
+// As few of its last parts as tell it from the other files.
+const char *names_file(const Names *names, const char *path);
+// From the root, if it lies there.
+const char *names_path(const Names *names, const char *path);
+void names_finish(Names *names);
+
+// In a format that has no escapes: control characters and `reserved` ones become '?'.
+void text_append_name(Text *text, const char *name, const char *reserved);
+
+#endif

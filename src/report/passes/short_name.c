@@ -1,0 +1,127 @@
+#include "report/passes/short_name.h"
+
+#include "support/text.h"
+
+#include <ctype.h>
+
+static bool skip(const char **cursor, const char *text) {
+  bool is_there = string_starts_with(*cursor, text);
+  *cursor += is_there ? strlen(text) : 0;
+  return is_there;
+}
+
+// As in _QMmoduleFouterPinner. Names are in lower case, and a capital says what the next one is.
+static char *demangle_fortran(const char *symbol) {
+  if (string_starts_with(symbol, "_QQmain"))
+    return string_format("main program%s", symbol + strlen("_QQmain"));
+  Text name = {0};
+  for (const char *next = symbol + strlen("_Q"); *next;) {
+    size_t length = strcspn(next + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if (!strchr("MSFP", *next)) {
+      text_finish(&name);
+      return string_copy(symbol);
+    }
+    if (length)
+      text_printf(&name, "%s%.*s", name.length ? "::" : "", (int)length, next + 1);
+    next += 1 + length;
+  }
+  return name.length ? text_release(&name) : string_copy(symbol);
+}
+
+// Past the bracket that closes the one at `cursor`.
+static const char *skip_brackets(const char *cursor) {
+  // Within parentheses, < and > may be operators.
+  int parentheses = 0, others = 0;
+  do {
+    if (skip(&cursor, "->"))
+      continue;
+    parentheses += (*cursor == '(') - (*cursor == ')');
+    if (!parentheses)
+      others += (*cursor == '<' || *cursor == '[') - (*cursor == '>' || *cursor == ']');
+    cursor++;
+  } while (*cursor && (parentheses > 0 || others > 0));
+  return cursor;
+}
+
+static const char *take_operator(Text *name, const char *cursor) {
+  size_t length = strspn(cursor, "+-*/%^&|~!=<>,");
+  if (string_starts_with(cursor, "()") || string_starts_with(cursor, "[]"))
+    length = 2;
+  else if (*cursor == ' ' || *cursor == '"')
+    length = strcspn(cursor, "(<");
+  // In operator<<<T>, the last bracket starts the template's arguments.
+  else if (length > 1 && cursor[length - 1] == '<' && cursor[length] != '(')
+    length--;
+  text_printf(name, "operator%.*s", (int)length, cursor);
+  return cursor + length;
+}
+
+static bool is_word_letter(char letter) {
+  return isalnum((unsigned char)letter) || letter == '_';
+}
+
+static const char *append_short(Text *name, const char *cursor, const char *end);
+
+// Rust's <Type as Trait>::method is Type::method.
+static const char *take_qualified_type(Text *name, const char *cursor) {
+  const char *after = skip_brackets(cursor), *end = ++cursor;
+  while (end < after - 1 && !string_starts_with(end, " as "))
+    end = *end == '<' ? skip_brackets(end) : end + 1;
+  Text type = {0};
+  append_short(&type, cursor, end);
+  text_printf(name, "%.*s", type.length ? (int)type.length : (int)(end - cursor),
+              type.length ? type.data : cursor);
+  text_finish(&type);
+  return after;
+}
+
+static const char *append_short(Text *name, const char *cursor, const char *end) {
+  enum { RUST_HASH_DIGITS = 16 };
+  while (cursor < end) {
+    bool starts_word = !name->length || !is_word_letter(name->data[name->length - 1]);
+    if (skip(&cursor, "(anonymous namespace)::") ||
+        (starts_word && (skip(&cursor, "__1::") || skip(&cursor, "__cxx11::"))))
+      continue;
+    if (string_starts_with(cursor, "::h") &&
+        strspn(cursor + strlen("::h"), "0123456789abcdef") == RUST_HASH_DIGITS) {
+      cursor += strlen("::h") + RUST_HASH_DIGITS;
+    } else if (starts_word && string_starts_with(cursor, "operator") &&
+               !is_word_letter(cursor[strlen("operator")])) {
+      cursor = take_operator(name, cursor + strlen("operator"));
+    } else if (*cursor == '<' && !name->length) {
+      cursor = take_qualified_type(name, cursor);
+    } else if (string_starts_with(cursor, "::<")) {
+      cursor = skip_brackets(cursor + strlen("::"));
+    } else if (*cursor == '(') {
+      cursor = skip_brackets(cursor);
+      while (skip(&cursor, " const") || skip(&cursor, " volatile") || skip(&cursor, " &&") ||
+             skip(&cursor, " &"))
+        continue;
+      // What follows the parameters is a local name's scope, or else no part of the name.
+      if (*cursor == ' ' && !string_ends_with(text_string(name), "decltype") && name->length)
+        break;
+    } else if (*cursor == '<' || *cursor == '[') {
+      cursor = skip_brackets(cursor);
+    } else if (*cursor == ' ') {
+      // All so far was the type of the result.
+      name->length = 0;
+      text_append(name, "");
+      cursor++;
+    } else {
+      text_append_byte(name, *cursor++);
+    }
+  }
+  return cursor;
+}
+
+char *short_name(const char *name) {
+  if (string_starts_with(name, "_Q"))
+    return demangle_fortran(name);
+  if (!strstr(name, "::") && !strchr(name + (*name != '\0'), '('))
+    return string_copy(name);
+  Text text = {0};
+  append_short(&text, name, name + strlen(name));
+  if (!text.length)
+    text_append(&text, name);
+  return text_release(&text);
+}

@@ -1,0 +1,216 @@
+#include "report/read/inputs.h"
+
+#include "abi/stream.h"
+#include "report/read/merge.h"
+#include "report/progress.h"
+#include "report/read/stores.h"
+#include "support/file.h"
+#include "support/output.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_START "instrumentor-"
+
+typedef struct {
+  Report report;
+  // The tools of stores that have been read. A store can have several names.
+  StringMap seen;
+  // From the paths of results whose later records a store has too, to the size of their earlier
+  // ones plus 1.
+  StringMap overlaps;
+} Gatherer;
+
+static int is_result_name(const struct dirent *entry) {
+  const char *name = entry->d_name;
+  return *name != '.' && strstr(name, NAME_START) &&
+         (string_ends_with(name, ".json") || string_ends_with(name, STORE_EXTENSION));
+}
+
+static bool is_among(const Strings *paths, const char *path) {
+  bool is_found = false;
+  struct stat own, other;
+  FOR_EACH (each, paths)
+    is_found |= stat(path, &own) == 0 && stat(*each, &other) == 0 && own.st_dev == other.st_dev &&
+                own.st_ino == other.st_ino;
+  return is_found;
+}
+
+// A stream stands for its store.
+static void add_files(Strings *files, const char *path, const Strings *passed_over) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+    vector_push(files, string_ends_with(path, STREAM_EXTENSION)
+                           ? path_with_extension(path, STORE_EXTENSION)
+                           : string_copy(path));
+    return;
+  }
+  struct dirent **entries;
+  int count = scandir(path, &entries, is_result_name, versionsort);
+  if (count < 0)
+    fatal("%s: cannot read: %s", path, strerror(errno));
+  if (!count)
+    fatal("%s: the folder holds no " NAME_START "*.json or " NAME_START "*" STORE_EXTENSION
+          "\nRun an instrumented program, or name the folder of its results.",
+          path);
+  for (int i = 0; i < count; i++) {
+    char *file = string_equals(path, ".") ? string_copy(entries[i]->d_name)
+                                          : path_join(path, entries[i]->d_name);
+    if (!is_among(passed_over, file))
+      strings_add(files, file);
+    free(file);
+    free(entries[i]);
+  }
+  free(entries);
+}
+
+static Merged add_json(Gatherer *gatherer, const char *name, FILE *file, bool is_unfinished) {
+  Document document = document_open(name, file);
+  Merged merged = merge_document(&gatherer->report, &document, is_unfinished);
+  document_close(&document);
+  return merged;
+}
+
+// Takes over `json`.
+static Merged add_text(Gatherer *gatherer, const char *name, Text *json, bool is_unfinished) {
+  text_append(json, "\n");
+  Merged merged = add_json(gatherer, name, fmemopen(json->data, json->length, "r"), is_unfinished);
+  text_finish(json);
+  return merged;
+}
+
+static bool is_named_after(const char *path, const StoredTool *tool) {
+  return string_starts_with(path_base_name(path), tool->stem) && *tool->stem;
+}
+
+static void note_overlap(Gatherer *gatherer, const char *store_path, const StoredTool *tool) {
+  char *name = string_format("%s.json", tool->stem), *beside = path_beside(store_path, name),
+       *path = path_absolute(beside);
+  string_map_put(&gatherer->overlaps, path, map_number(tool->record->earlier_size + 1));
+  free(name);
+  free(beside);
+  free(path);
+}
+
+static void add_stored_tool(Gatherer *gatherer, const char *path, const OpenStore *store,
+                            const StoredTool *tool) {
+  const StoreHeader *header = store_header(&store->view);
+  if (tool->record->is_in_result)
+    note_overlap(gatherer, path, tool);
+  Text json = store_result_without_events(store, tool);
+  Merged merged = add_text(gatherer, store->name, &json,
+                           !header->is_shared && !tool->record->is_in_result && !header->end_ticks);
+  if (!merged.results || tool->shape->calls != CALLS_IN_TIMELINE)
+    return;
+  char *name = string_format("%s" STREAM_EXTENSION, tool->stem);
+  char *stream = is_named_after(path, tool) ? path_with_extension(path, STREAM_EXTENSION)
+                                            : path_beside(path, name);
+  EventTaker taker = {merged.results, .process = merged.process};
+  store_give_events(store, tool, stream, &taker);
+  map_finish(&taker.others);
+  free(name);
+  free(stream);
+}
+
+// Under the name that it has for one tool, a store stands for that tool alone.
+static void add_store(Gatherer *gatherer, const char *path, const Text *contents) {
+  OpenStore store = store_open(file_display_name(path), contents->data, contents->length);
+  bool has_own_name = false;
+  FOR_EACH (tool, &store.tools)
+    has_own_name |= is_named_after(path, tool);
+  FOR_EACH (tool, &store.tools) {
+    char *key = string_format("%" PRIx64 " %u", store_header(&store.view)->id, tool->record->shape);
+    bool is_meant = !has_own_name || is_named_after(path, tool) || !tool->record->has_own_name ||
+                    gatherer->report.request->tool;
+    if (is_meant && !string_map_get(&gatherer->seen, key)) {
+      string_map_put(&gatherer->seen, key, gatherer);
+      add_stored_tool(gatherer, path, &store, tool);
+    }
+    free(key);
+  }
+  store_close(&store);
+}
+
+// Leaves out what a store has given already.
+static void add_earlier_part(Gatherer *gatherer, const char *path, uint64_t size) {
+  Text json = size ? file_read(path) : (Text){0};
+  if (size && size <= json.length) {
+    json.length = size;
+    text_append(&json, RESULT_RECORDS_END "\"processes\":0," RESULT_DROPPED_KEY "0}");
+  }
+  if (size)
+    add_text(gatherer, path, &json, false);
+}
+
+// A file is read twice, so what comes through a pipe is kept first.
+static FILE *open_seekable(const char *path) {
+  FILE *file = string_equals(path, "-") ? stdin : fopen(path, "re");
+  if (!file)
+    fatal("%s: cannot read: %s\nCheck the path.", path, strerror(errno));
+  if (file != stdin && fseek(file, 0, SEEK_SET) == 0)
+    return file;
+  char *copy_path = path_join(folder_for_temporaries(), "piped"), buffer[BUFSIZ];
+  Sink copy = sink_open(copy_path);
+  for (size_t length; (length = fread(buffer, 1, sizeof buffer, file)); sink_drain(&copy))
+    text_append_bytes(&copy.text, buffer, length);
+  sink_close(&copy);
+  if (file != stdin)
+    fclose(file);
+  file = open_seekable(copy_path);
+  free(copy_path);
+  return file;
+}
+
+static void add_file(Gatherer *gatherer, const char *path) {
+  FILE *file = open_seekable(path);
+  char start[sizeof STORE_MAGIC] = "",
+                    *absolute = gatherer->overlaps.table.count ? path_absolute(path) : NULL;
+  uintptr_t overlap = absolute ? (uintptr_t)string_map_get(&gatherer->overlaps, absolute) : 0;
+  free(absolute);
+  ssize_t length = pread(fileno(file), start, sizeof start, 0);
+  Text contents = {0};
+  if (length > 0 && store_has_magic(start, (size_t)length)) {
+    descriptor_read_all(fileno(file), NO_SIZE_LIMIT, &contents);
+    add_store(gatherer, path, &contents);
+  } else if (string_ends_with(path, STORE_EXTENSION) && !*start) {
+    // A process may be killed between creating its store and writing to it.
+    diagnose(SEVERITY_WARNING, "%s: the store is empty, and is left out", path);
+  } else if (overlap) {
+    add_earlier_part(gatherer, path, overlap - 1);
+  } else {
+    add_json(gatherer, file_display_name(path), file, false);
+    return;
+  }
+  text_finish(&contents);
+  fclose(file);
+}
+
+Report report_read(const Strings *paths, const Strings *passed_over, const Request *request) {
+  Gatherer gatherer = {.report.request = request};
+  Strings files = {0};
+  FOR_EACH (path, paths)
+    add_files(&files, *path, passed_over);
+  // Stores come first, since they say what to leave out of the others.
+  size_t count = 0;
+  for (int wants_stores = true; wants_stores >= false; wants_stores--)
+    FOR_EACH (file, &files)
+      if (string_ends_with(*file, STORE_EXTENSION) == wants_stores) {
+        progress_begin("reading result %zu of %zu", ++count, files.count);
+        add_file(&gatherer, *file);
+      }
+  if (!gatherer.report.count && request->tool)
+    fatal("there is no result of the tool '%s'\nWithout --tool, the report shows those that there "
+          "are.",
+          request->tool);
+  if (!gatherer.report.count)
+    fatal("there is no result to report on");
+  merge_complete(&gatherer.report);
+  progress_hide();
+  string_map_finish(&gatherer.seen);
+  string_map_finish(&gatherer.overlaps);
+  strings_finish(&files);
+  return gatherer.report;
+}
