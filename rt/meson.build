@@ -58,7 +58,7 @@ runtimes += custom_target(
 # From these, the kit is built for other processors. The build folder has links to them.
 source_links = meson.current_build_dir() / 'source'
 run_command('mkdir', '-p', source_links, check: true)
-foreach folder : ['companions', 'core', 'gpu', 'tools', '../src/abi']
+foreach folder : ['companions', 'core', 'gpu', 'services', 'tools', '../src/abi']
   install_subdir(folder, install_dir: runtime_dir / 'source', exclude_files: 'meson.build')
   run_command('ln', '-sf', meson.current_source_dir() / folder, source_links, check: true)
 endforeach

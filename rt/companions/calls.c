@@ -4,7 +4,7 @@
 // The tool is a constant, so each test of its shape is gone once the hooks are inlined.
 #include "abi/categories.h"
 #include "core/entry.h"
-#include "core/threads.h"
+#include "services/frames.h"
 
 INSTRUMENTOR_OPTION(exit_on_unwind, true);
 #if MEASURES_TIME
@@ -30,7 +30,7 @@ INLINE Frames *own_frames(void) {
   uintptr_t word = __instrumentor_this_thread;
   if (KIND >= CALLS_TIMED || UNLIKELY(!(word & PAGES.binding_mask)))
     return NULL;
-  return &((ToolThread *)word)->frames; // NOLINT(performance-no-int-to-ptr)
+  return frames_of((ToolThread *)word); // NOLINT(performance-no-int-to-ptr)
 }
 
 // A signal handler's hooks may read and move the top, but leave it as it was.

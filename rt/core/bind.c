@@ -1,20 +1,18 @@
 #include "core/bind.h"
 
 #include "core/copies.h"
-#include "core/costs.h"
-#include "core/detours.h"
 #include "core/entry.h"
 #include "core/life.h"
-#include "core/sampler.h"
+#include "core/services.h"
 #include "core/tools.h"
 
 // Setting the key may call the program's malloc, so it waits until the word is set and we unlock.
 static void unlock_and_watch(Lock *lock, const Copy *copy, Thread *thread) {
-  bool needs_watcher = thread && !thread->is_ending && thread->watcher != copy;
-  if (needs_watcher)
-    thread->watcher = copy;
+  bool needs_notice = thread && !thread->is_ending && thread->notifier != copy;
+  if (needs_notice)
+    thread->notifier = copy;
   process_unlock(lock);
-  if (needs_watcher)
+  if (needs_notice)
     copy_watch_thread(copy);
 }
 
@@ -27,25 +25,15 @@ ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
     return NULL;
   Thread *thread = thread_acquire(copy->process);
   ToolThread *bound = thread ? thread_for_tool(thread, copy->process, kit) : NULL;
+  bound = bound && services_bind(thread, bound, copy, &lock) ? bound : NULL;
   bool is_new = bound && !bound->has_started;
-  bool has_moved = bound && bound->frames.root.row != bound->frames.track.root;
   if (bound && word)
     thread_bind(thread, copy, word, bound);
-  if (bound && (kit->shape->calls == CALLS_SAMPLED || bound->is_told_of_samples))
-    sampler_start_thread(thread, copy, &lock);
   if (bound)
     bound->has_started = true;
-  // The frames still point into the old store, and hooks must keep out until they are mended.
-  if (has_moved)
-    bound->frames.hook_stack = UINTPTR_MAX;
   unlock_and_watch(&lock, copy, thread);
-  if (has_moved) {
-    bound->frames.salt = (uintptr_t)kit_gate(copy->pages)->salt;
-    detour_change_track(&bound->frames);
-    frames_end_hook(&bound->frames);
-  }
-  if (bound && kit->shape->calls == CALLS_TIMED && !bound->tool->record->cost_to_callee)
-    costs_measure(kit, bound);
+  if (bound)
+    services_after_bind(bound, kit);
   if (is_new && kit->callbacks[ON_THREAD_START] && !copy->pages->has_ended)
     kit->callbacks[ON_THREAD_START]();
   return bound;
@@ -56,7 +44,7 @@ ToolThread *bind_without_word(const KitTool *kit) {
   const Thread *thread = process && process->witness->is_current ? thread_find(process) : NULL;
   for (ToolThread *each = thread ? thread->tools : NULL; each; each = each->next)
     if (each->tool == *kit->handle && each->has_started &&
-        each->frames.track.generation == process->recording->generation)
+        each->track.generation == process->recording->generation)
       return each;
   return bind_tool(kit, NULL);
 }
@@ -65,6 +53,14 @@ void bind_count_dropped(const KitTool *kit) {
   const Tool *tool = *kit->handle;
   if (tool && tool->record)
     __atomic_fetch_add(&tool->record->dropped, 1, __ATOMIC_RELAXED);
+}
+
+// Only this thread adds to the row, but a signal handler may interrupt it.
+void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t amount) {
+  if (row && (uint32_t)column < kit->shape->column_count)
+    __atomic_fetch_add(&row->columns[column], amount, __ATOMIC_RELAXED);
+  else
+    bind_count_dropped(kit);
 }
 
 static StoreBlock *block_for(Process *process, Thread *thread, const unsigned char *table,

@@ -20,5 +20,7 @@ static inline ToolThread *bound_tool(const KitTool *kit, uintptr_t *word) {
 
 // For what a thread that has no track could not record.
 void bind_count_dropped(const KitTool *kit);
+// Counts a dropped event instead if the row is null, or has no such column.
+void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t amount);
 
 #endif

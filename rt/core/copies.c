@@ -1,8 +1,7 @@
 #include "core/copies.h"
 
-#include "core/detours.h"
 #include "core/notes.h"
-#include "core/sampler.h"
+#include "core/services.h"
 
 static bool has_running_copy(const ElfW(Nhdr) * note, const KitPages *pages, void *found) {
   if (note->n_type != KIT_VERSION || !pages->copy || pages->copy->has_stopped)
@@ -44,18 +43,6 @@ void copies_tell_of_thread_end(Process *process, Thread *thread) {
   }
 }
 
-static void close_calls(const Process *process, Frames *frames) {
-  // A signal handler may have left a hook for good.
-  frames->hook_stack = 0;
-  if (frames->track.generation != process->recording->generation || !frames->top ||
-      !frames_begin_hook(frames))
-    return;
-  if (frames->kind < CALLS_SAMPLED || !frames->track.header->is_dormant)
-    detour_suspend(frames);
-  frames->top = &frames->root;
-  frames_end_hook(frames);
-}
-
 // The C library goes over the keys up to four times. Waiting lets the program's own destructors
 // come first, and leaves the last round to a sanitizer.
 void copy_on_thread_end(void *round) {
@@ -70,13 +57,11 @@ void copy_on_thread_end(void *round) {
     ask_for_round(copy, (uintptr_t)round + 1);
     return;
   }
-  // pthread_exit leaves calls open.
-  for (ToolThread *each = thread->tools; each; each = each->next)
-    close_calls(process, &each->frames);
+  services_before_thread_ends(process, thread);
   copies_tell_of_thread_end(process, thread);
   Lock lock;
   if (process_lock(process, &lock)) {
-    sampler_stop_thread(thread, process);
+    services_end_thread(process, thread);
     thread_release(process, thread);
     process_unlock(&lock);
   }

@@ -1,13 +1,12 @@
 #include "core/life.h"
 
+#include "abi/clock.h"
 #include "core/copies.h"
 #include "core/entry.h"
-#include "core/ompt.h"
 #include "core/releases.h"
 #include "core/results.h"
-#include "core/sampler.h"
+#include "core/services.h"
 #include "core/tools.h"
-#include "core/watcher.h"
 
 static void open_pages(const Copy *copy) {
   copy->pages->epoch = copy->process->recording->generation;
@@ -40,8 +39,8 @@ bool life_lock(Copy *copy, Lock *lock) {
   return false;
 }
 
-// A child usually gets its store when it first runs instrumented code. A dormant one runs none, and
-// must be there for `attach`. The wiping is for kernels and emulators that do not do it.
+// A child usually gets its store when it first runs instrumented code. The wiping is for kernels
+// and emulators that do not do it.
 static void after_fork_in_child(void) {
   Copy *copy = own_pages()->copy;
   if (!copy)
@@ -52,10 +51,9 @@ static void after_fork_in_child(void) {
   if (!process->witness->is_current)
     copy->pages->cache_salt = copy->pages->epoch = copy->pages->binding_mask = 0;
   Lock lock;
-  // Nor can the watcher be started from within a hook.
-  if ((process_setting(process, SETTING_ATTACH) || process->watcher) && life_lock(copy, &lock)) {
+  if (services_need_child(process) && life_lock(copy, &lock)) {
     process_unlock(&lock);
-    watcher_start(copy);
+    services_start_copy(copy);
   }
 }
 
@@ -80,19 +78,18 @@ Copy *life_own_copy(void) {
     return pages->copy;
   Process *process = pages->has_ended ? NULL : copies_find_process();
   process = process ? process : process_create(!pages->has_ended);
-  Copy *copy = process ? heap_allocate(&process->heap, sizeof *copy) : NULL;
+  Copy *copy =
+      process ? heap_allocate(&process->heap, sizeof *copy + services_room_in_copy()) : NULL;
   if (!copy)
     return NULL;
-  *copy = (Copy){.process = process,
-                 .install_sampler = sampler_install_handler,
-                 .watch = watcher_run,
-                 .pages = pages};
+  *copy = (Copy){.process = process, .pages = pages};
   Lock lock;
   if (!life_lock(copy, &lock))
     return NULL;
   copy->next = process->copies;
   process->copies = pages->copy = copy;
   process->copy_count++;
+  services_add_copy(copy);
   SYSTEM(SYS_madvise, &pages->binding_mask, KIT_PAGE_SIZE, MADV_WIPEONFORK);
   open_pages(copy);
   process_unlock(&lock);
@@ -145,7 +142,7 @@ void __instrumentor_core_add_module(const KitModule *module) {
     process_unlock(&lock);
   }
   if (copy)
-    watcher_start(copy);
+    services_start_copy(copy);
 }
 
 static void warn_of_unused_settings(Process *process) {
@@ -156,11 +153,6 @@ static void warn_of_unused_settings(Process *process) {
     return;
   settings_warn_of_unused(&process->settings, shape_text(process->tools->shape, SHAPE_NAME), kinds,
                           &process->log);
-  if (kinds & FOR_TIMERS && process->has_rejected_region && !process->has_selected_region)
-    log_message(&process->log, LOG_WARN,
-                "no function that " SETTING_PREFIX
-                "SELECTED_REGIONS names has run; check the spelling, and that it was not inlined");
-  process->has_selected_region = true;
 }
 
 // A shared store is the result. It needs only to know how long the open calls have lasted.
@@ -168,8 +160,8 @@ static void leave_shared_store(Process *process) {
   const Store *store = &process->recording->store;
   const Thread *thread = thread_find(process);
   for (const ToolThread *each = thread ? thread->tools : NULL; each; each = each->next)
-    if (each->frames.track.generation == process->recording->generation)
-      each->frames.track.record->end_ticks = clock_ticks();
+    if (each->track.generation == process->recording->generation)
+      each->track.record->end_ticks = clock_ticks();
   log_message(&process->log, LOG_INFO, "added to %s/%s", process->folder.path, store->name);
 }
 
@@ -187,6 +179,7 @@ static void write_results(Process *process, bool may_go_on) {
       process->is_retired)
     return;
   warn_of_unused_settings(process);
+  services_before_results(process);
   process_calibrate(process);
   threads_note_names(process);
   if (process->recording->store.is_shared) {
@@ -221,7 +214,7 @@ static void give_everything_back(Copy *copy, Lock *lock) {
   Process *process = copy->process;
   Thread *thread = thread_find(process);
   if (thread) {
-    thread_forget_events(process, thread);
+    services_end_thread(process, thread);
     thread_unbind(process, thread, copy);
   }
   for (const ToolUse *use = copy->tools; use; use = use->next)
@@ -252,7 +245,7 @@ void __instrumentor_core_stop(void) {
   run_last_callbacks(copy);
   if (process->is_enabled)
     releases_look_for_others(process);
-  watcher_forget_copy(copy);
+  services_before_copy_ends(copy);
   copy->pages->has_ended = true;
   if (copy->has_thread_key)
     imports()->tss_delete(copy->thread_key);
@@ -264,8 +257,7 @@ void __instrumentor_core_stop(void) {
   while (*link != copy)
     link = &(*link)->next;
   *link = copy->next;
-  ompt_forget_copy(copy);
-  sampler_forget_copy(copy);
+  services_end_copy(copy);
   if (process->witness->is_current)
     tools_change_salt(process);
   const Copy *heir = process->witness->is_current ? process->copies : NULL;
@@ -283,5 +275,5 @@ void __instrumentor_core_stop(void) {
   else
     process_unlock(&lock);
   if (heir)
-    watcher_start(heir);
+    services_start_copy(heir);
 }

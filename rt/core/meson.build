@@ -5,16 +5,19 @@ core_flags = [
   '-Xclang', '-fapply-global-visibility-to-externs',
 ]
 hot_core_sources = [
-  'abi/result_counts.c', 'abi/result_text.c', 'core/calls.c', 'core/detours.c', 'core/heap.c',
-  'core/map.c', 'core/memory.c', 'core/text.c', 'core/timeline.c',
+  'abi/result_counts.c', 'abi/result_text.c',
+  'core/counting.c', 'core/heap.c', 'core/map.c', 'core/memory.c', 'core/text.c',
+  'services/calls.c', 'services/stack_repair.c', 'services/timeline.c',
 ]
 # Every program gets a copy, so what seldom runs is compiled for size.
 cold_core_sources = [
   'abi/result_file.c', 'abi/result_timeline.c', 'abi/result_tracks.c', 'abi/result_writer.c',
-  'core/anchor.c', 'core/announced.c', 'core/bind.c', 'core/copies.c', 'core/costs.c',
-  'core/division.c', 'core/event_counts.c', 'core/files.c', 'core/findings.c', 'core/frames.c',
-  'core/labels.c', 'core/life.c', 'core/log.c', 'core/meters.c', 'core/notes.c', 'core/objects.c', 'core/ompt.c', 'core/openmp.c',
-  'core/places.c', 'core/process.c', 'core/regions.c', 'core/releases.c', 'core/results.c', 'core/sampler.c',
-  'core/services.c', 'core/settings.c', 'core/store.c', 'core/system.c', 'core/threads.c', 'core/timers.c',
-  'core/tools.c', 'core/track.c', 'core/watcher.c',
+  'core/anchor.c', 'core/bind.c', 'core/copies.c', 'core/division.c', 'core/files.c', 'core/life.c',
+  'core/log.c', 'core/notes.c', 'core/places.c', 'core/process.c', 'core/releases.c',
+  'core/results.c', 'core/settings.c', 'core/store.c', 'core/system.c', 'core/threads.c',
+  'core/tools.c', 'core/track.c',
+  'services/announced.c', 'services/costs.c', 'services/event_counts.c', 'services/findings.c',
+  'services/frames.c', 'services/labels.c', 'services/meters.c', 'services/objects.c',
+  'services/ompt.c', 'services/openmp.c', 'services/sampler.c', 'services/selection.c',
+  'services/services.c', 'services/timers.c', 'services/watcher.c',
 ]

@@ -1,12 +1,17 @@
 #include "core/places.h"
 
 #include "abi/hash.h"
-#include "core/labels.h"
-#include "core/regions.h"
+#include "core/services.h"
 
 Ref place_intern(Store *store, StorePlace place) {
   // The seed keeps a place from ever being taken for a text.
   return store_intern(store, &place, sizeof place, hash_bytes(~HASH_SEED, &place, sizeof place));
+}
+
+static uint32_t kind_of(const struct instrumentor_site *site) {
+  if (site->hook == LABEL_HOOK)
+    return site->flags;
+  return site->hook == INSTRUMENTOR_HOOK_FUNCTION ? INSTRUMENTOR_CATEGORY_NONE : PLACE_OF_LINE;
 }
 
 Place place_record(Process *process, const struct instrumentor_site *site) {
@@ -17,13 +22,9 @@ Place place_record(Process *process, const struct instrumentor_site *site) {
                       store_intern_text(store, site->file),
                       {site->line},
                       {site->column},
-                      site_is_label(site) || site->hook == INSTRUMENTOR_HOOK_FUNCTION
-                          ? (uint32_t)site_category(site)
-                          : PLACE_OF_LINE};
-  Place place = {
-      {place_intern(store, bytes), process->recording->generation,
-       regions_select(process->settings.texts[SETTING_SELECTED_REGIONS], site->function)}};
-  *(place.is_selected ? &process->has_selected_region : &process->has_rejected_region) = true;
+                      kind_of(site)};
+  Place place = {{place_intern(store, bytes), process->recording->generation,
+                  services_select_site(process, site)}};
   if (place.ref)
     __atomic_store_n(place_memory(site), place.word, __ATOMIC_RELAXED);
   return place;

@@ -4,6 +4,9 @@
 
 #include "core/process.h"
 
+// In the `hook` of a site that was made at run time. Its `flags` hold its category.
+enum { LABEL_HOOK = -1 };
+
 // The word before a site's state remembers it.
 typedef union {
   struct {

@@ -2,6 +2,7 @@
 
 #include "abi/clock.h"
 #include "abi/hash.h"
+#include "core/services.h"
 #include "core/text.h"
 
 #include <linux/futex.h>
@@ -100,9 +101,6 @@ static void load_settings(Process *process, bool is_enabled) {
     settings->numbers[SETTING_FILL_POLICY] = FILL_DISCARD;
   }
   signals_let_in(&lock);
-  process->categories = (uint16_t)((~(1U << INSTRUMENTOR_CATEGORY_LIBRARY) |
-                                    settings->numbers[SETTING_ENABLE_CATEGORIES]) &
-                                   ~settings->numbers[SETTING_DISABLE_CATEGORIES]);
   process->is_enabled = is_enabled && settings->numbers[SETTING_ENABLED] &&
                         settings->numbers[SETTING_RANK_FILTER_OUTPUT];
 }
@@ -142,7 +140,9 @@ Process *process_create(bool is_enabled) {
   process->folder.root = file_id(AT_FDCWD, "/");
   if (is_enabled && !process->is_enabled)
     process->reserve = system_create_reserve();
-  return process->folder.path && process_begin_recording(process) ? process : NULL;
+  return process->folder.path && services_create(process) && process_begin_recording(process)
+             ? process
+             : NULL;
 }
 
 bool process_begin_recording(Process *process) {

@@ -39,9 +39,6 @@ typedef struct ToolUse {
 typedef struct Copy {
   struct Copy *next;
   struct Process *process;
-  // The copy's own code for what one copy does for all. Another takes over when it is unloaded.
-  void (*install_sampler)(const struct Copy *copy, SignalAction *old);
-  thrd_start_t watch;
   KitPages *pages;
   ToolUse *tools;
   // Tells of the end of each thread that has run its code.
@@ -101,22 +98,10 @@ typedef struct Process {
   bool is_retired;
   // A library of version 0.1.0 is loaded, which replaces any file that has the name of its result.
   bool may_be_overwritten;
-  bool has_warned_of_release, has_warned_of_openmp;
-  bool has_selected_region, has_rejected_region, has_warned_of_region;
-  // The categories that are frames, a bit for each; and positions in the table of perf events.
-  uint16_t categories;
-  uint8_t events[MOST_EVENTS], event_count;
-  bool has_chosen_events;
-  Map labels;
-  // That of the gates which show no store.
+  bool has_warned_of_release;
+  // The cache key while no store is mapped. See kit_gate.
   uint64_t salt;
-  // The copy whose code handles the timers' signal, or null; and what handled it before.
-  const Copy *sampler;
-  SignalAction earlier_action;
-  struct Object *objects;
-  uint64_t objects_read_ns;
-  struct Watcher *watcher;
-  struct OpenMp *openmp;
+  struct Services *services;
   Settings settings;
   Folder folder;
   Log log;
@@ -127,7 +112,7 @@ Process *process_create(bool is_enabled);
 // Starts a recording, and leaves the old one, if any, to whatever still points to it.
 bool process_begin_recording(Process *process);
 
-typedef struct {
+typedef struct Lock {
   Process *process;
   uint64_t signal_mask;
 } Lock;

@@ -1,5 +1,6 @@
 #include "core/threads.h"
 
+#include "core/services.h"
 #include "core/text.h"
 
 #include <linux/prctl.h>
@@ -29,7 +30,7 @@ static void forget_first_binding(Process *process, Thread *thread) {
 static void set_id(Thread *thread) {
   thread->id = (uint32_t)SYSTEM(SYS_gettid);
   for (ToolThread *each = thread->tools; each; each = each->next)
-    each->frames.track.tid = thread->id;
+    each->track.tid = thread->id;
 }
 
 static StoreThread *record_of(const Process *process, const Thread *thread) {
@@ -73,20 +74,12 @@ void threads_note_names(Process *process) {
   map_visit(&process->recording->threads, note_name, process);
 }
 
-void thread_forget_events(Process *process, Thread *thread) {
-  for (ToolThread *each = thread->tools; each; each = each->next) {
-    event_group_close(process, each->frames.events);
-    each->frames.events = NULL;
-  }
-}
-
 static void begin_life(Process *process, Thread *thread) {
   while (thread->bindings)
     forget_first_binding(process, thread);
-  thread->watcher = NULL;
+  thread->notifier = NULL;
   thread->is_ending = false;
-  timers_stop(&thread->timers, false);
-  thread_forget_events(process, thread);
+  services_reuse_thread(process, thread);
   if (thread->record)
     record_of(process, thread)->stands_for_several = true;
   for (ToolThread *each = thread->tools; each; each = each->next) {
@@ -108,8 +101,9 @@ Thread *thread_acquire(Process *process) {
     begin_life(process, thread);
   if (thread || !slot)
     return thread;
-  thread = recording->idle_threads ? recording->idle_threads
-                                   : heap_allocate(&process->heap, sizeof *thread);
+  thread = recording->idle_threads
+               ? recording->idle_threads
+               : heap_allocate(&process->heap, sizeof *thread + services_room_in_thread());
   if (!thread)
     return NULL;
   recording->idle_threads = thread->next_idle;
@@ -145,7 +139,8 @@ void thread_enter_cache(Thread *thread, const Copy *copy, KitCache *cache, uint6
 }
 
 static ToolThread *add_tool(Thread *thread, Process *process, const KitTool *kit) {
-  char *memory = heap_allocate(&process->heap, BINDING_BIT + sizeof(ToolThread));
+  char *memory = heap_allocate(&process->heap, BINDING_BIT + sizeof(ToolThread) +
+                                                   services_room_in_tool_thread(kit->shape));
   void *state = heap_allocate(&process->heap, kit->thread_state_size);
   if (!memory || !state)
     return NULL;
@@ -159,15 +154,6 @@ static ToolThread *add_tool(Thread *thread, Process *process, const KitTool *kit
   return thread->tools = added;
 }
 
-static bool open_track(Frames *frames, Process *process, Tool *tool, Ref thread) {
-  bool is_open =
-      track_open(&frames->track, process, tool, thread) &&
-      (tool->shape->calls != CALLS_IN_TIMELINE || timeline_open(&frames->timeline, &frames->track));
-  if (!is_open)
-    frames->track.generation = 0;
-  return is_open;
-}
-
 ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit) {
   ToolThread *found = thread->tools;
   while (found && (found->tool != *kit->handle || found->state_size != kit->thread_state_size))
@@ -175,17 +161,10 @@ ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit
   found = found ? found : add_tool(thread, process, kit);
   if (!found)
     return NULL;
-  Frames *frames = &found->frames;
-  if (frames->track.generation != process->recording->generation &&
-      !open_track(frames, process, *kit->handle, thread_record(process, thread)))
+  if (found->track.generation != process->recording->generation &&
+      !track_open(&found->track, process, *kit->handle, thread_record(process, thread)))
     return NULL;
-  frames->track.tid = thread->id;
-  if (!frames->top)
-    frames_start(frames);
-  if (!found->has_started)
-    frames->track.record->limit_ticks = frames->window_end;
-  if (!frames->events && process->is_enabled)
-    frames->events = event_group_open(process, frames->track.shape);
+  found->track.tid = thread->id;
   return found;
 }
 
@@ -203,7 +182,6 @@ void thread_release(Process *process, Thread *thread) {
   thread_unbind(process, thread, NULL);
   __atomic_store_n(map_slot(&recording->threads, thread_pointer(), NULL), 0, __ATOMIC_RELEASE);
   note_own_name(process, thread);
-  thread_forget_events(process, thread);
   recording->thread_count--;
   recording->has_lost_main_thread |= thread->id == process->identity.pid;
   if (thread->record && ++recording->ended_count <= MOST_KEPT_APART)
@@ -219,9 +197,7 @@ void thread_carry_over(Process *process, Thread *thread) {
       *binding->word &= ~(uintptr_t)BINDING_BIT;
   thread->blocks = (Map){0};
   thread->record = 0;
-  thread_forget_events(process, thread);
-  // A child has none of its parent's timers.
-  thread->timers.is_running &= thread->id == (uint32_t)SYSTEM(SYS_gettid);
+  services_carry_thread_over(process, thread);
   set_id(thread);
   uint64_t *slot = map_slot(&process->recording->threads, thread_pointer(), &process->heap);
   if (slot)

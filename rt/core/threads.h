@@ -4,8 +4,7 @@
 #ifndef RT_CORE_THREADS_H
 #define RT_CORE_THREADS_H
 
-#include "core/frames.h"
-#include "core/timers.h"
+#include "core/track.h"
 
 // What a thread has for one tool. Its address has BINDING_BIT.
 typedef struct ToolThread {
@@ -13,7 +12,7 @@ typedef struct ToolThread {
   void *state;
   // The thread pointer.
   uintptr_t owner;
-  Frames frames;
+  Track track;
   struct ToolThread *next;
   const Tool *tool;
   size_t state_size;
@@ -31,13 +30,10 @@ typedef struct Thread {
   // The thread-local words that point to any of this.
   struct Binding *bindings;
   // The last copy that was asked to tell of this thread's end.
-  const Copy *watcher;
+  const Copy *notifier;
   bool is_ending;
   // 0 until it is needed.
   Ref record;
-  Timers timers;
-  // The clock less its CPU time, when its waits were last accounted for.
-  uint64_t watched_ns;
 } Thread;
 
 // A salt lies above all addresses, and is never 0.
@@ -61,8 +57,6 @@ void thread_bind(Thread *thread, const Copy *copy, uintptr_t *word, void *target
 void thread_enter_cache(Thread *thread, const Copy *copy, KitCache *cache, uint64_t *counters);
 // Null if there is no room.
 ToolThread *thread_for_tool(Thread *thread, Process *process, const KitTool *kit);
-// Closes its counters of events, which count only for the thread that opened them.
-void thread_forget_events(Process *process, Thread *thread);
 // The calling thread has ended, and its calls are closed.
 void thread_release(Process *process, Thread *thread);
 // Makes the calling thread's words null, where they still exist.

@@ -1,11 +1,8 @@
 #include "core/tools.h"
 
-#include "abi/clock.h"
 #include "abi/hash.h"
-#include "abi/perf_events.h"
-#include "abi/result_format.h"
-#include "core/event_counts.h"
 #include "core/results.h"
+#include "core/services.h"
 #include "core/text.h"
 
 #include <sys/utsname.h>
@@ -79,22 +76,6 @@ static void keep_in_memory(Process *process, const Tool *tool, long failure) {
   recording->has_store = store_create_in_memory(&recording->store, &process->identity) == 0;
 }
 
-// A process that is killed cannot measure its clock at the end, so it does so at the start too.
-// Windows of time need more than that.
-static void start_clock(Process *process) {
-  bool has_window = process_setting(process, SETTING_TRACE_DELAY) ||
-                    process_setting(process, SETTING_TRACE_DURATION);
-  uint64_t least_ns = has_window ? 2000000 : 200000;
-  StoreHeader *header = store_header(&process->recording->store.view);
-  if (!process->recording->origin_ns)
-    log_message(&process->log, LOG_ERROR,
-                "there is no clock, since clock_gettime fails, so all times will be 0");
-  while (process->recording->origin_ns && header->calibrated_ns < least_ns)
-    process_calibrate(process);
-  if (process_setting(process, SETTING_ATTACH) && !header->awaits_attach)
-    header->awaits_attach = header->is_dormant = true;
-}
-
 // Finds or adds the object that belongs to some bytes. A new one is zeroed, and not linked yet.
 static Ref object_for(Store *store, Ref entry_ref, size_t size, bool *is_new) {
   if (!entry_ref)
@@ -136,8 +117,7 @@ static void record(Process *process, Tool *tool) {
     return;
   if (!store_header(&store->view)->build)
     note_origin(process, store_header(&store->view));
-  if (shape_measures_time(tool->shape) && process->is_enabled)
-    start_clock(process);
+  services_record_tool(process, tool);
   bool is_new;
   Ref shape = store_intern(store, tool->shape, tool->shape_size,
                            hash_bytes(HASH_SEED, tool->shape, tool->shape_size));
@@ -156,22 +136,6 @@ static void record(Process *process, Tool *tool) {
               shape_text(tool->shape, SHAPE_NAME), (unsigned)process->identity.pid);
 }
 
-static void add_column(Tool *tool, ToolShape *shape, const char *key) {
-  tool->shape_size +=
-      text_format((char *)shape + tool->shape_size, sizeof(PerfEvent), "%s", key) + 1;
-  shape->column_count++;
-  shape->extra_count++;
-}
-
-static void add_extra_columns(Process *process, Tool *tool, ToolShape *shape) {
-  if (!process->has_chosen_events)
-    events_choose(process);
-  process->has_chosen_events = true;
-  add_column(tool, shape, RESULT_BYTES_SENT_KEY);
-  for (unsigned i = 0; i < process->event_count; i++)
-    add_column(tool, shape, perf_event_at(process->events[i])->name);
-}
-
 Tool *tool_register(Process *process, const KitTool *kit) {
   uint64_t hash = hash_bytes(HASH_SEED, kit->shape, kit->shape_size);
   Tool **link = &process->tools;
@@ -179,15 +143,14 @@ Tool *tool_register(Process *process, const KitTool *kit) {
     link = &(*link)->next;
   if (*link)
     return *link;
-  Tool *tool = heap_allocate(&process->heap, sizeof *tool + kit->shape_size +
-                                                 (1 + MOST_EVENTS) * sizeof(PerfEvent));
+  Tool *tool =
+      heap_allocate(&process->heap, sizeof *tool + kit->shape_size + services_room_in_shape());
   if (!tool)
     return NULL;
   tool->shape = memcpy(tool + 1, kit->shape, kit->shape_size);
   tool->shape_size = kit->shape_size;
   tool->hash = hash;
-  if (shape_has_timed_rows(tool->shape))
-    add_extra_columns(process, tool, (ToolShape *)(tool + 1));
+  services_add_tool(process, tool, (ToolShape *)(tool + 1));
   record(process, tool);
   return *link = tool;
 }
@@ -203,7 +166,6 @@ void tools_set_gate(const Copy *copy) {
   char *gate = copy->pages->gate;
   bool awaits_attach = process->is_enabled && process->recording->has_store &&
                        store_header(&store->view)->awaits_attach;
-  copy->pages->categories = process->categories;
   int descriptor = awaits_attach ? store_descriptor(store) : -1;
   if (descriptor >= 0 && system_map(gate, KIT_PAGE_SIZE, MAP_SHARED, descriptor, 0))
     return;

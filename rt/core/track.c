@@ -25,7 +25,7 @@ Ref track_add_chunk(Track *track, uint64_t capacity, size_t item_size) {
       store_allocate(&track->process->recording->store, sizeof(StoreChunk) + capacity * item_size);
   if (ref)
     chunk_at(track, ref)->capacity = (uint32_t)capacity;
-  if (shape_measures_time(track->shape))
+  if (track->header->calibrated_ns)
     process_calibrate(track->process);
   return ref;
 }
@@ -69,7 +69,7 @@ static Ref *find_link(const Track *track, Ref *slots, const StoreRow *model) {
         (!is_site || (row->label_key.hash == model->label_key.hash &&
                       row->label_key.number == model->label_key.number)))
       break;
-    link = &row->rivals[path >> 29 & 1];
+    link = &row->siblings[path >> 29 & 1];
   }
   return link;
 }
@@ -111,6 +111,13 @@ StoreRow *track_site_row(Track *track, Ref place, const char *label, int32_t num
                : find_or_add(track, track->record->sites, model, label);
 }
 
+StoreRow *track_row_at(const Track *track, uint32_t index) {
+  const StoreChunk *chunk = chunk_at(track, track->record->rows);
+  for (; index >= chunk->count; chunk = chunk_at(track, chunk->next))
+    index -= chunk->count;
+  return (StoreRow *)((char *)chunk->items + index * store_row_size(track->shape));
+}
+
 void track_clear(Track *track) {
   StoreTrack *record = track->record;
   record->running_row = 0;
@@ -123,28 +130,20 @@ void track_clear(Track *track) {
   track->row_count = 1;
 }
 
-// Goes on where an earlier process on our seat left off. A timeline is never continued: its room is
-// for one process.
+// Goes on where an earlier process on our seat left off. A track with events is never continued:
+// its room is for one process.
 static bool adopt(Track *track, Tool *tool, uint32_t seat) {
-  while (tool->unclaimed_tracks && tool->shape->calls != CALLS_IN_TIMELINE) {
+  while (tool->unclaimed_tracks) {
     StoreTrack *record = store_at(track->view, tool->unclaimed_tracks);
     tool->unclaimed_tracks = record->next;
-    if (record->seat != seat)
+    if (record->seat != seat || record->events)
       continue;
     track->record = record;
     for (Ref ref = record->rows; ref && chunk_at(track, ref)->count;
          ref = chunk_at(track, ref)->next) {
-      const StoreChunk *chunk = chunk_at(track, ref);
-      uint32_t running = (uint32_t)record->running_row - track->row_count;
-      uint64_t end =
-          record->end_ticks < record->limit_ticks ? record->end_ticks : record->limit_ticks;
-      if (tool->shape->calls == CALLS_TIMED && running < chunk->count && end > record->last_ticks)
-        ((StoreRow *)((char *)chunk->items + running * store_row_size(tool->shape)))
-            ->columns[SELF_COLUMN] += end - record->last_ticks;
       track->row_chunk = ref;
-      track->row_count += chunk->count;
+      track->row_count += chunk_at(track, ref)->count;
     }
-    record->running_row = 0;
     return true;
   }
   return false;

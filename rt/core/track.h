@@ -31,6 +31,9 @@ uint64_t track_next_capacity(uint64_t total);
 // Forgets all that was recorded, and keeps the room.
 void track_clear(Track *track);
 
+// `index` is less than the count of rows.
+StoreRow *track_row_at(const Track *track, uint32_t index);
+
 // These are null if there is no room.
 StoreRow *track_add_callee(Track *track, StoreRow *caller, Ref place);
 StoreRow *track_site_row(Track *track, Ref place, const char *label, int32_t number);
@@ -45,7 +48,7 @@ static inline StoreRow *track_callee(Track *track, StoreRow *caller, Ref place) 
     StoreRow *row = store_at(track->view, ref);
     if (LIKELY(row->place == place))
       return row;
-    ref = row->rivals[path >> 29 & 1];
+    ref = row->siblings[path >> 29 & 1];
   }
   return track_add_callee(track, caller, place);
 }

@@ -161,7 +161,7 @@ typedef struct {
     } label_key;
   };
   // Rows that share a slot of `callees` form a binary trie.
-  Ref rivals[2];
+  Ref siblings[2];
   uint64_t columns[];
 } StoreRow;
 

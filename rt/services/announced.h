@@ -1,0 +1,13 @@
+// Frames that are not a tool's own hooks' work, and so go to every tool that measures time.
+#ifndef RT_SERVICES_ANNOUNCED_H
+#define RT_SERVICES_ANNOUNCED_H
+
+#include "services/frames.h"
+
+typedef void FramesVisitor(Frames *frames, void *context);
+
+// Visits the calling thread's frames for each such tool, as a hook would. It does nothing if the
+// category is turned off, or while the process is dormant.
+void announce(int32_t category, FramesVisitor *visit, void *context);
+
+#endif

@@ -1,0 +1,102 @@
+// The entry points that follow calls, and those that count by their paths.
+#include "core/bind.h"
+#include "services/stack_repair.h"
+#include "core/entry.h"
+#include "services/labels.h"
+#include "core/places.h"
+
+// Null unless frames_end_hook must follow.
+FAST_PATH Frames *begin_hook(const KitTool *tool, uintptr_t *word) {
+  ToolThread *thread = bound_tool(tool, word);
+  return LIKELY(thread && frames_begin_hook(frames_of(thread))) ? frames_of(thread) : NULL;
+}
+
+Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
+                               const struct instrumentor_site *site) {
+  Frames *frames = begin_hook(tool, word);
+  if (UNLIKELY(!frames)) {
+    if (tool->shape->calls != CALLS_STACKED)
+      bind_count_dropped(tool);
+    return 0;
+  }
+  Memo memo = frames_enter(frames, site);
+  frames_end_hook(frames);
+  return memo;
+}
+
+void __instrumentor_core_leave(const KitTool *tool, uintptr_t *word, Memo memo) {
+  Frames *frames = begin_hook(tool, word);
+  if (UNLIKELY(!frames))
+    return;
+  if (LIKELY(frame_memo(frames->top) == memo && !frames->top->is_spare))
+    frames_pop(frames);
+  else
+    repair_leave(frames, memo);
+  frames_end_hook(frames);
+}
+
+Memo __instrumentor_core_enter_library(const KitTool *tool, uintptr_t *word, const char *name,
+                                       int32_t category) {
+  Frames *frames = begin_hook(tool, word);
+  if (!frames)
+    return 0;
+  const Label *label = label_find_constant(frames->track->process, name, category, frames->salt);
+  Memo memo = label && !label->is_instrumented ? frames_enter(frames, &label->site) : 0;
+  frames_end_hook(frames);
+  return memo;
+}
+
+Memo __instrumentor_core_before_transfer(const KitTool *tool, uintptr_t *word, int32_t category) {
+  Frames *frames = begin_hook(tool, word);
+  if (!frames)
+    return 0;
+  if (category == INSTRUMENTOR_CATEGORY_CATCH)
+    repair_leave_libraries(frames);
+  Memo memo =
+      category == INSTRUMENTOR_CATEGORY_SWITCH ? repair_suspend(frames) : frame_memo(frames->top);
+  frames_end_hook(frames);
+  return memo;
+}
+
+void __instrumentor_core_after_transfer(const KitTool *tool, uintptr_t *word, Memo memo) {
+  Frames *frames = begin_hook(tool, word);
+  if (frames) {
+    repair_resume(frames, memo);
+    frames_end_hook(frames);
+  }
+}
+
+void __instrumentor_core_count_path(const KitTool *tool, uintptr_t *word, int32_t column,
+                                    uint64_t amount) {
+  ToolThread *thread = bound_tool(tool, word);
+  const Frames *frames = thread ? frames_of(thread) : NULL;
+  // Outside every call there is no path to add to, unless the settings have left the calls out.
+  bool has_path =
+      frames && (frames->top->row != frames->track->root || frames->kind >= CALLS_SAMPLED);
+  bind_add_count(tool, has_path ? frames->top->row : NULL, column, amount);
+}
+
+size_t __instrumentor_core_call_path(const KitTool *tool, uintptr_t *word,
+                                     const struct instrumentor_site **sites, size_t most) {
+  const ToolThread *thread = bound_tool(tool, word);
+  if (!thread)
+    return 0;
+  const Frame *frame = frames_of(thread)->top;
+  for (size_t i = 0; i < most && frame->length; i++, frame = frame->caller)
+    sites[i] = frame->site;
+  return frames_of(thread)->top->length;
+}
+
+uint64_t *__instrumentor_core_counters_here(const KitTool *tool, uintptr_t *word,
+                                            const struct instrumentor_site *site) {
+  ToolThread *thread = bound_tool(tool, word);
+  Track *track = thread ? &thread->track : NULL;
+  Ref place = track ? place_of(track->process, track->generation, site).ref : 0;
+  StoreRow *row = place ? track_callee(track, frames_of(thread)->top->row, place) : NULL;
+  // Once the paths have no room, the line alone will do.
+  row = row || !place ? row : track_site_row(track, place, NULL, __INSTRUMENTOR_NO_NUMBER);
+  if (!row)
+    bind_count_dropped(tool);
+  return row ? row->columns : NULL;
+}
+

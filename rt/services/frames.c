@@ -1,0 +1,208 @@
+#include "services/frames.h"
+
+#include "abi/result_format.h"
+#include "services/labels.h"
+#include "core/places.h"
+#include "core/text.h"
+
+#include <signal.h>
+
+static void set_time_limits(Frames *frames) {
+  const Process *process = frames->track->process;
+  const StoreHeader *header = frames->track->header;
+  uint64_t delay = clock_ticks_in(header, process_setting(process, SETTING_TRACE_DELAY));
+  uint64_t duration = clock_ticks_in(header, process_setting(process, SETTING_TRACE_DURATION));
+  uint64_t start = header->awaits_attach ? header->window_start : process->start_ticks;
+  frames->window_start = delay ? start + delay : 0;
+  frames->window_end = duration ? start + delay + duration : UINT64_MAX;
+  frames->has_time_limits = delay || duration;
+}
+
+void frames_reset(Frames *frames) {
+  uint64_t depth = process_setting(frames->track->process, SETTING_MAX_DEPTH);
+  frames->kind = frames->track->shape->calls;
+  frames->deepest =
+      frames->kind >= CALLS_SAMPLED && depth && depth < UINT32_MAX ? (uint32_t)depth : UINT32_MAX;
+  frames->window_end = UINT64_MAX;
+  if (frames->kind >= CALLS_TIMED)
+    set_time_limits(frames);
+  StoreTrack *record = frames->track->record;
+  record->limit_ticks = frames->window_end;
+  frames->window = frames->root.window = record->window = frames->track->header->window;
+  frames->root.row = frames->root.branch = frames->track->root;
+  frames->top = &frames->root;
+}
+
+static void start(Frames *frames) {
+  frames->root.hash = 1;
+  for (int i = 0; i < RECENT_FRAMES; i++)
+    frames->recent[i] = &frames->root;
+  frames_reset(frames);
+}
+
+// In a shared store, the process that had the track before may have ended within a call.
+static void stop_running_row(const Track *track) {
+  StoreTrack *record = track->record;
+  uint64_t end = record->end_ticks < record->limit_ticks ? record->end_ticks : record->limit_ticks;
+  if ((uint32_t)record->running_row < track->row_count && end > record->last_ticks)
+    track_row_at(track, (uint32_t)record->running_row)->columns[SELF_COLUMN] +=
+        end - record->last_ticks;
+  record->running_row = 0;
+}
+
+bool frames_bind(ToolThread *thread) {
+  Frames *frames = frames_of(thread);
+  Track *track = frames->track = &thread->track;
+  bool has_new_track = frames->generation != track->generation;
+  if (has_new_track && track->shape->calls == CALLS_IN_TIMELINE &&
+      !timeline_open(&frames->timeline, track)) {
+    track->generation = 0;
+    return false;
+  }
+  if (has_new_track && track->shape->calls == CALLS_TIMED)
+    stop_running_row(track);
+  frames->generation = track->generation;
+  if (!frames->top) {
+    start(frames);
+  } else if (has_new_track) {
+    frames->needs_repair = true;
+    // This keeps hooks out until then.
+    frames->hook_stack = UINTPTR_MAX;
+  }
+  if (!thread->has_started)
+    track->record->limit_ticks = frames->window_end;
+  if (!frames->events && track->process->is_enabled)
+    frames->events = event_group_open(track->process, track->shape);
+  return true;
+}
+
+// Each thread clears its own track, so nothing is ever wiped under a running hook. Calls that
+// began while it was dormant have no frames, and those from before may have ended unseen.
+void frames_begin_window(Frames *frames) {
+  frames->window = frames->track->header->window;
+  if (frames->kind < CALLS_SAMPLED)
+    return;
+  track_clear(frames->track);
+  if (frames->kind == CALLS_IN_TIMELINE)
+    timeline_clear(&frames->timeline);
+  frames_reset(frames);
+}
+
+static bool is_on_signal_stack(void) {
+  stack_t stack = {0};
+  SYSTEM(SYS_sigaltstack, NULL, &stack);
+  return stack.ss_flags & SS_ONSTACK;
+}
+
+// A hook that a signal handler jumped out of is known by its stack pointer.
+bool frames_can_interrupt(const Frames *frames, uintptr_t stack) {
+  return stack >= frames->hook_stack && !is_on_signal_stack();
+}
+
+// Frames are never freed, since a memo of one may turn up at any time.
+static Frame *take_fresh(Frames *frames) {
+  enum { FEWEST = 4, MOST = 1 << 12 };
+  if (frames->fresh == frames->fresh_end) {
+    size_t count = frames->frame_count < MOST ? frames->frame_count + FEWEST : MOST;
+    frames->fresh = heap_allocate(&frames->track->process->heap, count * sizeof(Frame));
+    frames->fresh_end = frames->fresh ? frames->fresh + count : NULL;
+    if (!frames->fresh)
+      return NULL;
+  }
+  frames->frame_count++;
+  return frames->fresh++;
+}
+
+static Frame **find_link(Frame *caller, const struct instrumentor_site *site, bool is_outside_window) {
+  Frame **link = &caller->callees;
+  for (uint64_t path = (uintptr_t)site * UINT64_C(0x9e3779b97f4a7c15);
+       *link && ((*link)->site != site || (*link)->is_outside_window != is_outside_window); path <<= 1)
+    link = &(*link)->siblings[path >> 63];
+  return link;
+}
+
+static FrameState choose_row(Frames *frames, Frame *frame) {
+  Track *track = frames->track;
+  const Frame *caller = frame->caller;
+  Place place = place_of(track->process, track->generation, frame->site);
+  frame->place = place.ref;
+  frame->depth = caller->depth ? caller->depth + 1
+                               : place.is_selected || frames->kind < CALLS_SAMPLED || !place.ref;
+  if (!frame->depth || frame->depth > frames->deepest || frame->is_outside_window)
+    return FRAME_UNSEEN;
+  if (caller->state == FRAME_DROPPED || !place.ref)
+    return FRAME_DROPPED;
+  if (frames->kind == CALLS_IN_TIMELINE)
+    return FRAME_RECORDED;
+  StoreRow *row = track_callee(track, frame->branch, place.ref);
+  if (!row)
+    return FRAME_DROPPED;
+  frame->row = row;
+  if (frame->row_depth < RESULT_DEEPEST_PATH) {
+    frame->branch = row;
+    frame->row_depth++;
+  }
+  return FRAME_RECORDED;
+}
+
+// Works out all that follows from the frame's caller and site.
+static void settle(Frames *frames, Frame *frame) {
+  const Frame *caller = frame->caller;
+  bool is_region = site_is_region(frame->site);
+  frame->hash =
+      is_region ? caller->hash : (uintptr_t)hash_number(caller->hash, (uintptr_t)frame->site) | 1;
+  frame->length = caller->length + 1;
+  frame->open_regions = caller->open_regions + is_region;
+  frame->window = frames->window;
+  frame->row = caller->row;
+  frame->branch = caller->branch;
+  frame->row_depth = caller->row_depth;
+  frame->state = frames->kind == CALLS_STACKED ? FRAME_UNSEEN : choose_row(frames, frame);
+  frame->calls = &frames->uncounted;
+  if (frame->state == FRAME_DROPPED)
+    frame->calls = &frames->track->record->dropped;
+  else if (frame->state == FRAME_RECORDED && shape_has_timed_rows(frames->track->shape))
+    frame->calls = &frame->row->columns[CALLS_COLUMN];
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  frame->key = frame->is_spare ? 0 : frame_key(frame->site, frames->salt) + frame->is_outside_window;
+}
+
+// What seemed to be a library's function may be instrumented too, in another module.
+static void drop_duplicate_label(Frames *frames, const struct instrumentor_site *site) {
+  Frame *top = frames->top;
+  if (top == &frames->root || !site_is_library_call(top->site) || site_is_label(site) ||
+      !text_equals(top->site->function, site->function))
+    return;
+  label_of(top->site)->is_instrumented = true;
+  *top->calls -= 1;
+  if (top->is_on_timeline)
+    timeline_cancel_call(&frames->timeline);
+  top->is_on_timeline = false;
+  frames_pop(frames);
+}
+
+Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site, bool is_outside_window) {
+  drop_duplicate_label(frames, site);
+  Frame *caller = frames->top;
+  // Each spare frame has the next as its only callee.
+  Frame **link = caller->is_spare ? &caller->callees : find_link(caller, site, is_outside_window);
+  bool is_spare = caller->is_spare || (!*link && frames->frame_count >= frames->track->most_paths);
+  if (is_spare && !caller->is_spare)
+    link = &frames->spares;
+  Frame *frame = *link ? *link : take_fresh(frames);
+  if (!frame) {
+    frames->track->record->dropped += frames->kind != CALLS_STACKED;
+    return NULL;
+  }
+  if (frame->key != frame_key(site, frames->salt) + is_outside_window) {
+    frame->caller = caller;
+    frame->site = site;
+    frame->is_outside_window = is_outside_window;
+    frame->is_spare = is_spare;
+    settle(frames, frame);
+  }
+  *link = frame;
+  if (!is_spare)
+    *frames_recent(frames, caller, site) = frame;
+  return frame;
+}

@@ -1,0 +1,193 @@
+// The calls that one thread has open, for one tool. Frames form a tree with a node for each call
+// path, and the top is the path that is running. Each call keeps a memo of its frame, so however
+// control has jumped, the top is right again as soon as a call returns.
+#ifndef RT_SERVICES_FRAMES_H
+#define RT_SERVICES_FRAMES_H
+
+#include "abi/clock.h"
+#include "core/threads.h"
+#include "services/event_counts.h"
+#include "services/timeline.h"
+
+typedef enum {
+  // The settings leave it out, though perhaps not its callees.
+  FRAME_UNSEEN,
+  FRAME_RECORDED,
+  // There was no room for it, so there is none for its callees.
+  FRAME_DROPPED,
+} FrameState;
+
+enum { RECENT_FRAMES = 1 << 11 };
+
+typedef struct Frame {
+  // Inlined hooks use these three.
+  uintptr_t key;
+  uint64_t *calls;
+  struct Frame *caller;
+
+  // The row that its time goes to, and the one that its callees' rows go under. They differ past
+  // the deepest path. A frame that is not recorded has those of its caller.
+  StoreRow *row, *branch;
+  const struct instrumentor_site *site;
+  // The callees of one frame form a binary trie.
+  struct Frame *callees, *siblings[2];
+  // Of the calls on its path, regions aside. It is odd.
+  uintptr_t hash;
+  Ref place;
+  // How many frames its path has; and how many from the outermost selected one, or 0.
+  uint32_t length, depth;
+  uint32_t window;
+  uint16_t row_depth;
+  uint8_t state, open_regions;
+  // It began outside the time that the settings ask for.
+  bool is_outside_window;
+  // The tree is full, so this frame serves one call after another.
+  bool is_spare;
+  bool is_on_timeline;
+} Frame;
+
+// The address of a call's frame, or the hash of a spare one. 0 if the call has no frame.
+typedef uintptr_t Memo;
+
+typedef struct {
+  Frame *top;
+  // The stack pointer of the hook that is running, or 0.
+  uintptr_t hook_stack;
+  // Part of every key. It changes whenever what the frames know may no longer hold.
+  uintptr_t salt;
+  CallKind kind;
+  uint32_t window, deepest;
+  // Calls are recorded if they start between these ticks.
+  uint64_t window_start, window_end;
+  bool has_time_limits;
+  // Null unless the settings ask for events.
+  EventGroup *events;
+  // The OpenMP team that the thread last joined as a worker.
+  const void *team;
+  // Frames that were never used, and how many there have been.
+  Frame *fresh, *fresh_end, *spares;
+  size_t frame_count;
+  // Calls that no row counts go here.
+  uint64_t uncounted;
+  Track *track;
+  // That of the track when the frames last saw it. If it has changed, they point into an old store.
+  uint32_t generation;
+  bool needs_repair;
+  Timeline timeline;
+  // It stands for no call.
+  Frame root;
+  // A cache, by caller and site. An empty entry is the root, which is no callee.
+  Frame *recent[RECENT_FRAMES];
+} Frames;
+
+static inline Frame **frames_recent(Frames *frames, const Frame *caller,
+                                    const struct instrumentor_site *site) {
+  return &frames
+              ->recent[((uintptr_t)caller / sizeof(Frame *) + (unsigned)site->id) % RECENT_FRAMES];
+}
+
+static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
+  return (uintptr_t)site + (uintptr_t)salt;
+}
+
+static inline Memo frame_memo(const Frame *frame) {
+  return UNLIKELY(frame->is_spare) ? frame->hash : (Memo)frame;
+}
+
+// Only the record of a tool that follows calls has them.
+static inline Frames *frames_of(const ToolThread *thread) {
+  return (Frames *)(thread + 1);
+}
+
+// Takes up the thread's track. It needs the lock, and is false if there is no room.
+bool frames_bind(ToolThread *thread);
+// Takes up the settings and the track, and leaves no call open.
+void frames_reset(Frames *frames);
+
+// The slow halves of the functions below.
+bool frames_can_interrupt(const Frames *frames, uintptr_t stack);
+void frames_begin_window(Frames *frames);
+// Null if there is no memory.
+Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site, bool is_outside_window);
+
+#define FAST_PATH __attribute__((always_inline)) static inline
+
+// False if this hook interrupted another.
+FAST_PATH bool frames_begin_hook(Frames *frames) {
+  // This is a fixed distance from the stack pointer of the instrumented function.
+  uintptr_t stack = (uintptr_t)__builtin_frame_address(0);
+  if (UNLIKELY(frames->hook_stack) && !frames_can_interrupt(frames, stack))
+    return false;
+  frames->hook_stack = stack;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  frames->salt = (uintptr_t)kit_gate(own_pages())->salt;
+  if (UNLIKELY(frames->window != frames->track->header->window))
+    frames_begin_window(frames);
+  return true;
+}
+
+FAST_PATH void frames_end_hook(Frames *frames) {
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  frames->hook_stack = 0;
+}
+
+// Never earlier than the last reading: the counters of two cores may differ by a little.
+FAST_PATH uint64_t frames_read_clock(const Frames *frames) {
+  const StoreTrack *record = frames->track->record;
+  uint64_t now = clock_ticks(), limit = __atomic_load_n(&record->limit_ticks, __ATOMIC_RELAXED);
+  now = now < limit ? now : limit;
+  return now > record->last_ticks ? now : record->last_ticks;
+}
+
+// Gives the time since the last event to the row that has run, and lets another run.
+FAST_PATH void frames_switch_row(Frames *frames, StoreRow *from, const StoreRow *to) {
+  if (frames->kind != CALLS_TIMED || from == to)
+    return;
+  StoreTrack *record = frames->track->record;
+  uint64_t now = frames_read_clock(frames), elapsed = now - record->last_ticks;
+  record->last_ticks = now;
+  from->columns[SELF_COLUMN] += elapsed;
+  record->running_row = to->index;
+  if (UNLIKELY(frames->events))
+    event_group_charge(frames->events, from);
+}
+
+// `frame` is a callee of the top. One that is not new goes on with a call that began elsewhere.
+FAST_PATH void frames_push(Frames *frames, Frame *frame, bool is_new) {
+  if (frames->kind != CALLS_IN_TIMELINE) {
+    frames_switch_row(frames, frames->top->row, frame->row);
+    *frame->calls += is_new;
+  } else if (frame->state == FRAME_RECORDED && LIKELY(!frames->timeline.is_full)) {
+    frame->is_on_timeline =
+        timeline_begin_call(&frames->timeline, frame->place, frames_read_clock(frames), is_new);
+  } else {
+    frame->is_on_timeline = false;
+    frames->track->record->dropped += is_new && frame->state != FRAME_UNSEEN;
+  }
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  frames->top = frame;
+}
+
+FAST_PATH void frames_pop(Frames *frames) {
+  const Frame *frame = frames->top;
+  if (frame->is_on_timeline)
+    timeline_end_call(&frames->timeline, frames_read_clock(frames));
+  frames_switch_row(frames, frame->row, frame->caller->row);
+  frames->top = frame->caller;
+}
+
+FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site) {
+  uint64_t now = UNLIKELY(frames->has_time_limits) ? clock_ticks() : 0;
+  bool is_outside_window = now < frames->window_start || now >= frames->window_end;
+  Frame *frame = *frames_recent(frames, frames->top, site);
+  if (UNLIKELY(frame->key != frame_key(site, frames->salt) + is_outside_window ||
+               frame->caller != frames->top)) {
+    frame = frames_find_callee(frames, site, is_outside_window);
+    if (!frame)
+      return 0;
+  }
+  frames_push(frames, frame, true);
+  return frame_memo(frame);
+}
+
+#endif

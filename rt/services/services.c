@@ -1,0 +1,171 @@
+// Passes on what the core tells, to the services that need to know.
+#include "core/services.h"
+
+#include "services/costs.h"
+#include "services/event_counts.h"
+#include "services/ompt.h"
+#include "services/sampler.h"
+#include "services/selection.h"
+#include "services/stack_repair.h"
+#include "services/watcher.h"
+
+#include "abi/perf_events.h"
+#include "abi/result_format.h"
+#include "core/text.h"
+
+size_t services_room_in_copy(void) {
+  return sizeof(CopyServices);
+}
+
+size_t services_room_in_thread(void) {
+  return sizeof(ThreadServices);
+}
+
+size_t services_room_in_tool_thread(const ToolShape *shape) {
+  return shape->calls ? sizeof(Frames) : 0;
+}
+
+size_t services_room_in_shape(void) {
+  return (1 + MOST_EVENTS) * sizeof(PerfEvent);
+}
+
+bool services_create(Process *process) {
+  process->services = heap_allocate(&process->heap, sizeof(Services));
+  if (!process->services)
+    return false;
+  uint64_t wanted =
+      ~(1U << INSTRUMENTOR_CATEGORY_LIBRARY) | process_setting(process, SETTING_ENABLE_CATEGORIES);
+  process->services->categories =
+      (uint16_t)(wanted & ~process_setting(process, SETTING_DISABLE_CATEGORIES));
+  return true;
+}
+
+void services_add_copy(Copy *copy) {
+  copy_services(copy)->install_sampler = sampler_install_handler;
+  copy_services(copy)->watch = watcher_run;
+  copy->pages->categories = copy->process->services->categories;
+}
+
+void services_start_copy(const Copy *copy) {
+  watcher_start(copy);
+}
+
+void services_before_copy_ends(const Copy *copy) {
+  watcher_forget_copy(copy);
+}
+
+void services_end_copy(const Copy *copy) {
+  ompt_forget_copy(copy);
+  sampler_forget_copy(copy);
+}
+
+// A dormant child runs no hook, but must be there for `attach`.
+bool services_need_child(const Process *process) {
+  return process_setting(process, SETTING_ATTACH) || process->services->watcher;
+}
+
+static void add_column(Tool *tool, ToolShape *shape, const char *key) {
+  tool->shape_size +=
+      text_format((char *)shape + tool->shape_size, sizeof(PerfEvent), "%s", key) + 1;
+  shape->column_count++;
+  shape->extra_count++;
+}
+
+void services_add_tool(Process *process, Tool *tool, ToolShape *shape) {
+  Services *services = process->services;
+  if (!shape_has_timed_rows(shape))
+    return;
+  if (!services->has_chosen_events)
+    events_choose(process);
+  services->has_chosen_events = true;
+  add_column(tool, shape, RESULT_BYTES_SENT_KEY);
+  for (unsigned i = 0; i < services->event_count; i++)
+    add_column(tool, shape, perf_event_at(services->events[i])->name);
+}
+
+// A process that is killed cannot measure its clock at the end, so it does so at the start too.
+// Windows of time need more than that.
+void services_record_tool(Process *process, const Tool *tool) {
+  if (!shape_measures_time(tool->shape) || !process->is_enabled)
+    return;
+  bool has_window = process_setting(process, SETTING_TRACE_DELAY) ||
+                    process_setting(process, SETTING_TRACE_DURATION);
+  uint64_t least_ns = has_window ? 2000000 : 200000;
+  StoreHeader *header = store_header(&process->recording->store.view);
+  if (!process->recording->origin_ns)
+    log_message(&process->log, LOG_ERROR,
+                "there is no clock, since clock_gettime fails, so all times will be 0");
+  while (process->recording->origin_ns && header->calibrated_ns < least_ns)
+    process_calibrate(process);
+  if (process_setting(process, SETTING_ATTACH) && !header->awaits_attach)
+    header->awaits_attach = header->is_dormant = true;
+}
+
+bool services_select_site(Process *process, const struct instrumentor_site *site) {
+  Services *services = process->services;
+  bool is_selected =
+      selection_has(process->settings.texts[SETTING_SELECTED_REGIONS], site->function);
+  *(is_selected ? &services->has_selected_region : &services->has_rejected_region) = true;
+  return is_selected;
+}
+
+bool services_bind(Thread *thread, ToolThread *bound, Copy *copy, Lock *lock) {
+  const ToolShape *shape = bound->tool->shape;
+  if (shape->calls && !frames_bind(bound))
+    return false;
+  if (shape->calls == CALLS_SAMPLED || bound->is_told_of_samples)
+    sampler_start_thread(thread, copy, lock);
+  return true;
+}
+
+void services_after_bind(ToolThread *bound, const KitTool *kit) {
+  if (kit->shape->calls && frames_of(bound)->needs_repair)
+    repair_change_track(frames_of(bound));
+  if (kit->shape->calls == CALLS_TIMED && !bound->tool->record->cost_to_callee)
+    costs_measure(kit, bound);
+}
+
+// pthread_exit leaves calls open.
+void services_before_thread_ends(const Process *process, Thread *thread) {
+  for (ToolThread *each = thread->tools; each; each = each->next)
+    if (each->tool->shape->calls && each->track.generation == process->recording->generation)
+      repair_close_calls(frames_of(each));
+}
+
+// Counters of events count only for the thread that opened them.
+static void close_events(Process *process, Thread *thread) {
+  for (ToolThread *each = thread->tools; each; each = each->next)
+    if (each->tool->shape->calls) {
+      event_group_close(process, frames_of(each)->events);
+      frames_of(each)->events = NULL;
+    }
+}
+
+void services_end_thread(Process *process, Thread *thread) {
+  sampler_stop_thread(thread, process);
+  close_events(process, thread);
+}
+
+void services_reuse_thread(Process *process, Thread *thread) {
+  timers_stop(&thread_services(thread)->timers, false);
+  close_events(process, thread);
+}
+
+void services_carry_thread_over(Process *process, Thread *thread) {
+  close_events(process, thread);
+  // A child has none of its parent's timers.
+  thread_services(thread)->timers.is_running &= thread->id == (uint32_t)SYSTEM(SYS_gettid);
+}
+
+void services_before_results(Process *process) {
+  Services *services = process->services;
+  bool measures_time = false;
+  for (const Tool *tool = process->tools; tool; tool = tool->next)
+    measures_time |= shape_measures_time(tool->shape);
+  if (measures_time && services->has_rejected_region && !services->has_selected_region &&
+      !process->is_forked_child)
+    log_message(&process->log, LOG_WARN,
+                "no function that " SETTING_PREFIX
+                "SELECTED_REGIONS names has run; check the spelling, and that it was not inlined");
+  services->has_selected_region = true;
+}
