@@ -23,7 +23,7 @@ embedded = custom_target(
 # These need no LLVM, so the fuzzers build them alone.
 config_sources = files(
   'catalog/hooks.c', 'catalog/numbers.c', 'catalog/options.c', 'catalog/settings.c',
-  'catalog/signature.c',
+  'catalog/categories.c', 'catalog/signature.c',
   'config/config.c', 'config/declared.c',
   'config/filter_evaluate.c', 'config/filter_parse.c', 'config/prototype.c',
   'config/read.c',
@@ -35,12 +35,13 @@ config_sources = files(
 
 # The core has these too.
 result_writer_sources = files(
-  'abi/result_counts.c', 'abi/result_file.c', 'abi/result_text.c', 'abi/result_timeline.c',
-  'abi/result_tracks.c', 'abi/result_writer.c',
+  'abi/result_events.c', 'abi/result_file.c', 'abi/result_text.c', 'abi/walk.c', 'abi/walk_counts.c',
+  'abi/walk_events.c', 'abi/walk_paths.c', 'abi/walk_tool.c',
 )
 
 sources = result_writer_sources + files(
   'assemble.c', 'rewrite.c',
+  'attach/remote.c',
   'cargo/linker.c', 'cargo/options.c', 'cargo/rustc.c',
   'cli/arguments.c', 'cli/attach.c', 'cli/cargo.c', 'cli/cc.c', 'cli/check_config.c',
   'cli/completion.c', 'cli/default_config.c', 'cli/dispatch.c', 'cli/gen_stubs.c', 'cli/help.c',
@@ -59,7 +60,7 @@ sources = result_writer_sources + files(
   'hooks/families.c', 'hooks/function.c', 'hooks/gep.c', 'hooks/global.c', 'hooks/lifetime.c',
   'hooks/loop.c', 'hooks/masked_access.c', 'hooks/memory_block.c', 'hooks/module.c',
   'hooks/operation.c',
-  'ir/alias_tags.c', 'ir/attributes.c', 'ir/cfg.c', 'ir/compat.c', 'ir/debug_types.c',
+  'ir/alias_tags.c', 'ir/attributes.c', 'ir/build_id.c', 'ir/cfg.c', 'ir/compat.c', 'ir/debug_types.c',
   'ir/demangle.c', 'ir/flags.c', 'ir/globals.c', 'ir/instructions.c', 'ir/layout.c',
   'ir/locations.c', 'ir/module.c', 'ir/promote.c', 'ir/sniff.c', 'ir/target.c', 'ir/types.c',
   'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/harden.c', 'link/image.c', 'link/inspect.c', 'link/isolate.c',
@@ -71,15 +72,24 @@ sources = result_writer_sources + files(
   'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/tails.c', 'plan/unwind.c',
   'plan/variables.c',
   'recipe/files.c', 'recipe/groups.c', 'recipe/luggage.c', 'recipe/parts.c', 'recipe/recipe.c',
-  'report/formats/csv.c', 'report/passes/curves.c', 'report/passes/diff.c', 'report/read/document.c', 'report/read/findings.c',
-  'report/passes/flame.c', 'report/formats/folded.c', 'report/formats/formats.c', 'report/formats/grid.c', 'report/formats/html.c',
-  'report/read/inputs.c', 'report/formats/json.c', 'report/formats/json_rows.c', 'report/model/layout.c', 'report/formats/lcov.c',
-  'report/read/merge.c', 'report/passes/names.c', 'report/model/owners.c', 'report/formats/perfetto.c', 'report/progress.c',
-  'report/read/reader.c', 'attach/remote.c', 'report/model/results.c', 'report/model/rows.c', 'report/passes/short_name.c',
-  'report/formats/sources.c', 'report/model/spool.c', 'report/read/stores.c', 'report/passes/summary.c', 'report/passes/symbols.c',
-  'report/passes/tables.c', 'report/formats/text.c', 'report/read/timeline.c',
+  'report/formats/csv.c', 'report/formats/folded.c', 'report/formats/formats.c',
+  'report/formats/grid.c', 'report/formats/html.c', 'report/formats/json.c',
+  'report/formats/json_rows.c', 'report/formats/lcov.c', 'report/formats/perfetto.c',
+  'report/formats/pprof.c', 'report/formats/protobuf.c', 'report/formats/sources.c',
+  'report/formats/text.c', 'report/model/layout.c', 'report/model/locations.c',
+  'report/model/owners.c', 'report/model/profile.c', 'report/model/results.c',
+  'report/model/spool.c', 'report/passes/call_sites.c', 'report/passes/curves.c',
+  'report/passes/diff.c', 'report/passes/filters.c', 'report/passes/functions.c',
+  'report/passes/group.c', 'report/passes/merge.c', 'report/passes/names.c',
+  'report/passes/nesting.c', 'report/passes/origins.c', 'report/passes/own_code.c',
+  'report/passes/pipeline.c', 'report/passes/rows.c', 'report/passes/short_name.c',
+  'report/passes/summary.c', 'report/passes/symbolize.c', 'report/passes/symbolizer.c',
+  'report/passes/tables.c', 'report/passes/tree.c', 'report/progress.c', 'report/read/builder.c',
+  'report/read/document.c', 'report/read/inputs.c', 'report/read/json_events.c',
+  'report/read/json_results.c', 'report/read/layouts.c', 'report/read/old_stores.c',
+  'report/read/reader.c', 'report/read/stores.c',
   'support/archive.c', 'support/cache.c', 'support/depfile.c', 'support/installation.c',
-  'support/response_file.c',
+  'support/pool.c', 'support/response_file.c',
 )
 
 includes = include_directories('.', '../include')

@@ -1,5 +1,5 @@
 // The hooks that the rewriter adds beside a tool's own, if the tool needs the call path. It is
-// built twice: with MEASURES_TIME, calls into libraries are frames too.
+// built twice: with FOR_TIME, calls into libraries are frames too.
 //
 // The tool is a constant, so each test of its shape is gone once the hooks are inlined.
 #include "abi/categories.h"
@@ -7,7 +7,7 @@
 #include "services/frames.h"
 
 INSTRUMENTOR_OPTION(exit_on_unwind, true);
-#if MEASURES_TIME
+#if FOR_TIME
 INSTRUMENTOR_FILTER(pre_call, "category != none");
 INSTRUMENTOR_FILTER(post_call, "category != none && category != catch");
 #else
@@ -16,19 +16,19 @@ INSTRUMENTOR_FILTER(post_call, "category == jump || category == switch");
 #endif
 
 #define PAGES __instrumentor_core_pages
-#define KIND ((CallKind)__instrumentor_this_tool.shape->calls)
+#define HAS(services) shape_has(__instrumentor_this_tool.shape, services)
 #define INLINE __attribute__((always_inline)) static inline
 
 extern __attribute__((visibility("hidden"))) KitPages PAGES;
 
 INLINE bool is_awake(void) {
-  return !MEASURES_TIME || kit_gate(&PAGES)->is_dormant == false;
+  return !FOR_TIME || kit_gate(&PAGES)->is_dormant == false;
 }
 
 // Null unless this thread's frames can be used without the core, which reads the clock.
 INLINE Frames *own_frames(void) {
   uintptr_t word = __instrumentor_this_thread;
-  if (KIND >= CALLS_TIMED || UNLIKELY(!(word & PAGES.binding_mask)))
+  if (HAS(READS_CLOCK) || UNLIKELY(!(word & PAGES.binding_mask)))
     return NULL;
   return frames_of((ToolThread *)word); // NOLINT(performance-no-int-to-ptr)
 }
@@ -44,7 +44,7 @@ void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *
   Frame *frame = frames ? *frames_recent(frames, top, site) : NULL;
   if (LIKELY(frames && frame->caller == top &&
              frame->key == frame_key(site, kit_gate(&PAGES)->salt))) {
-    if (KIND != CALLS_STACKED)
+    if (HAS(USES_FRAME_ROWS))
       ++*(volatile uint64_t *)frame->calls;
     *top_of(frames) = frame;
     *memo = (int64_t)(Memo)frame;
@@ -63,7 +63,7 @@ void __instrumentor_post_function(const int64_t *memo) {
 }
 
 INLINE bool is_control(int32_t category) {
-  return !MEASURES_TIME || category >= FRAME_CATEGORY_LIMIT;
+  return !FOR_TIME || category >= FRAME_CATEGORY_LIMIT;
 }
 
 // A function may have thousands of calls into libraries, so each gets as little code as can be.

@@ -1,7 +1,7 @@
 # What the kit adds to programs as bitcode: each piece's source in rt/, and its flags.
 runtime_pieces = {
-  'companion-calls': ['companions/calls.c', ['-DMEASURES_TIME=0']],
-  'companion-timed-calls': ['companions/calls.c', ['-DMEASURES_TIME=1']],
+  'companion-calls': ['companions/calls.c', ['-DFOR_TIME=0']],
+  'companion-timed-calls': ['companions/calls.c', ['-DFOR_TIME=1']],
   'companion-regions': ['companions/regions.c', []],
   'companion-messages': ['companions/messages.c', ['-Oz']],
   'companion-endings': ['companions/endings.c', []],

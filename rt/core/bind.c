@@ -49,10 +49,10 @@ ToolThread *bind_without_word(const KitTool *kit) {
   return bind_tool(kit, NULL);
 }
 
-void bind_count_dropped(const KitTool *kit) {
+void bind_count_dropped(const KitTool *kit, DropCause cause) {
   const Tool *tool = *kit->handle;
   if (tool && tool->record)
-    __atomic_fetch_add(&tool->record->dropped, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&tool->record->dropped[cause], 1, __ATOMIC_RELAXED);
 }
 
 // Only this thread adds to the row, but a signal handler may interrupt it.
@@ -60,7 +60,7 @@ void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t 
   if (row && (uint32_t)column < kit->shape->column_count)
     __atomic_fetch_add(&row->columns[column], amount, __ATOMIC_RELAXED);
   else
-    bind_count_dropped(kit);
+    bind_count_dropped(kit, row ? DROP_FOR_MISUSE : DROP_FOR_MEMORY);
 }
 
 static StoreBlock *block_for(Process *process, Thread *thread, const unsigned char *table,

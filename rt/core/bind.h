@@ -18,8 +18,8 @@ static inline ToolThread *bound_tool(const KitTool *kit, uintptr_t *word) {
   return LIKELY(thread->owner == thread_pointer()) ? thread : bind_without_word(kit);
 }
 
-// For what a thread that has no track could not record.
-void bind_count_dropped(const KitTool *kit);
+// For an event that no track has.
+void bind_count_dropped(const KitTool *kit, DropCause cause);
 // Counts a dropped event instead if the row is null, or has no such column.
 void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t amount);
 

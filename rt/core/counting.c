@@ -1,4 +1,5 @@
-// The entry points for counts whose sites are found at run time, for a thread's state, and for time.
+// The entry points for counts whose sites are found at run time, for a thread's state, and for
+// time.
 #include "core/bind.h"
 #include "core/entry.h"
 #include "core/places.h"
@@ -9,7 +10,11 @@ _Static_assert(offsetof(KitPages, epoch) == __INSTRUMENTOR_EPOCH_OFFSET,
 void __instrumentor_core_count_site(const KitTool *tool, uintptr_t *word,
                                     const struct instrumentor_site *site, int32_t column,
                                     uint64_t amount, const char *label, int32_t number) {
-  ToolThread *thread = site ? bound_tool(tool, word) : NULL;
+  if (!site) {
+    bind_count_dropped(tool, DROP_FOR_MISUSE);
+    return;
+  }
+  ToolThread *thread = bound_tool(tool, word);
   Track *track = thread ? &thread->track : NULL;
   Ref place = track ? place_of(track->process, track->generation, site).ref : 0;
   bind_add_count(tool, place ? track_site_row(track, place, label, number) : NULL, column, amount);
@@ -29,7 +34,7 @@ void __instrumentor_core_observe(const KitTool *tool, uintptr_t *word,
   StoreRow *row = place ? track_site_row(track, place, NULL, __INSTRUMENTOR_NO_NUMBER) : NULL;
   if (!row || (uint32_t)column >= tool->shape->column_count ||
       tool->shape->mergings[column] == MERGE_SUM) {
-    bind_count_dropped(tool);
+    bind_count_dropped(tool, row ? DROP_FOR_MISUSE : DROP_FOR_MEMORY);
     return;
   }
   uint64_t stored = tool->shape->mergings[column] == MERGE_LEAST ? ~value : value + 1;

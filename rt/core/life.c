@@ -146,13 +146,13 @@ void __instrumentor_core_add_module(const KitModule *module) {
 }
 
 static void warn_of_unused_settings(Process *process) {
-  unsigned kinds = 0;
+  unsigned services = 0;
   for (const Tool *tool = process->tools; tool; tool = tool->next)
-    kinds |= 1U << tool->shape->calls;
+    services |= tool->shape->services;
   if (process->is_forked_child)
     return;
-  settings_warn_of_unused(&process->settings, shape_text(process->tools->shape, SHAPE_NAME), kinds,
-                          &process->log);
+  settings_warn_of_unused(&process->settings, shape_text(process->tools->shape, SHAPE_NAME),
+                          services, &process->log);
 }
 
 // A shared store is the result. It needs only to know how long the open calls have lasted.

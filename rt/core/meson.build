@@ -5,13 +5,13 @@ core_flags = [
   '-Xclang', '-fapply-global-visibility-to-externs',
 ]
 hot_core_sources = [
-  'abi/result_counts.c', 'abi/result_text.c',
+  'abi/result_file.c', 'abi/result_text.c', 'abi/walk_counts.c',
   'core/counting.c', 'core/heap.c', 'core/map.c', 'core/memory.c', 'core/text.c',
   'services/calls.c', 'services/stack_repair.c', 'services/timeline.c',
 ]
 # Every program gets a copy, so what seldom runs is compiled for size.
 cold_core_sources = [
-  'abi/result_file.c', 'abi/result_timeline.c', 'abi/result_tracks.c', 'abi/result_writer.c',
+  'abi/result_events.c', 'abi/walk.c', 'abi/walk_events.c', 'abi/walk_paths.c', 'abi/walk_tool.c',
   'core/anchor.c', 'core/bind.c', 'core/copies.c', 'core/division.c', 'core/files.c', 'core/life.c',
   'core/log.c', 'core/notes.c', 'core/places.c', 'core/process.c', 'core/releases.c',
   'core/results.c', 'core/settings.c', 'core/store.c', 'core/system.c', 'core/threads.c',

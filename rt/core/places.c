@@ -18,7 +18,7 @@ Place place_record(Process *process, const struct instrumentor_site *site) {
   Store *store = &process->recording->store;
   if (!process->witness->is_current || !process->recording->has_store)
     return (Place){0};
-  StorePlace bytes = {store_intern_text(store, site->function),
+  StorePlace bytes = {{store_intern_text(store, site->function)},
                       store_intern_text(store, site->file),
                       {site->line},
                       {site->column},

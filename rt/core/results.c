@@ -4,7 +4,7 @@
 #include "core/results.h"
 
 #include "abi/clock.h"
-#include "abi/result_file.h"
+#include "abi/result_writer.h"
 #include "core/releases.h"
 #include "core/text.h"
 
@@ -12,6 +12,8 @@ enum { BUFFER_SIZE = 60 << 10 };
 
 typedef struct {
   ResultWriter writer;
+  Walk walk;
+  ResultTotals totals;
   Process *process;
   int descriptor;
   long failure;
@@ -26,12 +28,12 @@ static void flush(ResultWriter *writer) {
   writer->length = 0;
 }
 
-static void *allocate(ResultWriter *writer, size_t size) {
-  return heap_allocate(&((Output *)writer->context)->process->heap, size);
+static void *allocate(Walk *walk, size_t size) {
+  return heap_allocate(&((Output *)walk->context)->process->heap, size);
 }
 
-static void release(ResultWriter *writer, void *memory) {
-  heap_free(&((Output *)writer->context)->process->heap, memory);
+static void release(Walk *walk, void *memory) {
+  heap_free(&((Output *)walk->context)->process->heap, memory);
 }
 
 // Its buffer starts with the head of the result.
@@ -41,15 +43,9 @@ static Output *output_create(Process *process, const Tool *tool) {
     return NULL;
   output->process = process;
   output->descriptor = -1;
-  output->writer = (ResultWriter){output->buffer,
-                                  0,
-                                  BUFFER_SIZE,
-                                  flush,
-                                  allocate,
-                                  release,
-                                  output,
-                                  &process->recording->store.view,
-                                  .now = clock_ticks()};
+  output->writer = (ResultWriter){output->buffer, 0, BUFFER_SIZE, flush, .context = output};
+  output->walk =
+      (Walk){&process->recording->store.view, clock_ticks(), allocate, release, .context = output};
   result_write_head(&output->writer, &process->identity, 1, tool->shape);
   return output;
 }
@@ -57,7 +53,7 @@ static Output *output_create(Process *process, const Tool *tool) {
 static void output_destroy(Output *output) {
   if (output->descriptor >= 0)
     SYSTEM(SYS_close, output->descriptor);
-  release(&output->writer, output);
+  release(&output->walk, output);
 }
 
 // Opens the file, and tells whether it starts with our head.
@@ -68,11 +64,11 @@ static bool open_own(Output *output) {
   output->descriptor =
       folder < 0 ? folder : system_open(folder, output->name, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
   size_t length = output->writer.length;
-  char *found = output->descriptor >= 0 ? allocate(&output->writer, length + 1) : NULL;
+  char *found = output->descriptor >= 0 ? allocate(&output->walk, length + 1) : NULL;
   output->buffer[length] = '\0';
   bool is_own = found && system_read_at(output->descriptor, found, length, 0) > 0 &&
                 text_equals(found, output->buffer);
-  release(&output->writer, found);
+  release(&output->walk, found);
   return is_own;
 }
 
@@ -105,7 +101,7 @@ static void find_earlier_records(Output *output, StoreTool *record) {
   uint64_t size = file_status(output->descriptor, "").size;
   for (uint64_t length = 0; !record->earlier_size && length < size;) {
     length = 4 * length + LONGEST_NAME < size ? 4 * length + LONGEST_NAME : size;
-    char *text = allocate(&output->writer, length + 1);
+    char *text = allocate(&output->walk, length + 1);
     if (!text)
       return;
     system_read_at(output->descriptor, text, length, size - length);
@@ -114,16 +110,16 @@ static void find_earlier_records(Output *output, StoreTool *record) {
         keep_tail(output, record, end + strlen(RESULT_RECORDS_END));
         record->earlier_size = size - length + (uint64_t)(end - text);
       }
-    release(&output->writer, text);
+    release(&output->walk, text);
   }
 }
 
 static void append(Output *output, const StoreTool *record) {
-  output->writer.has_records = record->earlier_size > output->writer.length;
+  output->writer.has_items = record->earlier_size > output->writer.length;
   output->writer.length = 0;
   file_truncate(output->descriptor, record->earlier_size);
   SYSTEM(SYS_lseek, output->descriptor, record->earlier_size, SEEK_SET);
-  result_write_rest(&output->writer, record);
+  output->totals = result_write_rest(&output->writer, &output->walk, record);
 }
 
 static void replace(Output *output, const StoreTool *record) {
@@ -131,14 +127,14 @@ static void replace(Output *output, const StoreTool *record) {
   if (output->descriptor >= 0)
     SYSTEM(SYS_close, output->descriptor);
   text_format(output->temporary_name, sizeof output->temporary_name, ".instrumentor-%llx",
-              (unsigned long long)store_header(output->writer.store)->id);
+              (unsigned long long)store_header(output->walk.store)->id);
   int descriptor = output->descriptor =
       folder_create_file(&process->folder, output->temporary_name);
   if (descriptor < 0) {
     output->failure = descriptor;
     return;
   }
-  result_write_rest(&output->writer, record);
+  output->totals = result_write_rest(&output->writer, &output->walk, record);
   output->descriptor = -1;
   long failure = SYSTEM(SYS_close, descriptor);
   int folder = folder_open(&process->folder);
@@ -162,12 +158,11 @@ static void tell_outcome(const Output *output, const Tool *tool) {
   else
     log_message(&process->log, tool->record->earlier_size ? LOG_DEBUG : LOG_INFO, "wrote %s/%s",
                 folder, output->name);
-  if (output->writer.dropped)
-    log_message(&process->log, LOG_WARN,
-                "%llu events were dropped; a larger INSTRUMENTOR_BUFFER_SIZE_KB may help%s",
-                (unsigned long long)output->writer.dropped,
-                tool->shape->calls == CALLS_IN_TIMELINE ? ", or INSTRUMENTOR_FILL_POLICY=stream"
-                                                        : "");
+  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
+    if (output->totals.dropped_for[cause])
+      log_message(&process->log, LOG_WARN, "%llu events were dropped, since %s",
+                  (unsigned long long)output->totals.dropped_for[cause],
+                  drop_cause_texts(cause)->reason);
 }
 
 // Version 0.1.0 claims no name, and so may take ours. Only it starts a result of this very process
@@ -186,7 +181,7 @@ static bool is_contested(Output *output) {
 
 static bool write_result(Process *process, const Tool *tool) {
   const StoreHeader *header = store_header(&process->recording->store.view);
-  bool has_windows = header->awaits_attach && shape_measures_time(tool->shape);
+  bool has_windows = header->awaits_attach && shape_has(tool->shape, MEASURES_TIME);
   if (has_windows && header->saved_window == header->window)
     return true;
   StoreTool *record = tool->record;
@@ -201,7 +196,7 @@ static bool write_result(Process *process, const Tool *tool) {
                 shape_text(tool->shape, SHAPE_NAME));
     return false;
   }
-  const char *stem = result_text(&output->writer, record->stem);
+  const char *stem = walk_text(&output->walk, record->stem);
   if (has_windows)
     text_format(output->name, sizeof output->name, "%s.%u.json", stem, header->window);
   else
@@ -216,7 +211,7 @@ static bool write_result(Process *process, const Tool *tool) {
     find_earlier_records(output, record);
   __atomic_store_n(&record->is_in_result, !has_windows, __ATOMIC_RELEASE);
   (is_own && record->earlier_size ? append : replace)(output, record);
-  if (output->writer.is_incomplete && !output->failure)
+  if (output->walk.is_incomplete && !output->failure)
     output->failure = -ENOMEM;
   tell_outcome(output, tool);
   bool is_written = !output->failure;

@@ -360,15 +360,30 @@ void settings_apply(Settings *settings, const KitSetting *own, Log *log) {
   }
 }
 
-static const char *tools_among(unsigned users) {
-  if (users == FOR_TIMERS)
-    return "sample, profile or trace";
-  if (users & FOR_PROFILE)
-    return users & FOR_SAMPLE ? "sample or profile" : "profile or trace";
-  return users & FOR_SAMPLE ? "sample" : "trace";
+// As in "sample, profile or trace".
+static void list_tools(char *list, size_t size, unsigned services) {
+#define TOOL_ROW(name, service) {#name, service},
+  static const struct {
+    char name[8];
+    uint8_t service;
+  } tools[] = {TOOLS_WITH_SETTINGS(TOOL_ROW)};
+  for (size_t i = 0, length = 0; i < sizeof tools / sizeof *tools; i++)
+    if (services & tools[i].service) {
+      services &= ~(unsigned)tools[i].service;
+      const char *separator = services ? ", " : " or ";
+      length +=
+          text_format(list + length, size - length, "%s%s", length ? separator : "", tools[i].name);
+    }
 }
 
-void settings_warn_of_unused(Settings *settings, const char *tool, unsigned kinds, Log *log) {
+static void warn_of_idle(const Assignment *assignment, const char *tool, Log *log) {
+  char users[64] = "";
+  list_tools(users, sizeof users, table[id_of(assignment->name)].users);
+  log_message(log, LOG_WARN, "%s" SETTING_PREFIX "%s has no effect on the %s tool; use %s",
+              assignment->origin, assignment->name, tool, users);
+}
+
+void settings_warn_of_unused(Settings *settings, const char *tool, unsigned services, Log *log) {
   for (Assignment *each = settings->assignments; each; each = each->next) {
     SettingId id = id_of(each->name);
     if (!each->is_settled && id == SETTING_COUNT)
@@ -376,9 +391,8 @@ void settings_warn_of_unused(Settings *settings, const char *tool, unsigned kind
                   "%sunknown setting " SETTING_PREFIX "%s; " SETTING_PREFIX
                   "PRINT_ENV=1 lists those of this program",
                   each->origin, each->name);
-    else if (!each->is_settled && !(table[id].users & kinds))
-      log_message(log, LOG_WARN, "%s" SETTING_PREFIX "%s has no effect on the %s tool; use %s",
-                  each->origin, each->name, tool, tools_among(table[id].users));
+    else if (!each->is_settled && !(table[id].users & services))
+      warn_of_idle(each, tool, log);
     each->is_settled = true;
   }
 }

@@ -23,8 +23,8 @@ typedef struct {
 void settings_load(Settings *settings, char *const *environment, Heap *heap, Log *log);
 // Sets a tool's own variables.
 void settings_apply(Settings *settings, const KitSetting *own, Log *log);
-// Only at the end is it known which tools there are. `tool` names one, and `kinds` is the set of
-// the CallKinds of all.
-void settings_warn_of_unused(Settings *settings, const char *tool, unsigned kinds, Log *log);
+// Only at the end is it known which tools there are. `tool` names one, and `services` are those
+// of all.
+void settings_warn_of_unused(Settings *settings, const char *tool, unsigned services, Log *log);
 
 #endif

@@ -18,6 +18,14 @@ __attribute__((no_builtin)) void *memcpy(void *restrict to, const void *restrict
   return to;
 }
 
+__attribute__((no_builtin)) void *memmove(void *to, const void *from, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    size_t at = (uintptr_t)to < (uintptr_t)from ? i : size - 1 - i;
+    ((char *)to)[at] = ((const char *)from)[at];
+  }
+  return to;
+}
+
 __attribute__((no_builtin)) void *memset(void *to, int byte, size_t size) {
   for (size_t i = 0; i < size; i++)
     ((char *)to)[i] = (char)byte;

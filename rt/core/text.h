@@ -10,6 +10,7 @@
 // The core has its own of these, which the compiler also calls by itself.
 // NOLINTBEGIN(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)
 void *memcpy(void *restrict to, const void *restrict from, size_t size);
+void *memmove(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 size_t strlen(const char *text);
 // NOLINTEND(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)

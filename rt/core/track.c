@@ -121,6 +121,7 @@ StoreRow *track_row_at(const Track *track, uint32_t index) {
 void track_clear(Track *track) {
   StoreTrack *record = track->record;
   record->running_row = 0;
+  record->has_folded_paths = false;
   record->dropped = record->samples = record->waits = 0;
   memset(record->sites, 0, sizeof record->sites);
   for (Ref ref = record->rows; ref; ref = chunk_at(track, ref)->next)

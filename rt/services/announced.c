@@ -1,9 +1,9 @@
 #include "services/announced.h"
 
 #include "core/bind.h"
-#include "services/stack_repair.h"
 #include "core/entry.h"
 #include "services/labels.h"
+#include "services/stack_repair.h"
 #include "services/state.h"
 
 void announce(int32_t category, FramesVisitor *visit, void *context) {
@@ -11,7 +11,8 @@ void announce(int32_t category, FramesVisitor *visit, void *context) {
   if (!(pages->categories >> category & 1) || kit_gate(pages)->is_dormant || pages->has_ended)
     return;
   for (const ToolUse *use = pages->copy->tools; use; use = use->next) {
-    ToolThread *thread = shape_measures_time(use->kit->shape) ? bind_without_word(use->kit) : NULL;
+    ToolThread *thread =
+        shape_has(use->kit->shape, MEASURES_TIME) ? bind_without_word(use->kit) : NULL;
     if (thread && frames_begin_hook(frames_of(thread))) {
       visit(frames_of(thread), context);
       frames_end_hook(frames_of(thread));

@@ -1,9 +1,9 @@
 // The entry points that follow calls, and those that count by their paths.
 #include "core/bind.h"
-#include "services/stack_repair.h"
 #include "core/entry.h"
-#include "services/labels.h"
 #include "core/places.h"
+#include "services/labels.h"
+#include "services/stack_repair.h"
 
 // Null unless frames_end_hook must follow.
 FAST_PATH Frames *begin_hook(const KitTool *tool, uintptr_t *word) {
@@ -15,8 +15,8 @@ Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
                                const struct instrumentor_site *site) {
   Frames *frames = begin_hook(tool, word);
   if (UNLIKELY(!frames)) {
-    if (tool->shape->calls != CALLS_STACKED)
-      bind_count_dropped(tool);
+    if (shape_has(tool->shape, USES_FRAME_ROWS | USES_TIMELINE))
+      bind_count_dropped(tool, *word ? DROP_FOR_SIGNAL : DROP_FOR_MEMORY);
     return 0;
   }
   Memo memo = frames_enter(frames, site);
@@ -72,8 +72,11 @@ void __instrumentor_core_count_path(const KitTool *tool, uintptr_t *word, int32_
   const Frames *frames = thread ? frames_of(thread) : NULL;
   // Outside every call there is no path to add to, unless the settings have left the calls out.
   bool has_path =
-      frames && (frames->top->row != frames->track->root || frames->kind >= CALLS_SAMPLED);
-  bind_add_count(tool, has_path ? frames->top->row : NULL, column, amount);
+      frames && (frames->top->row != frames->track->root || frames_have(frames, MEASURES_TIME));
+  if (has_path)
+    bind_add_count(tool, frames->top->row, column, amount);
+  else
+    bind_count_dropped(tool, frames ? DROP_FOR_MISUSE : DROP_FOR_MEMORY);
 }
 
 size_t __instrumentor_core_call_path(const KitTool *tool, uintptr_t *word,
@@ -96,7 +99,6 @@ uint64_t *__instrumentor_core_counters_here(const KitTool *tool, uintptr_t *word
   // Once the paths have no room, the line alone will do.
   row = row || !place ? row : track_site_row(track, place, NULL, __INSTRUMENTOR_NO_NUMBER);
   if (!row)
-    bind_count_dropped(tool);
+    bind_count_dropped(tool, DROP_FOR_MEMORY);
   return row ? row->columns : NULL;
 }
-

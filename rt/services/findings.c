@@ -63,7 +63,7 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
                                  const char *message) {
   const ToolThread *thread = bound_tool(tool, word);
   if (!thread) {
-    bind_count_dropped(tool);
+    bind_count_dropped(tool, DROP_FOR_MEMORY);
     return false;
   }
   Process *process = thread->track.process;
@@ -80,12 +80,13 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
     is_first = !count_again(slot);
     if (is_first)
       __atomic_store_n(
-          slot, (uintptr_t)record(process, thread->tool, frames_of(thread)->top, site, format, message),
+          slot,
+          (uintptr_t)record(process, thread->tool, frames_of(thread)->top, site, format, message),
           __ATOMIC_RELEASE);
     process_unlock(&lock);
   }
   if (!map_pointer(slot))
-    bind_count_dropped(tool);
+    bind_count_dropped(tool, DROP_FOR_MEMORY);
   return is_first;
 }
 

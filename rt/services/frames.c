@@ -1,9 +1,9 @@
 #include "services/frames.h"
 
 #include "abi/result_format.h"
-#include "services/labels.h"
 #include "core/places.h"
 #include "core/text.h"
+#include "services/labels.h"
 
 #include <signal.h>
 
@@ -20,11 +20,12 @@ static void set_time_limits(Frames *frames) {
 
 void frames_reset(Frames *frames) {
   uint64_t depth = process_setting(frames->track->process, SETTING_MAX_DEPTH);
-  frames->kind = frames->track->shape->calls;
-  frames->deepest =
-      frames->kind >= CALLS_SAMPLED && depth && depth < UINT32_MAX ? (uint32_t)depth : UINT32_MAX;
+  frames->services = frames->track->shape->services;
+  frames->deepest = frames_have(frames, MEASURES_TIME) && depth && depth < UINT32_MAX
+                        ? (uint32_t)depth
+                        : UINT32_MAX;
   frames->window_end = UINT64_MAX;
-  if (frames->kind >= CALLS_TIMED)
+  if (frames_have(frames, READS_CLOCK))
     set_time_limits(frames);
   StoreTrack *record = frames->track->record;
   record->limit_ticks = frames->window_end;
@@ -54,12 +55,12 @@ bool frames_bind(ToolThread *thread) {
   Frames *frames = frames_of(thread);
   Track *track = frames->track = &thread->track;
   bool has_new_track = frames->generation != track->generation;
-  if (has_new_track && track->shape->calls == CALLS_IN_TIMELINE &&
+  if (has_new_track && shape_has(track->shape, USES_TIMELINE) &&
       !timeline_open(&frames->timeline, track)) {
     track->generation = 0;
     return false;
   }
-  if (has_new_track && track->shape->calls == CALLS_TIMED)
+  if (has_new_track && shape_has(track->shape, TIMES_FRAMES))
     stop_running_row(track);
   frames->generation = track->generation;
   if (!frames->top) {
@@ -80,10 +81,10 @@ bool frames_bind(ToolThread *thread) {
 // began while it was dormant have no frames, and those from before may have ended unseen.
 void frames_begin_window(Frames *frames) {
   frames->window = frames->track->header->window;
-  if (frames->kind < CALLS_SAMPLED)
+  if (!frames_have(frames, MEASURES_TIME))
     return;
   track_clear(frames->track);
-  if (frames->kind == CALLS_IN_TIMELINE)
+  if (frames_have(frames, USES_TIMELINE))
     timeline_clear(&frames->timeline);
   frames_reset(frames);
 }
@@ -113,10 +114,12 @@ static Frame *take_fresh(Frames *frames) {
   return frames->fresh++;
 }
 
-static Frame **find_link(Frame *caller, const struct instrumentor_site *site, bool is_outside_window) {
+static Frame **find_link(Frame *caller, const struct instrumentor_site *site,
+                         bool is_outside_window) {
   Frame **link = &caller->callees;
   for (uint64_t path = (uintptr_t)site * UINT64_C(0x9e3779b97f4a7c15);
-       *link && ((*link)->site != site || (*link)->is_outside_window != is_outside_window); path <<= 1)
+       *link && ((*link)->site != site || (*link)->is_outside_window != is_outside_window);
+       path <<= 1)
     link = &(*link)->siblings[path >> 63];
   return link;
 }
@@ -126,13 +129,14 @@ static FrameState choose_row(Frames *frames, Frame *frame) {
   const Frame *caller = frame->caller;
   Place place = place_of(track->process, track->generation, frame->site);
   frame->place = place.ref;
-  frame->depth = caller->depth ? caller->depth + 1
-                               : place.is_selected || frames->kind < CALLS_SAMPLED || !place.ref;
+  frame->depth = caller->depth
+                     ? caller->depth + 1
+                     : place.is_selected || !frames_have(frames, MEASURES_TIME) || !place.ref;
   if (!frame->depth || frame->depth > frames->deepest || frame->is_outside_window)
     return FRAME_UNSEEN;
   if (caller->state == FRAME_DROPPED || !place.ref)
     return FRAME_DROPPED;
-  if (frames->kind == CALLS_IN_TIMELINE)
+  if (frames_have(frames, USES_TIMELINE))
     return FRAME_RECORDED;
   StoreRow *row = track_callee(track, frame->branch, place.ref);
   if (!row)
@@ -157,14 +161,16 @@ static void settle(Frames *frames, Frame *frame) {
   frame->row = caller->row;
   frame->branch = caller->branch;
   frame->row_depth = caller->row_depth;
-  frame->state = frames->kind == CALLS_STACKED ? FRAME_UNSEEN : choose_row(frames, frame);
+  frame->state = !frames_have(frames, USES_FRAME_ROWS | USES_TIMELINE) ? FRAME_UNSEEN
+                                                                       : choose_row(frames, frame);
   frame->calls = &frames->uncounted;
   if (frame->state == FRAME_DROPPED)
     frame->calls = &frames->track->record->dropped;
-  else if (frame->state == FRAME_RECORDED && shape_has_timed_rows(frames->track->shape))
+  else if (frame->state == FRAME_RECORDED && shape_has(frames->track->shape, HAS_TIME_COLUMNS))
     frame->calls = &frame->row->columns[CALLS_COLUMN];
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  frame->key = frame->is_spare ? 0 : frame_key(frame->site, frames->salt) + frame->is_outside_window;
+  frame->key =
+      frame->is_spare ? 0 : frame_key(frame->site, frames->salt) + frame->is_outside_window;
 }
 
 // What seemed to be a library's function may be instrumented too, in another module.
@@ -181,7 +187,8 @@ static void drop_duplicate_label(Frames *frames, const struct instrumentor_site 
   frames_pop(frames);
 }
 
-Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site, bool is_outside_window) {
+Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
+                          bool is_outside_window) {
   drop_duplicate_label(frames, site);
   Frame *caller = frames->top;
   // Each spare frame has the next as its only callee.
@@ -191,7 +198,7 @@ Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site, 
     link = &frames->spares;
   Frame *frame = *link ? *link : take_fresh(frames);
   if (!frame) {
-    frames->track->record->dropped += frames->kind != CALLS_STACKED;
+    frames->track->record->dropped += frames_have(frames, USES_FRAME_ROWS | USES_TIMELINE);
     return NULL;
   }
   if (frame->key != frame_key(site, frames->salt) + is_outside_window) {

@@ -55,7 +55,8 @@ typedef struct {
   uintptr_t hook_stack;
   // Part of every key. It changes whenever what the frames know may no longer hold.
   uintptr_t salt;
-  CallKind kind;
+  // Those of the tool's shape.
+  uint8_t services;
   uint32_t window, deepest;
   // Calls are recorded if they start between these ticks.
   uint64_t window_start, window_end;
@@ -94,6 +95,10 @@ static inline Memo frame_memo(const Frame *frame) {
   return UNLIKELY(frame->is_spare) ? frame->hash : (Memo)frame;
 }
 
+static inline bool frames_have(const Frames *frames, unsigned any_of_services) {
+  return frames->services & any_of_services;
+}
+
 // Only the record of a tool that follows calls has them.
 static inline Frames *frames_of(const ToolThread *thread) {
   return (Frames *)(thread + 1);
@@ -108,7 +113,8 @@ void frames_reset(Frames *frames);
 bool frames_can_interrupt(const Frames *frames, uintptr_t stack);
 void frames_begin_window(Frames *frames);
 // Null if there is no memory.
-Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site, bool is_outside_window);
+Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
+                          bool is_outside_window);
 
 #define FAST_PATH __attribute__((always_inline)) static inline
 
@@ -141,7 +147,7 @@ FAST_PATH uint64_t frames_read_clock(const Frames *frames) {
 
 // Gives the time since the last event to the row that has run, and lets another run.
 FAST_PATH void frames_switch_row(Frames *frames, StoreRow *from, const StoreRow *to) {
-  if (frames->kind != CALLS_TIMED || from == to)
+  if (!frames_have(frames, TIMES_FRAMES) || from == to)
     return;
   StoreTrack *record = frames->track->record;
   uint64_t now = frames_read_clock(frames), elapsed = now - record->last_ticks;
@@ -154,7 +160,7 @@ FAST_PATH void frames_switch_row(Frames *frames, StoreRow *from, const StoreRow 
 
 // `frame` is a callee of the top. One that is not new goes on with a call that began elsewhere.
 FAST_PATH void frames_push(Frames *frames, Frame *frame, bool is_new) {
-  if (frames->kind != CALLS_IN_TIMELINE) {
+  if (!frames_have(frames, USES_TIMELINE)) {
     frames_switch_row(frames, frames->top->row, frame->row);
     *frame->calls += is_new;
   } else if (frame->state == FRAME_RECORDED && LIKELY(!frames->timeline.is_full)) {

@@ -99,7 +99,7 @@ static void add_value(Meters *meters, const char *name, uint64_t value) {
   size_t count = 0;
   for (Tool *tool = process->tools; tool && count < MOST_TIMELINES; tool = tool->next) {
     __typeof__(*meters->outputs) *output = &meters->outputs[count];
-    count += tool->shape->calls == CALLS_IN_TIMELINE &&
+    count += shape_has(tool->shape, USES_TIMELINE) &&
              (output->track.generation == process->recording->generation ||
               (track_open(&output->track, process, tool, 0) &&
                timeline_open(&output->timeline, &output->track)));

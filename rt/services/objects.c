@@ -111,5 +111,5 @@ Ref objects_place_of(Process *process, uintptr_t address) {
   return place_intern(store, (StorePlace){.file = store_intern_text(store, object->path),
                                           .address = (uint32_t)(address - object->bias),
                                           .modified = object->modified,
-                                          .kind = PLACE_OF_CODE});
+                                          .kind = PLACE_OF_SAMPLE});
 }

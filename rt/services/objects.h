@@ -4,7 +4,7 @@
 
 #include "core/process.h"
 
-// A place of the kind PLACE_OF_CODE, or 0 if the address is in no file. It needs the lock.
+// A place of the kind PLACE_OF_SAMPLE, or 0 if the address is in no file. It needs the lock.
 Ref objects_place_of(Process *process, uintptr_t address);
 
 #endif

@@ -30,15 +30,14 @@ enum { HAS_RESTORER = 0 };
 
 // Null if the tool is not recording this thread's time just now.
 static const Frame *sampled_frame(const ToolThread *thread, const Process *process) {
-  if (thread->tool->shape->calls != CALLS_SAMPLED)
+  if (!shape_has(thread->tool->shape, SAMPLES_FRAMES))
     return NULL;
   const Frames *frames = frames_of(thread);
   const Frame *top = __atomic_load_n(&frames->top, __ATOMIC_RELAXED);
-  bool is_recording = top && !frames->hook_stack &&
-                      frames->track->generation == process->recording->generation &&
-                      frames->window == frames->track->header->window &&
-                      !frames->track->header->is_dormant &&
-                      frames->track->record->limit_ticks == UINT64_MAX;
+  bool is_recording =
+      top && !frames->hook_stack && frames->track->generation == process->recording->generation &&
+      frames->window == frames->track->header->window && !frames->track->header->is_dormant &&
+      frames->track->record->limit_ticks == UINT64_MAX;
   return is_recording && (top->depth || !*process->settings.texts[SETTING_SELECTED_REGIONS]) ? top
                                                                                              : NULL;
 }
@@ -111,7 +110,8 @@ void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock) {
   if (!process->services->sampler)
     sampler_install_handler(copy, &process->services->earlier_action);
   timers_start(&thread_services(thread)->timers, process);
-  thread_services(thread)->watched_ns = system_nanoseconds() - thread_services(thread)->timers.cpu_ns;
+  thread_services(thread)->watched_ns =
+      system_nanoseconds() - thread_services(thread)->timers.cpu_ns;
   // Many programs start their threads with every signal blocked.
   lock->signal_mask &= ~(UINT64_C(1) << (TIMER_SIGNAL - 1));
 }

@@ -22,7 +22,7 @@ size_t services_room_in_thread(void) {
 }
 
 size_t services_room_in_tool_thread(const ToolShape *shape) {
-  return shape->calls ? sizeof(Frames) : 0;
+  return shape_has(shape, USES_FRAMES) ? sizeof(Frames) : 0;
 }
 
 size_t services_room_in_shape(void) {
@@ -73,7 +73,7 @@ static void add_column(Tool *tool, ToolShape *shape, const char *key) {
 
 void services_add_tool(Process *process, Tool *tool, ToolShape *shape) {
   Services *services = process->services;
-  if (!shape_has_timed_rows(shape))
+  if (!shape_has(shape, HAS_TIME_COLUMNS))
     return;
   if (!services->has_chosen_events)
     events_choose(process);
@@ -86,7 +86,7 @@ void services_add_tool(Process *process, Tool *tool, ToolShape *shape) {
 // A process that is killed cannot measure its clock at the end, so it does so at the start too.
 // Windows of time need more than that.
 void services_record_tool(Process *process, const Tool *tool) {
-  if (!shape_measures_time(tool->shape) || !process->is_enabled)
+  if (!shape_has(tool->shape, MEASURES_TIME) || !process->is_enabled)
     return;
   bool has_window = process_setting(process, SETTING_TRACE_DELAY) ||
                     process_setting(process, SETTING_TRACE_DURATION);
@@ -111,31 +111,32 @@ bool services_select_site(Process *process, const struct instrumentor_site *site
 
 bool services_bind(Thread *thread, ToolThread *bound, Copy *copy, Lock *lock) {
   const ToolShape *shape = bound->tool->shape;
-  if (shape->calls && !frames_bind(bound))
+  if (shape_has(shape, USES_FRAMES) && !frames_bind(bound))
     return false;
-  if (shape->calls == CALLS_SAMPLED || bound->is_told_of_samples)
+  if (shape_has(shape, SAMPLES_FRAMES) || bound->is_told_of_samples)
     sampler_start_thread(thread, copy, lock);
   return true;
 }
 
 void services_after_bind(ToolThread *bound, const KitTool *kit) {
-  if (kit->shape->calls && frames_of(bound)->needs_repair)
+  if (shape_has(kit->shape, USES_FRAMES) && frames_of(bound)->needs_repair)
     repair_change_track(frames_of(bound));
-  if (kit->shape->calls == CALLS_TIMED && !bound->tool->record->cost_to_callee)
+  if (shape_has(kit->shape, TIMES_FRAMES) && !bound->tool->record->cost_to_callee)
     costs_measure(kit, bound);
 }
 
 // pthread_exit leaves calls open.
 void services_before_thread_ends(const Process *process, Thread *thread) {
   for (ToolThread *each = thread->tools; each; each = each->next)
-    if (each->tool->shape->calls && each->track.generation == process->recording->generation)
+    if (shape_has(each->tool->shape, USES_FRAMES) &&
+        each->track.generation == process->recording->generation)
       repair_close_calls(frames_of(each));
 }
 
 // Counters of events count only for the thread that opened them.
 static void close_events(Process *process, Thread *thread) {
   for (ToolThread *each = thread->tools; each; each = each->next)
-    if (each->tool->shape->calls) {
+    if (shape_has(each->tool->shape, USES_FRAMES)) {
       event_group_close(process, frames_of(each)->events);
       frames_of(each)->events = NULL;
     }
@@ -161,7 +162,7 @@ void services_before_results(Process *process) {
   Services *services = process->services;
   bool measures_time = false;
   for (const Tool *tool = process->tools; tool; tool = tool->next)
-    measures_time |= shape_measures_time(tool->shape);
+    measures_time |= shape_has(tool->shape, MEASURES_TIME);
   if (measures_time && services->has_rejected_region && !services->has_selected_region &&
       !process->is_forked_child)
     log_message(&process->log, LOG_WARN,

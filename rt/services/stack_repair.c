@@ -64,7 +64,7 @@ static uint32_t common_length(const Frame *left, const Frame *right) {
 }
 
 static void move_to(Frames *frames, const Frame *target) {
-  if (frames->kind >= CALLS_SAMPLED && target->window != frames->window)
+  if (frames_have(frames, MEASURES_TIME) && target->window != frames->window)
     target = &frames->root;
   uint32_t length = common_length(frames->top, target);
   Route route = note_route(frames, target, length, false);
@@ -121,7 +121,7 @@ void repair_close_calls(Frames *frames) {
   frames->hook_stack = 0;
   if (!frames->top || !frames_begin_hook(frames))
     return;
-  if (frames->kind < CALLS_SAMPLED || !frames->track->header->is_dormant)
+  if (!frames_have(frames, MEASURES_TIME) || !frames->track->header->is_dormant)
     repair_suspend(frames);
   frames->top = &frames->root;
   frames_end_hook(frames);
@@ -130,7 +130,7 @@ void repair_close_calls(Frames *frames) {
 void repair_change_track(Frames *frames) {
   frames->needs_repair = false;
   frames->salt = (uintptr_t)kit_gate(own_pages())->salt;
-  bool starts_dormant = frames->kind >= CALLS_SAMPLED && frames->track->header->awaits_attach;
+  bool starts_dormant = frames_have(frames, MEASURES_TIME) && frames->track->header->awaits_attach;
   Route route = starts_dormant ? (Route){0} : note_route(frames, frames->top, 0, false);
   frames_reset(frames);
   follow_route(frames, route);

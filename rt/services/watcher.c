@@ -15,16 +15,16 @@ typedef struct Watcher {
   Meters *meters;
 } Watcher;
 
-static bool has_tool(const Process *process, CallKind kind) {
+static bool has_tool(const Process *process, unsigned any_of_services) {
   const Tool *tool = process->tools;
-  while (tool && tool->shape->calls != kind)
+  while (tool && !shape_has(tool->shape, any_of_services))
     tool = tool->next;
   return tool;
 }
 
 static bool watches_waits(const Process *process) {
   return process_setting(process, SETTING_SAMPLING_TIMER) == TIMER_REALTIME &&
-         has_tool(process, CALLS_SAMPLED);
+         has_tool(process, SAMPLES_TIME);
 }
 
 // A thread has waited for as long as its CPU time has fallen behind the clock.
@@ -33,7 +33,8 @@ static void watch_thread(uint64_t key, uint64_t value, void *process) {
   Thread *thread = map_pointer(&value);
   uint64_t now = system_nanoseconds(),
            cpu_ns = thread_services(thread)->timers.is_running ? thread_cpu_ns(thread->id) : 0;
-  if (cpu_ns && now - cpu_ns > thread_services(thread)->watched_ns + thread_services(thread)->timers.period_ns / 2) {
+  if (cpu_ns && now - cpu_ns > thread_services(thread)->watched_ns +
+                                   thread_services(thread)->timers.period_ns / 2) {
     sampler_add_wait(thread, process, now - cpu_ns - thread_services(thread)->watched_ns);
     thread_services(thread)->watched_ns = now - cpu_ns;
   }
@@ -79,8 +80,8 @@ int watcher_run(void *context) {
 
 void watcher_start(const Copy *copy) {
   Process *process = copy->process;
-  bool needs_meters = process_setting(process, SETTING_USE_PROCESS_SAMPLING) &&
-                      has_tool(process, CALLS_IN_TIMELINE);
+  bool needs_meters =
+      process_setting(process, SETTING_USE_PROCESS_SAMPLING) && has_tool(process, USES_TIMELINE);
   Watcher *watcher = process->services->watcher;
   if (watcher && watcher->pid != process->identity.pid) {
     meters_close(watcher->meters);
@@ -99,7 +100,8 @@ void watcher_start(const Copy *copy) {
   // The thread gets our mask, and must take none of the program's signals.
   Lock signals;
   signals_hold_off(&signals);
-  if (imports()->thrd_create(&watcher->thread, copy_services(copy)->watch, watcher) != thrd_success) {
+  if (imports()->thrd_create(&watcher->thread, copy_services(copy)->watch, watcher) !=
+      thrd_success) {
     process->services->watcher = NULL;
     log_message(&process->log, LOG_WARN,
                 "no thread can be started, so neither waits nor the process are sampled");

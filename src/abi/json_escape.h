@@ -45,4 +45,24 @@ static inline size_t json_escape_next(const char **cursor, char out[JSON_ESCAPE_
   return written;
 }
 
+// Undoes json_escape_next for the bytes up to `end`, and writes no more than it reads.
+static inline void json_unescape(const unsigned char *next, const unsigned char *end, char *out) {
+  while (next != end) {
+    if (*next != '\\' || end - next < 2) {
+      *out++ = (char)*next++;
+    } else if (next[1] != 'u' || end - next < JSON_ESCAPE_SIZE) {
+      *out++ = (char)next[1];
+      next += 2;
+    } else {
+      // It is a control character, or else U+FFFD.
+      unsigned digit = next[5] - (next[5] >= 'a' ? 'a' - 10 : '0');
+      if (next[2] == '0')
+        *out++ = (char)((next[4] - '0') * 16 + digit);
+      else
+        out = (char *)__builtin_memcpy(out, "\xef\xbf\xbd", 3) + 3;
+      next += JSON_ESCAPE_SIZE;
+    }
+  }
+}
+
 #endif

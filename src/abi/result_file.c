@@ -1,9 +1,6 @@
-#include "abi/result_file.h"
-
-#include "abi/result_counts.h"
-#include "abi/result_format.h"
-#include "abi/result_timeline.h"
-#include "abi/result_tracks.h"
+// A whole result: its head, and what a walk over the store gives.
+#include "abi/result_text.h"
+#include "abi/walk_tool.h"
 
 void result_write_head(ResultWriter *writer, const ProcessIdentity *process, uint64_t processes,
                        const ToolShape *shape) {
@@ -28,112 +25,201 @@ void result_write_head(ResultWriter *writer, const ProcessIdentity *process, uin
     put_string(writer, shape_text(shape, SHAPE_FIRST_COLUMN_KEY + i));
   }
   put(writer, shape->extra_count ? "]" : "");
-  put(writer, shape->calls == CALLS_IN_TIMELINE ? ",\n\"traceEvents\":[" : ",\n\"records\":[");
+  put(writer, shape_has(shape, USES_TIMELINE) ? ",\n\"traceEvents\":[" : ",\n\"records\":[");
 }
 
-static void write_finding(ResultWriter *writer, const StoreFinding *finding) {
-  put(writer, "{");
-  result_write_place(writer, finding->place);
-  put(writer, ",\"format\":\"");
-  put_escaped(writer, result_text(writer, finding->format));
-  put(writer, "\",\"message\":\"");
-  put_escaped(writer, result_text(writer, finding->message));
-  put(writer, "\"");
+// It leaves the object open.
+static void put_code(ResultWriter *writer, const ResultCode *code) {
+  put(writer, "{\"object\":");
+  put_string(writer, code->object);
+  put_text_member(writer, "identity", code->identity);
+  put_member(writer, "modified", code->modified);
+  put_member(writer, "address", code->address);
+}
+
+// As the first members of an object.
+static void put_place(ResultWriter *writer, const ResultPlace *place) {
+  put(writer, "\"function\":");
+  put_string(writer, place->function);
+  put(writer, ",\"file\":");
+  put_string(writer, place->file);
+  put(writer, ",\"line\":");
+  put_number(writer, place->line);
+  if (*place->category)
+    put_text_member(writer, RESULT_CATEGORY_KEY, place->category);
+  if (!place->code.object)
+    return;
+  put_key(writer, RESULT_CODE_KEY);
+  put_code(writer, &place->code);
+  put(writer, place->is_same_frame ? ",\"is_same_frame\":true}" : "}");
+}
+
+// Starts the item at this position of the member `key`, which is a list.
+static void put_separator(ResultWriter *writer, const char *key, size_t position) {
+  if (!position)
+    put_key(writer, key);
+  put(writer, position ? "," : "[");
+}
+
+static void put_numbers(ResultWriter *writer, uint64_t first, const uint64_t *rest, size_t count) {
+  put(writer, "[");
+  put_number(writer, first);
+  for (size_t i = 0; i < count; i++) {
+    put(writer, ",");
+    put_number(writer, rest[i]);
+  }
+  put(writer, "]");
+}
+
+static void put_lists(ResultWriter *writer, const ResultRecord *record) {
+  for (size_t i = 0; i < record->shares.count; i++) {
+    const ResultShare *share = &record->shares.items[i];
+    put_separator(writer, RESULT_SHARES_KEY, i);
+    put_numbers(writer, share->thread, share->values, writer->own_column_count);
+  }
+  if (record->shares.count)
+    put(writer, "]");
+  for (size_t i = 0; i < record->ways.count; i++) {
+    const ResultWay *way = &record->ways.items[i];
+    put_separator(writer, RESULT_BRANCHES_KEY, i);
+    put_numbers(writer, way->branch, (const uint64_t[]){way->successor, way->count}, 2);
+  }
+  if (record->ways.count)
+    put(writer, "]");
+  for (size_t i = 0; i < record->samples.count; i++) {
+    put_separator(writer, RESULT_SAMPLES_KEY, i);
+    put_code(writer, &record->samples.items[i].place.code);
+    put_member(writer, "ns", record->samples.items[i].nanoseconds);
+    put(writer, "}");
+  }
+  if (record->samples.count)
+    put(writer, "]");
+}
+
+static void take_record(Walk *walk, const ResultRecord *record) {
+  ResultWriter *writer = walk->taker;
+  begin_item(writer);
+  if (record->depth) {
+    put(writer, "\"depth\":");
+    put_number(writer, record->depth);
+    put(writer, ",");
+  }
+  put_place(writer, &record->place);
+  if (*record->kernel)
+    put_text_member(writer, RESULT_KERNEL_KEY, record->kernel);
+  if (record->launches)
+    put_member(writer, RESULT_LAUNCHES_KEY, record->launches);
+  if (*writer->label_key)
+    put_text_member(writer, writer->label_key, record->label);
+  if (record->place.is_line)
+    put_member(writer, RESULT_AT_LINE_KEY, 1);
+  if (record->has_thread)
+    put_member(writer, RESULT_THREAD_KEY, record->thread);
+  put_lists(writer, record);
+  for (unsigned i = 0; record->present >> i; i++)
+    if (record->present >> i & 1)
+      put_member(writer, writer->keys[i], record->values[i]);
+  put(writer, "}");
+}
+
+static void take_event(Walk *walk, const ResultEvent *event) {
+  result_write_event(walk->taker, event);
+}
+
+static void take_finding(Walk *walk, const ResultFinding *finding) {
+  ResultWriter *writer = walk->taker;
+  begin_item(writer);
+  put_place(writer, &finding->place);
+  put_text_member(writer, "format", finding->format);
+  put_text_member(writer, "message", finding->message);
   put_member(writer, "count", finding->count);
   put(writer, ",\"path\":[");
-  for (uint32_t i = 0; i < finding->depth; i++) {
+  for (size_t i = 0; i < finding->path.count; i++) {
     put(writer, i ? ",{" : "{");
-    result_write_place(writer, finding->path[i]);
+    put_place(writer, &finding->path.items[i]);
     put(writer, "}");
   }
   put(writer, "]}");
 }
 
-static const StoreFinding *finding_at(ResultWriter *writer, Ref ref) {
-  const StoreFinding *finding = result_look_up(writer, ref, sizeof *finding);
-  return finding
-             ? result_look_up(writer, ref, sizeof *finding + (uint64_t)finding->depth * sizeof(Ref))
-             : NULL;
+static void take_thread(Walk *walk, uint32_t id, const char *name) {
+  ResultWriter *writer = walk->taker;
+  put(writer, writer->has_items ? ",{\"id\":" : "{\"id\":");
+  writer->has_items = true;
+  put_number(writer, id);
+  put_text_member(writer, "name", name);
+  put(writer, "}");
 }
 
-static void write_findings(ResultWriter *writer, const StoreTool *tool) {
-  const char *earlier = result_text(writer, tool->earlier_findings);
+static void put_findings(ResultWriter *writer, Walk *walk, const StoreTool *tool) {
+  const char *earlier = walk_text(walk, tool->earlier_findings);
   if (!*earlier && !tool->findings)
     return;
   put(writer, RESULT_FINDINGS_START);
   put(writer, earlier);
-  bool is_first = !*earlier;
-  for (const StoreFinding *finding = finding_at(writer, tool->findings); finding;
-       finding = finding_at(writer, finding->next), is_first = false) {
-    put(writer, is_first ? "\n" : ",\n");
-    write_finding(writer, finding);
-  }
+  writer->has_items = *earlier;
+  walk_findings(walk, tool);
   put(writer, "],\n");
 }
 
-// The store may be damaged, and so lack the terminator.
-#define TERMINATED(array) ((array)[sizeof(array) - 1] ? "" : (array))
-
-static const StoreThread *thread_at(ResultWriter *writer, Ref ref) {
-  return result_look_up(writer, ref, sizeof(StoreThread));
-}
-
-static void write_losses(ResultWriter *writer, const StoreTool *tool) {
-  put(writer, ",\"" RESULT_LOSSES_KEY "\":[");
-  writer->has_records = false;
-  for (const StoreTrack *track = result_look_up(writer, tool->tracks, sizeof *track); track;
-       track = result_look_up(writer, track->next, sizeof *track))
-    if (track->window == store_header(writer->store)->window)
-      result_write_loss(writer, track);
-  put(writer, "]");
-}
-
-static void write_origin(ResultWriter *writer) {
-  const StoreHeader *header = store_header(writer->store);
-  put_key(writer, "program");
-  put_string(writer, TERMINATED(header->program));
-  put_member(writer, "build", header->build);
-  put_key(writer, "host");
-  put_string(writer, TERMINATED(header->host));
-  put(writer, ",\"threads\":[");
-  for (const StoreThread *thread = thread_at(writer, header->threads), *first = thread; thread;
-       thread = thread_at(writer, thread->next)) {
-    put(writer, thread == first ? "{\"id\":" : ",{\"id\":");
-    put_number(writer, thread->id);
-    put_key(writer, "name");
-    put_string(writer, TERMINATED(thread->name));
-    put(writer, "}");
-  }
-  put(writer, "]");
-}
-
-void result_write_rest(ResultWriter *writer, const StoreTool *tool) {
-  const StoreEntry *entry = store_at(writer->store, tool->shape);
-  Columns columns = {.shape = (const ToolShape *)entry->bytes};
-  columns.hash = shape_count_key(columns.shape);
-  columns.label_key = shape_text(columns.shape, SHAPE_LABEL_KEY);
-  for (unsigned i = 0; i < columns.shape->column_count; i++)
-    columns.keys[i] = shape_text(columns.shape, SHAPE_FIRST_COLUMN_KEY + i);
-  writer->dropped = tool->dropped;
-  for (const StoreTrack *track = result_look_up(writer, tool->tracks, sizeof *track); track;
-       track = result_look_up(writer, track->next, sizeof *track))
-    result_write_track(writer, &columns, tool, track);
-  for (const StoreModule *module =
-           result_look_up(writer, store_header(writer->store)->tables, sizeof *module);
-       module && columns.shape->column_count;
-       module = result_look_up(writer, module->next, sizeof *module))
-    result_write_counts(writer, &columns, module);
-  put(writer, RESULT_RECORDS_END);
-  write_findings(writer, tool);
+static void put_totals(ResultWriter *writer, const ToolShape *shape, const ResultTotals *totals) {
   put(writer, RESULT_DROPPED_KEY);
-  put_number(writer, tool->earlier_dropped + writer->dropped);
-  if (columns.shape->calls == CALLS_SAMPLED)
-    put_member(writer, "samples", writer->samples);
-  if (columns.shape->calls == CALLS_IN_TIMELINE && writer->dropped)
-    write_losses(writer, tool);
-  if (tool->saw_mixed_code)
+  put_number(writer, totals->dropped);
+  for (DropCause cause = 0; totals->dropped && cause < DROP_CAUSE_COUNT; cause++) {
+    put(writer, cause ? "," : ",\"" RESULT_DROP_CAUSES_KEY "\":{");
+    put_string(writer, drop_cause_texts(cause)->key);
+    put(writer, ":");
+    put_number(writer, totals->dropped_for[cause]);
+  }
+  put(writer, totals->dropped ? "}" : "");
+  if (shape_has(shape, SAMPLES_TIME))
+    put_member(writer, "samples", totals->samples);
+  if (totals->own_cost_ns)
+    put_member(writer, RESULT_OWN_COST_KEY, totals->own_cost_ns);
+  if (totals->has_folded_paths)
+    put(writer, ",\"" RESULT_FOLDED_KEY "\":true");
+  if (totals->saw_mixed_code)
     put(writer, ",\"" RESULT_MIXED_KEY "\":true");
-  write_origin(writer);
+}
+
+static void put_origin(ResultWriter *writer, Walk *walk) {
+  const StoreHeader *header = store_header(walk->store);
+  put_text_member(writer, "program", WALK_TERMINATED(header->program));
+  put_member(writer, "build", header->build);
+  put_text_member(writer, "host", WALK_TERMINATED(header->host));
+  put(writer, ",\"threads\":[");
+  writer->has_items = false;
+  walk_threads(walk);
+  put(writer, "]");
+}
+
+ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool *tool) {
+  const ToolShape *shape = walk_shape(walk, tool);
+  if (!shape) {
+    walk->is_incomplete = true;
+    return (ResultTotals){0};
+  }
+  writer->own_column_count = shape_own_columns(shape);
+  writer->label_key = shape_text(shape, SHAPE_LABEL_KEY);
+  for (unsigned i = 0; i < shape->column_count; i++)
+    writer->keys[i] = shape_text(shape, SHAPE_FIRST_COLUMN_KEY + i);
+  walk->take_record = take_record;
+  walk->take_event = take_event;
+  walk->take_finding = take_finding;
+  walk->take_thread = take_thread;
+  walk->taker = writer;
+  ResultTotals totals = walk_records(walk, tool);
+  put(writer, RESULT_RECORDS_END);
+  put_findings(writer, walk, tool);
+  put_totals(writer, shape, &totals);
+  if (shape_has(shape, USES_TIMELINE) && totals.dropped) {
+    put(writer, ",\"" RESULT_LOSSES_KEY "\":[");
+    writer->has_items = false;
+    walk_losses(walk, tool);
+    put(writer, "]");
+  }
+  put_origin(writer, walk);
   put(writer, "}\n");
   writer->flush(writer);
+  return totals;
 }

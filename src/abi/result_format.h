@@ -7,6 +7,8 @@ enum {
   RESULT_FORMAT_VERSION = 1,
   // Calls nested deeper than this all count as callees of the function at this depth.
   RESULT_DEEPEST_PATH = 256,
+  // In a line table, this column marks the instructions of the hooks that follow calls.
+  RESULT_HOOK_COLUMN = 65535,
 };
 
 // In the record of a line: a list of [branch, successor, count].
@@ -22,14 +24,64 @@ enum {
 #define RESULT_AT_LINE_KEY "at_line"
 // In the record of a sampled path: where its self time was spent, by address.
 #define RESULT_SAMPLES_KEY "sampled_at"
+// The same in a report, by line.
+#define RESULT_SAMPLED_LINES_KEY "self_by_line"
 // The keys of columns that the layout lacks. A record has them only where they are not 0.
 #define RESULT_EXTRA_COLUMNS_KEY "extra_columns"
 #define RESULT_BYTES_SENT_KEY "bytes_sent"
+// In the record of a frame that is known only by an instruction. It holds what an item of
+// RESULT_SAMPLES_KEY holds.
+#define RESULT_CODE_KEY "at_code"
+// In a report's record of a call: the line that made it; that it was inlined; and, if it comes from
+// the stack, whose code it is.
+#define RESULT_CALLED_AT_KEY "called_at"
+#define RESULT_INLINED_KEY "is_inlined"
+#define RESULT_ORIGIN_KEY "code_of"
+// Starts the identity of a file that has no build id. Its size and its time of change follow.
+#define RESULT_NO_BUILD_ID "stamp:"
+// The function that stands between a signal's handler and what it interrupted.
+#define RESULT_SIGNAL "(signal)"
+// As the callee of a call site.
+#define RESULT_INDIRECT "(through a pointer)"
+#define RESULT_UNSAMPLED_CATEGORY "unsampled"
+// Some paths were shortened for lack of room; and the function that stands for what they lack.
+#define RESULT_FOLDED_KEY "has_folded_paths"
+#define RESULT_FOLDED "(folded calls)"
+// The time that reading the clock took, which is not in any record.
+#define RESULT_OWN_COST_KEY "own_cost_ns"
 // The function that has the time which belongs to no known call.
 #define RESULT_UNKNOWN "(unknown)"
 // The instant event from which on a thread's calls are missing, and the list of those in a result.
 #define RESULT_LOSSES_KEY "losses"
 #define RESULT_LOSS "calls were dropped"
+// Each row has the name of a cause, its key under RESULT_DROP_CAUSES_KEY, and what a warning says.
+#define RESULT_DROP_CAUSES_KEY "dropped_by_cause"
+#define DROP_CAUSES(ROW)                                                                           \
+  ROW(DROP_FOR_BUFFER, "full_buffer",                                                              \
+      "the buffer was full; raise INSTRUMENTOR_BUFFER_SIZE_KB, or set "                            \
+      "INSTRUMENTOR_FILL_POLICY=stream")                                                           \
+  ROW(DROP_FOR_MEMORY, "no_memory", "there was no memory or disk space for them")                  \
+  ROW(DROP_FOR_SIGNAL, "signal_handler", "a signal handler made them while it interrupted a hook") \
+  ROW(DROP_FOR_MISUSE, "no_place",                                                                 \
+      "the tool counted them with no site or open call, or in a column that does not suit")
+#define DROP_CAUSE_NAME(name, key, reason) name,
+typedef enum { DROP_CAUSES(DROP_CAUSE_NAME) DROP_CAUSE_COUNT } DropCause;
+
+// The core's constants cannot hold pointers, hence the arrays.
+typedef struct {
+  char key[16], reason[104];
+} DropCauseTexts;
+
+static inline const DropCauseTexts *drop_cause_texts(DropCause cause) {
+#define DROP_CAUSE_TEXTS(name, key, reason) {key, reason},
+  static const DropCauseTexts texts[] = {DROP_CAUSES(DROP_CAUSE_TEXTS)};
+  return &texts[cause];
+}
+
+// In a report's timeline: what has been taken off each time, in microseconds; and that callers
+// come before their callees.
+#define RESULT_TIME_ORIGIN_KEY "time_origin"
+#define RESULT_SORTED_KEY "sorted"
 // In the records of GPU code.
 #define RESULT_KERNEL_KEY "kernel"
 #define RESULT_LAUNCHES_KEY "launches"

@@ -52,21 +52,12 @@ void put_member(ResultWriter *writer, const char *key, uint64_t number) {
   put_number(writer, number);
 }
 
-void begin_record(ResultWriter *writer) {
-  put(writer, writer->has_records ? ",\n{" : "\n{");
-  writer->has_records = true;
+void begin_item(ResultWriter *writer) {
+  put(writer, writer->has_items ? ",\n{" : "\n{");
+  writer->has_items = true;
 }
 
-void end_record(ResultWriter *writer, const Columns *columns, const uint64_t *values,
-                uint32_t shown) {
-  for (unsigned i = 0; i < columns->shape->column_count; i++) {
-    Merging merging =
-        i < shape_own_columns(columns->shape) ? columns->shape->mergings[i] : MERGE_SUM;
-    if (i < shape_own_columns(columns->shape) && merging == MERGE_SUM ? shown >> i & 1 : values[i])
-      put_member(writer, columns->keys[i],
-                 merging == MERGE_SUM    ? values[i]
-                 : merging == MERGE_MOST ? values[i] - 1
-                                         : ~values[i]);
-  }
-  put(writer, "}");
+void put_text_member(ResultWriter *writer, const char *key, const char *text) {
+  put_key(writer, key);
+  put_string(writer, text);
 }

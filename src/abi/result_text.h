@@ -22,17 +22,9 @@ void put_key(ResultWriter *writer, const char *key);
 
 void put_member(ResultWriter *writer, const char *key, uint64_t number);
 
-void begin_record(ResultWriter *writer);
+void put_text_member(ResultWriter *writer, const char *key, const char *text);
 
-// A tool's shape, with its texts found.
-typedef struct {
-  const ToolShape *shape;
-  uint64_t hash;
-  const char *label_key, *keys[MOST_COLUMNS];
-} Columns;
-
-// Writes the columns in the set `shown`, and ends the record.
-void end_record(ResultWriter *writer, const Columns *columns, const uint64_t *values,
-                uint32_t shown);
+// Opens an object, on a line of its own in the list that is open.
+void begin_item(ResultWriter *writer);
 
 #endif

@@ -6,12 +6,16 @@
 
 #define SETTING_PREFIX "INSTRUMENTOR_"
 
-// The tools that use a setting: all, or a set of CallKinds.
+// The shipped tools that some settings are meant for, and the service that each has.
+#define TOOLS_WITH_SETTINGS(ROW)                                                                   \
+  ROW(sample, SAMPLES_FRAMES) ROW(profile, TIMES_FRAMES) ROW(trace, USES_TIMELINE)
+
+// The tools that use a setting: all, or those with any of these services.
 enum {
   FOR_ALL = 0,
-  FOR_SAMPLE = 1 << CALLS_SAMPLED,
-  FOR_PROFILE = 1 << CALLS_TIMED,
-  FOR_TRACE = 1 << CALLS_IN_TIMELINE,
+  FOR_SAMPLE = SAMPLES_FRAMES,
+  FOR_PROFILE = TIMES_FRAMES,
+  FOR_TRACE = USES_TIMELINE,
   FOR_TIMERS = FOR_SAMPLE | FOR_PROFILE | FOR_TRACE
 };
 

@@ -11,20 +11,30 @@
 // A tool has up to 16 columns of its own, and the core may add some.
 enum { MOST_OWN_COLUMNS = 16, MOST_EVENTS = 6, MOST_COLUMNS = MOST_OWN_COLUMNS + 1 + MOST_EVENTS };
 
-// What the kit does at each call for the tool. Each kind needs the call stack.
-typedef enum {
-  CALLS_IGNORED,
-  CALLS_STACKED,
-  // A row for each call path, to which the tool adds.
-  CALLS_IN_PATHS,
-  // The same, and the kit fills the first three columns: from a timer, or by reading the clock.
-  CALLS_SAMPLED,
-  CALLS_TIMED,
-  CALLS_IN_TIMELINE,
-} CallKind;
+// The services that a tool uses.
+enum {
+  // The kit keeps a frame for each open call of an instrumented function.
+  USES_FRAMES = 1,
+  // Each path of frames has a row.
+  USES_FRAME_ROWS = 2,
+  // The kit fills the first three columns of those rows: from a timer, or by reading the clock.
+  SAMPLES_FRAMES = 4,
+  TIMES_FRAMES = 8,
+  USES_TIMELINE = 16,
+  // Paths are read from the stack.
+  USES_STACK = 32,
+  // A timer fills the second and third columns of such paths.
+  SAMPLES_STACK = 64,
 
-// The columns of CALLS_SAMPLED and CALLS_TIMED. Inclusive time is summed up for the result, so the
-// store has other use for its column: the time that another thread saw this one wait.
+  SAMPLES_TIME = SAMPLES_FRAMES | SAMPLES_STACK,
+  HAS_TIME_COLUMNS = SAMPLES_TIME | TIMES_FRAMES,
+  READS_CLOCK = TIMES_FRAMES | USES_TIMELINE,
+  // The settings about calls, and `attach`, apply to these tools.
+  MEASURES_TIME = HAS_TIME_COLUMNS | USES_TIMELINE
+};
+
+// The columns of HAS_TIME_COLUMNS. Inclusive time is summed up for the result, so the store has
+// other use for its column: the time that another thread saw this one wait.
 enum { CALLS_COLUMN, INCLUSIVE_COLUMN, SELF_COLUMN, TIMED_COLUMNS };
 enum { WAITED_COLUMN = INCLUSIVE_COLUMN };
 
@@ -33,7 +43,7 @@ enum { WAITED_COLUMN = INCLUSIVE_COLUMN };
 typedef enum { MERGE_SUM, MERGE_LEAST, MERGE_MOST } Merging;
 
 typedef struct {
-  uint8_t calls, column_count;
+  uint8_t services, column_count;
   // Places that never ran get records too, and a record has only the columns counted there.
   uint8_t keeps_zeros;
   // The last so many columns are the core's: the bytes sent, and then the events.
@@ -71,13 +81,8 @@ static inline uint64_t shape_count_key(const ToolShape *shape) {
   return hash;
 }
 
-// The settings about calls, and `attach`, apply to these tools.
-static inline bool shape_measures_time(const ToolShape *shape) {
-  return shape->calls >= CALLS_SAMPLED;
-}
-
-static inline bool shape_has_timed_rows(const ToolShape *shape) {
-  return shape->calls == CALLS_SAMPLED || shape->calls == CALLS_TIMED;
+static inline bool shape_has(const ToolShape *shape, unsigned any_of_services) {
+  return shape->services & any_of_services;
 }
 
 #endif

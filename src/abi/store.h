@@ -1,10 +1,12 @@
 // The store: the file that a process maps, and records everything in. Whenever the process stops,
 // the file makes sense, because nothing is linked into it before it is filled in.
 //
-// Stores are result files, so later releases must go on reading this layout.
+// Stores are result files, so later releases must go on reading them. report/read/old_stores.c
+// brings those of version 1 to this layout.
 #ifndef ABI_STORE_H
 #define ABI_STORE_H
 
+#include "abi/result_format.h"
 #include "abi/shape.h"
 
 #include <stddef.h>
@@ -12,7 +14,7 @@
 #define STORE_MAGIC "instrumentor store\n"
 #define STORE_EXTENSION ".store"
 
-enum { STORE_FORMAT_VERSION = 1, NO_RANK = -1 };
+enum { STORE_FORMAT_VERSION = 2, NO_RANK = -1 };
 
 // A position in the store, in words. 0 is null.
 typedef uint32_t Ref;
@@ -69,12 +71,27 @@ typedef struct {
 } StoreEntry;
 
 // A place is of one of these kinds, or else of a category, which is 0 for an instrumented function.
-enum { PLACE_OF_CODE = 64, PLACE_OF_METER, PLACE_OF_LINE };
+enum {
+  // An instruction at which a sample found the frame above.
+  PLACE_OF_SAMPLE = 64,
+  PLACE_OF_METER,
+  PLACE_OF_LINE,
+  // A frame of the stack, by the instruction that it is running.
+  PLACE_OF_CODE,
+  // The same frame as the last of those, after a region that began in it.
+  PLACE_OF_SAME_FRAME,
+  // Its function says why some time could not be sampled.
+  PLACE_OF_UNSAMPLED,
+};
 
 // The bytes of an entry. Its texts are entries too.
 typedef struct {
-  Ref function, file;
-  // For code that was sampled, the file is an executable or library that was last changed then.
+  // An instruction has the identity and the path of its executable or library, the address that it
+  // has in that file, and when the file was last changed.
+  union {
+    Ref function, identity;
+  };
+  Ref file;
   union {
     uint32_t line, address;
   };
@@ -112,7 +129,7 @@ typedef struct {
   uint32_t cost_to_callee, cost_to_caller;
   uint64_t earlier_size, earlier_dropped;
   Ref earlier_findings;
-  uint64_t dropped;
+  uint64_t dropped[DROP_CAUSE_COUNT];
 } StoreTool;
 
 // The counters of one module, and the entry with their count table.
@@ -128,7 +145,9 @@ typedef struct {
   uint32_t seat;
   // A shared store keeps no threads apart.
   Ref thread;
-  uint32_t unused[3];
+  // In a store that awaits `attach`: a block with the counters as they were when the window began.
+  Ref baseline;
+  uint32_t unused[2];
   uint64_t counters[];
 } StoreBlock;
 
@@ -194,6 +213,8 @@ typedef struct {
   // That thread's timeline lacks calls between these ticks, unless both are 0.
   uint64_t lost_from, lost_until;
   uint32_t lost_tid, pid;
+  // There was no room for all paths, so some are shortened.
+  uint8_t has_folded_paths;
 } StoreTrack;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "attach/remote.h"
 
 #include "abi/clock.h"
+#include "abi/result_writer.h"
 #include "report/read/stores.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -131,7 +132,7 @@ static Text read_store(const Remote *remote) {
 // Before an exec, the process may have had windows of the same numbers.
 static uint32_t next_free_window(const Remote *remote) {
   Text contents = read_store(remote);
-  OpenStore store = store_open(remote->own_path, contents.data, contents.length);
+  OpenStore store = store_open(remote->own_path, &contents);
   uint32_t window = remote->header->window;
   for (bool is_taken = true; is_taken;) {
     window++;
@@ -144,7 +145,6 @@ static uint32_t next_free_window(const Remote *remote) {
     }
   }
   store_close(&store);
-  text_finish(&contents);
   return window;
 }
 
@@ -166,16 +166,34 @@ void remote_start(pid_t pid) {
   remote_close(&remote);
 }
 
+static void flush(ResultWriter *writer) {
+  text_append_bytes(writer->context, writer->buffer, writer->length);
+  writer->length = 0;
+}
+
+static Text result_of(const OpenStore *store, const StoredTool *tool, uint64_t now) {
+  const StoreHeader *header = store_header(&store->view);
+  Text json = {0};
+  char buffer[1 << 14];
+  ResultWriter writer = {buffer, 0, sizeof buffer, flush, .context = &json};
+  Walk walk = store_walk(store);
+  walk.now = now;
+  result_write_head(&writer, &header->process, header->processes, tool->shape);
+  result_write_rest(&writer, &walk, tool->record);
+  store_check_walk(store, tool, &walk);
+  return json;
+}
+
 static void save_window(const Remote *remote, uint64_t now, Text *paths) {
   Text contents = read_store(remote);
-  OpenStore store = store_open(remote->own_path, contents.data, contents.length);
+  OpenStore store = store_open(remote->own_path, &contents);
   act_as_owner(remote);
   FOR_EACH (tool, &store.tools) {
-    if (!shape_measures_time(tool->shape))
+    if (!shape_has(tool->shape, MEASURES_TIME))
       continue;
     char *name = window_name(tool, remote->header->window), *path = path_beside(remote->path, name),
          *own_path = path_beside(remote->own_path, name);
-    Text json = store_result(&store, tool, now);
+    Text json = result_of(&store, tool, now);
     output_write(path, &json);
     text_printf(paths, "%s\n", own_path);
     text_finish(&json);
@@ -184,7 +202,6 @@ static void save_window(const Remote *remote, uint64_t now, Text *paths) {
     free(own_path);
   }
   store_close(&store);
-  text_finish(&contents);
 }
 
 void remote_stop(pid_t pid, Text *paths) {

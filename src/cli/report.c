@@ -26,10 +26,43 @@ static size_t read_top(const Arguments *arguments, const char *format) {
   return arguments_value(arguments, "tree") ? USUAL_BRANCHES : USUAL_ROWS;
 }
 
+static Regexes read_regexes(const Arguments *arguments, const char *option) {
+  Regexes regexes = {0};
+  Strings patterns = arguments_values(arguments, option);
+  FOR_EACH (pattern, &patterns) {
+    Text problem = {0};
+    size_t offset;
+    vector_push(&regexes, regex_compile(*pattern, option, &problem, &offset));
+    if (!*vector_last(&regexes))
+      fatal_usage("--%s: '%s' is not a regular expression: %s, at character %zu", option, *pattern,
+                  problem.data, offset + 1);
+  }
+  strings_finish(&patterns);
+  return regexes;
+}
+
+static void request_finish(Request *request) {
+  Regexes *lists[] = {&request->focuses, &request->included, &request->excluded};
+  FOR_EACH_IN_ARRAY (list, lists) {
+    FOR_EACH (regex, *list)
+      regex_free(*regex);
+    vector_finish(*list);
+  }
+  strings_finish(&request->moves);
+  strings_finish(&request->embedded);
+}
+
 static Request read_request(const Arguments *arguments, const char *format) {
   Request request = {.tool = arguments_value(arguments, "tool"),
                      .top = read_top(arguments, format),
                      .shows_tree = arguments_value(arguments, "tree"),
+                     .shows_callers = arguments_value(arguments, "callers"),
+                     .has_no_inlines = arguments_value(arguments, "no-inlines"),
+                     .metric = arguments_value(arguments, "metric"),
+                     .focuses = read_regexes(arguments, "focus"),
+                     .included = read_regexes(arguments, "include"),
+                     .excluded = read_regexes(arguments, "exclude"),
+                     .has_all_files = arguments_value(arguments, "all-files"),
                      .has_full_names = arguments_value(arguments, "full-names"),
                      .moves = arguments_values(arguments, "source-map"),
                      .embedded = arguments_values(arguments, "embed")};
@@ -51,7 +84,10 @@ static void refuse_idle_options(const Arguments *arguments, const char *format) 
   static const struct {
     const char *option, *formats;
   } uses[] = {{"diff", "text json html csv folded"},
-              {"by", "text json html csv folded"},
+              {"by", "text json html csv folded pprof"},
+              {"metric", "text json html csv folded pprof"},
+              {"focus", "text json html csv folded pprof lcov lcov2"},
+              {"exclude", "text json html csv folded pprof lcov lcov2"},
               {"top", "text json html csv"},
               {"tree", "text"},
               {"embed", "html"}};
@@ -59,6 +95,39 @@ static void refuse_idle_options(const Arguments *arguments, const char *format) 
     if (arguments_value(arguments, use->option) && !string_is_one_of(format, use->formats))
       fatal_usage("--%s means nothing to the %s format\nIt is for: %s", use->option, format,
                   use->formats);
+  if (arguments_value(arguments, "callers") && !arguments_value(arguments, "tree"))
+    fatal_usage("--callers turns the tree round\nAdd --tree.");
+}
+
+// Some tools of a report may lack the metric.
+static void check_metric(const Report *report, const char *key) {
+  Text known = {0};
+  bool is_found = false;
+  FOR_EACH (results, report) {
+    is_found |= layout_find(&(*results)->layout, key) >= 0;
+    FOR_EACH (metric, &(*results)->layout.metrics)
+      text_printf(&known, " %s", metric->key);
+  }
+  if (!is_found)
+    fatal("--metric: no result has the column '%s'\nTheir columns are:%s", key,
+          text_string(&known));
+  text_finish(&known);
+  FOR_EACH (results, report) {
+    const Layout *layout = &(*results)->layout;
+    if (layout_find(layout, key) < 0)
+      diagnose(SEVERITY_WARNING, "the results of %s have no column '%s', and keep their own order",
+               (*results)->tool, key);
+    else if (layout->order)
+      diagnose(SEVERITY_WARNING,
+               "'%s' is not a sum, so it orders the tables but gives no shares or trees", key);
+  }
+}
+
+static void check_focus(const Report *report) {
+  FOR_EACH (results, report)
+    if (!(*results)->profile.records.count)
+      diagnose(SEVERITY_WARNING, "--focus: no function in the results of %s matches",
+               (*results)->tool);
 }
 
 // The base may lie in the current folder too, and is then no part of the new results.
@@ -72,6 +141,10 @@ static int run(const Arguments *arguments) {
   Report report = arguments->operands.count
                       ? report_read(&arguments->operands, &(Strings){0}, &request)
                       : report_read(&here, &base_paths, &request);
+  if (request.metric)
+    check_metric(&report, request.metric);
+  if (request.focuses.count)
+    check_focus(&report);
   if (base.count)
     diff_pair_sections(&report, &base);
   Sink sink = sink_open(arguments_value(arguments, "output"));
@@ -82,9 +155,9 @@ static int run(const Arguments *arguments) {
   sink_close(&sink);
   report_finish(&report);
   report_finish(&base);
-  Strings *lists[] = {&here, &base_paths, &request.moves, &request.embedded};
-  FOR_EACH_IN_ARRAY (list, lists)
-    strings_finish(*list);
+  strings_finish(&here);
+  strings_finish(&base_paths);
+  request_finish(&request);
   return STATUS_DONE;
 }
 
@@ -95,6 +168,13 @@ static const CommandOption command_options[] = {
     {"diff", 0, "BASE", "show what has changed since this result or folder", NULL},
     {"top", 0, "N", "show the N heaviest rows of each table; 0 for all", NULL},
     {"tree", 0, NULL, "show the call paths instead of the tables", NULL},
+    {"callers", 0, NULL, "with --tree: go from each function up to its callers", NULL},
+    {"metric", 0, "COLUMN", "order and weigh by this column, named by its JSON key", NULL},
+    {"focus", 0, "REGEX", "keep only the paths through a function that matches", NULL},
+    {"no-inlines", 0, NULL, "count inlined code as the function that holds it", NULL},
+    {"include", 0, "REGEX", "take files that match for own code", NULL},
+    {"exclude", 0, "REGEX", "take files that match for foreign code", NULL},
+    {"all-files", 0, NULL, "take all code for own, libraries too", NULL},
     {"full-names", 0, NULL, "show names and paths whole", NULL},
     {"source-map", 0, "OLD=NEW", "files that were under OLD are now under NEW", NULL},
     {"embed", 0, "PATH", "let the page hold this file or folder, source or not", NULL},

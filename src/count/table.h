@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
   // The hash that names the tool.
   uint64_t tool;
-  Location place;
+  SourcePlace place;
   // A string of the locator, or null.
   const char *label;
   // Tallies of the same place, and with the same group other than 0, give only their largest.

@@ -69,33 +69,34 @@ static const char *scope_name(Locator *locator, LLVMMetadataRef scope, LLVMValue
   return name;
 }
 
-static Location locate_function(Locator *locator, LLVMValueRef function) {
+static SourcePlace locate_function(Locator *locator, LLVMValueRef function) {
   LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
-  return (Location){
+  return (SourcePlace){
       .file = file_path(locator, subprogram ? LLVMDIScopeGetFile(subprogram) : NULL),
       .function = locator_symbol(locator, function),
       .line = subprogram ? LLVMDISubprogramGetLine(subprogram) : 0,
   };
 }
 
-Location locate_place(Locator *locator, LLVMMetadataRef place, LLVMValueRef function) {
+SourcePlace locate_place(Locator *locator, LLVMMetadataRef place, LLVMValueRef function) {
   LLVMMetadataRef scope = LLVMDILocationGetScope(place);
-  return (Location){file_path(locator, LLVMDIScopeGetFile(scope)),
-                    scope_name(locator, scope, function), LLVMDILocationGetLine(place),
-                    LLVMDILocationGetColumn(place)};
+  return (SourcePlace){file_path(locator, LLVMDIScopeGetFile(scope)),
+                       scope_name(locator, scope, function), LLVMDILocationGetLine(place),
+                       LLVMDILocationGetColumn(place)};
 }
 
-Location locate_local_variable(Locator *locator, LLVMMetadataRef variable, LLVMValueRef function) {
+SourcePlace locate_local_variable(Locator *locator, LLVMMetadataRef variable,
+                                  LLVMValueRef function) {
   LLVMMetadataRef scope = LLVMDIVariableGetScope(variable), file = LLVMDIVariableGetFile(variable);
-  return (Location){file_path(locator, file ? file : LLVMDIScopeGetFile(scope)),
-                    scope_name(locator, scope, function), LLVMDIVariableGetLine(variable), 0};
+  return (SourcePlace){file_path(locator, file ? file : LLVMDIScopeGetFile(scope)),
+                       scope_name(locator, scope, function), LLVMDIVariableGetLine(variable), 0};
 }
 
-static Location locate_instruction(Locator *locator, LLVMValueRef instruction) {
+static SourcePlace locate_instruction(Locator *locator, LLVMValueRef instruction) {
   LLVMValueRef function = ir_function_of(instruction);
   LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
   if (!place) {
-    Location location = locate_function(locator, function);
+    SourcePlace location = locate_function(locator, function);
     location.line = 0;
     return location;
   }
@@ -115,13 +116,13 @@ LLVMMetadataRef global_debug_variable(LLVMValueRef variable) {
   return found;
 }
 
-Location locate(Locator *locator, LLVMValueRef value) {
+SourcePlace locate(Locator *locator, LLVMValueRef value) {
   if (value && LLVMIsAInstruction(value))
     return locate_instruction(locator, value);
   if (value && LLVMIsAFunction(value))
     return locate_function(locator, value);
   LLVMMetadataRef variable = value ? global_debug_variable(value) : NULL;
-  return (Location){
+  return (SourcePlace){
       .file = file_path(locator, variable ? LLVMDIVariableGetFile(variable) : NULL),
       .function = string_map_intern(&locator->strings, ""),
       .line = variable ? LLVMDIVariableGetLine(variable) : 0,

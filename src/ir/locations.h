@@ -9,7 +9,7 @@
 typedef struct {
   const char *file, *function;
   unsigned line, column;
-} Location;
+} SourcePlace;
 
 // Start with only `module` set.
 typedef struct {
@@ -20,10 +20,11 @@ typedef struct {
 
 // `value` is an instruction, a function, a variable, or null for the module itself. After
 // inlining, an instruction's location is in the function that it came from.
-Location locate(Locator *locator, LLVMValueRef value);
+SourcePlace locate(Locator *locator, LLVMValueRef value);
 // Of a DILocation and a DILocalVariable in the code of `function`.
-Location locate_place(Locator *locator, LLVMMetadataRef place, LLVMValueRef function);
-Location locate_local_variable(Locator *locator, LLVMMetadataRef variable, LLVMValueRef function);
+SourcePlace locate_place(Locator *locator, LLVMMetadataRef place, LLVMValueRef function);
+SourcePlace locate_local_variable(Locator *locator, LLVMMetadataRef variable,
+                                  LLVMValueRef function);
 // Its DIGlobalVariable, or null.
 LLVMMetadataRef global_debug_variable(LLVMValueRef variable);
 // The function's symbol name, as a string of the locator.

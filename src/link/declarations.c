@@ -69,9 +69,10 @@ static void read_declaration(Declarations *declarations, const char *path, const
     declarations->coverage = string_copy(string_of(path, variable));
   } else if (string_equals(what, "calls")) {
     const char *kind = string_of(path, variable);
-    declarations->calls = string_equals(kind, "sampled") ? CALLS_SAMPLED
-                          : string_equals(kind, "timed") ? CALLS_TIMED
-                                                         : CALLS_IN_TIMELINE;
+    declarations->services =
+        USES_FRAMES | (string_equals(kind, "sampled") ? USES_FRAME_ROWS | SAMPLES_FRAMES
+                       : string_equals(kind, "timed") ? USES_FRAME_ROWS | TIMES_FRAMES
+                                                      : USES_TIMELINE);
   } else if (string_equals(what, "thread_state")) {
     declarations->thread_state_size = LLVMConstIntGetZExtValue(LLVMGetInitializer(variable));
   } else if (string_equals(what, "option_stage")) {
@@ -101,13 +102,13 @@ static bool uses(LLVMModuleRef module, const char *name) {
 }
 
 // A thread is first seen when it enters a function, so its callbacks need the calls too.
-static CallKind calls_needed(const Declarations *declarations, LLVMModuleRef module) {
+static unsigned services_needed(const Declarations *declarations, LLVMModuleRef module) {
   if (uses(module, CORE_PREFIX "count_path") || uses(module, CORE_PREFIX "counters_here"))
-    return CALLS_IN_PATHS;
+    return USES_FRAMES | USES_FRAME_ROWS;
   bool needs_stack = uses(module, CORE_PREFIX "call_path") || uses(module, CORE_PREFIX "finding") ||
                      declarations->callbacks[ON_THREAD_START] ||
                      declarations->callbacks[ON_THREAD_END] || declarations->callbacks[ON_SAMPLE];
-  return needs_stack ? CALLS_STACKED : CALLS_IGNORED;
+  return needs_stack ? USES_FRAMES : 0;
 }
 
 static bool is_identifier(const char *name) {
@@ -144,12 +145,11 @@ static void check_tool(const Declarations *declarations, const char *path) {
   if (count > MOST_OWN_COLUMNS)
     fatal("%s: INSTRUMENTOR_TOOL: %zu columns are too many\nA tool has at most %d.", path, count,
           MOST_OWN_COLUMNS);
-  if ((declarations->calls == CALLS_TIMED || declarations->calls == CALLS_SAMPLED) &&
-      count < TIMED_COLUMNS)
+  if (declarations->services & HAS_TIME_COLUMNS && count < TIMED_COLUMNS)
     fatal("%s: INSTRUMENTOR_%s_CALLS needs three columns\nStart them with: calls, inclusive_ns, "
           "self_ns",
-          path, declarations->calls == CALLS_TIMED ? "TIME" : "SAMPLE");
-  if (declarations->calls == CALLS_IN_TIMELINE && count)
+          path, declarations->services & TIMES_FRAMES ? "TIME" : "SAMPLE");
+  if (declarations->services & USES_TIMELINE && count)
     fatal("%s: a tool with INSTRUMENTOR_TIMELINE has no columns\nCount in a second tool beside it.",
           path);
   FOR_EACH (column, &declarations->columns)
@@ -187,7 +187,7 @@ static void add_experiment_columns(Declarations *declarations, const char *path)
 
 // Filters, options and the kit's memory need no tool.
 static bool needs_tool(const Declarations *declarations, LLVMModuleRef module) {
-  return declarations->calls || declarations->settings.count || declarations->units.count ||
+  return declarations->services || declarations->settings.count || declarations->units.count ||
          declarations->weight.count || declarations->label || declarations->coverage ||
          declarations->callbacks[ON_PROCESS_START] || declarations->callbacks[ON_PROCESS_END] ||
          uses(module, DEFAULT_PREFIX "this_tool") || uses(module, DEFAULT_PREFIX "count_site") ||
@@ -230,8 +230,8 @@ Declarations declarations_take(Runtime *runtime) {
   }
   for (KitCallback which = 0; which < CALLBACK_COUNT; which++)
     declarations.callbacks[which] = LLVMGetNamedFunction(runtime->module, callback_names[which]);
-  if (!declarations.calls)
-    declarations.calls = calls_needed(&declarations, runtime->module);
+  if (!declarations.services)
+    declarations.services = services_needed(&declarations, runtime->module);
   if (declarations.has_experiments)
     add_experiment_columns(&declarations, path);
   if (declarations.name)

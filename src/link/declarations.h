@@ -32,7 +32,8 @@ typedef struct {
   char *name;
   Strings columns, weight;
   char *label, *coverage;
-  CallKind calls;
+  // As in ToolShape.
+  unsigned services;
   uint64_t thread_state_size;
   Stage stage;
   DeclaredList options, filters, units, mergings, means;

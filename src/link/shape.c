@@ -6,15 +6,15 @@
 static const char *const timeline_columns[TIMED_COLUMNS] = {"calls", "inclusive_ns", "self_ns"};
 
 static const char *column_key(const Declarations *tool, size_t column) {
-  return tool->calls == CALLS_IN_TIMELINE ? timeline_columns[column] : tool->columns.items[column];
+  return tool->services & USES_TIMELINE ? timeline_columns[column] : tool->columns.items[column];
 }
 
 static size_t column_count(const Declarations *tool) {
-  return tool->calls == CALLS_IN_TIMELINE ? TIMED_COLUMNS : tool->columns.count;
+  return tool->services & USES_TIMELINE ? TIMED_COLUMNS : tool->columns.count;
 }
 
 static const char *unit_of(const Declarations *tool, size_t column) {
-  if (tool->calls >= CALLS_SAMPLED && (column == INCLUSIVE_COLUMN || column == SELF_COLUMN))
+  if (tool->services & MEASURES_TIME && (column == INCLUSIVE_COLUMN || column == SELF_COLUMN))
     return "ns";
   FOR_EACH (unit, &tool->units)
     if (string_equals(unit->name, column_key(tool, column)))
@@ -55,7 +55,7 @@ static void write_columns(JsonWriter *json, const Declarations *tool) {
     json_write_string(json, "key", column_key(tool, i));
     if (unit_of(tool, i))
       json_write_string(json, "unit", unit_of(tool, i));
-    if (tool->calls >= CALLS_SAMPLED && i == INCLUSIVE_COLUMN)
+    if (tool->services & MEASURES_TIME && i == INCLUSIVE_COLUMN)
       json_write_boolean(json, "inclusive", true);
     if (tool->coverage || merging_of(tool, i))
       json_write_boolean(json, "optional", true);
@@ -117,11 +117,11 @@ static void write_coverage_tables(JsonWriter *json, const Declarations *tool) {
 
 static void write_tables(JsonWriter *json, const Declarations *tool) {
   json_open(json, "tables", '[');
-  if (tool->calls == CALLS_IN_TIMELINE) {
+  if (tool->services & USES_TIMELINE) {
     write_table(json, "functions", "function", NULL);
-  } else if (tool->calls >= CALLS_SAMPLED && tool->columns.count == TIMED_COLUMNS) {
+  } else if (tool->services & MEASURES_TIME && tool->columns.count == TIMED_COLUMNS) {
     write_table(json, "functions", "function file line", NULL);
-    if (tool->calls == CALLS_SAMPLED)
+    if (tool->services & SAMPLES_FRAMES)
       write_sampled_lines(json, tool);
   } else if (tool->coverage) {
     write_coverage_tables(json, tool);
@@ -143,17 +143,20 @@ static void write_weight(JsonWriter *json, const Declarations *tool) {
     json_write_string(json, NULL,
                       tool->coverage
                           ? tool->coverage
-                          : column_key(tool, tool->calls >= CALLS_SAMPLED ? SELF_COLUMN : 0));
+                          : column_key(tool, tool->services & MEASURES_TIME ? SELF_COLUMN : 0));
   json_close(json, ']');
 }
 
+static const char *kind_of_records(const Declarations *tool) {
+  if (tool->services & USES_TIMELINE)
+    return "timeline";
+  return tool->services & USES_FRAME_ROWS ? "paths" : "sites";
+}
+
 static void append_layout(Text *text, const Declarations *tool) {
-  static const char *const records[] = {
-      [CALLS_IGNORED] = "sites", [CALLS_STACKED] = "sites", [CALLS_IN_PATHS] = "paths",
-      [CALLS_SAMPLED] = "paths", [CALLS_TIMED] = "paths",   [CALLS_IN_TIMELINE] = "timeline"};
   JsonWriter json = {.out = text, .flat_depth = 1};
   json_open(&json, NULL, '{');
-  json_write_string(&json, "records", records[tool->calls]);
+  json_write_string(&json, "records", kind_of_records(tool));
   if (tool->label)
     json_write_string(&json, "label", tool->label);
   if (tool->has_experiments)
@@ -173,7 +176,7 @@ static void append_terminated(Text *text, const char *string) {
 Text shape_build(const Declarations *tool) {
   Text bytes = {0};
   ToolShape head = {
-      (uint8_t)tool->calls, (uint8_t)tool->columns.count, tool->coverage != NULL, 0, {0}};
+      (uint8_t)tool->services, (uint8_t)tool->columns.count, tool->coverage != NULL, 0, {0}};
   for (size_t i = 0; i < tool->columns.count; i++)
     if (merging_of(tool, i))
       head.mergings[i] = string_equals(merging_of(tool, i), "least") ? MERGE_LEAST : MERGE_MOST;

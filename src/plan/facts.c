@@ -88,8 +88,8 @@ static LLVMValueRef first_with_line(LLVMBasicBlockRef block) {
   return LLVMGetFirstInstruction(block);
 }
 
-Location site_locate(const Site *site, LLVMValueRef value) {
-  Location location = locate(&site->plan->locator, value);
+SourcePlace site_locate(const Site *site, LLVMValueRef value) {
+  SourcePlace location = locate(&site->plan->locator, value);
   location.function = site_shown_name(site, location.function);
   return location;
 }
@@ -108,10 +108,10 @@ static LLVMValueRef located_subject(const Site *site) {
   return is_function ? site->function : site->subject;
 }
 
-Location site_location(const Site *site) {
+SourcePlace site_location(const Site *site) {
   const Loop *loop = site_loop(site);
   LLVMValueRef subject = located_subject(site);
-  Location location;
+  SourcePlace location;
   if (loop && loop->place)
     location = locate_place(&site->plan->locator, loop->place, site->function);
   else if (subject && LLVMIsAAllocaInst(subject) && !LLVMGetDebugLocLine(subject))

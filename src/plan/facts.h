@@ -84,7 +84,7 @@ Fact site_describe(const Site *site, Role role);
 LLVMValueRef site_object(const Site *site, ObjectSlot slot);
 // For a family that is asked what it cannot answer, which is a bug in the catalog or the family.
 _Noreturn void site_lacks_role(const Site *site, Role role);
-Location site_location(const Site *site);
+SourcePlace site_location(const Site *site);
 // The DILocation of the call that its code was inlined at, or null.
 LLVMMetadataRef site_inlined_at(const Site *site);
 // The function that holds it, as hooks see the name; null for the module and its globals.
@@ -94,7 +94,7 @@ Naming site_naming(const Site *site);
 // The name, demangled if the config says so.
 const char *site_shown_name(const Site *site, const char *symbol);
 // As `locate`, with the function's name demangled if the config says so.
-Location site_locate(const Site *site, LLVMValueRef value);
+SourcePlace site_locate(const Site *site, LLVMValueRef value);
 // For filter_admits.
 FilterValue site_look_up(void *site, const Argument *name);
 

@@ -1,51 +1,12 @@
 #include "plan/libraries.h"
 
 #include "ir/attributes.h"
+#include "ir/demangle.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
 
 #include <ctype.h>
 #include <instrumentor/runtime.h>
-
-// The first row that matches a symbol counts.
-// clang-format off
-static const struct {
-  int category;
-  const char *pattern;
-} rows[] = {
-  {INSTRUMENTOR_CATEGORY_JUMP, "^(_*(sig)?setjmp|getcontext)$"},
-  {INSTRUMENTOR_CATEGORY_SWITCH, "^((swap|set)context|(jump|ontop)_fcontext)$"},
-  {INSTRUMENTOR_CATEGORY_CATCH, "^__cxa_begin_catch$"},
-  {INSTRUMENTOR_CATEGORY_MPI, "^(MPI_[A-Z]|mpi_[a-z]\\w*_$)"},
-  {INSTRUMENTOR_CATEGORY_LOCK,
-   "^(pthread_((mutex|spin)_|rwlock_)(timed|clock)?(rd|wr)?lock|(pthread_cond|sem|cnd)_(timed|clock)?wait"
-   "|pthread_barrier_wait|pthread_(timed|clock)?join(_np)?|mtx_(timed)?lock|thrd_join"
-   "|omp_set_(nest_)?lock|__kmpc_critical(_with_hint)?)$"},
-  {INSTRUMENTOR_CATEGORY_LOCK,
-   "^_ZNSt(3__1)?(6thread4join|18condition_variable(4wait|15__do_timed_wait)|(5|15recursive_)mutex4lock"
-   "|28__atomic_futex_unsigned_base\\d+_M_futex_wait)"},
-  {INSTRUMENTOR_CATEGORY_GPU, "^(hip|cuda|cu)[A-Z]"},
-  {INSTRUMENTOR_CATEGORY_COMM, "^(nccl[A-Z]|uc[pt]_|(roc|nv)?shmemx?_)"},
-  {INSTRUMENTOR_CATEGORY_IO,
-   "^(__)?(p?(read|write)v?|f?open(at)?|f?close|f(data)?sync|f(read|write|flush|gets)|get(line|delim)"
-   "|send(to|msg|file)?|recv(from|msg)?|p?poll|p?select|epoll_p?wait|accept4?|connect"
-   "|_FortranAioEndIoStatement)(64)?(_chk|_2)?$"},
-  // What the compiler calls by itself, and our own.
-  {INSTRUMENTOR_CATEGORY_NONE, "^(__(cxa|kmpc|instrumentor|sanitizer|[a-z]+san)_|_Unwind_|vfork$)"},
-  {INSTRUMENTOR_CATEGORY_LIBRARY, ""},
-};
-// clang-format on
-
-static int categorize_symbol(Libraries *libraries, const char *symbol) {
-  size_t row = 0;
-  for (;; row++) {
-    if (row == libraries->patterns.count)
-      vector_push(&libraries->patterns, regex_compile(rows[row].pattern, "the table of categories",
-                                                      &(Text){0}, &(size_t){0}));
-    if (regex_matches(libraries->patterns.items[row], symbol))
-      return rows[row].category;
-  }
-}
 
 int libraries_categorize(Libraries *libraries, LLVMValueRef call) {
   LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
@@ -55,7 +16,9 @@ int libraries_categorize(Libraries *libraries, LLVMValueRef call) {
     return INSTRUMENTOR_CATEGORY_NONE;
   int category = (int)(uintptr_t)map_get(&libraries->categories, callee) - 1;
   if (category < 0) {
-    category = categorize_symbol(libraries, ir_name(callee));
+    char *demangled = demangle(ir_name(callee));
+    category = categorize(&libraries->categorizer, demangled ? demangled : ir_name(callee));
+    free(demangled);
     if (category == INSTRUMENTOR_CATEGORY_LIBRARY &&
         attribute_is_set(callee, ON_FUNCTION, "noreturn"))
       category = INSTRUMENTOR_CATEGORY_NONE;
@@ -85,8 +48,6 @@ char *libraries_launched_kernel(LLVMValueRef call) {
 }
 
 void libraries_finish(Libraries *libraries) {
-  FOR_EACH (pattern, &libraries->patterns)
-    regex_free(*pattern);
-  vector_finish(&libraries->patterns);
+  categorizer_finish(&libraries->categorizer);
   map_finish(&libraries->categories);
 }

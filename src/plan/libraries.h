@@ -2,13 +2,13 @@
 #ifndef PLAN_LIBRARIES_H
 #define PLAN_LIBRARIES_H
 
+#include "catalog/categories.h"
 #include "ir/llvm.h"
 #include "support/map.h"
-#include "support/regex.h"
 
 // A zeroed one knows nothing yet.
 typedef struct {
-  VECTOR(Regex *) patterns;
+  Categorizer categorizer;
   // From callees to their categories plus 1.
   Map categories;
 } Libraries;

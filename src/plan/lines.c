@@ -82,7 +82,7 @@ static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
   return !LLVMIsAPHINode(instruction) && !call_is_marker(instruction);
 }
 
-static bool is_new(StringMap *seen, Location location) {
+static bool is_new(StringMap *seen, SourcePlace location) {
   char key[64];
   snprintf(key, sizeof key, "%p %p %u", (const void *)location.file,
            (const void *)location.function, location.line);
@@ -101,7 +101,7 @@ static bool is_followed_by_stretch(const Site *site, LLVMValueRef instruction) {
 static void list_line(const Site *site, LLVMValueRef instruction, StringMap *seen) {
   if (!instruction || !stands_for_its_line(site, instruction))
     return;
-  Location location = site_locate(site, instruction);
+  SourcePlace location = site_locate(site, instruction);
   if (is_new(seen, location))
     vector_push(&site->run->lines, location);
 }
@@ -152,13 +152,13 @@ Range lines_of_site(const Site *site) {
 }
 
 // Looks back only a little, since a switch can have any number of successors.
-static bool is_line_just_before(const Site *site, Location wanted, LLVMValueRef jump) {
+static bool is_line_just_before(const Site *site, SourcePlace wanted, LLVMValueRef jump) {
   enum { MOST_STEPS = 16 };
   LLVMValueRef earlier = jump;
   for (int i = 0; earlier && i < MOST_STEPS; i++, earlier = LLVMGetPreviousInstruction(earlier)) {
     if (LLVMGetDebugLocLine(earlier) != wanted.line || !stands_for_its_line(site, earlier))
       continue;
-    Location location = site_locate(site, earlier);
+    SourcePlace location = site_locate(site, earlier);
     if (location.file == wanted.file && location.function == wanted.function)
       return true;
   }

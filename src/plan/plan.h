@@ -52,7 +52,7 @@ typedef struct {
 
 // What becomes a `struct instrumentor_site`.
 typedef struct {
-  Location location;
+  SourcePlace location;
   int32_t id;
   HookId hook;
   uint32_t size, address_space, source_address_space, flags;
@@ -106,7 +106,7 @@ typedef struct {
   VECTOR(SiteRecord) callers;
   Map caller_positions;
   bool has_tags;
-  VECTOR(Location) lines;
+  VECTOR(SourcePlace) lines;
   // Of the block whose lines were listed last.
   VECTOR(Stretch) stretches;
   size_t next_stretch;

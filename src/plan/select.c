@@ -141,7 +141,7 @@ static const char *reason_never(const Plan *plan, LLVMValueRef function) {
 }
 
 static const char *reason_for_function(Plan *plan, const Config *config, LLVMValueRef function) {
-  Location location = locate(&plan->locator, function);
+  SourcePlace location = locate(&plan->locator, function);
   const char *name = location.function;
   if (config_flag(config, OPTION_MATCH_DEMANGLED_NAMES))
     name = locator_demangle(&plan->locator, name);

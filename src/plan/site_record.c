@@ -57,7 +57,7 @@ static uint32_t site_flags(const Site *site) {
 }
 
 // Every module that has the function numbers its branches alike, so their counts can be added.
-static uint32_t branch_number(const Site *site, Location location) {
+static uint32_t branch_number(const Site *site, SourcePlace location) {
   char key[96];
   snprintf(key, sizeof key, "%p %p %p %u", (void *)site->function, (const void *)location.function,
            (const void *)location.file, location.line);

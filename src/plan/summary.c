@@ -85,7 +85,7 @@ void summary_append_stats(Text *text, Plan *plan, bool lists_functions) {
 
 static void write_site(const Site *site, void *context) {
   JsonWriter *writer = context;
-  Location location = site_location(site);
+  SourcePlace location = site_location(site);
   char *hook = string_format("%s_%s", phase_name(site->phase), hooks[site->event->hook].name);
   json_open(writer, NULL, '{');
   if (site->event->id)

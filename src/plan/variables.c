@@ -134,7 +134,7 @@ Naming variables_name_value(Variables *variables, LLVMValueRef instruction) {
   return name(variables, whole(variable));
 }
 
-Location variables_locate(Variables *variables, LLVMValueRef alloca) {
+SourcePlace variables_locate(Variables *variables, LLVMValueRef alloca) {
   enter(variables, ir_function_of(alloca));
   LLVMValueRef variable = variable_at(variables, alloca);
   if (variable)

@@ -30,7 +30,7 @@ Naming variables_name_memory(Variables *variables, LLVMValueRef function, LLVMVa
 Naming variables_name_object(Variables *variables, LLVMValueRef function, LLVMValueRef object);
 Naming variables_name_value(Variables *variables, LLVMValueRef instruction);
 // Where the alloca's variable is declared, or failing that where its life starts.
-Location variables_locate(Variables *variables, LLVMValueRef alloca);
+SourcePlace variables_locate(Variables *variables, LLVMValueRef alloca);
 void variables_finish(Variables *variables);
 
 #endif

@@ -73,7 +73,7 @@ static void add_inferred_config(Part *part, const Configs *narrowings) {
   FOR_EACH (narrowing, narrowings)
     config_narrow(config, *narrowing, is_shipped(part));
   // The kit may do all of a tool's work.
-  config_infer(config, &part->runtime.prototypes, !part->declared.calls);
+  config_infer(config, &part->runtime.prototypes, !part->declared.services);
   diagnostics_exit_on_errors();
   declare_filters(part, config);
 }
@@ -182,7 +182,7 @@ static bool applies(const Preparer *preparer, const Part *part) {
 }
 
 static bool collects_from_gpu(const Preparer *preparer, const Part *part) {
-  bool collects = part->declared.columns.count && part->declared.calls < CALLS_SAMPLED;
+  bool collects = part->declared.columns.count && !(part->declared.services & MEASURES_TIME);
   FOR_EACH (config, &part->configs)
     collects |= (*config)->hooks[HOOK_MODULE][PHASE_POST].enabled;
   return collects && preparer->occasion.hosts_gpu_code;
@@ -221,9 +221,10 @@ static Part companion_of(Preparer *preparer, const Part *tool) {
           "Leave GPU code alone with a config that holds\n"
           "{\"configuration\": {\"gpu_enabled\": false}}",
           preparer->occasion.name, tool->declared.name);
-  Part part = load_companion(
-      preparer, tool->declared.calls >= CALLS_SAMPLED ? "companion-timed-calls" : "companion-calls",
-      tool->fingerprint);
+  Part part = load_companion(preparer,
+                             tool->declared.services & MEASURES_TIME ? "companion-timed-calls"
+                                                                     : "companion-calls",
+                             tool->fingerprint);
   Config *config = part.configs.items[0];
   const Config *model = tool->configs.items[0];
   FOR_EACH (narrowing, &model->narrowings)
@@ -269,7 +270,7 @@ static void settle_parts(Preparer *preparer) {
       part_finish(part);
       continue;
     }
-    if (applies(preparer, part) && part->declared.calls)
+    if (applies(preparer, part) && part->declared.services & USES_FRAMES)
       vector_push(&result->parts, companion_of(preparer, part));
     // Its configs stay, so that --stats can say why nothing is done.
     if (!applies(preparer, part) && !collects_from_gpu(preparer, part) && part->runtime.module) {
@@ -277,7 +278,7 @@ static void settle_parts(Preparer *preparer) {
       part->runtime.module = NULL;
     }
     has_tool |= part_is_tool(part);
-    measures_time |= part_is_tool(part) && part->declared.calls >= CALLS_SAMPLED;
+    measures_time |= part_is_tool(part) && part->declared.services & MEASURES_TIME;
     vector_push(&result->parts, *part);
   }
   vector_finish(&candidates);

@@ -3,11 +3,12 @@
 #define REPORT_FORMATS_FORMATS_H
 
 #include "report/model/results.h"
+#include "support/diagnostic.h"
 #include "support/output.h"
 
 // The first is the default. Each has a file that defines report_write_NAME.
 #define REPORT_FORMATS(ROW)                                                                        \
-  ROW(text) ROW(json) ROW(html) ROW(csv) ROW(folded) ROW(perfetto) ROW(lcov) ROW(lcov2)
+  ROW(text) ROW(json) ROW(html) ROW(csv) ROW(folded) ROW(pprof) ROW(perfetto) ROW(lcov) ROW(lcov2)
 
 #define DECLARE_FORMAT(name) void report_write_##name(Sink *sink, const Report *report);
 REPORT_FORMATS(DECLARE_FORMAT)

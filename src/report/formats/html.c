@@ -2,11 +2,11 @@
 #include "report/formats/formats.h"
 
 #include "embedded.h"
-#include "report/passes/curves.h"
-#include "report/passes/flame.h"
 #include "report/formats/json_rows.h"
 #include "report/formats/sources.h"
+#include "report/passes/curves.h"
 #include "report/passes/summary.h"
+#include "report/passes/tree.h"
 
 typedef struct {
   JsonWriter json;
@@ -47,7 +47,7 @@ static void write_chart(JsonWriter *json, Names *names, const Table *table) {
   uint64_t (*weights)[MOST_SERIES + 1] = allocate(table->units.count, sizeof *weights);
   for (size_t i = 0; i < table->set.rows.count; i++) {
     size_t unit = 0;
-    FOR_EACH (share, &table->set.rows.items[i]->shares) {
+    FOR_EACH (share, table->set.rows.items[i]->shares) {
       while (table->units.items[unit] != share->owner)
         unit++;
       weights[unit][i < count ? i : count] += share->weight;
@@ -57,7 +57,7 @@ static void write_chart(JsonWriter *json, Names *names, const Table *table) {
   json_write_string(json, "unit", division_name(table->units.items[0]->kind));
   json_open(json, "series", '[');
   for (size_t i = 0; i < count; i++)
-    json_write_string(json, NULL, names_function(names, &table->set.rows.items[i]->key));
+    json_write_string(json, NULL, names_function(names, table->set.rows.items[i]->place));
   json_close(json, ']');
   json_open(json, "bars", '[');
   for (size_t unit = 0; unit < table->units.count; unit++) {
@@ -97,17 +97,17 @@ static void write_tables(JsonWriter *json, const Results *results, Names *names)
 
 typedef struct {
   JsonWriter *json;
-  Flame flame;
+  Tree tree;
   // Many nodes have one name. These are [shown, full], and from the full ones to their positions
   // plus 1.
   Strings labels;
   StringMap positions;
 } FlameWriter;
 
-static uint64_t label_position(FlameWriter *writer, const Row *node) {
-  char *full = flame_label(&writer->flame, node, true);
+static uint64_t label_position(FlameWriter *writer, const Node *node) {
+  char *full = tree_label(&writer->tree, node, true);
   if (!string_map_get(&writer->positions, full)) {
-    vector_push(&writer->labels, flame_label(&writer->flame, node, false));
+    vector_push(&writer->labels, tree_label(&writer->tree, node, false));
     strings_add(&writer->labels, full);
     string_map_put(&writer->positions, full, map_number(writer->labels.count / 2));
   }
@@ -117,13 +117,12 @@ static uint64_t label_position(FlameWriter *writer, const Row *node) {
 }
 
 // In pre-order, four numbers for each: its label, its depth, its own weight, and that of its base.
-static void write_nodes(FlameWriter *writer, const Row *parent, unsigned depth) {
+static void write_nodes(FlameWriter *writer, const Node *parent, unsigned depth) {
   FOR_EACH (node, &parent->children) {
-    const FlameWeights *weights = flame_weights(&writer->flame, *node);
-    if (!weights->total[0] && !weights->total[1])
+    if (!(*node)->total[0] && !(*node)->total[1])
       continue;
-    const uint64_t numbers[] = {label_position(writer, *node), depth, weights->own[0],
-                                weights->own[1]};
+    const uint64_t numbers[] = {label_position(writer, *node), depth, (*node)->own[0],
+                                (*node)->own[1]};
     FOR_EACH_IN_ARRAY (number, numbers)
       json_write_count(writer->json, NULL, *number);
     write_nodes(writer, *node, depth + 1);
@@ -132,14 +131,14 @@ static void write_nodes(FlameWriter *writer, const Row *parent, unsigned depth) 
 
 static void write_flame(JsonWriter *json, const Results *results) {
   FlameWriter writer = {.json = json};
-  flame_init(&writer.flame, results);
+  tree_init(&writer.tree, results, TREE_OF_FUNCTIONS);
   json_open(json, "nodes", '[');
   if (!results->layout.has_experiments)
-    write_nodes(&writer, &writer.flame.root, 1);
+    write_nodes(&writer, writer.tree.root, 1);
   json_close(json, ']');
   write_sentences(json, "labels", writer.labels);
   string_map_finish(&writer.positions);
-  flame_finish(&writer.flame);
+  tree_finish(&writer.tree);
 }
 
 static void write_source_text(Data *data, const Request *request, const char *path) {
@@ -157,42 +156,51 @@ static void write_source_text(Data *data, const Request *request, const char *pa
   text_finish(&contents);
 }
 
+typedef struct {
+  const char *path;
+  VECTOR(const Row *) lines;
+} Source;
+
+static Source *source_at(Pool *sources, const char *path) {
+  return pool_get(sources, &path);
+}
+
 // Each file has its text, and [line, weight] for the lines that have counts, heaviest first.
 static void write_sources(Data *data, const Results *results) {
   JsonWriter *json = &data->json;
-  Table lines =
-      table_build(results, (TableLayout){.parts = PART_FILE | PART_LINE,
-                                         .is_of_samples = results->sampled_lines.set.rows.count});
-  RowSet by_file = {0};
-  Row files = {0};
-  FOR_EACH (row, &lines.set.rows)
-    if ((*row)->key.line)
-      row_add(&results->layout,
-              row_set_get(&by_file,
-                          row_set_get(&by_file, &files, key_reduce((*row)->key, PART_FILE)),
-                          (*row)->key),
-              *row);
+  bool is_sampled = false;
+  FOR_EACH_IN_POOL (const Location, location, &results->profile.locations)
+    is_sampled |= location->kind == AT_SAMPLED_LINE;
+  Table lines = table_build(results, (TableLayout){.parts = PART_FILE | PART_LINE,
+                                                   .metrics = results->layout.weight,
+                                                   .is_of_samples = is_sampled});
+  Pool sources = {offsetof(Source, lines), .item_size = sizeof(Source)};
+  FOR_EACH (row, &lines.set.rows) {
+    Source *source = (*row)->place->line ? source_at(&sources, (*row)->place->file) : NULL;
+    if (source)
+      vector_push(&source->lines, *row);
+  }
   FOR_EACH (finding, &results->findings)
     if ((*finding)->place.line)
-      row_set_get(&by_file, &files, key_reduce((*finding)->place, PART_FILE));
+      source_at(&sources, (*finding)->place.file);
   json_open(json, "sources", '[');
-  FOR_EACH (file, &files.children) {
+  FOR_EACH_IN_POOL (Source, source, &sources) {
     json_open(json, NULL, '{');
-    json_write_string(json, "path", (*file)->key.file);
-    write_source_text(data, results->request, (*file)->key.file);
+    json_write_string(json, "path", source->path);
+    write_source_text(data, results->request, source->path);
     json_open(json, "weights", '[');
-    FOR_EACH (line, &(*file)->children) {
+    FOR_EACH (line, &source->lines) {
       json_open(json, NULL, '[');
-      json_write_count(json, NULL, (*line)->key.line);
+      json_write_count(json, NULL, (*line)->place->line);
       json_write_count(json, NULL, row_weight(&results->layout, *line));
       json_close(json, ']');
     }
     json_close(json, ']');
     json_close(json, '}');
+    vector_finish(&source->lines);
   }
   json_close(json, ']');
-  vector_finish(&files.children);
-  row_set_finish(&by_file);
+  pool_finish(&sources);
   table_finish(&lines);
 }
 
@@ -200,6 +208,7 @@ static void write_results(Data *data, const Results *results) {
   JsonWriter *json = &data->json;
   StringMap strings = {0};
   Names names = names_of(results, &strings);
+  names.are_for_page = true;
   Strings cautions = summary_cautions(results);
   Curves curves = results->layout.has_experiments ? curves_build(results) : (Curves){0};
   if (results->layout.has_experiments && curves_caution(&curves))
@@ -207,6 +216,7 @@ static void write_results(Data *data, const Results *results) {
   json_open(json, NULL, '{');
   json_write_string(json, "tool", results->tool);
   json_write_count(json, "processes", results->process_count);
+  json_write_count(json, "whole", results_whole(results));
   json_write_boolean(json, "isCompared", results->base);
   json_write_boolean(json, "hasFullNames", names.are_full);
   json_write_boolean(json, "hasPaths", results->layout.kind != RECORDS_BY_SITE);

@@ -1,12 +1,11 @@
 // The merged result, which can be read again like any other, with the tables added.
 #include "report/formats/formats.h"
 
-#include "abi/result_format.h"
-#include "abi/result_timeline.h"
-#include "report/passes/curves.h"
+#include "abi/result_writer.h"
 #include "report/formats/json_rows.h"
+#include "report/passes/curves.h"
+#include "report/passes/tree.h"
 #include "report/progress.h"
-#include "report/read/timeline.h"
 
 static void write_ways(JsonWriter *json, const Ways *ways) {
   json_open(json, RESULT_BRANCHES_KEY, '[');
@@ -20,21 +19,94 @@ static void write_ways(JsonWriter *json, const Ways *ways) {
   json_close(json, ']');
 }
 
-static void write_record(Sink *sink, JsonWriter *json, const Layout *layout, const Row *row,
-                         unsigned depth) {
+// A path may only lead to others, and a record must have these all the same.
+static MetricSet required_metrics(const Layout *layout) {
+  MetricSet required = 0;
+  for (unsigned i = 0; i < layout->metrics.count; i++)
+    required |=
+        (MetricSet)(!layout->metrics.items[i].is_optional && !layout->metrics.items[i].derivation)
+        << i;
+  return required;
+}
+
+static void write_site(JsonWriter *json, const Profile *profile, const Record *record) {
   json_open(json, NULL, '{');
-  if (depth)
-    json_write_count(json, "depth", depth);
-  json_write_key(json, layout, NULL, &row->key, ~(unsigned)PART_CATEGORY);
-  if (row->key.is_line)
-    json_write_count(json, RESULT_AT_LINE_KEY, 1);
-  json_write_values(json, layout, row, row->present);
-  if (row->ways.count)
-    write_ways(json, &row->ways);
+  json_write_place(json, profile->layout, NULL, record->path->location, record->owner,
+                   ~(unsigned)PART_CATEGORY);
+  json_write_values(json, profile->layout, record->values, record->present,
+                    record->present | required_metrics(profile->layout));
+  Ways ways = profile_ways_of(profile, record);
+  if (ways.count)
+    write_ways(json, &ways);
   json_close(json, '}');
-  sink_drain(sink);
-  FOR_EACH (child, &row->children)
-    write_record(sink, json, layout, *child, depth + 1);
+}
+
+static void write_details_of_call(JsonWriter *json, const Location *call) {
+  if (call->kind == AT_LINE)
+    json_write_count(json, RESULT_AT_LINE_KEY, 1);
+  if (call->call_line) {
+    json_open(json, RESULT_CALLED_AT_KEY, '{');
+    json_write_string(json, "file", call->call_file);
+    json_write_count(json, "line", call->call_line);
+    json_close(json, '}');
+  }
+  if (call->is_inlined)
+    json_write_boolean(json, RESULT_INLINED_KEY, true);
+  if (call->origin)
+    json_write_string(json, RESULT_ORIGIN_KEY, origin_name(call->origin));
+}
+
+static void write_sampled_lines(JsonWriter *json, const Layout *layout, const Node *call) {
+  bool is_open = false;
+  FOR_EACH (line, &call->children) {
+    if ((*line)->place->kind != AT_SAMPLED_LINE)
+      continue;
+    if (!is_open)
+      json_open(json, RESULT_SAMPLED_LINES_KEY, '[');
+    is_open = true;
+    json_open(json, NULL, '{');
+    json_write_place(json, layout, NULL, (*line)->place, NULL,
+                     PART_FUNCTION | PART_FILE | PART_LINE);
+    json_write_count(json, "ns", (*line)->values[SELF_COLUMN]);
+    json_close(json, '}');
+  }
+  if (is_open)
+    json_close(json, ']');
+}
+
+static void write_paths(Sink *sink, JsonWriter *json, const Layout *layout, const Node *parent,
+                        const Owner *owner, unsigned depth) {
+  FOR_EACH (child, &parent->children) {
+    const Node *node = *child;
+    if (node->owner)
+      write_paths(sink, json, layout, node, node->owner, depth);
+    if (node->owner || node->place->kind == AT_SAMPLED_LINE)
+      continue;
+    json_open(json, NULL, '{');
+    json_write_count(json, "depth", depth);
+    json_write_place(json, layout, NULL, node->place, owner, ~(unsigned)PART_CATEGORY);
+    write_details_of_call(json, node->place);
+    json_write_values(json, layout, node->values, node->present,
+                      node->present | required_metrics(layout));
+    write_sampled_lines(json, layout, node);
+    json_close(json, '}');
+    sink_drain(sink);
+    write_paths(sink, json, layout, node, owner, depth + 1);
+  }
+}
+
+static void write_records(Sink *sink, JsonWriter *json, const Results *results) {
+  json_open(json, "records", '[');
+  Tree tree;
+  tree_init(&tree, results, TREE_OF_PATHS);
+  write_paths(sink, json, &results->layout, tree.root, NULL, 1);
+  tree_finish(&tree);
+  FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
+    if (record->path->location->kind == AT_SITE) {
+      write_site(json, &results->profile, record);
+      sink_drain(sink);
+    }
+  json_close(json, ']');
 }
 
 typedef struct {
@@ -66,13 +138,13 @@ static void write_event(const Span *span, void *context) {
                        span->kind->is_continued};
   if (!events->thread || events->thread->process != thread->process) {
     char *title = process_title(thread->process);
-    result_put_name(&events->writer, "process_name", title, &event);
+    result_write_name(&events->writer, "process_name", title, &event);
     free(title);
   }
   if (events->thread != thread && *thread->name)
-    result_put_name(&events->writer, "thread_name", thread->name, &event);
+    result_write_name(&events->writer, "thread_name", thread->name, &event);
   events->thread = thread;
-  result_put_event(&events->writer, &event);
+  result_write_event(&events->writer, &event);
 }
 
 // Viewers keep times in doubles, which hold them to the nanosecond only for some weeks after boot.
@@ -83,8 +155,8 @@ static void write_events(Sink *sink, JsonWriter *json, const Results *results) {
       .sink = sink, .origin_ns = earliest_ns > latest_exact_ns ? earliest_ns / second * second : 0};
   events.writer = (ResultWriter){events.buffer, 0, sizeof events.buffer, .flush = flush_events};
   if (events.origin_ns)
-    json_write_count(json, TIMELINE_ORIGIN_KEY, events.origin_ns / 1000);
-  json_write_boolean(json, TIMELINE_SORTED_KEY, true);
+    json_write_count(json, RESULT_TIME_ORIGIN_KEY, events.origin_ns / 1000);
+  json_write_boolean(json, RESULT_SORTED_KEY, true);
   json_open(json, "traceEvents", '[');
   progress_begin("writing the timeline");
   spool_visit(&results->events, write_event, &events);
@@ -93,17 +165,32 @@ static void write_events(Sink *sink, JsonWriter *json, const Results *results) {
   json_close(json, ']');
 }
 
+static void write_totals(JsonWriter *json, const Results *results) {
+  const ResultTotals *totals = &results->totals;
+  json_write_count(json, "dropped", totals->dropped);
+  if (totals->dropped) {
+    json_open(json, RESULT_DROP_CAUSES_KEY, '{');
+    for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
+      json_write_count(json, drop_cause_texts(cause)->key, totals->dropped_for[cause]);
+    json_close(json, '}');
+  }
+  if (results->is_sampled)
+    json_write_count(json, "samples", totals->samples);
+  if (totals->own_cost_ns)
+    json_write_count(json, RESULT_OWN_COST_KEY, totals->own_cost_ns);
+  if (totals->has_folded_paths)
+    json_write_boolean(json, RESULT_FOLDED_KEY, true);
+  if (totals->saw_mixed_code)
+    json_write_boolean(json, RESULT_MIXED_KEY, true);
+}
+
 static void write_head(JsonWriter *json, const Results *results) {
   json_write_count(json, "version", RESULT_FORMAT_VERSION);
   json_write_string(json, "tool", results->tool);
   json_write_count(json, "processes", results->process_count);
-  json_write_count(json, "dropped", results->dropped);
+  write_totals(json, results);
   if (results->unfinished_count)
     json_write_count(json, "unfinished", results->unfinished_count);
-  if (results->saw_mixed_code)
-    json_write_boolean(json, RESULT_MIXED_KEY, true);
-  if (results->is_sampled)
-    json_write_count(json, "samples", results->sample_count);
   if (results->build && !results->mixes_builds) {
     json_write_string(json, "program", results->program);
     json_write_count(json, "build", results->build);
@@ -134,15 +221,7 @@ static void write_results(Sink *sink, JsonWriter *json, const Results *results) 
   FOR_EACH (table, &tables)
     json_write_table(json, table->name, results, &names, table);
   tables_finish(&tables);
-  if (results->layout.kind == RECORDS_IN_TIME) {
-    write_events(sink, json, results);
-  } else {
-    json_open(json, "records", '[');
-    FOR_EACH (row, &results->records.set.rows)
-      if (!(*row)->parent || (*row)->parent == &results->root)
-        write_record(sink, json, &results->layout, *row, (*row)->parent ? 1 : 0);
-    json_close(json, ']');
-  }
+  (results->layout.kind == RECORDS_IN_TIME ? write_events : write_records)(sink, json, results);
   json_close(json, '}');
   names_finish(&names);
   string_map_finish(&strings);

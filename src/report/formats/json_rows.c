@@ -3,45 +3,49 @@
 #include "abi/result_format.h"
 #include "report/passes/diff.h"
 
-void json_write_key(JsonWriter *json, const Layout *layout, Names *names, const Key *key,
-                    unsigned parts) {
+void json_write_place(JsonWriter *json, const Layout *layout, Names *names, const Location *place,
+                      const Owner *owner, unsigned parts) {
   if (parts & PART_FUNCTION)
-    json_write_string(json, "function", key->function);
+    json_write_string(json, "function", place->function);
   if (parts & PART_FUNCTION && names)
-    json_write_string(json, "short_name", names_short(names, key));
+    json_write_string(json, "short_name", names_short(names, place));
+  if (parts & PART_FUNCTION && names && names->are_for_page)
+    json_write_string(json, "shownName", names_function(names, place));
   if (parts & PART_FILE)
-    json_write_string(json, "file", key->file);
+    json_write_string(json, "file", place->file);
   if (parts & PART_LINE)
-    json_write_count(json, "line", key->line);
-  if (parts & PART_CATEGORY || *key->category)
-    json_write_string(json, RESULT_CATEGORY_KEY, category_name(key->category));
-  if (parts & PART_OWNER && key->owner)
-    owner_write(json, key->owner);
+    json_write_count(json, "line", place->line);
+  if (parts & PART_CATEGORY || *place->category)
+    json_write_string(json, RESULT_CATEGORY_KEY, location_category(place));
+  if (parts & PART_OWNER && owner)
+    owner_write(json, owner);
   if (parts & PART_LABEL && layout->label)
-    json_write_string(json, layout->label, key->label);
+    json_write_string(json, layout->label, place->label);
 }
 
-void json_write_values(JsonWriter *json, const Layout *layout, const Row *row, MetricSet metrics) {
+void json_write_values(JsonWriter *json, const Layout *layout, const uint64_t *values,
+                       MetricSet present, MetricSet wanted) {
   for (unsigned i = 0; i < layout->metrics.count; i++) {
     const Metric *metric = &layout->metrics.items[i];
-    if (!(metrics >> i & 1))
+    if (!(wanted >> i & 1) || (metric->is_sparse && !(present >> i & 1)))
       continue;
     if (metric->derivation == IS_MEAN)
-      json_write_real(json, metric->key, row_mean(metric, row));
-    else if (metric->merging && !(row->present >> i & 1))
+      json_write_real(json, metric->key, metric_mean(metric, values));
+    else if (metric->merging && !(present >> i & 1))
       json_write_string(json, metric->key, NULL);
     else
-      json_write_count(json, metric->key, row->values[i]);
+      json_write_count(json, metric->key, values[i]);
   }
 }
 
 static void write_base(JsonWriter *json, const Results *results, const Table *table,
                        const Row *row) {
-  Row base = {.present = row->base ? row->base->present : 0};
+  uint64_t values[MOST_METRICS];
   for (unsigned i = 0; i < results->layout.metrics.count; i++)
-    base.values[i] = diff_base_value(results, row, i);
+    values[i] = diff_base_value(results, row, i);
   json_open(json, "base", '{');
-  json_write_values(json, &results->layout, &base, table->metrics);
+  json_write_values(json, &results->layout, values, row->base ? row->base->present : 0,
+                    table->metrics);
   json_close(json, '}');
 }
 
@@ -71,8 +75,10 @@ void json_write_table(JsonWriter *json, const char *key, const Results *results,
   for (size_t i = 0; i < table_shown_count(results, table); i++) {
     const Row *row = table->set.rows.items[i];
     json_open(json, NULL, '{');
-    json_write_key(json, &results->layout, names, &row->key, table->parts);
-    json_write_values(json, &results->layout, row, table->metrics);
+    json_write_place(json, &results->layout, names, row->place, row->owner, table->parts);
+    json_write_values(json, &results->layout, row->values, row->present, table->metrics);
+    if (row->has_inlined_code)
+      json_write_boolean(json, RESULT_INLINED_KEY, true);
     if (results->base)
       write_base(json, results, table, row);
     if (table->units.count)
@@ -87,14 +93,14 @@ void json_write_findings(JsonWriter *json, const Results *results, Names *names)
   json_open(json, "findings", '[');
   FOR_EACH (finding, &results->findings) {
     json_open(json, NULL, '{');
-    json_write_key(json, &results->layout, names, &(*finding)->place, PLACE);
+    json_write_place(json, &results->layout, names, &(*finding)->place, NULL, PLACE);
     json_write_string(json, "format", (*finding)->format);
     json_write_string(json, "message", (*finding)->place.label);
     json_write_count(json, "count", (*finding)->count);
     json_open(json, "path", '[');
     FOR_EACH (call, &(*finding)->path) {
       json_open(json, NULL, '{');
-      json_write_key(json, &results->layout, names, call, PLACE);
+      json_write_place(json, &results->layout, names, call, NULL, PLACE);
       json_close(json, '}');
     }
     json_close(json, ']');

@@ -6,9 +6,10 @@
 #include "report/passes/tables.h"
 
 // These two write members, for an object that is open. With no `names`, there is no short name.
-void json_write_key(JsonWriter *json, const Layout *layout, Names *names, const Key *key,
-                    unsigned parts);
-void json_write_values(JsonWriter *json, const Layout *layout, const Row *row, MetricSet metrics);
+void json_write_place(JsonWriter *json, const Layout *layout, Names *names, const Location *place,
+                      const Owner *owner, unsigned parts);
+void json_write_values(JsonWriter *json, const Layout *layout, const uint64_t *values,
+                       MetricSet present, MetricSet wanted);
 
 void json_write_table(JsonWriter *json, const char *key, const Results *results, Names *names,
                       const Table *table);

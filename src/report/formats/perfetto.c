@@ -2,11 +2,11 @@
 // those of perfetto_trace.proto.
 #include "report/formats/formats.h"
 
-#include "abi/leb128.h"
 #include "abi/result_format.h"
+#include "report/formats/protobuf.h"
 #include "report/passes/names.h"
+#include "report/passes/nesting.h"
 #include "report/progress.h"
-#include "report/read/timeline.h"
 
 enum { TRACE_PACKET = 1 };
 enum {
@@ -41,33 +41,6 @@ enum { TYPE_BEGIN = 1, TYPE_END = 2, TYPE_INSTANT = 3, TYPE_COUNTER = 4 };
 enum { ANNOTATION_NUMBER = 3, ANNOTATION_NAME = 10 };
 enum { INTERNED_CATEGORY = 1, INTERNED_NAME = 2, ENTRY_ID = 1, ENTRY_TEXT = 2 };
 
-static void put_varint(Text *message, uint64_t number) {
-  unsigned char bytes[LEB128_LONGEST];
-  text_append_bytes(message, bytes, (size_t)(leb128_put(bytes, number) - bytes));
-}
-
-static void put_number(Text *message, unsigned field, uint64_t number) {
-  put_varint(message, (uint64_t)field << 3);
-  put_varint(message, number);
-}
-
-static void put_bytes(Text *message, unsigned field, const char *bytes, size_t length) {
-  enum { HAS_LENGTH = 2 };
-  put_varint(message, (uint64_t)field << 3 | HAS_LENGTH);
-  put_varint(message, length);
-  text_append_bytes(message, bytes, length);
-}
-
-static void put_text(Text *message, unsigned field, const char *text) {
-  put_bytes(message, field, text, strlen(text));
-}
-
-// It empties `inner`.
-static void put_message(Text *message, unsigned field, Text *inner) {
-  put_bytes(message, field, text_string(inner), inner->length);
-  inner->length = 0;
-}
-
 // Each thread's events are a sequence, which has its own track and its own numbers for names.
 typedef struct {
   Sink *sink;
@@ -79,15 +52,15 @@ typedef struct {
 } Tracer;
 
 static void end_packet(Tracer *tracer) {
-  put_number(&tracer->packet, PACKET_SEQUENCE, tracer->sequence);
-  put_message(&tracer->sink->text, TRACE_PACKET, &tracer->packet);
+  protobuf_put_number(&tracer->packet, PACKET_SEQUENCE, tracer->sequence);
+  protobuf_put_message(&tracer->sink->text, TRACE_PACKET, &tracer->packet);
   sink_drain(tracer->sink);
 }
 
 // Ends the track that `part` describes.
 static uint64_t add_track(Tracer *tracer) {
-  put_number(&tracer->part, TRACK_ID, ++tracer->last_id);
-  put_message(&tracer->packet, PACKET_TRACK, &tracer->part);
+  protobuf_put_number(&tracer->part, TRACK_ID, ++tracer->last_id);
+  protobuf_put_message(&tracer->packet, PACKET_TRACK, &tracer->part);
   end_packet(tracer);
   return tracer->last_id;
 }
@@ -97,9 +70,9 @@ static void describe_process(Tracer *tracer, const Process *process) {
   char *title = process_title(process);
   tracer->pid =
       process->unique_pid < SPARE_PIDS ? process->unique_pid : SPARE_PIDS + process->number;
-  put_number(&tracer->detail, TASK_PID, tracer->pid);
-  put_text(&tracer->detail, PROCESS_NAME, title);
-  put_message(&tracer->part, TRACK_PROCESS, &tracer->detail);
+  protobuf_put_number(&tracer->detail, TASK_PID, tracer->pid);
+  protobuf_put_text(&tracer->detail, PROCESS_NAME, title);
+  protobuf_put_message(&tracer->part, TRACK_PROCESS, &tracer->detail);
   tracer->process_track = add_track(tracer);
   map_finish(&tracer->counter_tracks);
   free(title);
@@ -114,15 +87,15 @@ static void begin_thread(Tracer *tracer, const Owner *thread) {
   // The meters of a process belong to no thread.
   if (!thread->tid)
     return;
-  put_number(&tracer->detail, TASK_PID, tracer->pid);
-  put_number(&tracer->detail, TASK_TID,
-             thread->tid == thread->process->pid ? tracer->pid : thread->tid);
-  put_text(&tracer->detail, THREAD_NAME, thread->name);
-  put_message(&tracer->part, TRACK_THREAD, &tracer->detail);
-  put_number(&tracer->detail, EVENT_TRACK, add_track(tracer));
-  put_message(&tracer->part, DEFAULTS_OF_EVENTS, &tracer->detail);
-  put_message(&tracer->packet, PACKET_DEFAULTS, &tracer->part);
-  put_number(&tracer->packet, PACKET_FLAGS, STATE_IS_CLEARED);
+  protobuf_put_number(&tracer->detail, TASK_PID, tracer->pid);
+  protobuf_put_number(&tracer->detail, TASK_TID,
+                      thread->tid == thread->process->pid ? tracer->pid : thread->tid);
+  protobuf_put_text(&tracer->detail, THREAD_NAME, thread->name);
+  protobuf_put_message(&tracer->part, TRACK_THREAD, &tracer->detail);
+  protobuf_put_number(&tracer->detail, EVENT_TRACK, add_track(tracer));
+  protobuf_put_message(&tracer->part, DEFAULTS_OF_EVENTS, &tracer->detail);
+  protobuf_put_message(&tracer->packet, PACKET_DEFAULTS, &tracer->part);
+  protobuf_put_number(&tracer->packet, PACKET_FLAGS, STATE_IS_CLEARED);
   end_packet(tracer);
 }
 
@@ -133,35 +106,36 @@ static uint64_t id_of(Tracer *tracer, unsigned table, const char *text) {
   if (map_get(&tracer->text_ids, key))
     return (uintptr_t)map_get(&tracer->text_ids, key);
   map_put(&tracer->text_ids, key, map_number(tracer->text_ids.count + 1));
-  put_number(&tracer->detail, ENTRY_ID, tracer->text_ids.count);
-  put_text(&tracer->detail, ENTRY_TEXT, text);
-  put_message(&tracer->part, table, &tracer->detail);
-  put_message(&tracer->packet, PACKET_INTERNED, &tracer->part);
-  put_number(&tracer->packet, PACKET_FLAGS, STATE_IS_NEEDED);
+  protobuf_put_number(&tracer->detail, ENTRY_ID, tracer->text_ids.count);
+  protobuf_put_text(&tracer->detail, ENTRY_TEXT, text);
+  protobuf_put_message(&tracer->part, table, &tracer->detail);
+  protobuf_put_message(&tracer->packet, PACKET_INTERNED, &tracer->part);
+  protobuf_put_number(&tracer->packet, PACKET_FLAGS, STATE_IS_NEEDED);
   end_packet(tracer);
   return tracer->text_ids.count;
 }
 
 // Ends the event that `part` describes.
 static void add_event(Tracer *tracer, unsigned type, uint64_t nanoseconds) {
-  put_number(&tracer->part, EVENT_TYPE, type);
-  put_message(&tracer->packet, PACKET_EVENT, &tracer->part);
-  put_number(&tracer->packet, PACKET_TIME, nanoseconds);
+  protobuf_put_number(&tracer->part, EVENT_TYPE, type);
+  protobuf_put_message(&tracer->packet, PACKET_EVENT, &tracer->part);
+  protobuf_put_number(&tracer->packet, PACKET_TIME, nanoseconds);
   if (type != TYPE_COUNTER)
-    put_number(&tracer->packet, PACKET_FLAGS, STATE_IS_NEEDED);
+    protobuf_put_number(&tracer->packet, PACKET_FLAGS, STATE_IS_NEEDED);
   end_packet(tracer);
 }
 
 static void add_value(Tracer *tracer, const Span *span) {
   const char *name = span->kind->name;
   if (!map_get(&tracer->counter_tracks, name)) {
-    put_number(&tracer->part, TRACK_PARENT, tracer->process_track);
-    put_text(&tracer->part, TRACK_NAME, name);
-    put_message(&tracer->part, TRACK_COUNTER, &tracer->detail);
+    protobuf_put_number(&tracer->part, TRACK_PARENT, tracer->process_track);
+    protobuf_put_text(&tracer->part, TRACK_NAME, name);
+    protobuf_put_message(&tracer->part, TRACK_COUNTER, &tracer->detail);
     map_put(&tracer->counter_tracks, name, map_number(add_track(tracer)));
   }
-  put_number(&tracer->part, EVENT_TRACK, (uintptr_t)map_get(&tracer->counter_tracks, name));
-  put_number(&tracer->part, EVENT_COUNTER_VALUE, span->amount);
+  protobuf_put_number(&tracer->part, EVENT_TRACK,
+                      (uintptr_t)map_get(&tracer->counter_tracks, name));
+  protobuf_put_number(&tracer->part, EVENT_COUNTER_VALUE, span->amount);
   add_event(tracer, TYPE_COUNTER, span->start_ns);
 }
 
@@ -174,17 +148,18 @@ static void begin_span(const Span *span, void *context) {
     add_value(tracer, span);
     return;
   }
-  uint64_t name = id_of(
-      tracer, INTERNED_NAME,
-      names_function(&tracer->names, &(Key){.function = kind->name, .category = kind->category}));
+  uint64_t name = id_of(tracer, INTERNED_NAME,
+                        names_function(&tracer->names, &(Location){.function = kind->name,
+                                                                   .category = kind->category}));
   // Perfetto leaves a call without a category out of what it exports.
-  put_number(&tracer->part, EVENT_CATEGORY_ID,
-             id_of(tracer, INTERNED_CATEGORY, category_name(kind->category)));
-  put_number(&tracer->part, EVENT_NAME_ID, name);
+  protobuf_put_number(
+      &tracer->part, EVENT_CATEGORY_ID,
+      id_of(tracer, INTERNED_CATEGORY, *kind->category ? kind->category : "program"));
+  protobuf_put_number(&tracer->part, EVENT_NAME_ID, name);
   if (span->amount) {
-    put_text(&tracer->detail, ANNOTATION_NAME, RESULT_BYTES_SENT_KEY);
-    put_number(&tracer->detail, ANNOTATION_NUMBER, span->amount);
-    put_message(&tracer->part, EVENT_ANNOTATION, &tracer->detail);
+    protobuf_put_text(&tracer->detail, ANNOTATION_NAME, RESULT_BYTES_SENT_KEY);
+    protobuf_put_number(&tracer->detail, ANNOTATION_NUMBER, span->amount);
+    protobuf_put_message(&tracer->part, EVENT_ANNOTATION, &tracer->detail);
   }
   add_event(tracer, kind->phase == EVENT_CALL ? TYPE_BEGIN : TYPE_INSTANT, span->start_ns);
 }

@@ -1,11 +1,11 @@
 // Tables for a person at a terminal.
 #include "report/formats/formats.h"
 
-#include "report/passes/curves.h"
-#include "report/passes/flame.h"
 #include "report/formats/grid.h"
+#include "report/passes/curves.h"
 #include "report/passes/summary.h"
 #include "report/passes/tables.h"
+#include "report/passes/tree.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,6 +18,7 @@ typedef struct {
   Names names;
   Grid grid;
   size_t width;
+  bool has_marked_calls;
 } Page;
 
 static size_t page_width(const Sink *sink, const Request *request) {
@@ -68,17 +69,24 @@ static void add_change(Page *page, bool is_heading, uint64_t now, uint64_t befor
   add_amount(page, metric, "before", is_heading ? NULL : &before);
 }
 
-static void add_metrics(Page *page, const Row *row, MetricSet metrics) {
+// With no `values`, these are the headings. Calls are marked if more were inlined, and so not
+// counted.
+static void add_metrics(Page *page, const uint64_t *values, MetricSet present, MetricSet metrics,
+                        bool has_inlined_code) {
   for (unsigned i = 0; i < page->layout->metrics.count; i++) {
     const Metric *metric = &page->layout->metrics.items[i];
     if (!(metrics >> i & 1))
       continue;
-    if (row && metric->derivation == IS_MEAN)
-      grid_add(&page->grid, CELL_NUMBER, "%.1f", row_mean(metric, row));
-    else if (row && metric->merging && !(row->present >> i & 1))
+    bool is_inlined = values && has_inlined_code && i == CALLS_COLUMN;
+    page->has_marked_calls |= is_inlined && values[i];
+    if (values && metric->derivation == IS_MEAN)
+      grid_add(&page->grid, CELL_NUMBER, "%.1f", metric_mean(metric, values));
+    else if (is_inlined)
+      grid_add(&page->grid, CELL_NUMBER, values[i] ? "%" PRIu64 "+" : "inlined", values[i]);
+    else if (values && (metric->merging || metric->is_sparse) && !(present >> i & 1))
       grid_add(&page->grid, CELL_NUMBER, "-");
     else
-      add_amount(page, metric, metric->heading, row ? &row->values[i] : NULL);
+      add_amount(page, metric, metric->heading, values ? &values[i] : NULL);
   }
 }
 
@@ -86,9 +94,9 @@ static void add_owner(Page *page, const Owner *owner, const char *heading) {
   char *label = owner ? owner_label(owner) : string_copy(heading);
   bool is_kernel = owner && owner->kind == BY_KERNEL;
   grid_add(&page->grid, CELL_NAME, "%s",
-           is_kernel
-               ? names_function(&page->names, &(Key){.function = owner->name, .category = no_text})
-               : label);
+           is_kernel ? names_function(&page->names,
+                                      &(Location){.function = owner->name, .category = no_text})
+                     : label);
   free(label);
 }
 
@@ -101,7 +109,7 @@ static void add_spread(Page *page, const Table *table, const Row *row) {
   add_owner(page, spread.most_in, "most in");
 }
 
-static void add_place(Page *page, const Key *key, unsigned parts) {
+static void add_place(Page *page, const Location *key, unsigned parts) {
   if (parts & PART_FUNCTION)
     grid_add(&page->grid, CELL_NAME, "%s", key ? names_function(&page->names, key) : "function");
   if (parts & PART_FILE)
@@ -112,22 +120,29 @@ static void add_place(Page *page, const Key *key, unsigned parts) {
              key ? key->line : 0);
 }
 
+static const char *label_of(Page *page, const Location *place) {
+  Location callee = location_of_kind(AT_CALL);
+  callee.function = place->label;
+  return page->layout->has_call_sites ? names_function(&page->names, &callee) : place->label;
+}
+
 static void add_row(Page *page, const Table *table, const Row *row) {
   uint64_t weight = row_weight(page->layout, row);
   if (page->results->base)
     add_change(page, !row, weight, row_weight(page->layout, row ? row->base : NULL));
   else if (table->metrics & page->layout->weight && layout_line_metric(page->layout) < 0)
-    add_share(page, !row, weight, table->weight);
-  add_metrics(page, row, table->metrics);
+    add_share(page, !row, weight, results_whole(page->results));
+  add_metrics(page, row ? row->values : NULL, row ? row->present : 0, table->metrics,
+              row && row->has_inlined_code);
   if (table->units.count)
     add_spread(page, table, row);
   if (table->parts & PART_OWNER)
-    add_owner(page, row ? row->key.owner : NULL, division_name(page->results->request->division));
+    add_owner(page, row ? row->owner : NULL, division_name(page->results->request->division));
   if (table->parts & PART_CATEGORY)
-    grid_add(&page->grid, CELL_TEXT, "%s", row ? category_name(row->key.category) : "category");
+    grid_add(&page->grid, CELL_TEXT, "%s", row ? location_category(row->place) : "category");
   if (table->parts & PART_LABEL)
-    grid_add(&page->grid, CELL_NAME, "%s", row ? row->key.label : page->layout->label);
-  add_place(page, row ? &row->key : NULL, table->parts);
+    grid_add(&page->grid, CELL_NAME, "%s", row ? label_of(page, row->place) : page->layout->label);
+  add_place(page, row ? row->place : NULL, table->parts);
   grid_end_row(&page->grid);
 }
 
@@ -153,44 +168,62 @@ static void append_table(Page *page, const Table *table) {
   text_printf(page->text, "\n%s\n", table->title);
   grid_append(page->text, &page->grid, page->width);
   append_rest(page, count > most ? count - most : 0, "rows");
+  if (page->has_marked_calls)
+    text_append(page->text,
+                "  (+ marks a function that also ran inlined, where no call is counted)\n");
+  page->has_marked_calls = false;
 }
 
 typedef struct {
-  Flame flame;
+  Tree tree;
   MetricSet metrics;
+  bool has_lines_of_calls;
   // Lighter branches are only counted.
   uint64_t least;
   size_t hidden;
-} Tree;
+} TreeView;
 
-static uint64_t size_of(const FlameWeights *weights) {
-  return weights->total[0] > weights->total[1] ? weights->total[0] : weights->total[1];
+static uint64_t size_of(const Node *node) {
+  return node->total[0] > node->total[1] ? node->total[0] : node->total[1];
+}
+
+static void add_line_of_call(Page *page, const TreeView *view, const Node *node) {
+  const Location *place = node->place;
+  if (!node->parent)
+    grid_add(&page->grid, CELL_NAME, view->tree.kind == TREE_OF_CALLERS ? "calls at" : "called at");
+  else
+    grid_add(&page->grid, CELL_NAME, place->call_line ? "%s:%u" : "%s",
+             place->call_line ? names_path(&page->names, place->call_file) : "", place->call_line);
 }
 
 // The root stands for the heading.
-static void add_node(Page *page, Tree *tree, const Row *node, int depth) {
-  bool is_heading = node == &tree->flame.root;
-  const uint64_t *total = flame_weights(&tree->flame, node)->total;
+static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
+  bool is_heading = !node->parent;
   if (page->results->base)
-    add_change(page, is_heading, total[0], total[1]);
+    add_change(page, is_heading, node->total[0], node->total[1]);
   else
-    add_share(page, is_heading, total[0], flame_weights(&tree->flame, &tree->flame.root)->total[0]);
-  if (!tree->metrics)
-    add_amount(page, layout_weight_metric(page->layout), "total", is_heading ? NULL : &total[0]);
-  add_metrics(page, is_heading ? NULL : node, tree->metrics);
-  char *label = is_heading ? string_copy("function") : flame_label(&tree->flame, node, false);
-  grid_add(&page->grid, CELL_NAME, "%*s%s", 2 * depth, "", label);
+    add_share(page, is_heading, node->total[0], results_whole(page->results));
+  if (!view->metrics)
+    add_amount(page, layout_weight_metric(page->layout), "total",
+               is_heading ? NULL : &node->total[0]);
+  add_metrics(page, is_heading ? NULL : node->values, node->present, view->metrics,
+              node->is_inlined);
+  char *label = is_heading ? string_copy("function") : tree_label(&view->tree, node, false);
+  grid_add(&page->grid, CELL_NAME, "%*s%s%s", 2 * depth, "", label,
+           node->is_inlined && !(view->metrics >> CALLS_COLUMN & 1) ? " (inlined)" : "");
   free(label);
+  if (view->has_lines_of_calls)
+    add_line_of_call(page, view, node);
   grid_end_row(&page->grid);
 }
 
-static void add_branches(Page *page, Tree *tree, const Row *node, int depth) {
+static void add_branches(Page *page, TreeView *view, const Node *node, int depth) {
   FOR_EACH (child, &node->children)
-    if (size_of(flame_weights(&tree->flame, *child)) < tree->least) {
-      tree->hidden++;
-    } else {
-      add_node(page, tree, *child, depth);
-      add_branches(page, tree, *child, depth + 1);
+    if (size_of(*child) < view->least) {
+      view->hidden++;
+    } else if (size_of(*child) || !string_equals((*child)->place->function, RESULT_UNKNOWN)) {
+      add_node(page, view, *child, depth);
+      add_branches(page, view, *child, depth + 1);
     }
 }
 
@@ -199,42 +232,48 @@ static int compare_sizes(const void *left, const void *right) {
 }
 
 // A branch is never heavier than the one that it grows from, so the heaviest ones form a tree.
-static uint64_t least_shown(const Flame *flame, size_t top) {
-  if (top == 0 || flame->nodes.rows.count <= top)
+static uint64_t least_shown(const Tree *tree, size_t top) {
+  if (top == 0 || tree->nodes.count - 1 <= top)
     return 0;
   VECTOR(uint64_t) sizes = {0};
-  FOR_EACH (node, &flame->nodes.rows)
-    vector_push(&sizes, size_of(flame_weights(flame, *node)));
+  FOR_EACH_IN_POOL (const Node, node, &tree->nodes)
+    vector_push(&sizes, size_of(node));
   vector_sort(&sizes, compare_sizes);
-  uint64_t least = sizes.count >= top ? sizes.items[top - 1] : 0;
+  uint64_t least = sizes.count > top ? sizes.items[top] : 0;
   vector_finish(&sizes);
   return least ? least : 1;
 }
 
 static void append_tree(Page *page) {
-  Tree tree = {0};
-  flame_init(&tree.flame, page->results);
-  tree.least = least_shown(&tree.flame, page->results->request->top);
-  bool has_inclusive = false;
-  FOR_EACH (metric, &page->layout->metrics)
-    has_inclusive |= metric->is_inclusive;
-  FOR_EACH (node, &tree.flame.nodes.rows)
-    tree.metrics |= has_inclusive ? (*node)->present : 0;
-  add_node(page, &tree, &tree.flame.root, 0);
-  add_branches(page, &tree, &tree.flame.root, 0);
-  text_append(page->text, page->layout->kind == RECORDS_BY_SITE ? "\nPlaces\n" : "\nCall paths\n");
+  const Request *request = page->results->request;
+  TreeView view = {0};
+  tree_init(&view.tree, page->results, request->shows_callers ? TREE_OF_CALLERS : TREE_OF_CALLS);
+  view.least = least_shown(&view.tree, request->top);
+  FOR_EACH_IN_POOL (const Node, node, &view.tree.nodes) {
+    view.metrics |= layout_inclusive_metrics(page->layout) ? node->present : 0;
+    view.has_lines_of_calls |= node->place->call_line != 0;
+  }
+  add_node(page, &view, view.tree.root, 0);
+  add_branches(page, &view, view.tree.root, 0);
+  text_append(page->text, page->layout->kind == RECORDS_BY_SITE ? "\nPlaces\n"
+                          : request->shows_callers              ? "\nCallers\n"
+                                                                : "\nCall paths\n");
   grid_append(page->text, &page->grid, page->width);
-  append_rest(page, tree.hidden, "branches");
-  flame_finish(&tree.flame);
+  append_rest(page, view.hidden, "branches");
+  tree_finish(&view.tree);
 }
 
-static void append_place(Page *page, const char *lead, const Key *place) {
+static void append_place(Page *page, const char *lead, const Location *place) {
   text_append(page->text, lead);
   text_append_name(page->text, names_function(&page->names, place), "");
   text_append(page->text, ", ");
   text_append_name(page->text, names_path(&page->names, place->file), "");
   if (place->line)
     text_printf(page->text, ":%u", place->line);
+}
+
+static bool is_same_line(const Location *left, const Location *right) {
+  return left->function == right->function && left->line == right->line;
 }
 
 static void append_findings(Page *page) {
@@ -246,7 +285,8 @@ static void append_findings(Page *page) {
                 (*finding)->count == 1 ? "" : "s");
     append_place(page, "\n    at ", &(*finding)->place);
     FOR_EACH (call, &(*finding)->path)
-      append_place(page, "\n    in ", call);
+      if (!is_same_line(call, &(*finding)->place) || call != (*finding)->path.items)
+        append_place(page, "\n    in ", call);
     text_append(page->text, "\n");
   }
 }

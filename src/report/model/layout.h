@@ -3,7 +3,8 @@
 #define REPORT_MODEL_LAYOUT_H
 
 #include "abi/shape.h"
-#include "report/read/reader.h"
+#include "support/map.h"
+#include "support/text.h"
 
 // A tool's own columns, those that the core adds, and those that are derived from them.
 enum { MOST_METRICS = MOST_COLUMNS + 5 };
@@ -27,6 +28,8 @@ typedef struct {
   bool is_time;
   // Not every record has it.
   bool is_optional;
+  // Where no record has it, it is not known, and so is not shown as 0.
+  bool is_sparse;
   // The result's layout lacks it, and tables have it only if some record does.
   bool is_extra;
   // A caller's value holds those of its callees.
@@ -37,19 +40,10 @@ typedef struct {
   unsigned source, divisor;
 } Metric;
 
-// The parts of a key that can tell rows apart.
-enum {
-  PART_FUNCTION = 1,
-  PART_FILE = 2,
-  PART_LINE = 4,
-  PART_LABEL = 8,
-  PART_CATEGORY = 16,
-  PART_OWNER = 32
-};
-
 typedef struct {
   // As a JSON key.
   const char *name;
+  // PART_FUNCTION and its kin.
   unsigned parts;
   MetricSet metrics;
   // It is made of the lines that were sampled.
@@ -66,6 +60,10 @@ typedef struct {
   } metrics;
   // The metrics whose sum orders rows, shades lines and sizes the flame graph.
   MetricSet weight;
+  // The metric that orders rows though it has no sum, plus 1; or 0.
+  unsigned order;
+  // The label of a site names the function that it calls.
+  bool has_call_sites;
   // The key that further divides a line's counts, or null.
   const char *label;
   VECTOR(TableLayout) tables;
@@ -76,9 +74,8 @@ typedef struct {
   StringMap strings;
 } Layout;
 
-// `result` is the object that holds it. One that was written before results had layouts gets that
-// of its tool. Problems are fatal.
-Layout layout_read(const Reader *reader, const cJSON *result);
+// It has its key and its heading. `unit` may be null.
+Metric layout_name_metric(Layout *layout, const char *key, const char *unit);
 // Finds or adds an extra metric, and returns its position. Having no room for it is fatal.
 unsigned layout_add_extra(Layout *layout, const char *key);
 // Whether the records of one can be added to those of the other.
@@ -89,6 +86,15 @@ int layout_find(const Layout *layout, const char *key);
 int layout_line_metric(const Layout *layout);
 // The first of those that make up the weight, or null.
 const Metric *layout_weight_metric(const Layout *layout);
+// Those that are inclusive.
+MetricSet layout_inclusive_metrics(const Layout *layout);
+bool layout_has_sampled_lines(const Layout *layout);
+// Makes the metric the weight, or at least the order of rows. False if there is no such metric.
+bool layout_choose_metric(Layout *layout, const char *key);
+// Merges each value that is present, as its metric says.
+void layout_add_values(const Layout *layout, uint64_t *sums, MetricSet *present_in_sums,
+                       const uint64_t *values, MetricSet present);
+uint64_t layout_weight(const Layout *layout, const uint64_t *values);
 void layout_finish(Layout *layout);
 
 #endif

@@ -2,11 +2,13 @@
 #ifndef REPORT_MODEL_REQUEST_H
 #define REPORT_MODEL_REQUEST_H
 
-#include "support/text.h"
+#include "support/regex.h"
 
 typedef enum { UNDIVIDED, BY_PROCESS, BY_RANK, BY_THREAD, BY_KERNEL } Division;
 // From BY_PROCESS on.
 #define DIVISION_NAMES "process rank thread kernel"
+
+typedef VECTOR(Regex *) Regexes;
 
 typedef struct {
   // Null for all.
@@ -14,11 +16,25 @@ typedef struct {
   Division division;
   // The most rows of a table; 0 for all.
   size_t top;
-  bool shows_tree, has_full_names;
+  bool shows_tree, shows_callers, has_full_names, has_no_inlines;
+  // The key of the column that weighs rows, or null for each tool's own.
+  const char *metric;
+  // Only paths through a function that matches one of these are wanted, unless there is none.
+  Regexes focuses;
+  // These move the border of the user's own code, and the flag removes it.
+  Regexes included, excluded;
+  bool has_all_files;
   // Each is OLD=NEW, for the start of a path.
   Strings moves;
   // Files and folders that a page may hold, whatever they are.
   Strings embedded;
 } Request;
+
+static inline bool regexes_match(const Regexes *regexes, const char *subject) {
+  FOR_EACH (regex, regexes)
+    if (regex_matches(*regex, subject))
+      return true;
+  return false;
+}
 
 #endif

@@ -11,8 +11,10 @@ Results *report_section(Report *report, const char *tool, Layout *layout) {
   results->tool = string_copy(tool);
   results->request = report->request;
   results->layout = *layout;
-  results->root.key = key_reduce((Key){0}, 0);
-  // That a line ran is nobody's load.
+  results->mappings = (Pool){sizeof(Mapping), .item_size = sizeof(Mapping)};
+  results->pending = results->profile = profile_create(&results->layout, layout->metrics.count);
+  results->shares = profile_create(&results->layout, 1);
+  // Coverage and experiments are not broken down by thread.
   results->lacks_shares = layout_line_metric(layout) >= 0 || layout->has_experiments;
   vector_push(report, results);
   for (Results **at = vector_last(report); at != report->items && strcmp(at[-1]->tool, tool) > 0;
@@ -43,33 +45,11 @@ const char *results_intern_path(Results *results, const char *path) {
   return results_intern(results, path);
 }
 
-const Owner *results_owner(const Results *results, const Owner *thread) {
-  Division division = results->request->division;
-  return division == UNDIVIDED || division == BY_KERNEL ? NULL : owner_widen(thread, division);
-}
-
-// Threads are compared only if they are asked for, or all of one process.
-void results_add_share(Results *results, Records *records, Key place, const Owner *thread,
-                       uint64_t weight) {
-  enum { MOST_SHARES = 1 << 22 };
-  if (!weight || results->lacks_shares)
-    return;
-  bool needs_thread = results->request->division == BY_THREAD || !thread->process->number;
-  const Owner *owner = needs_thread ? thread : thread->process->as_process;
-  place.owner = NULL;
-  Row *row = row_set_get(&records->shared, NULL, place);
-  if (row->shares.count && vector_last(&row->shares)->owner == owner) {
-    vector_last(&row->shares)->weight += weight;
-    return;
-  }
-  vector_push(&row->shares, (Share){owner, weight});
-  if (++results->share_count < MOST_SHARES)
-    return;
-  diagnose(SEVERITY_WARNING,
-           "the results of %s are too many to give the least and the most of each row\n"
-           "Report on fewer of them.",
-           results->tool);
-  results->lacks_shares = true;
+unsigned results_add_metric(Results *results, const char *key) {
+  unsigned position = layout_add_extra(&results->layout, key);
+  profile_widen(&results->pending);
+  profile_widen(&results->profile);
+  return position;
 }
 
 static void results_free(Results *results) {
@@ -79,13 +59,11 @@ static void results_free(Results *results) {
   }
   vector_finish(&results->findings);
   string_map_finish(&results->findings_by_key);
-  RowSet *sets[] = {&results->records.set, &results->records.shared, &results->sampled_lines.set,
-                    &results->sampled_lines.shared};
-  FOR_EACH_IN_ARRAY (set, sets)
-    row_set_finish(*set);
-  vector_finish(&results->root.children);
-  vector_finish(&results->samples);
-  map_finish(&results->lost_objects);
+  Profile *profiles[] = {&results->pending, &results->profile, &results->shares};
+  FOR_EACH_IN_ARRAY (profile, profiles)
+    profile_finish(*profile);
+  pool_finish(&results->mappings);
+  vector_finish(&results->lost_objects);
   spool_finish(&results->events);
   owners_finish(&results->owners);
   string_map_finish(&results->strings);

@@ -2,62 +2,53 @@
 #ifndef REPORT_MODEL_RESULTS_H
 #define REPORT_MODEL_RESULTS_H
 
-#include "report/model/rows.h"
+#include "report/model/profile.h"
 #include "report/model/spool.h"
 
 typedef struct {
   // Its label is the message, from the first process that had it.
-  Key place;
+  Location place;
   const char *format;
   uint64_t count;
-  // The open calls, innermost first.
-  VECTOR(Key) path;
+  // Innermost first, each at the line that it was running.
+  Locations path;
 } Finding;
-
-typedef struct {
-  // One for each distinct place, or for each distinct path.
-  RowSet set;
-  // One for each distinct place, with who had how much of its weight.
-  RowSet shared;
-} Records;
-
-// Time that a path spent at an address, until that is looked up.
-typedef struct {
-  Row *path;
-  const Owner *thread;
-  const char *object;
-  uint32_t address, modified;
-  uint64_t nanoseconds;
-} Sample;
 
 typedef struct Results {
   char *tool;
   const Request *request;
   Layout layout;
   StringMap strings;
+  Pool mappings;
   Owners owners;
-  Records records, sampled_lines;
-  Row root;
-  VECTOR(Sample) samples;
-  // The objects that have been warned of.
-  Map lost_objects;
+  // What has been read since the passes last ran. Its owners are threads or kernels; or a process,
+  // for the part of a site's values that its threads' shares do not explain.
+  Profile pending;
+  // What the passes have made of all before that. Its owners are those of the request's division.
+  Profile profile;
+  // Who had how much of the weight. Records have only that one value, and only the end of a path.
+  Profile shares;
   Spool events;
   VECTOR(Finding *) findings;
   StringMap findings_by_key;
-  uint64_t dropped, process_count;
+
+  // The sum of each metric over the whole run, with what the request has left out.
+  uint64_t wholes[MOST_METRICS];
+  // The part of the weight that is our own code's, and that which could not be sampled.
+  uint64_t overhead, unsampled;
+  ResultTotals totals;
+  uint64_t process_count;
   // The processes that were killed, or are still running.
   uint64_t unfinished_count;
-  // See RESULT_MIXED_KEY.
-  bool saw_mixed_code;
   bool is_sampled;
-  uint64_t sample_count;
+  // The files that ran, and cannot be read as they were.
+  VECTOR(const char *) lost_objects;
   // Of the first result that said, and whether another has said otherwise.
   const char *program;
   uint64_t build;
   bool mixes_builds;
-  // Who had what is not known, or would take too much memory.
+  // There are no values for each thread: they are missing, or too many to keep.
   bool lacks_shares;
-  size_t share_count;
   // What they are compared with, or null.
   const struct Results *base;
 } Results;
@@ -77,10 +68,11 @@ void report_finish(Report *report);
 const char *results_intern(Results *results, const char *text);
 // The same for a path, which may have moved.
 const char *results_intern_path(Results *results, const char *path);
-// What keys have for this thread's records, as the report is divided.
-const Owner *results_owner(const Results *results, const Owner *thread);
-// Notes that the thread had this much of the place's weight.
-void results_add_share(Results *results, Records *records, Key place, const Owner *thread,
-                       uint64_t weight);
+// Finds or adds an extra metric, and returns its position. Records move.
+unsigned results_add_metric(Results *results, const char *key);
+
+static inline uint64_t results_whole(const Results *results) {
+  return layout_weight(&results->layout, results->wholes);
+}
 
 #endif

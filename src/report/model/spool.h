@@ -28,6 +28,7 @@ typedef struct {
   // Sorted runs, which are all as long but for the last.
   FILE *file;
   uint64_t count, earliest_ns;
+  bool has_bytes_sent;
   // From names to lists of their kinds.
   Map kinds_by_name;
   VECTOR(struct KindEntry *) kinds;

@@ -13,8 +13,7 @@ typedef struct {
   uint64_t count;
 } Estimate;
 
-static Estimate estimate(const Row *sums) {
-  const uint64_t *values = sums->values;
+static Estimate estimate(const uint64_t *values) {
   double count = (double)values[__INSTRUMENTOR_EXPERIMENTS],
          progress = (double)values[__INSTRUMENTOR_PIECES],
          time = (double)values[__INSTRUMENTOR_TIME];
@@ -77,40 +76,51 @@ static int compare_curves(const void *left_item, const void *right_item) {
 }
 
 // A label is such as "speed-up (25)".
-static unsigned speed_up_of(const Row *row) {
-  const char *number = strrchr(row->key.label, '(');
+static unsigned speed_up_of(const Location *place) {
+  const char *number = strrchr(place->label, '(');
   return number ? (unsigned)strtoul(number + 1, NULL, 10) : 0;
+}
+
+static Curve *curve_at(Curves *curves, Map *positions, const Path *place) {
+  if (!map_get(positions, place)) {
+    vector_push(curves, (Curve){.place = *place->location});
+    map_put(positions, place, map_number(curves->count));
+  }
+  return &curves->items[(uintptr_t)map_get(positions, place) - 1];
 }
 
 Curves curves_build(const Results *results) {
   const Layout *layout = &results->layout;
-  RowSet sums = {0};
-  Row places = {0}, unchanged = {0};
-  FOR_EACH (record, &results->records.set.rows) {
-    Key key = (*record)->key;
-    Row *place =
-        speed_up_of(*record)
-            ? row_set_get(&sums, &places, key_reduce(key, PART_FUNCTION | PART_FILE | PART_LINE))
-            : NULL;
-    row_add(layout, place ? row_set_get(&sums, place, key_reduce(key, PART_LABEL)) : &unchanged,
-            *record);
+  // Each speed-up is a path under its place.
+  Profile sums = profile_create(layout, layout->metrics.count);
+  uint64_t unchanged[MOST_METRICS] = {0};
+  FOR_EACH_IN_POOL (const Record, record, &results->profile.records) {
+    const Location *site = record->path->location;
+    Location place = location_reduce(site, PART_FUNCTION | PART_FILE | PART_LINE),
+             speed_up = location_reduce(site, PART_LABEL);
+    if (speed_up_of(site))
+      profile_add(&sums, profile_path(&sums, profile_path(&sums, NULL, &place), &speed_up), NULL,
+                  &results->profile, record);
+    else
+      layout_add_values(layout, unchanged, &(MetricSet){0}, record->values, record->present);
   }
-  Estimate baseline = estimate(&unchanged);
+  Estimate baseline = estimate(unchanged);
   Curves curves = {.baseline_experiments = baseline.period > 0 ? baseline.count : 0};
-  FOR_EACH (place, &places.children) {
-    Curve curve = {.place = (*place)->key};
-    FOR_EACH (row, &(*place)->children)
-      if (curves.baseline_experiments && estimate(*row).count)
-        vector_push(&curve.points, point_of(speed_up_of(*row), estimate(*row), baseline));
-    if (!curve.points.count)
+  Map positions = {0};
+  FOR_EACH_IN_POOL (const Record, sum, &sums.records) {
+    if (!curves.baseline_experiments || !estimate(sum->values).count)
       continue;
-    vector_sort(&curve.points, compare_points);
-    fit_line(&curve);
-    vector_push(&curves, curve);
+    Curve *curve = curve_at(&curves, &positions, sum->path->caller);
+    vector_push(&curve->points,
+                point_of(speed_up_of(sum->path->location), estimate(sum->values), baseline));
+  }
+  FOR_EACH (curve, &curves) {
+    vector_sort(&curve->points, compare_points);
+    fit_line(curve);
   }
   vector_sort(&curves, compare_curves);
-  vector_finish(&places.children);
-  row_set_finish(&sums);
+  map_finish(&positions);
+  profile_finish(&sums);
   return curves;
 }
 

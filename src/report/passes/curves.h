@@ -13,7 +13,7 @@ typedef struct {
 } Point;
 
 typedef struct {
-  Key place;
+  Location place;
   VECTOR(Point) points;
   uint64_t experiments;
   // The gain for each percent of speed-up, of the straight line that fits best.

@@ -1,6 +1,7 @@
 #include "report/passes/diff.h"
 
 #include "report/passes/names.h"
+#include "support/diagnostic.h"
 #include "support/file.h"
 
 #include <inttypes.h>
@@ -40,7 +41,7 @@ typedef struct {
   StringMap first_lines;
 } Side;
 
-static void *first_line(Side *side, const Key *key, unsigned candidate) {
+static void *first_line(Side *side, const Location *key, unsigned candidate) {
   char *name = string_format("%p %p", (const void *)key->function, (const void *)key->file);
   void *line = string_map_get(&side->first_lines, name);
   if (candidate && (!line || candidate < (uintptr_t)line))
@@ -51,11 +52,9 @@ static void *first_line(Side *side, const Key *key, unsigned candidate) {
 
 static Side side_of(const Results *results, StringMap *strings, bool has_lines) {
   Side side = {.names = names_of(results, strings)};
-  const RowSet *sets[] = {&results->records.set, &results->sampled_lines.set};
-  FOR_EACH_IN_ARRAY (set, sets)
-    FOR_EACH (row, &(*set)->rows)
-      if (has_lines)
-        first_line(&side, &(*row)->key, (*row)->key.line);
+  FOR_EACH_IN_POOL (const Location, location, &results->profile.locations)
+    if (has_lines)
+      first_line(&side, location, location->line);
   return side;
 }
 
@@ -70,7 +69,8 @@ static void append_owner(Text *text, const Owner *owner) {
     text_printf(text, "%" PRId64 " %s", owner->process ? owner->process->rank : 0, owner->name);
 }
 
-static char *identity_of(Side *side, const Key *key, Round round) {
+static char *identity_of(Side *side, const Row *row, Round round) {
+  const Location *key = row->place;
   const char *files[ROUND_COUNT] = {names_file(&side->names, key->file), path_base_name(key->file),
                                     path_base_name(key->file), ""};
   uintptr_t first = (uintptr_t)first_line(side, key, 0);
@@ -79,7 +79,7 @@ static char *identity_of(Side *side, const Key *key, Round round) {
               round == BY_SHORT_NAME ? names_short(&side->names, key) : key->function,
               *key->function ? files[round] : files[round != BY_DISTINCT_FILE], key->label,
               key->category, first ? key->line - (unsigned)first : 0);
-  append_owner(&identity, key->owner);
+  append_owner(&identity, row->owner);
   return text_release(&identity);
 }
 
@@ -91,13 +91,13 @@ static void match_round(RowSet *rows, const RowSet *base, Side sides[2], Map *ta
     Row *row = base->rows.items[i];
     if (map_get(taken, row))
       continue;
-    char *identity = identity_of(&sides[1], &row->key, round);
+    char *identity = identity_of(&sides[1], row, round);
     map_put(&next, row, string_map_get(&waiting, identity));
     string_map_put(&waiting, identity, row);
     free(identity);
   }
   FOR_EACH (row, &rows->rows) {
-    char *identity = (*row)->base ? NULL : identity_of(&sides[0], &(*row)->key, round);
+    char *identity = (*row)->base ? NULL : identity_of(&sides[0], *row, round);
     Row *match = identity ? string_map_get(&waiting, identity) : NULL;
     if (match) {
       (*row)->base = match;
@@ -119,7 +119,7 @@ void diff_match(RowSet *rows, const RowSet *base, const Results *results, bool h
     match_round(rows, base, sides, &taken, round);
   FOR_EACH (row, &base->rows)
     if (!map_get(&taken, *row))
-      row_set_get(rows, NULL, (*row)->key)->base = *row;
+      row_set_get(rows, row_set_place(rows, (*row)->place, ~0U), (*row)->owner)->base = *row;
   map_finish(&taken);
   FOR_EACH_IN_ARRAY (side, sides)
     side_finish(side);

@@ -4,6 +4,7 @@
 #define REPORT_PASSES_DIFF_H
 
 #include "report/model/results.h"
+#include "report/passes/rows.h"
 
 // Gives each section its base. It is fatal if none has one.
 void diff_pair_sections(Report *report, const Report *base);

@@ -1,7 +1,10 @@
 #include "report/passes/names.h"
 
+#include "report/passes/origins.h"
 #include "report/passes/short_name.h"
 #include "support/file.h"
+
+#include <ctype.h>
 
 typedef VECTOR(const char *) Paths;
 
@@ -34,54 +37,132 @@ static void find_file_names(Names *names, Paths *paths) {
 }
 
 static bool is_of_system(const char *path) {
-  return *path != '/' || string_starts_with(path, "/usr/") || string_starts_with(path, "/rustc/");
+  return *path != '/' || file_is_foreign(path) || object_is_of_system(path);
 }
 
-static void add_files(Names *names, Paths *paths, Text *root, const RowSet *set) {
-  FOR_EACH (row, &set->rows) {
-    const char *path = (*row)->key.file;
-    if (!*path || map_get(&names->file_names, path))
-      continue;
-    map_put(&names->file_names, path, (void *)path);
-    vector_push(paths, path);
-    if (is_of_system(path) || *(*row)->key.category)
-      continue;
-    if (!root->length)
-      text_append(root, path);
-    while (root->data[root->length - 1] != '/' || strncmp(root->data, path, root->length) != 0)
-      root->data[--root->length] = '\0';
+static void add_file(Names *names, Paths *paths, Text *root, const char *path, bool is_source) {
+  if (!*path || map_get(&names->file_names, path))
+    return;
+  map_put(&names->file_names, path, (void *)path);
+  vector_push(paths, path);
+  if (is_of_system(path) || !is_source)
+    return;
+  if (!root->length)
+    text_append(root, path);
+  while (root->data[root->length - 1] != '/' || strncmp(root->data, path, root->length) != 0)
+    root->data[--root->length] = '\0';
+}
+
+typedef struct {
+  const char *short_name, *function;
+} Naming;
+
+static int compare_namings(const void *left_item, const void *right_item) {
+  const Naming *left = left_item, *right = right_item;
+  int order = strcmp(left->short_name, right->short_name);
+  return order ? order : strcmp(left->function, right->function);
+}
+
+static bool is_in_word(char letter) {
+  return isalnum((unsigned char)letter) || letter == '_' || letter & 0x80;
+}
+
+// Each gets the whole words in which its full name differs from the others, as in "sum<double>".
+static void tell_apart(Names *names, const Naming *first, const Naming *end) {
+  enum { LONGEST_DIFFERENCE = 40 };
+  const char *model = first->function;
+  size_t start = 0, ending = strlen(model);
+  while (model[start] && model[start] == end[-1].function[start])
+    start++;
+  while (start && is_in_word(model[start - 1]))
+    start--;
+  for (const Naming *each = first; each != end; each++) {
+    size_t same = common_ending(model + start, each->function + start);
+    ending = same < ending ? same : ending;
   }
+  while (ending && is_in_word(model[strlen(model) - ending]))
+    ending--;
+  bool are_arguments = start && model[start - 1] == '<' && model[strlen(model) - ending] == '>';
+  for (const Naming *each = first; each != end; each++) {
+    size_t length = strlen(each->function) - start - ending;
+    char *name = length > LONGEST_DIFFERENCE
+                     ? string_format("%s [#%td]", each->short_name, each - first + 1)
+                     : string_format(!length         ? "%s"
+                                     : are_arguments ? "%s<%.*s>"
+                                                     : "%s [%.*s]",
+                                     each->short_name, (int)length, each->function + start);
+    map_put(&names->distinct_names, each->function,
+            (void *)string_map_intern(names->strings, name));
+    free(name);
+  }
+}
+
+static void find_namesakes(Names *names, const Profile *profile) {
+  VECTOR(Naming) namings = {0};
+  Map seen = {0}, files = {0};
+  FOR_EACH_IN_POOL (const Location, place, &profile->locations) {
+    if (!*place->function || *place->category)
+      continue;
+    if (!map_get(&seen, place->function))
+      vector_push(&namings, (Naming){names_short(names, place), place->function});
+    map_put(&seen, place->function, names);
+    const char *file = map_get(&files, place->function);
+    if (place->kind == AT_CALL && file && file != place->file)
+      map_put(&names->namesakes, place->function, names);
+    if (place->kind == AT_CALL)
+      map_put(&files, place->function, (void *)place->file);
+  }
+  vector_sort(&namings, compare_namings);
+  for (size_t first = 0, end = 0; first < namings.count; first = end) {
+    while (end < namings.count && namings.items[end].short_name == namings.items[first].short_name)
+      end++;
+    if (end - first > 1)
+      tell_apart(names, namings.items + first, namings.items + end);
+  }
+  vector_finish(&namings);
+  map_finish(&seen);
+  map_finish(&files);
 }
 
 Names names_of(const Results *results, StringMap *strings) {
   Names names = {strings, .are_full = results->request->has_full_names};
   Paths paths = {0};
   Text root = {0};
-  add_files(&names, &paths, &root, &results->records.set);
-  add_files(&names, &paths, &root, &results->sampled_lines.set);
+  FOR_EACH_IN_POOL (const Location, place, &results->profile.locations) {
+    add_file(&names, &paths, &root, place->file,
+             !*place->category && *place->function != '[' && (place->line || !place->origin));
+    add_file(&names, &paths, &root, place->call_file, true);
+  }
   find_file_names(&names, &paths);
+  find_namesakes(&names, &results->profile);
   names.root = string_map_intern(strings, root.length > 1 && !names.are_full ? root.data : "");
   text_finish(&root);
   vector_finish(&paths);
   return names;
 }
 
-const char *names_short(Names *names, const Key *key) {
-  // A region's name is the user's own text.
-  if (!*key->function || string_is_one_of(key->category, "region kokkos openmp"))
-    return key->function;
-  const char *name = map_get(&names->short_names, key->function);
+const char *names_short(Names *names, const Location *place) {
+  if (!*place->function || location_is_region(place))
+    return place->function;
+  const char *name = map_get(&names->short_names, place->function);
   if (!name) {
-    char *made = short_name(key->function);
+    char *made = short_name(place->function);
     name = string_map_intern(names->strings, made);
-    map_put(&names->short_names, key->function, (void *)name);
+    map_put(&names->short_names, place->function, (void *)name);
     free(made);
   }
   return name;
 }
 
-const char *names_function(Names *names, const Key *key) {
-  return names->are_full ? key->function : names_short(names, key);
+const char *names_function(Names *names, const Location *place) {
+  if (names->are_full)
+    return place->function;
+  const char *name = *place->category ? NULL : map_get(&names->distinct_names, place->function);
+  return name ? name : names_short(names, place);
+}
+
+bool names_needs_file(const Names *names, const Location *place) {
+  return place->kind == AT_CALL && !*place->category && map_get(&names->namesakes, place->function);
 }
 
 const char *names_file(const Names *names, const char *path) {
@@ -98,6 +179,8 @@ const char *names_path(const Names *names, const char *path) {
 void names_finish(Names *names) {
   map_finish(&names->short_names);
   map_finish(&names->file_names);
+  map_finish(&names->distinct_names);
+  map_finish(&names->namesakes);
 }
 
 void text_append_name(Text *text, const char *name, const char *reserved) {

@@ -8,16 +8,25 @@
 typedef struct {
   StringMap *strings;
   bool are_full;
+  // JSON then has the name that people read too.
+  bool are_for_page;
   Map short_names, file_names;
+  // From functions whose short name is another's too, to names that tell them apart.
+  Map distinct_names;
+  // The functions whose names are in more than one file.
+  Map namesakes;
   // The folder that holds the program's own sources, with its slash; or "".
   const char *root;
 } Names;
 
 // `strings` may be any map.
 Names names_of(const Results *results, StringMap *strings);
-const char *names_short(Names *names, const Key *key);
-// Short, unless full names are asked for.
-const char *names_function(Names *names, const Key *key);
+const char *names_short(Names *names, const Location *place);
+// Short, but with enough of the rest to tell it from other functions; unless full names are asked
+// for.
+const char *names_function(Names *names, const Location *place);
+// Whether it is a call of a function that has a namesake in another file.
+bool names_needs_file(const Names *names, const Location *place);
 // As few of its last parts as tell it from the other files.
 const char *names_file(const Names *names, const char *path);
 // From the root, if it lies there.

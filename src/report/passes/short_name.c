@@ -1,5 +1,6 @@
 #include "report/passes/short_name.h"
 
+#include "abi/rust_names.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -62,34 +63,54 @@ static bool is_word_letter(char letter) {
 
 static const char *append_short(Text *name, const char *cursor, const char *end);
 
+// Outside all inner brackets; or `end`.
+static const char *find_word(const char *cursor, const char *end, const char *word) {
+  while (cursor < end && !string_starts_with(cursor, word))
+    cursor = *cursor == '<' ? skip_brackets(cursor) : cursor + 1;
+  return cursor < end ? cursor : end;
+}
+
+static void append_type(Text *name, const char *start, const char *end) {
+  Text type = {0};
+  append_short(&type, start, end);
+  if (type.length)
+    text_append(name, type.data);
+  else if (start < end)
+    text_append_bytes(name, start, (size_t)(end - start));
+  text_finish(&type);
+}
+
 // Rust's <Type as Trait>::method is Type::method.
 static const char *take_qualified_type(Text *name, const char *cursor) {
-  const char *after = skip_brackets(cursor), *end = ++cursor;
-  while (end < after - 1 && !string_starts_with(end, " as "))
-    end = *end == '<' ? skip_brackets(end) : end + 1;
-  Text type = {0};
-  append_short(&type, cursor, end);
-  text_printf(name, "%.*s", type.length ? (int)type.length : (int)(end - cursor),
-              type.length ? type.data : cursor);
-  text_finish(&type);
+  const char *after = skip_brackets(cursor);
+  append_type(name, cursor + 1, find_word(cursor + 1, after - 1, " as "));
+  return after;
+}
+
+// So are <impl Trait for Type>::method and <impl Type>::method.
+static const char *take_type_of_impl(Text *name, const char *cursor) {
+  const char *after = skip_brackets(cursor), *start = cursor + strlen("<impl "),
+             *word = find_word(start, after - 1, " for ");
+  append_type(name, word < after - 1 ? word + strlen(" for ") : start, after - 1);
   return after;
 }
 
 static const char *append_short(Text *name, const char *cursor, const char *end) {
-  enum { RUST_HASH_DIGITS = 16 };
   while (cursor < end) {
     bool starts_word = !name->length || !is_word_letter(name->data[name->length - 1]);
     if (skip(&cursor, "(anonymous namespace)::") ||
         (starts_word && (skip(&cursor, "__1::") || skip(&cursor, "__cxx11::"))))
       continue;
-    if (string_starts_with(cursor, "::h") &&
-        strspn(cursor + strlen("::h"), "0123456789abcdef") == RUST_HASH_DIGITS) {
-      cursor += strlen("::h") + RUST_HASH_DIGITS;
+    if (rust_hash_is_at(cursor)) {
+      cursor += RUST_HASH_LENGTH;
     } else if (starts_word && string_starts_with(cursor, "operator") &&
                !is_word_letter(cursor[strlen("operator")])) {
       cursor = take_operator(name, cursor + strlen("operator"));
     } else if (*cursor == '<' && !name->length) {
       cursor = take_qualified_type(name, cursor);
+    } else if (string_starts_with(cursor, "::<impl ")) {
+      text_append(name, "::");
+      cursor = take_type_of_impl(name, cursor + strlen("::"));
     } else if (string_starts_with(cursor, "::<")) {
       cursor = skip_brackets(cursor + strlen("::"));
     } else if (*cursor == '(') {
@@ -117,7 +138,9 @@ static const char *append_short(Text *name, const char *cursor, const char *end)
 char *short_name(const char *name) {
   if (string_starts_with(name, "_Q"))
     return demangle_fortran(name);
-  if (!strstr(name, "::") && !strchr(name + (*name != '\0'), '('))
+  // Our own names, such as "(unknown)", are in brackets.
+  bool is_ours = *name == '(' && !string_starts_with(name, "(anonymous");
+  if (is_ours || (!strstr(name, "::") && !strchr(name, '(')))
     return string_copy(name);
   Text text = {0};
   append_short(&text, name, name + strlen(name));

@@ -61,14 +61,6 @@ static void add_coverage(Strings *facts, const Results *results) {
   add_tally(facts, "branches", now.branches, results->base ? &before.branches : NULL);
 }
 
-static uint64_t sum_of(const Results *results, MetricSet metrics) {
-  uint64_t sum = 0;
-  FOR_EACH (row, &results->records.set.rows)
-    for (unsigned i = 0; i < results->layout.metrics.count; i++)
-      sum += metrics >> i & 1 ? (*row)->values[i] : 0;
-  return sum;
-}
-
 static void append_amount(Text *text, const Metric *metric, uint64_t amount) {
   if (metric->is_time)
     text_printf(text, "%.3f ms", (double)amount / 1e6);
@@ -78,7 +70,7 @@ static void append_amount(Text *text, const Metric *metric, uint64_t amount) {
 
 static void add_totals(Strings *facts, const Results *results) {
   const Layout *layout = &results->layout;
-  bool is_of_time = layout_weight_metric(layout)->is_time;
+  bool is_of_time = layout_weight_metric(layout)->is_time || layout_inclusive_metrics(layout);
   Text fact = {0};
   for (unsigned i = 0; i < layout->metrics.count; i++) {
     const Metric *metric = &layout->metrics.items[i];
@@ -86,16 +78,30 @@ static void add_totals(Strings *facts, const Results *results) {
         (is_of_time && !metric->is_time))
       continue;
     text_append(&fact, fact.length ? ", " : "In all: ");
-    append_amount(&fact, metric, sum_of(results, 1U << i));
-    uint64_t before = results->base ? sum_of(results->base, 1U << i) : 0;
+    append_amount(&fact, metric, results->wholes[i]);
+    uint64_t before = results->base ? results->base->wholes[i] : 0;
     if (before)
-      text_printf(&fact, " (%+.1f%%)",
-                  100 * ((double)sum_of(results, 1U << i) / (double)before - 1));
+      text_printf(&fact, " (%+.1f%%)", 100 * ((double)results->wholes[i] / (double)before - 1));
   }
   if (results->is_sampled)
-    text_printf(&fact, ", from %" PRIu64 " samples", results->sample_count);
+    text_printf(&fact, ", from %" PRIu64 " samples", results->totals.samples);
   if (fact.length)
     vector_push(facts, text_release(&fact));
+}
+
+static double percent_of_whole(uint64_t part, uint64_t whole) {
+  return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+static void add_part_shown(Strings *facts, const Results *results) {
+  const Request *request = results->request;
+  uint64_t shown = 0;
+  FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
+    shown += layout_weight(&results->layout, record->values);
+  if ((request->focuses.count || request->excluded.count) && shown != results_whole(results))
+    vector_push(facts, string_format("%s leaves %.1f%% of that; shares are still of all",
+                                     request->focuses.count ? "--focus" : "--exclude",
+                                     percent_of_whole(shown, results_whole(results))));
 }
 
 Strings summary_facts(const Results *results) {
@@ -104,7 +110,65 @@ Strings summary_facts(const Results *results) {
     add_coverage(&facts, results);
   else if (layout_weight_metric(&results->layout) && !results->layout.has_experiments)
     add_totals(&facts, results);
+  if (layout_line_metric(&results->layout) < 0)
+    add_part_shown(&facts, results);
+  if (results->totals.own_cost_ns)
+    vector_push(&facts, string_format("Timing the calls took %.3f ms more, which is in no row",
+                                      (double)results->totals.own_cost_ns / 1e6));
   return facts;
+}
+
+static void add_dropped(Strings *cautions, const ResultTotals *totals) {
+  Text caution = {0};
+  text_printf(&caution, "%" PRIu64 " events were dropped, so the counts are incomplete",
+              totals->dropped);
+  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
+    if (totals->dropped_for[cause])
+      text_printf(&caution, ". For %" PRIu64 " of them, %s", totals->dropped_for[cause],
+                  drop_cause_texts(cause)->reason);
+  vector_push(cautions, text_release(&caution));
+}
+
+// Hooks also slow the code around them, and without line tables no sample is known to be theirs.
+// So what they cost is at least a guess from the number of calls.
+static void add_own_cost(Strings *cautions, const Results *results) {
+  enum { NANOSECONDS_FOR_CALL = 2, LARGE_PERCENT = 5 };
+  const Layout *layout = &results->layout;
+  if (layout->has_call_sites || !layout_inclusive_metrics(layout) ||
+      layout->metrics.count < TIMED_COLUMNS)
+    return;
+  uint64_t cost = results->overhead + results->totals.own_cost_ns,
+           guess = results->wholes[CALLS_COLUMN] * NANOSECONDS_FOR_CALL,
+           whole = results->wholes[SELF_COLUMN] + results->totals.own_cost_ns;
+  double percent = percent_of_whole(cost || guess > whole ? cost : guess, whole);
+  if (percent >= LARGE_PERCENT && layout->kind == RECORDS_BY_PATH)
+    vector_push(cautions,
+                string_format("This tool's own cost is about %.0f%% of the run, and inflates small "
+                              "functions; --tool time gives true shares",
+                              percent));
+}
+
+static void add_blind_spots(Strings *cautions, const Results *results) {
+  double unsampled = percent_of_whole(results->unsampled, results->wholes[SELF_COLUMN]);
+  if (unsampled >= 1)
+    vector_push(cautions, string_format("%.0f%% of the time could not be sampled; the rows of the "
+                                        "category " RESULT_UNSAMPLED_CATEGORY " say why",
+                                        unsampled));
+  FOR_EACH (object, &results->lost_objects)
+    vector_push(
+        cautions,
+        string_format("%s is not there as it ran, so its code has no names or lines", *object));
+  if (results->totals.has_folded_paths)
+    strings_add(
+        cautions,
+        "There was no room for every path, so deep ones are folded; raise "
+        "INSTRUMENTOR_BUFFER_SIZE_KB. Each function's calls and self values are still exact");
+  FOR_EACH_IN_POOL (const Location, place, &results->profile.locations)
+    if (place->kind == AT_CALL && string_equals(place->function, RESULT_FOLDED)) {
+      strings_add(cautions, "What lies under " RESULT_FOLDED " is missing from the inclusive "
+                            "values of the calls that it stands for");
+      break;
+    }
 }
 
 Strings summary_cautions(const Results *results) {
@@ -116,16 +180,16 @@ Strings summary_cautions(const Results *results) {
         string_format("%" PRIu64
                       " did not exit normally, or is still running; this is what it had recorded",
                       results->unfinished_count));
-  if (results->dropped)
-    vector_push(&cautions,
-                string_format("%" PRIu64 " events were dropped, so the counts are incomplete",
-                              results->dropped));
-  if (results->saw_mixed_code)
+  if (results->totals.dropped)
+    add_dropped(&cautions, &results->totals);
+  if (results->totals.saw_mixed_code)
     strings_add(&cautions,
                 "The code was optimised with another tool's hooks in it, so these numbers "
                 "may differ from those of a build with this tool alone");
-  if (results->is_sampled && results->sample_count < FEWEST_SAMPLES)
+  if (results->is_sampled && results->totals.samples < FEWEST_SAMPLES)
     strings_add(&cautions, "There are too few samples to trust the times; run longer, or raise "
                            "INSTRUMENTOR_SAMPLING_FREQ");
+  add_own_cost(&cautions, results);
+  add_blind_spots(&cautions, results);
   return cautions;
 }

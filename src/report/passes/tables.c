@@ -1,84 +1,43 @@
 #include "report/passes/tables.h"
 
-#include "abi/result_format.h"
 #include "report/passes/diff.h"
+#include "report/passes/group.h"
 
 #include <ctype.h>
-
-// The outermost such call's time already holds that of the inner ones.
-static bool is_nested(const Row *row, const Key *reduced, unsigned parts) {
-  for (const Row *caller = row->parent; caller && caller->parent; caller = caller->parent) {
-    Key key = key_reduce(caller->key, parts);
-    if (keys_equal(&key, reduced))
-      return true;
-  }
-  return false;
-}
-
-// As that of time which has all been given to others since.
-static bool is_emptied(const Layout *layout, const Row *row) {
-  return !row_weight(layout, row) && string_equals(row->key.function, RESULT_UNKNOWN);
-}
-
-static void sum_rows(const Layout *layout, RowSet *sums, const RowSet *records, unsigned parts) {
-  FOR_EACH (record, &records->rows) {
-    Row added = **record;
-    Key key = key_reduce(added.key, parts);
-    for (unsigned i = 0; i < layout->metrics.count; i++)
-      if (layout->metrics.items[i].is_inclusive && is_nested(*record, &key, parts))
-        added.values[i] = 0;
-    if (!is_emptied(layout, &added) && (!(parts & PART_LINE) || added.present & layout->weight))
-      row_add(layout, row_set_get(sums, NULL, key), &added);
-  }
-}
-
-static uint64_t count_for_line(const Metric *metric, const Row *line) {
-  if (metric->derivation == COUNTS_PRESENT)
-    return line->present >> metric->source & 1;
-  if (metric->derivation == COUNTS_NONZERO)
-    return line->values[metric->source] != 0;
-  uint64_t count = 0;
-  FOR_EACH (way, &line->ways)
-    count += metric->derivation == COUNTS_WAYS || way->count;
-  return count;
-}
-
-// A line that several functions share, as the instances of a template do, is one line of its file.
-static void sum_lines(const Layout *layout, RowSet *sums, const RowSet *records, unsigned parts) {
-  RowSet lines = {0};
-  FOR_EACH (record, &records->rows) {
-    Row *line =
-        row_set_get(&lines, NULL, key_reduce((*record)->key, parts | PART_FILE | PART_LINE));
-    row_add(layout, line, *record);
-    FOR_EACH (way, &(*record)->ways)
-      ways_add(&line->ways, *way);
-  }
-  FOR_EACH (line, &lines.rows)
-    for (unsigned i = 0; i < layout->metrics.count; i++)
-      if (layout->metrics.items[i].derivation != FROM_RECORDS)
-        (*line)->values[i] = count_for_line(&layout->metrics.items[i], *line);
-  sum_rows(layout, sums, &lines, parts);
-  row_set_finish(&lines);
-}
 
 static uint64_t change_of(const Layout *layout, const Row *row) {
   uint64_t now = row_weight(layout, row), before = row_weight(layout, row->base);
   return now > before ? now - before : before - now;
 }
 
+// The weight orders rows, unless a metric with no sum has been asked for.
+static double ordering_value(const Layout *layout, const Row *row) {
+  if (!layout->order)
+    return 0;
+  const Metric *metric = &layout->metrics.items[layout->order - 1];
+  return metric->derivation == IS_MEAN ? metric_mean(metric, row->values)
+                                       : (double)row->values[layout->order - 1];
+}
+
+// Many rows of such a tool have no time of their own, but lead to some.
+static uint64_t sampled_inclusive(const Layout *layout, const Row *row) {
+  return layout->has_call_sites ? row->values[INCLUSIVE_COLUMN] : 0;
+}
+
 // With no base, all of a weight is change.
 static int compare_rows(const void *left_item, const void *right_item, void *layout) {
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
-  int order = ORDER(change_of(layout, right), change_of(layout, left));
+  int order = ORDER(ordering_value(layout, right), ordering_value(layout, left));
+  order = order ? order : ORDER(change_of(layout, right), change_of(layout, left));
   if (order)
     return order;
-  int orders[] = {
-      strcmp(left->key.file, right->key.file),
-      ORDER(left->key.line, right->key.line),
-      strcmp(left->key.function, right->key.function),
-      strcmp(left->key.label, right->key.label),
-      strcmp(left->key.category, right->key.category),
-      left->key.owner && right->key.owner ? owner_compare(left->key.owner, right->key.owner) : 0};
+  int orders[] = {ORDER(sampled_inclusive(layout, right), sampled_inclusive(layout, left)),
+                  strcmp(left->place->file, right->place->file),
+                  ORDER(left->place->line, right->place->line),
+                  strcmp(left->place->function, right->place->function),
+                  strcmp(left->place->label, right->place->label),
+                  strcmp(left->place->category, right->place->category),
+                  left->owner && right->owner ? owner_compare(left->owner, right->owner) : 0};
   return first_order(orders, COUNT_OF(orders));
 }
 
@@ -87,20 +46,14 @@ static void sort_rows(const Layout *layout, RowSet *set) {
     qsort_r(set->rows.items, set->rows.count, sizeof(Row *), compare_rows, (void *)layout);
 }
 
-static const Records *records_for(const Results *results, TableLayout wanted) {
-  return wanted.is_of_samples ? &results->sampled_lines : &results->records;
-}
-
 Table table_build(const Results *results, TableLayout wanted) {
   const Layout *layout = &results->layout;
-  Table table = {.parts = wanted.parts, .metrics = wanted.metrics};
-  (layout_line_metric(layout) >= 0 ? sum_lines : sum_rows)(
-      layout, &table.set, &records_for(results, wanted)->set, wanted.parts);
+  Table table = {.parts = wanted.parts,
+                 .metrics = wanted.metrics,
+                 .set = group_records(&results->profile, wanted)};
   MetricSet present = 0;
-  FOR_EACH (row, &table.set.rows) {
-    table.weight += row_weight(layout, *row);
-    present |= (*row)->present;
-  }
+  FOR_EACH (row, &table.set.rows)
+    present |= wanted.is_of_samples && !layout->has_call_sites ? 0 : (*row)->present;
   for (unsigned i = 0; i < layout->metrics.count; i++) {
     const Metric *metric = &layout->metrics.items[i];
     // Only a kernel has launches, and it has them even if they are none.
@@ -119,13 +72,12 @@ static int compare_units(const void *left, const void *right) {
 
 static void find_units(Table *table, const Results *results, Division kind) {
   Map seen = {0};
-  FOR_EACH (place, &results->records.shared.rows)
-    FOR_EACH (share, &(*place)->shares) {
-      const Owner *unit = owner_widen(share->owner, kind);
-      if (!map_get(&seen, unit))
-        vector_push(&table->units, unit);
-      map_put(&seen, unit, table);
-    }
+  FOR_EACH_IN_POOL (const Record, share, &results->shares.records) {
+    const Owner *unit = owner_widen(share->owner, kind);
+    if (!map_get(&seen, unit))
+      vector_push(&table->units, unit);
+    map_put(&seen, unit, table);
+  }
   map_finish(&seen);
   vector_sort(&table->units, compare_units);
   // What no thread is known to have done, such as a GPU's work, makes no imbalance by itself.
@@ -140,15 +92,18 @@ static int compare_shares(const void *left, const void *right) {
   return owner_compare(((const Share *)left)->owner, ((const Share *)right)->owner);
 }
 
-static void join_shares(Row *row) {
-  vector_sort(&row->shares, compare_shares);
+static void join_shares(Shares *shares) {
+  vector_sort(shares, compare_shares);
   size_t count = 0;
-  FOR_EACH (share, &row->shares)
-    if (count && row->shares.items[count - 1].owner == share->owner)
-      row->shares.items[count - 1].weight += share->weight;
+  FOR_EACH (share, shares)
+    if (count && shares->items[count - 1].owner == share->owner)
+      shares->items[count - 1].weight += share->weight;
     else
-      row->shares.items[count++] = *share;
-  row->shares.count = count;
+      shares->items[count++] = *share;
+  shares->count = count;
+  // A thread may take back what another has counted, which is no share of its own.
+  FOR_EACH (share, shares)
+    share->weight = (int64_t)share->weight < 0 ? 0 : share->weight;
 }
 
 // Unless the request says, the units are the widest of which there are several.
@@ -160,15 +115,16 @@ static void add_shares(Table *table, const Results *results, TableLayout wanted)
       find_units(table, results, *kind);
   if (!table->units.count)
     return;
-  FOR_EACH (place, &records_for(results, wanted)->shared.rows) {
-    Row *row = row_set_find(&table->set, key_reduce((*place)->key, wanted.parts));
-    FOR_EACH (share, &(*place)->shares)
-      if (row)
-        vector_push(&row->shares,
-                    (Share){owner_widen(share->owner, table->units.items[0]->kind), share->weight});
+  FOR_EACH (row, &table->set.rows)
+    (*row)->shares = allocate(1, sizeof(Shares));
+  FOR_EACH_IN_POOL (const Record, share, &results->shares.records) {
+    Row *row = row_set_find(&table->set, group_place_of(&table->set, share->path, wanted), NULL);
+    if (row && row->shares)
+      vector_push(row->shares, (Share){owner_widen(share->owner, table->units.items[0]->kind),
+                                       share->values[0]});
   }
   FOR_EACH (row, &table->set.rows)
-    join_shares(*row);
+    join_shares((*row)->shares);
 }
 
 // Takes over the name and the title.
@@ -183,15 +139,16 @@ static void add_table(Tables *tables, const Results *results, TableLayout wanted
     table.base = base.set;
     diff_match(&table.set, &table.base, results, string_equals(wanted.name, "lines"));
     sort_rows(&results->layout, &table.set);
-  } else if (!(wanted.parts & PART_OWNER) && !results->lacks_shares) {
+  } else if (!(wanted.parts & PART_OWNER) && !results->lacks_shares &&
+             wanted.metrics & results->layout.weight) {
     add_shares(&table, results, wanted);
   }
   vector_push(tables, table);
 }
 
 static bool has_categories(const Results *results) {
-  FOR_EACH (row, &results->records.set.rows)
-    if (*(*row)->key.category)
+  FOR_EACH_IN_POOL (const Location, location, &results->profile.locations)
+    if (*location->category)
       return true;
   return false;
 }
@@ -212,6 +169,9 @@ Tables tables_build(const Results *results) {
     division = UNDIVIDED;
   VECTOR(TableLayout) usual = {0};
   MetricSet all = (1U << layout->metrics.count) - 1;
+  // Sums over call sites say no more than those over their callees.
+  if (layout->has_call_sites && layout->metrics.count > TIMED_COLUMNS)
+    all &= ~(1U << TIMED_COLUMNS);
   if (has_categories(results))
     vector_push(&usual, (TableLayout){"categories", PART_CATEGORY, all, false});
   FOR_EACH (wanted, &layout->tables)
@@ -257,8 +217,8 @@ Spread table_spread(const Table *table, const Row *row) {
   Spread spread = {UINT64_MAX, 0, 0, table->units.items[0], table->units.items[0]};
   size_t next = 0;
   FOR_EACH (unit, &table->units) {
-    bool has_share = next < row->shares.count && row->shares.items[next].owner == *unit;
-    uint64_t weight = has_share ? row->shares.items[next++].weight : 0;
+    bool has_share = next < row->shares->count && row->shares->items[next].owner == *unit;
+    uint64_t weight = has_share ? row->shares->items[next++].weight : 0;
     spread.mean += (double)weight / (double)table->units.count;
     spread.least_in = weight < spread.least ? *unit : spread.least_in;
     spread.most_in = weight > spread.most ? *unit : spread.most_in;

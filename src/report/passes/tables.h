@@ -3,6 +3,7 @@
 #define REPORT_PASSES_TABLES_H
 
 #include "report/model/results.h"
+#include "report/passes/rows.h"
 
 typedef struct {
   // As a JSON key, and in a heading.
@@ -12,8 +13,6 @@ typedef struct {
   // The set of metrics that make sense in it.
   MetricSet metrics;
   RowSet set;
-  // Of all its rows.
-  uint64_t weight;
   // If each row's weight is spread over several of these, its shares are theirs, in their order.
   VECTOR(const Owner *) units;
   // It holds the rows that these have as their bases.

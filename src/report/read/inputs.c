@@ -1,8 +1,10 @@
 #include "report/read/inputs.h"
 
+#include "abi/result_writer.h"
 #include "abi/stream.h"
-#include "report/read/merge.h"
+#include "report/passes/pipeline.h"
 #include "report/progress.h"
+#include "report/read/json_results.h"
 #include "report/read/stores.h"
 #include "support/file.h"
 #include "support/output.h"
@@ -17,6 +19,7 @@
 
 typedef struct {
   Report report;
+  Pipeline pipeline;
   // The tools of stores that have been read. A store can have several names.
   StringMap seen;
   // From the paths of results whose later records a store has too, to the size of their earlier
@@ -67,19 +70,10 @@ static void add_files(Strings *files, const char *path, const Strings *passed_ov
   free(entries);
 }
 
-static Merged add_json(Gatherer *gatherer, const char *name, FILE *file, bool is_unfinished) {
+static void add_json(Gatherer *gatherer, const char *name, FILE *file) {
   Document document = document_open(name, file);
-  Merged merged = merge_document(&gatherer->report, &document, is_unfinished);
+  json_read_results(&gatherer->report, &document);
   document_close(&document);
-  return merged;
-}
-
-// Takes over `json`.
-static Merged add_text(Gatherer *gatherer, const char *name, Text *json, bool is_unfinished) {
-  text_append(json, "\n");
-  Merged merged = add_json(gatherer, name, fmemopen(json->data, json->length, "r"), is_unfinished);
-  text_finish(json);
-  return merged;
 }
 
 static bool is_named_after(const char *path, const StoredTool *tool) {
@@ -97,27 +91,19 @@ static void note_overlap(Gatherer *gatherer, const char *store_path, const Store
 
 static void add_stored_tool(Gatherer *gatherer, const char *path, const OpenStore *store,
                             const StoredTool *tool) {
-  const StoreHeader *header = store_header(&store->view);
   if (tool->record->is_in_result)
     note_overlap(gatherer, path, tool);
-  Text json = store_result_without_events(store, tool);
-  Merged merged = add_text(gatherer, store->name, &json,
-                           !header->is_shared && !tool->record->is_in_result && !header->end_ticks);
-  if (!merged.results || tool->shape->calls != CALLS_IN_TIMELINE)
-    return;
   char *name = string_format("%s" STREAM_EXTENSION, tool->stem);
   char *stream = is_named_after(path, tool) ? path_with_extension(path, STREAM_EXTENSION)
                                             : path_beside(path, name);
-  EventTaker taker = {merged.results, .process = merged.process};
-  store_give_events(store, tool, stream, &taker);
-  map_finish(&taker.others);
+  store_read(&gatherer->report, store, tool, stream);
   free(name);
   free(stream);
 }
 
 // Under the name that it has for one tool, a store stands for that tool alone.
-static void add_store(Gatherer *gatherer, const char *path, const Text *contents) {
-  OpenStore store = store_open(file_display_name(path), contents->data, contents->length);
+static void add_store(Gatherer *gatherer, const char *path, Text *contents) {
+  OpenStore store = store_open(file_display_name(path), contents);
   bool has_own_name = false;
   FOR_EACH (tool, &store.tools)
     has_own_name |= is_named_after(path, tool);
@@ -141,8 +127,10 @@ static void add_earlier_part(Gatherer *gatherer, const char *path, uint64_t size
     json.length = size;
     text_append(&json, RESULT_RECORDS_END "\"processes\":0," RESULT_DROPPED_KEY "0}");
   }
+  text_append(&json, "\n");
   if (size)
-    add_text(gatherer, path, &json, false);
+    add_json(gatherer, path, fmemopen(json.data, json.length, "r"));
+  text_finish(&json);
 }
 
 // A file is read twice, so what comes through a pipe is kept first.
@@ -181,7 +169,7 @@ static void add_file(Gatherer *gatherer, const char *path) {
   } else if (overlap) {
     add_earlier_part(gatherer, path, overlap - 1);
   } else {
-    add_json(gatherer, file_display_name(path), file, false);
+    add_json(gatherer, file_display_name(path), file);
     return;
   }
   text_finish(&contents);
@@ -200,6 +188,7 @@ Report report_read(const Strings *paths, const Strings *passed_over, const Reque
       if (string_ends_with(*file, STORE_EXTENSION) == wants_stores) {
         progress_begin("reading result %zu of %zu", ++count, files.count);
         add_file(&gatherer, *file);
+        pipeline_keep_up(&gatherer.pipeline, &gatherer.report);
       }
   if (!gatherer.report.count && request->tool)
     fatal("there is no result of the tool '%s'\nWithout --tool, the report shows those that there "
@@ -207,7 +196,7 @@ Report report_read(const Strings *paths, const Strings *passed_over, const Reque
           request->tool);
   if (!gatherer.report.count)
     fatal("there is no result to report on");
-  merge_complete(&gatherer.report);
+  pipeline_complete(&gatherer.pipeline, &gatherer.report);
   progress_hide();
   string_map_finish(&gatherer.seen);
   string_map_finish(&gatherer.overlaps);

@@ -62,3 +62,24 @@ uint64_t reader_count(const Reader *reader, const cJSON *object, const char *key
                       Presence presence) {
   return reader_scaled(reader, reader_member(reader, object, key, cJSON_IsNumber, presence), 0);
 }
+
+unsigned reader_choice(const Reader *reader, const cJSON *word, const char *choices) {
+  Strings words = strings_split(choices, " ");
+  unsigned position = 0;
+  while (position < words.count &&
+         !(cJSON_IsString(word) && string_equals(words.items[position], word->valuestring)))
+    position++;
+  if (position == words.count)
+    reader_reject(reader, word, "expected one of: %s", choices);
+  strings_finish(&words);
+  return position;
+}
+
+const char *reader_optional_string(const Reader *reader, const cJSON *object, const char *key) {
+  const cJSON *text = reader_member(reader, object, key, cJSON_IsString, OPTIONAL);
+  return text ? text->valuestring : "";
+}
+
+bool reader_flag(const Reader *reader, const cJSON *object, const char *key) {
+  return cJSON_IsTrue(reader_member(reader, object, key, cJSON_IsBool, OPTIONAL));
+}

@@ -14,6 +14,11 @@ PRINTF_LIKE(3) _Noreturn void reader_reject(const Reader *reader, const cJSON *n
 const cJSON *reader_member(const Reader *reader, const cJSON *object, const char *key,
                            cJSON_bool (*has_type)(const cJSON *), Presence presence);
 const char *reader_string(const Reader *reader, const cJSON *object, const char *key);
+// These give "" and false if it is absent.
+const char *reader_optional_string(const Reader *reader, const cJSON *object, const char *key);
+bool reader_flag(const Reader *reader, const cJSON *object, const char *key);
+// The position of the word among `choices`, which spaces separate.
+unsigned reader_choice(const Reader *reader, const cJSON *word, const char *choices);
 // Declares `item` for each in a list, which may be absent.
 #define READER_FOR_EACH(item, reader, object, key)                                                 \
   for (const cJSON *item = reader_first(reader, object, key); item; item = item->next)

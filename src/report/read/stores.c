@@ -1,10 +1,11 @@
 #include "report/read/stores.h"
 
-#include "abi/result_file.h"
-#include "abi/result_timeline.h"
 #include "abi/stream.h"
+#include "abi/walk_tool.h"
 #include "report/progress.h"
-#include "support/file.h"
+#include "report/read/json_results.h"
+#include "report/read/layouts.h"
+#include "report/read/old_stores.h"
 
 #include <errno.h>
 
@@ -12,148 +13,213 @@ bool store_has_magic(const char *bytes, size_t size) {
   return size >= sizeof STORE_MAGIC && memcmp(bytes, STORE_MAGIC, sizeof STORE_MAGIC) == 0;
 }
 
-OpenStore store_open(const char *name, const char *bytes, size_t size) {
-  const StoreHeader *header = (const StoreHeader *)bytes;
-  if (size < sizeof *header)
+static void *allocate_zeros(Walk *walk, size_t size) {
+  (void)walk;
+  return calloc(1, size);
+}
+
+static void release(Walk *walk, void *memory) {
+  (void)walk;
+  free(memory);
+}
+
+Walk store_walk(const OpenStore *store) {
+  return (Walk){&store->view, store_header(&store->view)->end_ticks, allocate_zeros,
+                .release = release};
+}
+
+OpenStore store_open(const char *name, Text *bytes) {
+  if (bytes->length < sizeof(StoreHeader))
     fatal("%s: the store is cut short\nCopy it again, whole.", name);
+  store_upgrade(bytes);
+  const StoreHeader *header = (const StoreHeader *)bytes->data;
   if (header->version != STORE_FORMAT_VERSION)
     fatal("%s: its format version is %u, but this instrumentor reads only up to version %d\n"
           "Use the instrumentor that built the program, or a newer one.",
           name, header->version, STORE_FORMAT_VERSION);
-  OpenStore store = {name, {.size = size}, {0}};
+  OpenStore store = {name, *bytes, {.size = bytes->length}, {0}};
+  *bytes = (Text){0};
   FOR_EACH_IN_ARRAY (origin, store.view.origins)
-    *origin = (uintptr_t)bytes;
-  ResultWriter reader = {.store = &store.view};
-  for (const StoreTool *tool = result_look_up(&reader, header->tools, sizeof *tool); tool;
-       tool = result_look_up(&reader, tool->next, sizeof *tool)) {
-    const ToolShape *shape = result_shape(&reader, tool);
+    *origin = (uintptr_t)store.bytes.data;
+  Walk walk = store_walk(&store);
+  WALK_LIST (StoreTool, tool, &walk, header->tools) {
+    const ToolShape *shape = walk_shape(&walk, tool);
     FOR_EACH (earlier, &store.tools)
       shape = earlier->record == tool ? NULL : shape;
     if (!shape)
       fatal("%s: the store is damaged\nCopy it again, or run the program again.", name);
-    vector_push(&store.tools, (StoredTool){tool, shape, result_text(&reader, tool->stem)});
+    vector_push(&store.tools, (StoredTool){tool, shape, walk_text(&walk, tool->stem)});
   }
-  if (reader.is_incomplete)
+  if (walk.is_incomplete)
     fatal("%s: the store is cut short\nCopy it again, whole.", name);
   return store;
 }
 
-typedef struct {
-  ResultWriter writer;
-  Text json;
-  // Null if the events are to be passed over.
-  EventTaker *taker;
-  char buffer[1 << 14];
-} Converter;
-
-static void flush(ResultWriter *writer) {
-  text_append_bytes(&((Converter *)writer)->json, writer->buffer, writer->length);
-  writer->length = 0;
+void store_close(OpenStore *store) {
+  vector_finish(&store->tools);
+  text_finish(&store->bytes);
 }
 
-static void *allocate_zeros(ResultWriter *writer, size_t size) {
-  (void)writer;
-  return allocate(1, size);
-}
-
-static void release(ResultWriter *writer, void *memory) {
-  (void)writer;
-  free(memory);
-}
-
-static void take_event(ResultWriter *writer, const ResultEvent *event) {
-  if (((Converter *)writer)->taker)
-    timeline_take(((Converter *)writer)->taker, event);
-  progress_step();
-}
-
-static void convert(Converter *converter, const OpenStore *store, const StoredTool *tool) {
-  const StoreHeader *header = store_header(&store->view);
-  ResultWriter *writer = &converter->writer;
-  *writer = (ResultWriter){converter->buffer,
-                           0,
-                           sizeof converter->buffer,
-                           flush,
-                           allocate_zeros,
-                           release,
-                           .store = &store->view,
-                           .now = writer->now ? writer->now : header->end_ticks,
-                           .take_event = writer->take_event};
-  result_write_head(writer, &header->process, header->processes, tool->shape);
-  result_write_rest(writer, tool->record);
-  if (writer->is_incomplete && !converter->taker)
+void store_check_walk(const OpenStore *store, const StoredTool *tool, const Walk *walk) {
+  if (walk->is_incomplete)
     diagnose(SEVERITY_WARNING,
              "%s: part of the %s result is missing from the store, and is left out\nThe file is "
              "cut short or damaged, or its disk was full.",
              store->name, shape_text(tool->shape, SHAPE_NAME));
 }
 
-Text store_result(const OpenStore *store, const StoredTool *tool, uint64_t now) {
-  Converter converter = {.writer.now = now};
-  convert(&converter, store, tool);
-  return converter.json;
+typedef struct {
+  Builder builder;
+  // The position in the layout of each of the shape's columns.
+  unsigned metrics[MOST_COLUMNS];
+} Taker;
+
+static void take_record(Walk *walk, const ResultRecord *stored) {
+  Taker *taker = walk->taker;
+  uint64_t values[MOST_METRICS] = {0};
+  ResultRecord record = *stored;
+  record.values = values;
+  record.present = 0;
+  for (uint32_t rest = stored->present; rest; rest &= rest - 1) {
+    unsigned metric = taker->metrics[__builtin_ctz(rest)];
+    values[metric] = stored->values[__builtin_ctz(rest)];
+    record.present |= 1U << metric;
+  }
+  if (taker->builder.results->layout.kind == RECORDS_BY_SITE)
+    record.depth = 0;
+  if (record.depth && !builder_takes_depth(&taker->builder, record.depth))
+    walk->is_incomplete = true;
+  else
+    builder_add_record(
+        &taker->builder, &record,
+        builder_locate(&taker->builder, &record.place, record.depth ? AT_CALL : AT_SITE));
+  progress_step();
 }
 
-Text store_result_without_events(const OpenStore *store, const StoredTool *tool) {
-  Converter converter = {.writer.take_event = take_event};
-  convert(&converter, store, tool);
-  return converter.json;
+static void take_event(Walk *walk, const ResultEvent *event) {
+  builder_add_event(&((Taker *)walk->taker)->builder, event);
+  progress_step();
 }
 
-static uint64_t count_streamed_blocks(ResultWriter *writer, const StoreTool *tool) {
+static void take_finding(Walk *walk, const ResultFinding *finding) {
+  builder_add_finding(&((Taker *)walk->taker)->builder, finding);
+}
+
+static void take_thread(Walk *walk, uint32_t id, const char *name) {
+  Builder *builder = &((Taker *)walk->taker)->builder;
+  builder_name_thread(builder, builder->process, id, name);
+}
+
+static uint64_t count_streamed_blocks(Walk *walk, const StoreTool *tool) {
   uint64_t count = 0;
-  for (const StoreTrack *track = result_look_up(writer, tool->tracks, sizeof *track); track;
-       track = result_look_up(writer, track->next, sizeof *track))
-    for (const StoreChunk *chunk = result_look_up(writer, track->events, sizeof *chunk); chunk;
-         chunk = result_look_up(writer, chunk->next, sizeof *chunk))
+  WALK_LIST (StoreTrack, track, walk, tool->tracks)
+    WALK_LIST (StoreChunk, chunk, walk, track->events)
       count += chunk->turn;
   return count;
 }
 
 // Returns how many blocks it has taken. A process that still runs may have written later ones.
-static uint64_t take_stream(ResultWriter *writer, FILE *file) {
+static uint64_t take_stream(Walk *walk, FILE *file) {
   enum { LARGEST_BLOCK = 1 << 20 };
   unsigned char *packed = allocate(1, LARGEST_BLOCK);
   uint64_t count = 0;
   for (StreamBlock block; fread(&block, sizeof block, 1, file) == 1 &&
-                          block.store_id == store_header(writer->store)->id &&
+                          block.store_id == store_header(walk->store)->id &&
                           block.size <= LARGEST_BLOCK &&
                           fread(packed, 1, block.size, file) == block.size;) {
-    writer->steps = 0;
-    const StoreChunk *chunk = result_look_up(writer, block.chunk, sizeof *chunk);
+    walk->steps = 0;
+    const StoreChunk *chunk = walk_look_up(walk, block.chunk, sizeof *chunk);
     if (!chunk || block.turn >= chunk->turn)
       continue;
     count++;
     StoreEvent event = {0};
     for (Bytes bytes = {packed, packed + block.size}; bytes_remain(&bytes);) {
       stream_unpack(&bytes, &event);
-      result_write_stored_event(writer, block.pid, event);
+      walk_stored_event(walk, block.pid, event);
     }
   }
   free(packed);
   return count;
 }
 
-// The stream has the older events, and so goes first.
-void store_give_events(const OpenStore *store, const StoredTool *tool, const char *stream_path,
-                       EventTaker *taker) {
-  Converter converter = {.writer = {.store = &store->view, .take_event = take_event},
-                         .taker = taker};
-  uint64_t expected = count_streamed_blocks(&converter.writer, tool->record);
-  FILE *file = expected ? fopen(stream_path, "re") : NULL;
+static void read_stream(const OpenStore *store, const StoredTool *tool, const char *path,
+                        Walk walk) {
+  uint64_t expected = count_streamed_blocks(&walk, tool->record);
+  FILE *file = expected ? fopen(path, "re") : NULL;
   if (expected && !file)
-    fatal("%s: cannot read: %s\nIt has most of the trace of %s; keep the two together.",
-          stream_path, strerror(errno), store->name);
-  if (file && take_stream(&converter.writer, file) < expected)
+    fatal("%s: cannot read: %s\nIt has most of the trace of %s; keep the two together.", path,
+          strerror(errno), store->name);
+  if (file && take_stream(&walk, file) < expected)
     diagnose(SEVERITY_WARNING,
              "%s: the stream is cut short or damaged, so calls are missing\nCopy it again, whole.",
-             stream_path);
+             path);
   if (file)
     fclose(file);
-  convert(&converter, store, tool);
-  text_finish(&converter.json);
 }
 
-void store_close(OpenStore *store) {
-  vector_finish(&store->tools);
+// A store holds a layout, and the findings of an earlier writer of its result, as JSON.
+static Document open_json(const OpenStore *store, char *text) {
+  return document_open(store->name, fmemopen(text, strlen(text), "r"));
+}
+
+static Builder open_builder(Report *report, const OpenStore *store, const StoredTool *tool) {
+  const StoreHeader *header = store_header(&store->view);
+  Provenance source = {store->name,
+                       WALK_TERMINATED(header->program),
+                       WALK_TERMINATED(header->host),
+                       .build = header->build,
+                       .process_count = header->processes,
+                       .rank = NO_RANK};
+  source.unfinished_count = !header->is_shared && !tool->record->is_in_result && !header->end_ticks;
+  if (header->processes <= 1) {
+    source.process_count = 1;
+    source.pid = header->process.pid;
+    source.run = header->process.run;
+    source.rank = (int32_t)header->process.rank;
+  }
+  char *text = string_format("%s\n", shape_text(tool->shape, SHAPE_LAYOUT));
+  Document json = open_json(store, text);
+  Layout layout = layout_read(&json.outline, json.outline.root);
+  document_close(&json);
+  free(text);
+  if ((layout.kind == RECORDS_IN_TIME) != shape_has(tool->shape, USES_TIMELINE))
+    fatal("%s: the store is damaged\nCopy it again, or run the program again.", store->name);
+  return builder_open(report, shape_text(tool->shape, SHAPE_NAME), &layout, &source);
+}
+
+static void read_earlier_findings(Builder *builder, const OpenStore *store, const char *findings) {
+  char *text = string_format("{\"findings\":[%s]}", findings);
+  Document json = open_json(store, text);
+  json_read_findings(builder, &json.outline, json.outline.root);
+  document_close(&json);
+  free(text);
+}
+
+void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
+                const char *stream_path) {
+  const ToolShape *shape = tool->shape;
+  if (report->request->tool && !string_equals(shape_text(shape, SHAPE_NAME), report->request->tool))
+    return;
+  Taker taker = {.builder = open_builder(report, store, tool)};
+  Results *results = taker.builder.results;
+  results->is_sampled |= shape_has(shape, SAMPLES_TIME);
+  for (unsigned i = 0; i < shape->column_count; i++)
+    taker.metrics[i] = results_add_metric(results, shape_text(shape, SHAPE_FIRST_COLUMN_KEY + i));
+  Walk walk = store_walk(store);
+  walk.take_record = take_record;
+  walk.take_event = take_event;
+  walk.take_finding = take_finding;
+  walk.take_thread = take_thread;
+  walk.taker = &taker;
+  walk_threads(&walk);
+  // The stream has the older events, and so goes first.
+  if (shape_has(shape, USES_TIMELINE))
+    read_stream(store, tool, stream_path, walk);
+  ResultTotals totals = walk_records(&walk, tool->record);
+  if (shape_has(shape, USES_TIMELINE) && totals.dropped)
+    walk_losses(&walk, tool->record);
+  read_earlier_findings(&taker.builder, store, walk_text(&walk, tool->record->earlier_findings));
+  walk_findings(&walk, tool->record);
+  builder_close(&taker.builder, &totals);
+  store_check_walk(store, tool, &walk);
 }

@@ -2,8 +2,8 @@
 #ifndef REPORT_READ_STORES_H
 #define REPORT_READ_STORES_H
 
-#include "abi/store.h"
-#include "report/read/timeline.h"
+#include "abi/walk.h"
+#include "report/model/results.h"
 
 bool store_has_magic(const char *bytes, size_t size);
 
@@ -15,18 +15,20 @@ typedef struct {
 
 typedef struct {
   const char *name;
+  Text bytes;
   StoreView view;
   VECTOR(StoredTool) tools;
 } OpenStore;
 
-// `bytes` must outlive it, and be aligned as malloc's are. Problems are fatal.
-OpenStore store_open(const char *name, const char *bytes, size_t size);
-// The tool's result. `now` is as in ResultWriter. If a part had to be left out, it warns.
-Text store_result(const OpenStore *store, const StoredTool *tool, uint64_t now);
-// These two give a timeline of any length: all but its events, and then those.
-Text store_result_without_events(const OpenStore *store, const StoredTool *tool);
-void store_give_events(const OpenStore *store, const StoredTool *tool, const char *stream_path,
-                       EventTaker *taker);
+// Takes over `bytes`. Problems are fatal.
+OpenStore store_open(const char *name, Text *bytes);
 void store_close(OpenStore *store);
+// It lacks only those who take what it finds.
+Walk store_walk(const OpenStore *store);
+// Warns if the walk has had to leave out a part.
+void store_check_walk(const OpenStore *store, const StoredTool *tool, const Walk *walk);
+// Adds what the tool has recorded, and what it has streamed to `stream_path`.
+void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
+                const char *stream_path);
 
 #endif

@@ -15,7 +15,7 @@ function element(tag, properties = {}, children = []) {
 
 // A count that a double cannot hold comes as a string.
 function formatValue(value, type) {
-  if (value === null) return "–";
+  if (value === null || value === undefined) return "–";
   if (type === "share") return `${(100 * value).toFixed(1)}%`;
   if (type !== "time") return (typeof value === "string" ? BigInt(value) : value).toLocaleString("en-US", { maximumFractionDigits: 1 });
   const units = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]];
@@ -28,7 +28,7 @@ const weightName = () => (weightType() === "time" ? "time" : report.weight.map((
 const weightOf = (row) => sum(report.weight.map(({ key }) => row[key] ?? 0));
 const formatWeight = (weight) => formatValue(weight, weightType());
 const formatChange = (change) => (change > 0 ? "+" : "") + formatWeight(change);
-const nameOf = (place) => (report.hasFullNames ? place.function : place.short_name);
+const nameOf = (place) => place.shownName ?? (report.hasFullNames ? place.function : place.short_name);
 const relativePath = (path) => (path.startsWith(report.root) ? path.slice(report.root.length) : path);
 
 // A name that does not fit loses its start, since its end says most.

@@ -49,7 +49,7 @@ function markMatches(wanted) {
 }
 
 function flameBox(node, depth, left, share) {
-  const whole = flame.nodes[0].total;
+  const whole = Number(report.whole);
   const change = report.isCompared ? `, ${formatChange(node.total - node.before)}` : "";
   const box = element("button", {
     className: `${node.isMatch ? "match" : ""} ${share < LEAST_NAMED_SHARE ? "narrow" : ""}`,
@@ -88,7 +88,7 @@ function showFlame(focus) {
   byId("flame").style.height = `${depthReached * FLAME_ROW}px`;
   const colours = report.isCompared ? " Red has grown, and blue has shrunk." : "";
   byId("flame-hint").textContent = wanted
-    ? `Matches have ${formatValue(matched / flame.nodes[0].total, "share")} of the ${weightName()}.`
+    ? `Matches have ${formatValue(matched / report.whole, "share")} of the ${weightName()}.`
     : `Width is ${weightName()}.${colours} Click to zoom.`;
 }
 

@@ -12,7 +12,7 @@ function ownerName(row, kind) {
 
 function columnsOf(table) {
   const [first = {}] = table.rows;
-  const whole = sum(table.rows.map(weightOf));
+  const whole = Number(report.whole);
   const column = (heading, type, value, more = {}) => ({ heading, type, value, ...more });
   const ofSpread = (key) => column(key, weightType(), (row) => row.spread[key]);
   const hasWeight = table.metrics.some(({ key }) => key === report.weight[0]?.key);
@@ -22,19 +22,27 @@ function columnsOf(table) {
     table.owner && column(table.owner, "name", (row) => ownerName(row, table.owner)),
     "file" in first && column("source", "place", (row) => row.file),
     table.label && column(table.label.replaceAll("_", " "), "name", (row) => row[table.label]),
-    ...table.metrics.map(({ key, heading, type }) => column(heading, type, (row) => row[key])),
+    ...table.metrics.map(({ key, heading, type }) => column(heading, type, (row) => row[key], { isCalls: key === "calls" })),
     hasWeight && report.isCompared && column("change", weightType(), (row) => weightOf(row) - weightOf(row.base), { isChange: true }),
     hasWeight && !report.isCompared && !report.hasUnrunLines && column("share", "share", (row) => whole && weightOf(row) / whole),
     ...(first.spread ? [...["least", "mean", "most"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
   ].filter(Boolean);
 }
 
+// As the flame graph has it, where a function with a namesake has its file too.
+function labelOf(row) {
+  if (report.isCompared) return row.short_name;
+  const isWithFile = (label) => label.startsWith(`${row.function} (`) && row.file.endsWith(label.slice(row.function.length + 2, -1));
+  return report.labels.find((label, index) => index % 2 && isWithFile(label)) ?? row.function;
+}
+
 function cellOf(row, column) {
   const value = column.value(row);
-  const cell = element("td", { className: column.isShort ? "" : column.type, title: column.isFunction ? row.function : value });
+  const cell = element("td", { className: column.isShort ? "" : column.type, title: column.isFunction ? row.function : value ?? "" });
   if (column.type === "place") cell.append(placeLink(row));
-  else if (column.isFunction && report.hasPaths) cell.append(element("button", { onclick: () => showRelatives(report.isCompared ? row.short_name : row.function) }, [clipped(value)]));
+  else if (column.isFunction && report.hasPaths) cell.append(element("button", { onclick: () => showRelatives(labelOf(row)) }, [clipped(value)]));
   else if (column.isChange) cell.append(formatChange(value));
+  else if (column.isCalls && row.is_inlined && value !== undefined) cell.append(`${formatValue(value)}+`);
   else cell.append(isNumeric(column) ? formatValue(value, column.type) : clipped(value));
   return cell;
 }
@@ -49,7 +57,7 @@ function headingOf(column) {
 
 function compareRows(a, b) {
   const [left, right] = [a, b].map(view.column.value);
-  const order = isNumeric(view.column) ? left - right : (left > right) - (left < right) || a.line - b.line;
+  const order = isNumeric(view.column) ? (left ?? -1) - (right ?? -1) : (left > right) - (left < right) || a.line - b.line;
   return view.descending ? -order : order;
 }
 
@@ -98,6 +106,6 @@ function startFindings() {
   byId("findings").replaceChildren(element("div", {}, report.findings.map((finding, index) => element("details", { open: index < 3 }, [
     element("summary", { textContent: `${finding.message} (${formatValue(finding.count)}×)` }),
     step("at", finding),
-    ...finding.path.map((call) => step("in", call)),
+    ...finding.path.filter((call, index) => index || call.function !== finding.function || call.line !== finding.line).map((call) => step("in", call)),
   ]))));
 }

@@ -1,0 +1,71 @@
+#include "abi/walk_tool.h"
+
+#include "abi/walk_counts.h"
+#include "abi/walk_paths.h"
+
+static const ToolShape *intact_shape(const Walk *walk, const StoreTool *tool) {
+  return (const ToolShape *)((const StoreEntry *)store_at(walk->store, tool->shape))->bytes;
+}
+
+static void add_dropped(ResultTotals *totals, DropCause cause, uint64_t count) {
+  totals->dropped += count;
+  totals->dropped_for[cause] += count;
+}
+
+static void walk_track(Walk *walk, const StoreTool *tool, const StoreTrack *track,
+                       ResultTotals *totals) {
+  const ToolShape *shape = intact_shape(walk, tool);
+  if (shape_has(shape, USES_TIMELINE))
+    walk_timeline(walk, track);
+  else
+    totals->own_cost_ns += walk_paths(walk, tool, shape, track);
+  add_dropped(totals, shape_has(shape, USES_TIMELINE) ? DROP_FOR_BUFFER : DROP_FOR_MEMORY,
+              track->dropped);
+  totals->samples += track->samples + track->waits;
+  totals->has_folded_paths |= track->has_folded_paths != 0;
+}
+
+ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
+  const StoreHeader *header = store_header(walk->store);
+  const ToolShape *shape = intact_shape(walk, tool);
+  ResultTotals totals = {tool->earlier_dropped, .saw_mixed_code = tool->saw_mixed_code};
+  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
+    add_dropped(&totals, cause, tool->dropped[cause]);
+  bool has_windows = shape_has(shape, MEASURES_TIME);
+  if (has_windows && header->awaits_attach && header->saved_window == header->window)
+    return totals;
+  WALK_LIST (StoreTrack, track, walk, tool->tracks)
+    if (!has_windows || track->window == header->window)
+      walk_track(walk, tool, track, &totals);
+  WALK_LIST (StoreModule, module, walk, shape->column_count ? header->tables : 0)
+    walk_counts(walk, shape, module);
+  return totals;
+}
+
+static void walk_finding(Walk *walk, const StoreFinding *finding) {
+  ResultPlace *path = walk_allocate(walk, finding->depth, sizeof *path);
+  if (!path)
+    return;
+  for (uint32_t i = 0; i < finding->depth; i++)
+    path[i] = walk_place(walk, finding->path[i]);
+  walk->take_finding(walk, &(ResultFinding){walk_place(walk, finding->place),
+                                            walk_text(walk, finding->format),
+                                            walk_text(walk, finding->message),
+                                            finding->count,
+                                            {path, finding->depth}});
+  walk->release(walk, path);
+}
+
+void walk_findings(Walk *walk, const StoreTool *tool) {
+  Ref ref = tool->findings;
+  WALK_LIST (StoreFinding, finding, walk, ref) {
+    if (walk_look_up(walk, ref, sizeof *finding + (uint64_t)finding->depth * sizeof(Ref)))
+      walk_finding(walk, finding);
+    ref = finding->next;
+  }
+}
+
+void walk_threads(Walk *walk) {
+  WALK_LIST (StoreThread, thread, walk, store_header(walk->store)->threads)
+    walk->take_thread(walk, thread->id, WALK_TERMINATED(thread->name));
+}

@@ -1,0 +1,12 @@
+// Hands on all that a store holds for one tool, whose shape must be intact.
+#ifndef ABI_WALK_TOOL_H
+#define ABI_WALK_TOOL_H
+
+#include "abi/walk_events.h"
+
+// Its records, or the calls and values of its timeline.
+ResultTotals walk_records(Walk *walk, const StoreTool *tool);
+void walk_findings(Walk *walk, const StoreTool *tool);
+void walk_threads(Walk *walk);
+
+#endif

@@ -1,0 +1,131 @@
+#include "report/model/profile.h"
+
+static bool precedes(ResultWay left, ResultWay right) {
+  return left.branch != right.branch ? left.branch < right.branch
+                                     : left.successor < right.successor;
+}
+
+void ways_add(Ways *ways, ResultWay added) {
+  size_t low = 0;
+  for (size_t high = ways->count; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (precedes(ways->items[middle], added))
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  if (low < ways->count && !precedes(added, ways->items[low])) {
+    ways->items[low].count += added.count;
+    return;
+  }
+  vector_push(ways, added);
+  memmove(ways->items + low + 1, ways->items + low, (ways->count - 1 - low) * sizeof(ResultWay));
+  ways->items[low] = added;
+}
+
+Profile profile_create(const Layout *layout, unsigned value_count) {
+  return (Profile){layout,
+                   {sizeof(Location), .item_size = sizeof(Location)},
+                   {offsetof(Path, number), .item_size = sizeof(Path)},
+                   .records = {offsetof(Record, present),
+                               .item_size = sizeof(Record) + value_count * sizeof(uint64_t)}};
+}
+
+void profile_finish(Profile *profile) {
+  pool_finish(&profile->locations);
+  pool_finish(&profile->paths);
+  pool_finish(&profile->records);
+  FOR_EACH (ways, &profile->ways)
+    vector_finish(ways);
+  vector_finish(&profile->ways);
+}
+
+void profile_widen(Profile *profile) {
+  Pool wider = profile_create(profile->layout, profile->layout->metrics.count).records;
+  if (wider.item_size == profile->records.item_size)
+    return;
+  FOR_EACH_IN_POOL (Record, record, &profile->records)
+    memcpy(pool_get(&wider, record), record, profile->records.item_size);
+  pool_finish(&profile->records);
+  profile->records = wider;
+}
+
+const Path *profile_path(Profile *profile, const Path *caller, const Location *location) {
+  size_t count = profile->paths.count;
+  Path *path =
+      pool_get(&profile->paths, &(Path){caller, pool_get(&profile->locations, location), 0});
+  if (profile->paths.count != count)
+    path->number = count;
+  return path;
+}
+
+const Path *profile_find_path(const Profile *profile, const Path *caller,
+                              const Location *location) {
+  return pool_find(&profile->paths, &(Path){caller, pool_find(&profile->locations, location), 0});
+}
+
+Record *profile_record(Profile *profile, const Path *path, const Owner *owner) {
+  return pool_get(&profile->records, &(Record){path, .owner = owner});
+}
+
+Ways *profile_ways(Profile *profile, Record *record) {
+  if (!record->ways) {
+    vector_push(&profile->ways, (Ways){0});
+    record->ways = (uint32_t)profile->ways.count;
+  }
+  return &profile->ways.items[record->ways - 1];
+}
+
+Ways profile_ways_of(const Profile *profile, const Record *record) {
+  return record->ways ? profile->ways.items[record->ways - 1] : (Ways){0};
+}
+
+void profile_add(Profile *profile, const Path *path, const Owner *owner, const Profile *from,
+                 const Record *record) {
+  Record *sum = profile_record(profile, path, owner);
+  layout_add_values(profile->layout, sum->values, &sum->present, record->values, record->present);
+  Ways ways = profile_ways_of(from, record);
+  FOR_EACH (way, &ways)
+    ways_add(profile_ways(profile, sum), *way);
+}
+
+static void append_frames(const Path *path, Locations *frames) {
+  if (path->caller)
+    append_frames(path->caller, frames);
+  vector_push(frames, *path->location);
+}
+
+void path_list(const Path *path, Locations *frames) {
+  frames->count = 0;
+  append_frames(path, frames);
+}
+
+typedef VECTOR(const Path *) Paths;
+
+// `last` holds each start of the path before, which is mostly the same.
+static const Path *intern_frames(Profile *profile, const Locations *frames, Paths *last) {
+  size_t same = 0;
+  while (same < last->count && same < frames->count &&
+         memcmp(last->items[same]->location, &frames->items[same], sizeof(Location)) == 0)
+    same++;
+  for (last->count = same; last->count < frames->count;)
+    vector_push(last, profile_path(profile, last->count ? *vector_last(last) : NULL,
+                                   &frames->items[last->count]));
+  return last->count ? *vector_last(last) : NULL;
+}
+
+void profile_rewrite(Profile *profile, PathRewriter *rewrite, void *context) {
+  Profile rewritten = profile_create(profile->layout, profile->layout->metrics.count);
+  Locations frames = {0};
+  Paths last = {0};
+  FOR_EACH_IN_POOL (Record, record, &profile->records) {
+    path_list(record->path, &frames);
+    if (rewrite(context, &frames, record))
+      profile_add(&rewritten, intern_frames(&rewritten, &frames, &last), record->owner, profile,
+                  record);
+  }
+  vector_finish(&frames);
+  vector_finish(&last);
+  profile_finish(profile);
+  *profile = rewritten;
+}

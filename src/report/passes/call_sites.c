@@ -1,0 +1,231 @@
+#include "report/passes/call_sites.h"
+
+#include "abi/categories.h"
+#include "catalog/categories.h"
+#include "report/passes/functions.h"
+#include "report/passes/origins.h"
+
+#include <instrumentor/runtime.h>
+
+// The call sites of one line, or of a whole function, which then has no file.
+typedef struct {
+  const char *function, *file;
+  uint64_t line;
+  Locations sites;
+  bool has_indirect_call;
+} Callers;
+
+enum { LONGEST_CHAIN = 4 };
+
+// Call sites, each in the callee of the one before. The last calls the frame that is on the stack.
+typedef struct {
+  const Location *sites[LONGEST_CHAIN];
+  size_t count;
+} Chain;
+
+// What lies between a line and the next frame. Many paths have the same.
+typedef struct {
+  const Callers *line;
+  const char *callee;
+  bool is_known;
+  Chain chain;
+} Gap;
+
+typedef struct {
+  Results *results;
+  Functions functions;
+  Pool callers, gaps;
+  Categorizer categorizer;
+  // From names to those of their categories.
+  Map categories;
+  Locations made;
+} Mender;
+
+static Callers key_of_line(const char *function, const char *file, uint32_t line) {
+  return line ? (Callers){.file = file, .line = line} : (Callers){.function = function};
+}
+
+static void add_site(Mender *mender, Callers key, const Location *site) {
+  Callers *callers = pool_get(&mender->callers, &key);
+  if (string_equals(site->label, RESULT_INDIRECT))
+    callers->has_indirect_call = true;
+  else
+    vector_push(&callers->sites, *site);
+}
+
+static const char *category_of(Mender *mender, const char *name) {
+  if (!map_get(&mender->categories, name)) {
+    const char *category = category_name((unsigned)categorize(&mender->categorizer, name));
+    map_put(&mender->categories, name,
+            (void *)results_intern(mender->results, *category ? category : "library"));
+  }
+  return map_get(&mender->categories, name);
+}
+
+static bool is_plain_library(const char *category) {
+  return string_equals(category, "library");
+}
+
+// As write is in __GI___libc_write, and MPI_Send in PMPI_Send.
+static bool is_called_as(const Location *frame, const char *callee) {
+  return frame->function == callee ||
+         (frame->origin == ORIGIN_LIBRARY && string_ends_with(frame->function, callee));
+}
+
+// Counts the chains from these sites to the frame, and keeps the last in `found`.
+static size_t find_chains(Mender *mender, const Callers *callers, const Location *frame,
+                          Chain chain, Chain *found) {
+  size_t count = 0;
+  const char *last = NULL;
+  if (!callers || chain.count++ == LONGEST_CHAIN)
+    return 0;
+  FOR_EACH (site, &callers->sites)
+    if (is_called_as(frame, site->label)) {
+      chain.sites[chain.count - 1] = site;
+      *found = chain;
+      return 1;
+    }
+  for (size_t i = 0; i < callers->sites.count && count < 2; i++) {
+    const Location *site = chain.sites[chain.count - 1] = &callers->sites.items[i];
+    if (site->label != last)
+      count += find_chains(mender, pool_find(&mender->callers, &(Callers){.function = site->label}),
+                           frame, chain, found);
+    last = site->label;
+  }
+  return count;
+}
+
+// A line's only callee has surely been called, unless the frame is what the compiler calls by
+// itself, such as memcpy.
+static bool must_have_called(const Mender *mender, const Callers *line, const Location *frame) {
+  FOR_EACH (site, &line->sites)
+    if (site->label != line->sites.items[0].label)
+      return false;
+  if (!line->sites.count || strstr(frame->function, "mem") || strstr(frame->function, "tls_get"))
+    return false;
+  bool is_counted = map_get(&mender->functions.by_name, line->sites.items[0].label);
+  return is_counted != (frame->origin == ORIGIN_LIBRARY);
+}
+
+// If the last site has another callee than the frame, that callee led to it in some unknown way.
+static Chain find_chain(Mender *mender, const Callers *line, const Location *frame) {
+  Chain chain = {0};
+  size_t count = find_chains(mender, line, frame, chain, &chain);
+  if (count == 1 && (chain.count == 1 || !line->has_indirect_call))
+    return chain;
+  if (!line->has_indirect_call && must_have_called(mender, line, frame))
+    return (Chain){{line->sites.items}, 1};
+  return (Chain){0};
+}
+
+static Chain chain_to(Mender *mender, const Location *caller, const Location *frame) {
+  Callers key = key_of_line(caller->function, frame->call_file, frame->call_line);
+  const Callers *line = pool_find(&mender->callers, &key);
+  // Where there are lines, one that is missing has been merged with others, and could be any.
+  if (!line || (!frame->call_line && caller->line))
+    return (Chain){0};
+  Gap *gap = pool_get(&mender->gaps, &(Gap){line, .callee = frame->function});
+  if (!gap->is_known)
+    gap->chain = find_chain(mender, line, frame);
+  gap->is_known = true;
+  return gap->chain;
+}
+
+static void called_at(Location *call, const char *file, uint32_t line) {
+  call->call_file = line ? file : no_text;
+  call->call_line = line;
+}
+
+static void push_chain(Mender *mender, Chain chain, Location *frame) {
+  for (size_t i = 0; i < chain.count; i++) {
+    const Location *site = chain.sites[i],
+                   *counted = functions_find(&mender->functions, site->label, site->file, false);
+    if (i)
+      called_at(frame, site->file, site->line);
+    if (!counted && frame->origin == ORIGIN_LIBRARY && i + 1 == chain.count)
+      frame->function = site->label;
+    if (frame->function == site->label)
+      return;
+    Location call = location_of_kind(AT_CALL);
+    call.function = site->label;
+    call.file = counted ? counted->file : no_text;
+    call.line = counted ? counted->line : 0;
+    call.origin = file_is_foreign(call.file) ? ORIGIN_HEADER : ORIGIN_OWN;
+    called_at(&call, frame->call_file, frame->call_line);
+    vector_push(&mender->made, call);
+    called_at(frame, no_text, 0);
+  }
+}
+
+// What has a category is one row with the calls of that name, from whichever library.
+static void categorize_call(Mender *mender, Location *frame, const Location *caller) {
+  if (caller && caller->origin == ORIGIN_LIBRARY && !is_plain_library(caller->category)) {
+    frame->category = caller->category;
+    return;
+  }
+  frame->category = category_of(mender, frame->function);
+  if (!is_plain_library(frame->category)) {
+    frame->file = no_text;
+    frame->line = 0;
+    frame->mapping = NULL;
+  }
+}
+
+// The calls of a library's function are counted where they are made.
+static bool mend_site(Mender *mender, Location *site, const Record *record) {
+  if (!*site->label || !(record->present >> CALLS_COLUMN & 1))
+    return true;
+  Location callee = location_of_kind(AT_SITE);
+  callee.function = site->label;
+  callee.category = category_of(mender, site->label);
+  *site = callee;
+  return !map_get(&mender->functions.by_name, callee.function);
+}
+
+static bool mend_record(void *context, Locations *frames, Record *record) {
+  Mender *mender = context;
+  if (frames->items[0].kind == AT_SITE)
+    return mend_site(mender, frames->items, record);
+  mender->made.count = 0;
+  FOR_EACH (frame, frames) {
+    const Location *caller = mender->made.count ? vector_last(&mender->made) : NULL;
+    while (caller && caller != mender->made.items && location_is_region(caller))
+      caller--;
+    if (caller && caller->origin && frame->origin && !frame->is_inlined &&
+        caller->origin != ORIGIN_LIBRARY)
+      push_chain(mender, chain_to(mender, caller, frame), frame);
+    if (frame->origin == ORIGIN_LIBRARY)
+      categorize_call(mender, frame, mender->made.count ? vector_last(&mender->made) : NULL);
+    // The messages of MPI are counted under such a call.
+    if (frame->kind == AT_CALL && !frame->origin && string_equals(frame->category, "mpi"))
+      frame->origin = ORIGIN_LIBRARY;
+    vector_push(&mender->made, *frame);
+  }
+  Locations old = *frames;
+  *frames = mender->made;
+  mender->made = old;
+  return true;
+}
+
+void call_sites_apply(Results *results) {
+  Mender mender = {results,
+                   functions_of(&results->pending),
+                   {offsetof(Callers, sites), .item_size = sizeof(Callers)},
+                   .gaps = {offsetof(Gap, is_known), .item_size = sizeof(Gap)}};
+  FOR_EACH_IN_POOL (const Location, site, &results->pending.locations) {
+    if (site->kind != AT_SITE || !*site->label)
+      continue;
+    add_site(&mender, key_of_line(site->function, site->file, site->line), site);
+    if (site->line)
+      add_site(&mender, key_of_line(site->function, NULL, 0), site);
+  }
+  profile_rewrite(&results->pending, mend_record, &mender);
+  FOR_EACH_IN_POOL (Callers, callers, &mender.callers)
+    vector_finish(&callers->sites);
+  pool_finish(&mender.callers);
+  pool_finish(&mender.gaps);
+  functions_finish(&mender.functions);
+  categorizer_finish(&mender.categorizer);
+  map_finish(&mender.categories);
+  vector_finish(&mender.made);
+}

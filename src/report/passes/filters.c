@@ -1,0 +1,71 @@
+#include "report/passes/filters.h"
+
+#include "report/passes/short_name.h"
+
+static bool drop_inlined_calls(void *context, Locations *frames, Record *record) {
+  (void)context, (void)record;
+  size_t count = 0;
+  Location first_inlined = {0};
+  FOR_EACH (frame, frames) {
+    if (frame->is_inlined && count) {
+      first_inlined = first_inlined.function ? first_inlined : *frame;
+      continue;
+    }
+    if (first_inlined.function && location_is_line(frame) && !*frame->category) {
+      frame->function = frames->items[count - 1].function;
+    } else if (first_inlined.function && frame->kind == AT_CALL) {
+      frame->call_file = first_inlined.call_file;
+      frame->call_line = first_inlined.call_line;
+    }
+    first_inlined.function = NULL;
+    frames->items[count++] = *frame;
+  }
+  frames->count = count;
+  return true;
+}
+
+void filter_inlines(Results *results) {
+  if (results->request->has_no_inlines)
+    profile_rewrite(&results->pending, drop_inlined_calls, NULL);
+}
+
+typedef struct {
+  const Results *results;
+  // From names to whether they match, plus 1.
+  Map answers;
+} Focus;
+
+static bool matches(Focus *focus, const char *function) {
+  if (!map_get(&focus->answers, function)) {
+    const Regexes *patterns = &focus->results->request->focuses;
+    char *name = short_name(function);
+    map_put(&focus->answers, function,
+            map_number(1U + (regexes_match(patterns, function) || regexes_match(patterns, name))));
+    free(name);
+  }
+  return map_get(&focus->answers, function) != map_number(1);
+}
+
+// A tree of callers is to start at the function, so there a path ends with it.
+static bool is_in_focus(void *context, Locations *frames, Record *record) {
+  Focus *focus = context;
+  const Results *results = focus->results;
+  size_t end = frames->count;
+  while (end && (location_is_line(&frames->items[end - 1]) ||
+                 !matches(focus, frames->items[end - 1].function)))
+    end--;
+  if (end && end < frames->count && results->request->shows_callers) {
+    frames->count = end;
+    if (layout_inclusive_metrics(&results->layout))
+      record->values[CALLS_COLUMN] = 0;
+  }
+  return end;
+}
+
+void filter_focus(Results *results) {
+  if (!results->request->focuses.count)
+    return;
+  Focus focus = {.results = results};
+  profile_rewrite(&results->pending, is_in_focus, &focus);
+  map_finish(&focus.answers);
+}

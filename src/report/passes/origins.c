@@ -1,0 +1,41 @@
+#include "report/passes/origins.h"
+
+#include "support/file.h"
+
+bool file_is_foreign(const char *path) {
+  static const char *const starts[] = {"/usr/include/",       "/usr/lib/", "/usr/lib64/",
+                                       "/usr/local/include/", "/rustc/",   "/rust/deps/"};
+  static const char *const parts[] = {"/include/c++/",         "/lib/clang/",    "/lib/gcc/",
+                                      "/sysroot/usr/include/", "/registry/src/", "/lib/rustlib/"};
+  FOR_EACH_IN_ARRAY (start, starts)
+    if (string_starts_with(path, *start))
+      return true;
+  FOR_EACH_IN_ARRAY (part, parts)
+    if (strstr(path, *part))
+      return true;
+  return false;
+}
+
+bool function_is_foreign(const char *name) {
+  static const char *const starts[] = {
+      "std::", "__gnu_cxx::", "core::", "alloc::", "__rust_", "__clang_"};
+  FOR_EACH_IN_ARRAY (start, starts)
+    if (string_starts_with(name, *start))
+      return true;
+  return !*name || string_equals(name, "_start");
+}
+
+bool object_is_of_system(const char *path) {
+  return string_starts_with(path, "/usr/lib") || string_starts_with(path, "/lib") || *path == '[';
+}
+
+bool object_is_library(const char *path) {
+  const char *ending = strstr(path_base_name(path), ".so");
+  return *path == '[' || (ending && (!ending[strlen(".so")] || ending[strlen(".so")] == '.'));
+}
+
+bool request_owns(const Request *request, const char *path, bool is_own) {
+  if (*path && regexes_match(&request->excluded, path))
+    return false;
+  return is_own || request->has_all_files || (*path && regexes_match(&request->included, path));
+}

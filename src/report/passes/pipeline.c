@@ -1,0 +1,68 @@
+#include "report/passes/pipeline.h"
+
+#include "report/passes/call_sites.h"
+#include "report/passes/filters.h"
+#include "report/passes/merge.h"
+#include "report/passes/nesting.h"
+#include "report/passes/own_code.h"
+#include "report/passes/symbolize.h"
+
+static Symbolizer *symbolizer_for(Pipeline *pipeline, Results *results) {
+  FOR_EACH (symbolizer, &pipeline->symbolizers)
+    if ((*symbolizer)->results == results)
+      return *symbolizer;
+  Symbolizer *added = allocate(1, sizeof *added);
+  *added = symbolizer_create(results);
+  vector_push(&pipeline->symbolizers, added);
+  return added;
+}
+
+static void run_passes(Symbolizer *symbolizer) {
+  Results *results = symbolizer->results;
+  if (results->request->metric)
+    layout_choose_metric(&results->layout, results->request->metric);
+  symbolize_records(symbolizer);
+  if (results->layout.has_call_sites)
+    call_sites_apply(results);
+  merge_note_wholes(results);
+  own_code_apply(results);
+  filter_focus(results);
+  filter_inlines(results);
+  merge_pending(results);
+}
+
+// Each run of the symbolizer takes a while, so results wait for each other.
+static void keep_up(void *symbolizer) {
+  enum { MOST_PENDING = 1 << 17 };
+  if (((Symbolizer *)symbolizer)->results->pending.records.count > MOST_PENDING)
+    run_passes(symbolizer);
+}
+
+void pipeline_keep_up(Pipeline *pipeline, Report *report) {
+  FOR_EACH (results, report)
+    keep_up(symbolizer_for(pipeline, *results));
+}
+
+static int compare_findings(const void *left_item, const void *right_item) {
+  const Finding *left = *(Finding *const *)left_item, *right = *(Finding *const *)right_item;
+  int orders[] = {
+      strcmp(left->place.file, right->place.file), ORDER(left->place.line, right->place.line),
+      strcmp(left->place.function, right->place.function), strcmp(left->format, right->format)};
+  return first_order(orders, COUNT_OF(orders));
+}
+
+void pipeline_complete(Pipeline *pipeline, Report *report) {
+  FOR_EACH (results, report) {
+    Symbolizer *symbolizer = symbolizer_for(pipeline, *results);
+    if ((*results)->layout.kind == RECORDS_IN_TIME)
+      nesting_form_paths(*results, keep_up, symbolizer);
+    run_passes(symbolizer);
+    symbolize_findings(symbolizer);
+    vector_sort(&(*results)->findings, compare_findings);
+  }
+  FOR_EACH (symbolizer, &pipeline->symbolizers) {
+    symbolizer_finish(*symbolizer);
+    free(*symbolizer);
+  }
+  vector_finish(&pipeline->symbolizers);
+}

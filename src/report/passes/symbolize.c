@@ -1,0 +1,364 @@
+#include "report/passes/symbolize.h"
+
+#include "catalog/options.h"
+#include "report/passes/functions.h"
+#include "report/passes/origins.h"
+#include "report/passes/short_name.h"
+#include "support/file.h"
+
+typedef struct {
+  Symbolizer *symbolizer;
+  Results *results;
+  Functions functions;
+  // From Codes to their Locations, one for each frame.
+  Map calls;
+  VECTOR(Location *) all_calls;
+  // The path that is being made, and what its innermost frame is running.
+  Locations made;
+  const char *at_file;
+  uint32_t at_line;
+} Namer;
+
+static bool is_ours(const char *function) {
+  return string_starts_with(function, DEFAULT_PREFIX);
+}
+
+static Origin origin_of(const Namer *namer, const Code *code, const SourceFrame *frame,
+                        bool is_counted) {
+  const char *object = code->mapping->object;
+  bool has_source = frame->line || frame->at_line || code->frames.count > 1;
+  if (!is_counted && object_is_of_system(object) && object_is_library(object))
+    return ORIGIN_LIBRARY;
+  if (has_source || (is_counted && *frame->file))
+    return file_is_foreign(frame->file) || (!has_source && function_is_foreign(frame->function))
+               ? ORIGIN_HEADER
+               : ORIGIN_OWN;
+  ObjectState state = symbolizer_state(namer->symbolizer, code->mapping);
+  if (!is_counted && object_is_library(object))
+    return ORIGIN_LIBRARY;
+  if (!*frame->function)
+    return state == OBJECT_WITH_LINES ? ORIGIN_HEADER : ORIGIN_OWN;
+  if (function_is_foreign(frame->function))
+    return ORIGIN_HEADER;
+  // Beside code that has lines or hooks, one with neither has come from an archive.
+  return is_counted || *frame->file || (state != OBJECT_WITH_LINES && !namer->functions.lists.count)
+             ? ORIGIN_OWN
+             : ORIGIN_LIBRARY;
+}
+
+static const char *name_after_object(Results *results, const char *path) {
+  const char *object = path_base_name(path);
+  char *name = *object == '[' ? string_copy(object) : string_format("[%s]", object);
+  const char *kept = results_intern(results, name);
+  free(name);
+  return kept;
+}
+
+static Location call_of(Namer *namer, const Code *code, size_t position) {
+  const SourceFrame *frame = &code->frames.items[position];
+  const Location *counted =
+      functions_find(&namer->functions, frame->function, frame->file, position);
+  Location call = location_of_kind(AT_CALL);
+  call.function = frame->function;
+  call.file = counted ? counted->file : frame->file;
+  call.line = counted ? counted->line : frame->line;
+  call.is_inlined = position != 0;
+  call.origin = (uint8_t)origin_of(namer, code, frame, counted);
+  if (!*call.function)
+    call.function = name_after_object(namer->results, code->mapping->object);
+  if (call.origin == ORIGIN_LIBRARY) {
+    call.category = results_intern(namer->results, "library");
+    call.mapping = code->mapping;
+  }
+  if (!*call.file)
+    call.file = code->mapping->object;
+  return call;
+}
+
+static const Location *calls_of(Namer *namer, const Code *code) {
+  Location *calls = map_get(&namer->calls, code);
+  if (!calls) {
+    calls = allocate(code->frames.count, sizeof *calls);
+    for (size_t i = 0; i < code->frames.count; i++)
+      calls[i] = call_of(namer, code, i);
+    map_put(&namer->calls, code, calls);
+    vector_push(&namer->all_calls, calls);
+  }
+  return calls;
+}
+
+static void push_call(Namer *namer, Location call) {
+  call.call_file = namer->at_line ? namer->at_file : no_text;
+  call.call_line = namer->at_line;
+  vector_push(&namer->made, call);
+  namer->at_line = 0;
+}
+
+static void go_to(Namer *namer, const SourceFrame *frame) {
+  namer->at_file = frame->at_file;
+  namer->at_line = frame->at_line;
+}
+
+// Those of its frames from `first` up to `end`. The path has the ones before already.
+static void push_frames(Namer *namer, const Code *code, size_t first, size_t end) {
+  if (first)
+    go_to(namer, &code->frames.items[first - 1]);
+  for (size_t i = first; i < end; i++) {
+    push_call(namer, calls_of(namer, code)[i]);
+    go_to(namer, &code->frames.items[i]);
+  }
+}
+
+static void push_line(Namer *namer, const char *function) {
+  bool is_sampled = layout_has_sampled_lines(&namer->results->layout);
+  Location line = location_of_kind(is_sampled ? AT_SAMPLED_LINE : AT_LINE);
+  line.function = function;
+  line.file = namer->at_file;
+  line.line = namer->at_line;
+  if (line.line)
+    vector_push(&namer->made, line);
+}
+
+static bool holds_our_code(const Code *code) {
+  FOR_EACH (frame, &code->frames)
+    if (is_ours(frame->function))
+      return true;
+  return code->is_in_hook;
+}
+
+// Our own time stands apart, so that no function's inclusive time has it.
+static void make_overhead(Namer *namer) {
+  Location overhead = location_of_kind(AT_CALL);
+  overhead.function = results_intern(namer->results, OVERHEAD_FUNCTION);
+  overhead.category = results_intern(namer->results, OVERHEAD_CATEGORY);
+  namer->made.count = 0;
+  vector_push(&namer->made, overhead);
+}
+
+// Debug info may have only the last part of an inlined function's name.
+static bool names_agree(const char *left, const char *right) {
+  if (left == right)
+    return true;
+  char *names[] = {short_name(left), short_name(right)};
+  const char *last[] = {strrchr(names[0], ':'), strrchr(names[1], ':')};
+  bool agree = last[0] && last[1] ? string_equals(names[0], names[1])
+                                  : string_equals(last[0] ? last[0] + 1 : names[0],
+                                                  last[1] ? last[1] + 1 : names[1]);
+  free(names[0]);
+  free(names[1]);
+  return agree;
+}
+
+// The position of its innermost frame of that function plus 1, or 0.
+static size_t find_frame(const Code *code, const char *function) {
+  size_t end = code->frames.count;
+  while (end && !names_agree(code->frames.items[end - 1].function, function))
+    end--;
+  return end;
+}
+
+// A hook's site says better where the innermost frame is than the call into the kit does.
+static void push_up_to_site(Namer *namer, const Code *code, const Location *site) {
+  size_t end = find_frame(code, site->function);
+  bool is_named = *code->frames.items[0].function;
+  push_frames(namer, code, 0, end ? end : is_named ? code->frames.count : 0);
+  if (end)
+    return;
+  Location call = location_of_kind(AT_CALL);
+  call.function = site->function;
+  call.file = site->file;
+  call.is_inlined = is_named;
+  call.origin = file_is_foreign(site->file) ? ORIGIN_HEADER : ORIGIN_OWN;
+  push_call(namer, call);
+}
+
+// How many frames the two have in common, though the last may be at another line in each.
+static size_t count_common_frames(const Code *left, const Code *right) {
+  size_t count = 1;
+  while (count < left->frames.count && count < right->frames.count &&
+         left->frames.items[count].function == right->frames.items[count].function &&
+         left->frames.items[count - 1].at_line == right->frames.items[count - 1].at_line)
+    count++;
+  return count;
+}
+
+// The same frame of the stack again, after the region that follows this position; or null.
+static const Code *find_sequel(Namer *namer, const Locations *frames, size_t position) {
+  return position + 2 < frames->count && frames->items[position + 2].kind == AT_SAME_FRAME
+             ? symbolizer_code(namer->symbolizer, &frames->items[position + 2])
+             : NULL;
+}
+
+// Whether the program's code runs again after this position, as a signal's handler does.
+static bool is_resumed(Namer *namer, const Locations *frames, size_t position) {
+  while (++position < frames->count) {
+    const Location *frame = &frames->items[position];
+    const Code *code = frame->mapping ? symbolizer_code(namer->symbolizer, frame) : NULL;
+    if (!code || (!holds_our_code(code) && calls_of(namer, code)->origin == ORIGIN_OWN))
+      return true;
+  }
+  return false;
+}
+
+static void name_stack(Namer *namer, const Locations *frames) {
+  size_t done = 0;
+  for (size_t i = 0; i < frames->count; i++) {
+    const Location *frame = &frames->items[i], *next = i + 1 < frames->count ? frame + 1 : NULL;
+    if (!frame->mapping && location_is_line(frame))
+      vector_push(&namer->made, *frame);
+    else if (!frame->mapping)
+      push_call(namer, *frame);
+    if (!frame->mapping)
+      continue;
+    const Code *code = symbolizer_code(namer->symbolizer, frame),
+               *sequel = find_sequel(namer, frames, i);
+    if (holds_our_code(code) && !is_resumed(namer, frames, i)) {
+      make_overhead(namer);
+      return;
+    }
+    size_t end = sequel ? count_common_frames(code, sequel) : code->frames.count,
+           first = frame->kind != AT_SAME_FRAME ? 0
+                   : done < end                 ? done
+                                                : end;
+    done = end;
+    if (is_ours(code->frames.items[0].function))
+      continue;
+    if (next && next->kind == AT_LINE && !first)
+      push_up_to_site(namer, code, next);
+    else
+      push_frames(namer, code, first, end);
+    if (!next)
+      push_line(namer, calls_of(namer, code)[end - 1].function);
+  }
+}
+
+// The path may go on through calls that were inlined after their hooks were placed.
+static bool is_on_path(const Locations *calls, const char *function) {
+  FOR_EACH (call, calls)
+    if (names_agree(call->function, function))
+      return true;
+  return false;
+}
+
+// A function's first and last instructions lie outside its hooks, and so in its caller's path.
+static size_t count_frames_on_path(Namer *namer, const Code *code, const Path *path) {
+  const char *function = code->frames.items[0].function;
+  const Location *top = path->location;
+  if (top->function == function)
+    return 1;
+  Location callee = calls_of(namer, code)[0];
+  callee.origin = ORIGIN_COUNTED;
+  if (!*function || (!names_agree(top->function, function) &&
+                     profile_find_path(&namer->results->pending, path, &callee)))
+    return 0;
+  if (!is_on_path(&namer->made, function))
+    return 0;
+  size_t end = find_frame(code, top->function);
+  return end ? end : code->frames.count;
+}
+
+// The last frame is an instruction at which a sample found the counted calls before it.
+static void name_sample(Namer *namer, const Locations *frames, const Path *path) {
+  const Code *code = symbolizer_code(namer->symbolizer, vector_last(frames));
+  for (size_t i = 0; i + 1 < frames->count; i++)
+    vector_push(&namer->made, frames->items[i]);
+  const Location *top = path->location, *holder = calls_of(namer, code);
+  bool is_nameless = !*code->frames.items[0].function && holder->origin != ORIGIN_LIBRARY;
+  bool is_lost = symbolizer_state(namer->symbolizer, code->mapping) == OBJECT_LOST &&
+                 *code->mapping->object != '[';
+  if (holds_our_code(code)) {
+    make_overhead(namer);
+    return;
+  }
+  if (is_nameless || is_lost ||
+      (*top->category && !string_is_one_of(top->category, "region kokkos")))
+    return;
+  size_t first = count_frames_on_path(namer, code, path);
+  namer->made.count -= string_equals(top->function, RESULT_UNKNOWN);
+  size_t position = namer->made.count;
+  push_frames(namer, code, first, code->frames.count);
+  if (!first && functions_find(&namer->functions, holder->function, holder->file, false))
+    namer->made.items[position].origin = ORIGIN_COUNTED;
+  if (layout_has_sampled_lines(&namer->results->layout))
+    push_line(namer, namer->made.count > position || !position || location_is_region(top)
+                         ? holder[code->frames.count - 1].function
+                         : top->function);
+}
+
+static bool name_record(void *context, Locations *frames, Record *record) {
+  Namer *namer = context;
+  bool has_value = false;
+  for (unsigned i = 0; i < namer->results->layout.metrics.count; i++)
+    has_value |= record->values[i] != 0;
+  if (!has_value && vector_last(frames)->mapping)
+    return false;
+  namer->made.count = 0;
+  namer->at_line = 0;
+  if (vector_last(frames)->kind == AT_SAMPLED_CODE)
+    name_sample(namer, frames, record->path->caller);
+  else
+    name_stack(namer, frames);
+  Locations old = *frames;
+  *frames = namer->made;
+  namer->made = old;
+  return frames->count;
+}
+
+static Namer namer_create(Symbolizer *symbolizer) {
+  symbolizer_resolve(symbolizer);
+  return (Namer){symbolizer, symbolizer->results,
+                 .functions = functions_of(&symbolizer->results->pending)};
+}
+
+static void namer_finish(Namer *namer) {
+  FOR_EACH (calls, &namer->all_calls)
+    free(*calls);
+  vector_finish(&namer->all_calls);
+  map_finish(&namer->calls);
+  vector_finish(&namer->made);
+  functions_finish(&namer->functions);
+}
+
+void symbolize_records(Symbolizer *symbolizer) {
+  Profile *profile = &symbolizer->results->pending;
+  bool has_code = false;
+  FOR_EACH_IN_POOL (const Location, location, &profile->locations)
+    has_code |= location->mapping && symbolizer_code(symbolizer, location);
+  if (!has_code)
+    return;
+  Namer namer = namer_create(symbolizer);
+  profile_rewrite(profile, name_record, &namer);
+  namer_finish(&namer);
+}
+
+static void name_calls_of_finding(Namer *namer, Finding *finding) {
+  namer->made.count = 0;
+  FOR_EACH (frame, &finding->path) {
+    const Code *code = frame->mapping ? symbolizer_code(namer->symbolizer, frame) : NULL;
+    if (!code)
+      vector_push(&namer->made, *frame);
+    for (size_t i = code && !holds_our_code(code) ? code->frames.count : 0; i--;) {
+      Location call = calls_of(namer, code)[i];
+      call.line = code->frames.items[i].at_line;
+      call.file = call.line ? code->frames.items[i].at_file : call.file;
+      vector_push(&namer->made, call);
+    }
+  }
+  // What has started the thread tells nothing.
+  while (namer->made.count > 1 && location_is_foreign(vector_last(&namer->made)))
+    namer->made.count--;
+  Locations old = finding->path;
+  finding->path = namer->made;
+  namer->made = old;
+}
+
+void symbolize_findings(Symbolizer *symbolizer) {
+  FOR_EACH (finding, &symbolizer->results->findings)
+    FOR_EACH (frame, &(*finding)->path)
+      if (frame->mapping)
+        symbolizer_code(symbolizer, frame);
+  Namer namer = namer_create(symbolizer);
+  FOR_EACH (finding, &symbolizer->results->findings)
+    name_calls_of_finding(&namer, *finding);
+  namer_finish(&namer);
+}

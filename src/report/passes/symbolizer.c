@@ -1,0 +1,185 @@
+#include "report/passes/symbolizer.h"
+
+#include "ir/build_id.h"
+#include "ir/demangle.h"
+#include "report/progress.h"
+#include "support/file.h"
+#include "support/installation.h"
+#include "support/json.h"
+#include "support/process.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+Symbolizer symbolizer_create(Results *results) {
+  return (Symbolizer){results, .codes = {offsetof(Code, frames), .item_size = sizeof(Code)}};
+}
+
+const Code *symbolizer_code(Symbolizer *symbolizer, const Location *instruction) {
+  return pool_get(&symbolizer->codes,
+                  &(Code){instruction->mapping, .address = instruction->address});
+}
+
+ObjectState symbolizer_state(const Symbolizer *symbolizer, const Mapping *mapping) {
+  return (ObjectState)(uintptr_t)map_get(&symbolizer->states, mapping);
+}
+
+static bool is_as_it_ran(const Mapping *mapping, const struct stat *status) {
+  if (!*mapping->identity)
+    return (uint32_t)status->st_mtime == mapping->modified;
+  char *identity = string_starts_with(mapping->identity, RESULT_NO_BUILD_ID)
+                       ? string_format(RESULT_NO_BUILD_ID "%" PRIx64 "-%" PRIx64 "-%lx",
+                                       (uint64_t)status->st_size, (uint64_t)status->st_mtime,
+                                       status->st_mtim.tv_nsec)
+                       : build_id_of(mapping->object);
+  bool is_same = identity && string_equals(identity, mapping->identity);
+  free(identity);
+  return is_same;
+}
+
+// Only a build id can speak against a file that the user has pointed to.
+static bool is_vouched_for(const Results *results, const Mapping *mapping) {
+  FOR_EACH (move, &results->request->moves)
+    if (string_starts_with(mapping->object, strchr(*move, '=') + 1))
+      return !*mapping->identity || string_starts_with(mapping->identity, RESULT_NO_BUILD_ID);
+  return false;
+}
+
+static ObjectState check_object(Results *results, const Mapping *mapping) {
+  // As "[vdso]", which has no file.
+  if (*mapping->object == '[')
+    return OBJECT_LOST;
+  struct stat status;
+  bool exists = stat(mapping->object, &status) == 0 && S_ISREG(status.st_mode);
+  if (exists && (is_vouched_for(results, mapping) || is_as_it_ran(mapping, &status)))
+    return OBJECT_WITHOUT_LINES;
+  FOR_EACH (lost, &results->lost_objects)
+    if (*lost == mapping->object)
+      return OBJECT_LOST;
+  vector_push(&results->lost_objects, mapping->object);
+  diagnose(SEVERITY_WARNING,
+           "%s: %s since it ran, so its code gets no names or lines\nPoint to the file that ran "
+           "with --source-map OLD=NEW.",
+           mapping->object, exists ? "it has changed" : "it is gone");
+  return OBJECT_LOST;
+}
+
+// A list with an item for each, or null.
+static cJSON *run_symbolizer(Code *const *codes, size_t count) {
+  const char *object = codes[0]->mapping->object;
+  Strings command = {0};
+  vector_push(&command, installation_llvm_program("llvm-symbolizer"));
+  strings_add_words(&command, "--output-style=JSON --no-debuginfod --no-demangle");
+  vector_push(&command, string_format("--obj=%s", object));
+  for (size_t i = 0; i < count; i++)
+    vector_push(&command, string_format("0x%" PRIx64, codes[i]->address));
+  Text output = {0};
+  progress_begin("reading the lines of %s", path_base_name(object));
+  process_run(&command, &output);
+  // Its warnings come first.
+  cJSON *answers = cJSON_Parse(strstr(text_string(&output), "[{\"Address\""));
+  if (!answers)
+    diagnose(SEVERITY_WARNING,
+             "%s: llvm-symbolizer cannot read it, so its code gets no names or lines", object);
+  text_finish(&output);
+  strings_finish(&command);
+  return answers;
+}
+
+static const char *text_member(const cJSON *object, const char *key) {
+  const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+  return text ? text : "";
+}
+
+static uint32_t number_member(const cJSON *object, const char *key) {
+  const cJSON *number = cJSON_GetObjectItemCaseSensitive(object, key);
+  return cJSON_IsNumber(number) ? (uint32_t)number->valueint : 0;
+}
+
+static const char *path_member(Results *results, const cJSON *object, const char *key) {
+  if (!*text_member(object, key))
+    return no_text;
+  char *path = path_simplify(text_member(object, key));
+  const char *kept = results_intern_path(results, path);
+  free(path);
+  return kept;
+}
+
+// Without what thin LTO adds to a static function, or a compiler to a function's cold part.
+static const char *name_of_symbol(Results *results, const char *symbol) {
+  static const char *const endings[] = {".llvm.", ".cold", "@"};
+  char *plain = string_copy(symbol);
+  FOR_EACH_IN_ARRAY (ending, endings)
+    if (strstr(plain, *ending) && strstr(plain, *ending) != plain && !strchr(plain, ' '))
+      *strstr(plain, *ending) = '\0';
+  char *demangled = demangle(plain);
+  const char *name = results_intern(results, demangled ? demangled : plain);
+  free(plain);
+  free(demangled);
+  return name;
+}
+
+// An answer lists the frames innermost first. Returns whether any has a line.
+static bool read_answer(Results *results, Code *code, const cJSON *answer) {
+  const cJSON *frames = cJSON_GetObjectItemCaseSensitive(answer, "Symbol");
+  bool has_line = false;
+  for (int i = cJSON_GetArraySize(frames); i--;) {
+    const cJSON *frame = cJSON_GetArrayItem(frames, i);
+    SourceFrame read = {name_of_symbol(results, text_member(frame, "FunctionName")),
+                        path_member(results, frame, "StartFileName"),
+                        number_member(frame, "StartLine"), path_member(results, frame, "FileName"),
+                        number_member(frame, "Line")};
+    read.file = *read.file ? read.file : read.at_file;
+    has_line |= read.at_line != 0;
+    code->is_in_hook |= number_member(frame, "Column") == RESULT_HOOK_COLUMN;
+    vector_push(&code->frames, read);
+  }
+  if (!code->frames.count)
+    vector_push(&code->frames, (SourceFrame){no_text, no_text, 0, no_text, 0});
+  return has_line;
+}
+
+// They are all of one mapping.
+static void resolve_codes(Symbolizer *symbolizer, Code *const *codes, size_t count) {
+  const Mapping *mapping = codes[0]->mapping;
+  ObjectState state = symbolizer_state(symbolizer, mapping);
+  state = state ? state : check_object(symbolizer->results, mapping);
+  cJSON *answers = state == OBJECT_LOST ? NULL : run_symbolizer(codes, count);
+  const cJSON *answer = answers ? answers->child : NULL;
+  for (size_t i = 0; i < count; i++, answer = answer ? answer->next : NULL)
+    if (read_answer(symbolizer->results, codes[i], answer))
+      state = OBJECT_WITH_LINES;
+  map_put(&symbolizer->states, mapping, map_number(answers ? state : OBJECT_LOST));
+  cJSON_Delete(answers);
+}
+
+static int compare_codes(const void *left_item, const void *right_item) {
+  const Code *left = *(Code *const *)left_item, *right = *(Code *const *)right_item;
+  int orders[] = {strcmp(left->mapping->object, right->mapping->object),
+                  ORDER((uintptr_t)left->mapping, (uintptr_t)right->mapping),
+                  ORDER(left->address, right->address)};
+  return first_order(orders, COUNT_OF(orders));
+}
+
+void symbolizer_resolve(Symbolizer *symbolizer) {
+  // The addresses must fit a command line.
+  enum { MOST_AT_ONCE = 20000 };
+  VECTOR(Code *) codes = {0};
+  while (symbolizer->resolved_count < symbolizer->codes.count)
+    vector_push(&codes, pool_at(&symbolizer->codes, symbolizer->resolved_count++));
+  vector_sort(&codes, compare_codes);
+  for (size_t first = 0, end = 0; first < codes.count; first = end) {
+    while (end < codes.count && end - first < MOST_AT_ONCE &&
+           codes.items[end]->mapping == codes.items[first]->mapping)
+      end++;
+    resolve_codes(symbolizer, codes.items + first, end - first);
+  }
+  vector_finish(&codes);
+}
+
+void symbolizer_finish(Symbolizer *symbolizer) {
+  FOR_EACH_IN_POOL (Code, code, &symbolizer->codes)
+    vector_finish(&code->frames);
+  pool_finish(&symbolizer->codes);
+  map_finish(&symbolizer->states);
+}

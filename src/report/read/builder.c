@@ -1,0 +1,232 @@
+#include "report/read/builder.h"
+
+#include "support/diagnostic.h"
+
+static void note_build(Results *results, const Provenance *source) {
+  const char *program = results_intern(results, source->program);
+  if (source->build && !results->build) {
+    results->build = source->build;
+    results->program = program;
+  }
+  if (!source->build || source->build == results->build || results->mixes_builds)
+    return;
+  results->mixes_builds = true;
+  diagnose(SEVERITY_WARNING,
+           "%s: this result of %s is merged with one of a different %s %s\n"
+           "To compare them instead, use --diff.",
+           source->name, program, program == results->program ? "build of" : "program,",
+           results->program);
+}
+
+static bool is_by_kernel(const Results *results) {
+  return results->request->division == BY_KERNEL && results->layout.kind == RECORDS_BY_SITE;
+}
+
+Builder builder_open(Report *report, const char *tool, Layout *layout, const Provenance *source) {
+  Results *results = report_section(report, tool, layout);
+  if (is_by_kernel(results))
+    results_add_metric(results, RESULT_LAUNCHES_KEY);
+  note_build(results, source);
+  results->process_count += source->process_count;
+  results->unfinished_count += source->unfinished_count;
+  results->lacks_shares |= source->process_count > 1 && results->layout.kind != RECORDS_IN_TIME;
+  return (Builder){results, .process = owners_process(
+                                &results->owners, source->run,
+                                (Process){.pid = source->pid,
+                                          .rank = source->rank,
+                                          .program = results_intern(results, source->program),
+                                          .host = results_intern(results, source->host)})};
+}
+
+void builder_close(Builder *builder, const ResultTotals *totals) {
+  ResultTotals *sums = &builder->results->totals;
+  sums->dropped += totals->dropped;
+  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
+    sums->dropped_for[cause] += totals->dropped_for[cause];
+  sums->samples += totals->samples;
+  sums->own_cost_ns += totals->own_cost_ns;
+  sums->has_folded_paths |= totals->has_folded_paths;
+  sums->saw_mixed_code |= totals->saw_mixed_code;
+  vector_finish(&builder->open);
+  map_finish(&builder->other_processes);
+}
+
+static Location locate_code(Results *results, const ResultCode *code, LocationKind kind) {
+  Location location = location_of_kind(kind);
+  location.mapping =
+      pool_get(&results->mappings, &(Mapping){results_intern_path(results, code->object),
+                                              results_intern(results, code->identity),
+                                              *code->identity ? 0 : code->modified});
+  location.address = code->address;
+  return location;
+}
+
+Location builder_locate(Builder *builder, const ResultPlace *place, LocationKind kind) {
+  Results *results = builder->results;
+  if (place->code.object && kind == AT_SAMPLED_LINE)
+    return locate_code(results, &place->code, AT_SAMPLED_CODE);
+  if (place->code.object && kind == AT_CALL)
+    return locate_code(results, &place->code, place->is_same_frame ? AT_SAME_FRAME : AT_CODE);
+  Location location = location_of_kind(kind == AT_CALL && place->is_line ? AT_LINE : kind);
+  location.function = results_intern(results, place->function);
+  location.file = results_intern_path(results, place->file);
+  location.category = results_intern(results, place->category);
+  location.line = place->line;
+  return location;
+}
+
+// The limit bounds all recursion over paths. Inlined calls make them longer than the core's.
+bool builder_takes_depth(const Builder *builder, uint64_t depth) {
+  enum { DEEPEST = 32 * RESULT_DEEPEST_PATH };
+  return depth >= 1 && depth <= builder->open.count + 1 && depth <= DEEPEST;
+}
+
+static Record *add_values(Builder *builder, const Path *path, const Owner *owner,
+                          const uint64_t *values, MetricSet present) {
+  Results *results = builder->results;
+  Record *record = profile_record(&results->pending, path, owner);
+  layout_add_values(&results->layout, record->values, &record->present, values, present);
+  return record;
+}
+
+static const Owner *thread_of(Builder *builder, uint64_t id) {
+  return owners_thread(&builder->results->owners, builder->process, id);
+}
+
+// The threads' shares need not add up to the whole, so their process gets what is left.
+static void add_shares(Builder *builder, const Path *path, const ResultRecord *record,
+                       uint64_t *rest) {
+  const Layout *layout = &builder->results->layout;
+  MetricSet shared = 0;
+  for (unsigned i = 0; i < layout->metrics.count && i < MOST_OWN_COLUMNS; i++)
+    shared |= (MetricSet)(!layout->metrics.items[i].is_extra && !layout->metrics.items[i].merging)
+              << i;
+  shared &= record->present;
+  FOR_EACH (share, &record->shares) {
+    add_values(builder, path, thread_of(builder, share->thread), share->values, shared);
+    for (unsigned i = 0; i < MOST_OWN_COLUMNS; i++)
+      rest[i] -= shared >> i & 1 ? share->values[i] : 0;
+  }
+}
+
+static void add_site(Builder *builder, const ResultRecord *record, const Path *path) {
+  Results *results = builder->results;
+  uint64_t values[MOST_METRICS] = {0};
+  memcpy(values, record->values, results->layout.metrics.count * sizeof *values);
+  MetricSet present = record->present;
+  const Owner *owner = thread_of(builder, *record->kernel ? 0 : record->thread);
+  if (is_by_kernel(results)) {
+    unsigned launches = results_add_metric(results, RESULT_LAUNCHES_KEY);
+    values[launches] = record->launches;
+    present |= (MetricSet)(record->launches != 0) << launches;
+    owner = owners_kernel(&results->owners,
+                          results_intern(results, *record->kernel ? record->kernel : "(host)"));
+  } else if (record->shares.count && !*record->kernel) {
+    add_shares(builder, path, record, values);
+    owner = builder->process->as_process;
+  }
+  Record *sum = add_values(builder, path, owner, values, present);
+  FOR_EACH (way, &record->ways)
+    ways_add(profile_ways(&results->pending, sum), *way);
+}
+
+// From a path to one under it.
+static void move_time(Builder *builder, const Path *path, Location line, uint64_t nanoseconds) {
+  enum { TIMES = 1U << INCLUSIVE_COLUMN | 1U << SELF_COLUMN };
+  if (builder->results->layout.metrics.count < TIMED_COLUMNS)
+    return;
+  add_values(builder, path, builder->thread, (uint64_t[]){0, -nanoseconds, -nanoseconds}, TIMES);
+  add_values(builder, profile_path(&builder->results->pending, path, &line), builder->thread,
+             (uint64_t[]){0, nanoseconds, nanoseconds}, TIMES);
+}
+
+// A result has the whole of an inclusive value, and the model only each path's own part.
+static void take_from_caller(Builder *builder, const Path *caller, const ResultRecord *record) {
+  MetricSet inclusive = layout_inclusive_metrics(&builder->results->layout) & record->present;
+  for (MetricSet rest = caller ? inclusive : 0; rest; rest &= rest - 1) {
+    Record *own = profile_record(&builder->results->pending, caller, builder->thread);
+    own->values[__builtin_ctz(rest)] -= record->values[__builtin_ctz(rest)];
+    own->present |= inclusive;
+  }
+}
+
+void builder_add_record(Builder *builder, const ResultRecord *record, Location location) {
+  Results *results = builder->results;
+  location.label = results_intern(results, record->label);
+  if (!record->depth) {
+    add_site(builder, record, profile_path(&results->pending, NULL, &location));
+    return;
+  }
+  if (record->depth == 1)
+    builder->thread = thread_of(builder, record->thread);
+  builder->open.count = record->depth - 1;
+  const Path *caller = builder->open.count ? *vector_last(&builder->open) : NULL,
+             *path = profile_path(&results->pending, caller, &location);
+  vector_push(&builder->open, path);
+  add_values(builder, path, builder->thread, record->values, record->present);
+  take_from_caller(builder, caller, record);
+  FOR_EACH (sample, &record->samples)
+    move_time(builder, path, builder_locate(builder, &sample->place, AT_SAMPLED_LINE),
+              sample->nanoseconds);
+}
+
+// The unknown call ends up with no time, and so shows nowhere.
+void builder_add_loose_line(Builder *builder, const ResultPlace *line, uint64_t nanoseconds) {
+  Location unknown = location_of_kind(AT_CALL);
+  unknown.function = results_intern(builder->results, RESULT_UNKNOWN);
+  builder->thread = thread_of(builder, 0);
+  move_time(builder, profile_path(&builder->results->pending, NULL, &unknown),
+            builder_locate(builder, line, AT_SAMPLED_LINE), nanoseconds);
+}
+
+// Messages may hold values, so findings are the same if their places and formats are.
+void builder_add_finding(Builder *builder, const ResultFinding *found) {
+  Results *results = builder->results;
+  Location place = builder_locate(builder, &found->place, AT_SITE);
+  place.label = results_intern(results, found->message);
+  char *key = string_format("%p %p %u %s", (const void *)place.function, (const void *)place.file,
+                            place.line, found->format);
+  Finding *finding = string_map_get(&results->findings_by_key, key);
+  if (!finding) {
+    finding = allocate(1, sizeof *finding);
+    *finding = (Finding){place, .format = results_intern(results, found->format)};
+    FOR_EACH (call, &found->path)
+      vector_push(&finding->path, builder_locate(builder, call, AT_CALL));
+    string_map_put(&results->findings_by_key, key, finding);
+    vector_push(&results->findings, finding);
+  }
+  finding->count += found->count;
+  free(key);
+}
+
+Process *builder_process(Builder *builder, uint64_t pid) {
+  const Process *own = builder->process;
+  if (pid == own->pid)
+    return builder->process;
+  if (!map_get(&builder->other_processes, map_number(pid % UINT64_MAX + 1)))
+    map_put(
+        &builder->other_processes, map_number(pid % UINT64_MAX + 1),
+        owners_process(
+            &builder->results->owners, 0,
+            (Process){.pid = pid, .rank = own->rank, .program = own->program, .host = own->host}));
+  return map_get(&builder->other_processes, map_number(pid % UINT64_MAX + 1));
+}
+
+// In a result, a call is written when it ends, and so after its callees.
+void builder_add_event(Builder *builder, const ResultEvent *event) {
+  Results *results = builder->results;
+  EventKind kind = {results_intern(results, event->name), results_intern(results, event->category),
+                    (char)event->phase, event->is_continued};
+  int64_t position = (int64_t)results->events.count;
+  results->events.has_bytes_sent |= event->phase == EVENT_CALL && event->amount;
+  spool_add(
+      &results->events,
+      (Span){owners_thread(&results->owners, builder_process(builder, event->pid), event->tid),
+             spool_kind(&results->events, kind), event->start_ns, event->end_ns, event->amount,
+             builder->has_callers_first ? position : -position});
+}
+
+void builder_name_thread(Builder *builder, Process *process, uint64_t id, const char *name) {
+  owners_thread(&builder->results->owners, process, id)->name =
+      results_intern(builder->results, name);
+}

@@ -1,0 +1,13 @@
+// The layouts that results have.
+#ifndef REPORT_READ_LAYOUTS_H
+#define REPORT_READ_LAYOUTS_H
+
+#include "report/model/layout.h"
+#include "report/read/reader.h"
+
+// Problems are fatal.
+Layout layout_read(const Reader *reader, const cJSON *node);
+// That of a result. One that was written before results had layouts gets that of its tool.
+Layout layout_of_result(const Reader *reader, const cJSON *result);
+
+#endif
