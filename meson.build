@@ -59,8 +59,8 @@ opt = find_program(llvm_bindir / 'opt')
 runtime_dir = get_option('datadir') / 'instrumentor'
 
 # Each is one file in rt/tools.
-shipped_tools = ['sample', 'profile', 'trace', 'coverage', 'memory', 'flops', 'lanes', 'heap', 'nan',
-                 'loops', 'causal']
+shipped_tools = ['time', 'sample', 'profile', 'trace', 'coverage', 'memory', 'flops', 'lanes', 'heap',
+                 'nan', 'loops', 'causal']
 
 subdir('include/instrumentor')
 subdir('rt/companions')

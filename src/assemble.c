@@ -6,6 +6,7 @@
 #include "link/harden.h"
 #include "link/kit.h"
 #include "link/shape.h"
+#include "link/unwindable.h"
 #include "support/diagnostic.h"
 
 static void link_collector(Linker *linker, const Offload *offload, Strings *dependencies) {
@@ -46,7 +47,8 @@ static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
   ModuleContents contents = {.table = count_table_serialize(&table),
                              .counter_count = table.counter_count,
                              .cache = lowering->cache,
-                             .is_mixed = lowering->is_mixed};
+                             .is_mixed = lowering->is_mixed,
+                             .is_early = lowering->is_early};
   FOR_EACH (tool, &lowering->tools)
     vector_push(&contents.tools, tool->descriptor);
   if (plan->target.is_gpu)
@@ -96,6 +98,9 @@ void assemble(Preparation *preparation, Lowering *lowering, Offload *offload, Cl
   if (lowering->completes)
     complete_postponed(&linker, &lowering->effects);
   linker_finish(&linker);
+  FOR_EACH (tool, &tools)
+    if ((*tool)->declared.services & USES_STACK)
+      unwindable_add_tables(module);
   core_link(module, &preparation->dependencies);
   harden_added_functions(module);
   FOR_EACH (tool, &lowering->tools)

@@ -65,7 +65,7 @@ sources = result_writer_sources + files(
   'ir/locations.c', 'ir/module.c', 'ir/promote.c', 'ir/sniff.c', 'ir/target.c', 'ir/types.c',
   'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/harden.c', 'link/image.c', 'link/inspect.c', 'link/isolate.c',
   'link/kit.c', 'link/link.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/shipped.c',
-  'link/site_use.c',
+  'link/site_use.c', 'link/unwindable.c',
   'offload/device_image.c', 'offload/offload.c',
   'plan/facts.c', 'plan/graph.c', 'plan/libraries.c', 'plan/lines.c', 'plan/loops.c',
   'plan/marks.c', 'plan/objects.c', 'plan/pins.c', 'plan/plan.c', 'plan/planner.c',

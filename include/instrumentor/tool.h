@@ -48,6 +48,12 @@
 #define INSTRUMENTOR_TIME_CALLS() __INSTRUMENTOR_DECLARE(calls, "timed")
 // The same columns, but the time comes from a timer, and no call reads the clock.
 #define INSTRUMENTOR_SAMPLE_CALLS() __INSTRUMENTOR_DECLARE(calls, "sampled")
+// A timer fills the second and third columns, inclusive and self time, for paths from the stack. No
+// hook is needed for that. The first column is the tool's own count of each function's calls, and a
+// label names the callee of a call site.
+#define INSTRUMENTOR_SAMPLE_STACKS() __INSTRUMENTOR_DECLARE(calls, "stacks")
+// That label, for a call through a pointer.
+#define INSTRUMENTOR_INDIRECT_CALLEE "(through a pointer)"
 // The kit records every call in a timeline. Such a tool has no columns.
 #define INSTRUMENTOR_TIMELINE() __INSTRUMENTOR_DECLARE(calls, "timeline")
 
@@ -135,6 +141,10 @@ struct instrumentor_map {
   struct instrumentor_map_node *root;
 };
 
+// A call path from the stack. It is never 0, and equal paths are equal numbers. It holds in every
+// thread for as long as the process lives, and in its forked children.
+typedef uint32_t instrumentor_path;
+
 typedef void instrumentor_map_visitor(uint64_t key, uint64_t value, void *context);
 
 // ---- The kit's own. The functions that a tool calls follow after this part.
@@ -181,6 +191,13 @@ extern "C" {
 #define __INSTRUMENTOR_COUNTER __INSTRUMENTOR_CORE __attribute__((nomerge))
 #else
 #define __INSTRUMENTOR_COUNTER __INSTRUMENTOR_CORE
+#endif
+
+// The caller's frame must stay on the stack, and its call must keep its own line.
+#if __has_attribute(not_tail_called)
+#define __INSTRUMENTOR_READS_STACK __INSTRUMENTOR_COUNTER __attribute__((not_tail_called))
+#else
+#define __INSTRUMENTOR_READS_STACK __INSTRUMENTOR_COUNTER
 #endif
 
 struct instrumentor_tool;
@@ -239,6 +256,13 @@ __INSTRUMENTOR_CORE void __instrumentor_core_count_path(__INSTRUMENTOR_SELF_TYPE
 __INSTRUMENTOR_CORE size_t __instrumentor_core_call_path(__INSTRUMENTOR_SELF_TYPES,
                                                          const struct instrumentor_site **sites,
                                                          size_t most);
+__INSTRUMENTOR_READS_STACK instrumentor_path
+__instrumentor_core_path_here(__INSTRUMENTOR_SELF_TYPES, const struct instrumentor_site *site);
+__INSTRUMENTOR_CORE void __instrumentor_core_count_at(__INSTRUMENTOR_SELF_TYPES,
+                                                      instrumentor_path path, int32_t column,
+                                                      uint64_t amount);
+__INSTRUMENTOR_CORE uint64_t *__instrumentor_core_counters_at(__INSTRUMENTOR_SELF_TYPES,
+                                                              instrumentor_path path);
 __INSTRUMENTOR_CORE void __instrumentor_core_observe(__INSTRUMENTOR_SELF_TYPES,
                                                      const struct instrumentor_site *site,
                                                      int32_t column, uint64_t value);
@@ -252,9 +276,10 @@ __INSTRUMENTOR_CORE uint64_t __instrumentor_core_nanoseconds(void);
 __INSTRUMENTOR_CORE void __instrumentor_core_sleep(uint64_t nanoseconds);
 __INSTRUMENTOR_CORE void *__instrumentor_core_thread_state(__INSTRUMENTOR_SELF_TYPES);
 // With no message, it only counts a finding that is known, and is true for one that is not.
-__INSTRUMENTOR_CORE bool __instrumentor_core_finding(__INSTRUMENTOR_SELF_TYPES,
-                                                     const struct instrumentor_site *site,
-                                                     const char *format, const char *message);
+__INSTRUMENTOR_READS_STACK bool __instrumentor_core_finding(__INSTRUMENTOR_SELF_TYPES,
+                                                            const struct instrumentor_site *site,
+                                                            const char *format,
+                                                            const char *message);
 __INSTRUMENTOR_CORE void *__instrumentor_core_allocate(size_t size);
 __INSTRUMENTOR_CORE void __instrumentor_core_free(void *memory);
 __INSTRUMENTOR_CORE uint64_t *__instrumentor_core_map_slot(struct instrumentor_map *map,
@@ -364,23 +389,26 @@ __INSTRUMENTOR_ON_HOST void instrumentor_sleep(uint64_t nanoseconds) {
   __instrumentor_core_sleep(nanoseconds);
 }
 
-// ---- Calls. A tool that uses any of these makes the kit follow the calls of the program.
+// ---- Paths from the stack. They cost nothing until one is taken, have the line of each call and
+// the inlined calls, and pass through code that is not instrumented.
 
-// Adds `amount` to the column of the current call path.
-__INSTRUMENTOR_ON_HOST void instrumentor_count_path(int32_t column, uint64_t amount) {
-  __instrumentor_core_count_path(__INSTRUMENTOR_SELF, column, amount);
+// The path that has led to the site, which is the hook's own or null. In INSTRUMENTOR_ON_SAMPLE,
+// with no site, it is the path that the sample has interrupted.
+__INSTRUMENTOR_ON_HOST instrumentor_path
+instrumentor_path_here(const struct instrumentor_site *site) {
+  return __instrumentor_core_path_here(__INSTRUMENTOR_SELF, site);
 }
 
-// The columns of the site's line under the current call path, or null if there is no room. Any
-// thread may change them later in the same epoch, under the tool's own lock.
-__INSTRUMENTOR_ON_HOST uint64_t *instrumentor_counters_here(const struct instrumentor_site *site) {
-  return __instrumentor_core_counters_here(__INSTRUMENTOR_SELF, site);
+// Adds `amount` to the path's column, from any thread and at any later time.
+__INSTRUMENTOR_ON_HOST void instrumentor_count_at(instrumentor_path path, int32_t column,
+                                                  uint64_t amount) {
+  __instrumentor_core_count_at(__INSTRUMENTOR_SELF, path, column, amount);
 }
 
-// Fills in the sites of up to `most` open calls, innermost first. Returns how many are open.
-__INSTRUMENTOR_ON_HOST size_t instrumentor_call_path(const struct instrumentor_site **sites,
-                                                     size_t most) {
-  return __instrumentor_core_call_path(__INSTRUMENTOR_SELF, sites, most);
+// The calling thread's columns of the path, or null if there is no room. Any thread may change them
+// later in the same epoch, under the tool's own lock.
+__INSTRUMENTOR_ON_HOST uint64_t *instrumentor_counters_at(instrumentor_path path) {
+  return __instrumentor_core_counters_at(__INSTRUMENTOR_SELF, path);
 }
 
 // Reports something, with the site and the call path. The first time for a site and format, the
@@ -399,6 +427,25 @@ instrumentor_finding(const struct instrumentor_site *site, const char *format, .
   return __instrumentor_core_finding(__INSTRUMENTOR_SELF, site, format, message);
 }
 #endif
+
+// ---- Calls. A tool that uses any of these makes the kit follow the calls of the program.
+
+// Adds `amount` to the column of the current call path.
+__INSTRUMENTOR_ON_HOST void instrumentor_count_path(int32_t column, uint64_t amount) {
+  __instrumentor_core_count_path(__INSTRUMENTOR_SELF, column, amount);
+}
+
+// The columns of the site's line under the current call path, or null if there is no room. Any
+// thread may change them later in the same epoch, under the tool's own lock.
+__INSTRUMENTOR_ON_HOST uint64_t *instrumentor_counters_here(const struct instrumentor_site *site) {
+  return __instrumentor_core_counters_here(__INSTRUMENTOR_SELF, site);
+}
+
+// Fills in the sites of up to `most` open calls, innermost first. Returns how many are open.
+__INSTRUMENTOR_ON_HOST size_t instrumentor_call_path(const struct instrumentor_site **sites,
+                                                     size_t most) {
+  return __instrumentor_core_call_path(__INSTRUMENTOR_SELF, sites, most);
+}
 
 // ---- Memory. None of this locks or calls the C library, so it is safe in any hook.
 

@@ -126,5 +126,6 @@ __attribute__((noinline)) void __instrumentor_pre_call(char *callee_name, int32_
                                                        const void *parameters) {
   if (__instrumentor_core_pages.categories >> INSTRUMENTOR_CATEGORY_MPI & 1)
     __instrumentor_core_add_bytes_sent(
+        callee_name,
         bytes_sent(callee_name, (Call){parameters, (uint32_t)num_parameters, *callee_name == 'm'}));
 }

@@ -17,6 +17,10 @@ int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)
                       void *owner);
 int __cxa_at_quick_exit(void (*handler)(void), void *owner);
 extern void *__dso_handle;
+// It has this since version 2.35.
+struct dl_find_object;
+int _dl_find_object(void *address,
+                    struct dl_find_object *result); // NOLINT(readability-redundant-declaration)
 
 #define IMPORTED(name, is_weak) __typeof__(name) *name;
 typedef struct {

@@ -97,6 +97,7 @@ uint64_t *__instrumentor_core_bind_counters(const KitModule *module, uintptr_t *
   if (thread && module->cache)
     thread_enter_cache(thread, copy, module->cache, counters);
   unlock_and_watch(&lock, copy, thread);
+  services_enter_module(module);
   return counters;
 }
 

@@ -17,8 +17,7 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *found) 
 
 Process *copies_find_process(void) {
   Process *found = NULL;
-  if (imports()->dl_iterate_phdr)
-    imports()->dl_iterate_phdr(search_object, &found);
+  imports()->dl_iterate_phdr(search_object, &found);
   return found;
 }
 

@@ -52,8 +52,10 @@ KEEPS_REGISTERS void __instrumentor_core_after_transfer(const KitTool *tool, uin
 // These are for all tools that measure time. A null name ends the innermost region of the category.
 __INSTRUMENTOR_CORE void __instrumentor_core_begin_region(const char *name, int32_t category);
 __INSTRUMENTOR_CORE void __instrumentor_core_end_region(const char *name, int32_t category);
-// To the call of MPI that has just been entered.
-__INSTRUMENTOR_CORE void __instrumentor_core_add_bytes_sent(uint64_t bytes);
+// To the call of MPI that has just been entered. The caller is a function of its own, which the
+// program has called.
+__INSTRUMENTOR_CORE __attribute__((not_tail_called)) void
+__instrumentor_core_add_bytes_sent(const char *name, uint64_t bytes);
 // What ompt_start_tool is to return: ours, or the program's own, which has returned `tool`.
 __INSTRUMENTOR_CORE void *__instrumentor_core_start_openmp(unsigned version, const char *runtime);
 __INSTRUMENTOR_CORE void *__instrumentor_core_join_openmp_tool(void *tool, unsigned version,
@@ -61,6 +63,9 @@ __INSTRUMENTOR_CORE void *__instrumentor_core_join_openmp_tool(void *tool, unsig
 // Warns if neither has been called by the end of a parallel region.
 __INSTRUMENTOR_CORE void __instrumentor_core_after_parallel(void);
 __INSTRUMENTOR_CORE void __instrumentor_core_warn(const char *message);
+
+// Before the calling thread gets a signal stack of this size.
+__INSTRUMENTOR_CORE void __instrumentor_core_before_signal_stack(size_t size);
 
 // Around a call that ends or replaces the process without running its destructors.
 __INSTRUMENTOR_CORE void __instrumentor_core_before_ending(bool may_return);

@@ -141,8 +141,11 @@ void __instrumentor_core_add_module(const KitModule *module) {
     module_register(copy->process, module->table, module->table_size, module->counter_count);
     process_unlock(&lock);
   }
-  if (copy)
-    services_start_copy(copy);
+  if (!copy)
+    return;
+  copy->process->has_early_code |= module->is_early != 0;
+  services_start_copy(copy);
+  services_enter_module(module);
 }
 
 static void warn_of_unused_settings(Process *process) {
@@ -193,6 +196,8 @@ static void write_results(Process *process, bool may_go_on) {
 void __instrumentor_core_before_ending(bool may_return) {
   Copy *copy = own_pages()->copy;
   Lock lock;
+  if (copy)
+    services_before_ending(copy->process);
   if (copy && lock_own_recording(copy->process, &lock)) {
     write_results(copy->process, may_return);
     process_unlock(&lock);

@@ -7,7 +7,8 @@ core_flags = [
 hot_core_sources = [
   'abi/result_file.c', 'abi/result_text.c', 'abi/walk_counts.c',
   'core/counting.c', 'core/heap.c', 'core/map.c', 'core/memory.c', 'core/text.c',
-  'services/calls.c', 'services/stack_repair.c', 'services/timeline.c',
+  'services/calls.c', 'services/paths.c', 'services/stack_repair.c', 'services/stacks.c',
+  'services/timeline.c', 'services/unwinder.c',
 ]
 # Every program gets a copy, so what seldom runs is compiled for size.
 cold_core_sources = [
@@ -17,7 +18,9 @@ cold_core_sources = [
   'core/results.c', 'core/settings.c', 'core/store.c', 'core/system.c', 'core/threads.c',
   'core/tools.c', 'core/track.c',
   'services/announced.c', 'services/costs.c', 'services/event_counts.c', 'services/findings.c',
-  'services/frames.c', 'services/labels.c', 'services/meters.c', 'services/objects.c',
-  'services/ompt.c', 'services/openmp.c', 'services/sampler.c', 'services/selection.c',
-  'services/services.c', 'services/timers.c', 'services/watcher.c',
+  'services/frames.c', 'services/labels.c', 'services/mappings.c', 'services/meters.c',
+  'services/ompt.c', 'services/openmp.c', 'services/path_entries.c', 'services/peek.c',
+  'services/regions.c', 'services/sampler.c', 'services/samples.c', 'services/selection.c',
+  'services/services.c', 'services/signal_stacks.c', 'services/symbolizer.c', 'services/timers.c',
+  'services/unwind_tables.c', 'services/waits.c', 'services/watcher.c',
 ]

@@ -132,8 +132,7 @@ Process *process_create(bool is_enabled) {
   process->witness = witness;
   process->start_ticks = clock_ticks();
   load_settings(process, is_enabled);
-  if (imports()->dl_iterate_phdr)
-    imports()->dl_iterate_phdr(inspect_executable, process);
+  imports()->dl_iterate_phdr(inspect_executable, process);
   process->build %= EXACT_LIMIT;
   process->folder.path =
       path_absolute(&process->heap, process->settings.texts[SETTING_OUTPUT_PATH]);

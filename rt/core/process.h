@@ -91,6 +91,8 @@ typedef struct Process {
   // Null unless the settings have switched recording off.
   Reserve *reserve;
   bool is_forked_child;
+  // Some module was rewritten before it was optimised, so its sites may have been inlined since.
+  bool has_early_code;
   // Its memory is not given back with the last copy: a tool may hold some, or the process is
   // ending.
   bool must_outlive_copies;

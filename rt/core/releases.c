@@ -68,7 +68,7 @@ void releases_look_for_others(Process *process) {
   Search search = {process, ""};
   Lock lock;
   // The last copy to stop writes the results.
-  if (process->copies->next || !imports()->dl_iterate_phdr)
+  if (process->copies->next)
     return;
   imports()->dl_iterate_phdr(inspect, &search);
   if (*search.name && process_lock(process, &lock)) {

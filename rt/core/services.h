@@ -38,19 +38,23 @@ void services_record_tool(struct Process *process, const struct Tool *tool);
 // Whether the settings choose the site's function.
 bool services_select_site(struct Process *process, const struct instrumentor_site *site);
 
+// The calling thread runs the module's code, perhaps for the first time. It does not have the lock.
+void services_enter_module(const KitModule *module);
 // The calling thread has a track for the tool, perhaps a new one. False if there is no room.
 bool services_bind(struct Thread *thread, struct ToolThread *bound, struct Copy *copy,
                    struct Lock *lock);
 // This follows without the lock.
 void services_after_bind(struct ToolThread *bound, const KitTool *kit);
 // The calling thread ends. The first of these does not have the lock.
-void services_before_thread_ends(const struct Process *process, struct Thread *thread);
+void services_before_thread_ends(struct Process *process, struct Thread *thread);
 void services_end_thread(struct Process *process, struct Thread *thread);
 // The record goes to a new thread, and its last one may have ended unseen.
 void services_reuse_thread(struct Process *process, struct Thread *thread);
 // The calling thread goes on in a new recording, and still has its old id.
 void services_carry_thread_over(struct Process *process, struct Thread *thread);
 
+// The results are about to be written. The first of these does not have the lock.
+void services_before_ending(struct Process *process);
 void services_before_results(struct Process *process);
 
 #endif

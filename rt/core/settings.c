@@ -5,7 +5,10 @@
 #include "abi/store.h"
 #include "core/text.h"
 
+#include <signal.h>
+
 #define BLANKS " \t\r"
+#define SIGNAL_NAMES "URG, PROF, VTALRM, ALRM, USR1, USR2, WINCH, PWR"
 
 // Its texts are arrays, since the core's constants cannot hold pointers.
 typedef struct {
@@ -97,6 +100,24 @@ static bool parse_categories(const char *list, uint64_t *set) {
   return true;
 }
 
+// Those that the kernel raises for a fault, or that cannot be handled, will not do.
+static bool parse_signal(const char *text, uint64_t *number) {
+  enum { FIRST_REAL_TIME = 32, LAST = 64 };
+  static const uint8_t numbers[] = {SIGURG,  SIGPROF, SIGVTALRM, SIGALRM,
+                                    SIGUSR1, SIGUSR2, SIGWINCH,  SIGPWR};
+  const char *name = starts_alike(text, "SIG", strlen("SIG")) ? text + strlen("SIG") : text;
+  if (parse_choice(SIGNAL_NAMES, name, number)) {
+    *number = numbers[*number];
+    return true;
+  }
+  if (!scan_number(&text, number) || *text)
+    return false;
+  for (size_t i = 0; i < sizeof numbers; i++)
+    if (*number == numbers[i])
+      return true;
+  return *number >= FIRST_REAL_TIME && *number <= LAST;
+}
+
 // Returns null, or what the value should have been.
 static const char *parse(const Settings *settings, const Setting *setting, const char *text,
                          uint64_t *number) {
@@ -127,6 +148,8 @@ static const char *parse(const Settings *settings, const Setting *setting, const
     return scan_number(&text, number) && !*text && *number && *number <= HIGHEST_FREQUENCY
                ? NULL
                : "a whole number from 1 to 20000";
+  case AS_SIGNAL:
+    return parse_signal(text, number) ? NULL : "a number from 32 to 64, or " SIGNAL_NAMES;
   case AS_FILE_NAME:
     return text[text_span_until(text, "/")] ? "no slash; OUTPUT_PATH names the folder" : NULL;
   case AS_TEXT:

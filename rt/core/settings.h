@@ -8,6 +8,8 @@
 
 typedef enum { FILL_DISCARD, FILL_RING, FILL_STREAM } FillPolicy;
 enum { TIMER_CPUTIME, TIMER_REALTIME };
+enum { PERF_IF_SAFE, PERF_ALWAYS, PERF_NEVER };
+enum { USUAL_SAMPLING_SIGNAL = 32 };
 
 typedef struct {
   // In the order that they were given, so that later ones win.

@@ -110,6 +110,10 @@ typedef struct {
   uintptr_t restorer;
 #endif
   uint32_t mask[2];
+#if defined(__riscv)
+  // qemu 7.2 writes a word more than the kernel does.
+  uintptr_t spare;
+#endif
 } SignalAction;
 
 #endif

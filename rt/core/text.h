@@ -28,7 +28,7 @@ bool text_is_word(const char *bytes, size_t length, const char *word);
 // Steps over digits, and returns how many there were.
 size_t text_scan_number(const char **cursor, uint64_t *number);
 
-// As snprintf, for %s, %.*s, %u, %llu and %llx, but it returns the length of what fitted.
+// As snprintf, for %s, %.*s, %u, %x, %llu and %llx, but it returns the length of what fitted.
 __attribute__((format(printf, 3, 4))) size_t text_format(char *to, size_t size, const char *format,
                                                          ...);
 size_t text_format_list(char *to, size_t size, const char *format, va_list arguments);

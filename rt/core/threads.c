@@ -150,6 +150,7 @@ static ToolThread *add_tool(Thread *thread, Process *process, const KitTool *kit
   added->is_told_of_samples = kit->callbacks[ON_SAMPLE] != NULL;
   added->state_size = kit->thread_state_size;
   added->next = thread->tools;
+  added->thread = thread;
   added->tool = *kit->handle;
   return thread->tools = added;
 }

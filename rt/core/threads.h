@@ -14,6 +14,7 @@ typedef struct ToolThread {
   uintptr_t owner;
   Track track;
   struct ToolThread *next;
+  struct Thread *thread;
   const Tool *tool;
   size_t state_size;
   // The tool has been told of this thread.

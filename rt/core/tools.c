@@ -218,12 +218,15 @@ StoreBlock *module_take_block(Process *process, Module *module, Ref thread) {
       return block;
   }
   uint64_t size = sizeof(StoreBlock) + module->record->counter_count * (uint64_t)sizeof(uint64_t);
-  Ref ref = store_allocate(store, size < CACHE_LINE ? CACHE_LINE : size);
-  if (!ref)
+  bool needs_baseline = store_header(&store->view)->awaits_attach;
+  Ref ref = store_allocate(store, size < CACHE_LINE ? CACHE_LINE : size),
+      baseline = needs_baseline ? store_allocate(store, size) : 0;
+  if (!ref || (needs_baseline && !baseline))
     return NULL;
   StoreBlock *block = store_at(&store->view, ref);
   block->seat = store->seat;
   block->thread = thread;
+  block->baseline = baseline;
   store_link(store, &module->record->blocks, ref);
   return block;
 }

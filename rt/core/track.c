@@ -96,8 +96,6 @@ static StoreRow *find_or_add(Track *track, Ref *slots, StoreRow model, const cha
 }
 
 StoreRow *track_add_callee(Track *track, StoreRow *caller, Ref place) {
-  if (track->row_count >= track->most_paths)
-    return NULL;
   return find_or_add(track, caller->callees, (StoreRow){.place = place, .caller = caller->index},
                      NULL);
 }
@@ -118,7 +116,12 @@ StoreRow *track_row_at(const Track *track, uint32_t index) {
   return (StoreRow *)((char *)chunk->items + index * store_row_size(track->shape));
 }
 
+static uint16_t next_edition(const Track *track) {
+  return (uint16_t)(track->edition % UINT16_MAX + 1);
+}
+
 void track_clear(Track *track) {
+  track->edition = next_edition(track);
   StoreTrack *record = track->record;
   record->running_row = 0;
   record->has_folded_paths = false;
@@ -172,6 +175,7 @@ bool track_open(Track *track, Process *process, Tool *tool, Ref thread) {
                    .shape = tool->shape,
                    .tool = tool,
                    .generation = process->recording->generation,
+                   .edition = next_edition(track),
                    .most_paths = rows < INT32_MAX ? (uint32_t)rows : INT32_MAX};
   if (!tool->record || !(adopt(track, tool, store->seat) || create(track, tool, store))) {
     track->generation = 0;

@@ -13,11 +13,15 @@ typedef struct {
   Tool *tool;
   const ToolShape *shape;
   uint32_t generation, tid;
+  // It changes whenever rows that were found earlier are gone, and is never 0.
+  uint16_t edition;
 
   // The root of all paths, and the chunk that the next row goes in.
   StoreRow *root;
   Ref row_chunk;
-  uint32_t row_count, most_paths;
+  uint32_t row_count;
+  // How many rows the settings allow. Those who add them see to that.
+  uint32_t most_paths;
 } Track;
 
 // Takes a track in the current recording. It needs the lock, and is false if there is no room.
@@ -42,7 +46,8 @@ static inline uint32_t track_row_path(Ref key) {
   return key * UINT32_C(0x9e3779b1);
 }
 
-static inline StoreRow *track_callee(Track *track, StoreRow *caller, Ref place) {
+// Null if there is none yet.
+static inline StoreRow *track_find_callee(const Track *track, const StoreRow *caller, Ref place) {
   uint32_t path = track_row_path(place);
   for (Ref ref = caller->callees[path >> 30]; LIKELY(ref); path <<= 1) {
     StoreRow *row = store_at(track->view, ref);
@@ -50,7 +55,20 @@ static inline StoreRow *track_callee(Track *track, StoreRow *caller, Ref place) 
       return row;
     ref = row->siblings[path >> 29 & 1];
   }
-  return track_add_callee(track, caller, place);
+  return NULL;
+}
+
+// Null if there is no room.
+static inline StoreRow *track_callee(Track *track, StoreRow *caller, Ref place) {
+  StoreRow *row = track_find_callee(track, caller, place);
+  return LIKELY(row) ? row : track_add_callee(track, caller, place);
+}
+
+// The same, but null too if it would be one more than `most` rows.
+static inline StoreRow *track_callee_within(Track *track, StoreRow *caller, Ref place,
+                                            uint64_t most) {
+  return track->row_count < most ? track_callee(track, caller, place)
+                                 : track_find_callee(track, caller, place);
 }
 
 #endif

@@ -3,21 +3,33 @@
 #include "core/bind.h"
 #include "core/entry.h"
 #include "services/labels.h"
+#include "services/regions.h"
 #include "services/stack_repair.h"
-#include "services/state.h"
 
 void announce(int32_t category, FramesVisitor *visit, void *context) {
   const KitPages *pages = own_pages();
   if (!(pages->categories >> category & 1) || kit_gate(pages)->is_dormant || pages->has_ended)
     return;
   for (const ToolUse *use = pages->copy->tools; use; use = use->next) {
-    ToolThread *thread =
-        shape_has(use->kit->shape, MEASURES_TIME) ? bind_without_word(use->kit) : NULL;
+    const ToolShape *shape = use->kit->shape;
+    bool times_frames = shape_has(shape, MEASURES_TIME) && shape_has(shape, USES_FRAMES);
+    ToolThread *thread = times_frames ? bind_without_word(use->kit) : NULL;
     if (thread && frames_begin_hook(frames_of(thread))) {
       visit(frames_of(thread), context);
       frames_end_hook(frames_of(thread));
     }
   }
+}
+
+ToolThread *announce_to_stacks(int32_t category) {
+  const KitPages *pages = own_pages();
+  if (!(pages->categories >> category & 1) || pages->has_ended || !pages->copy ||
+      !pages->copy->process->is_enabled)
+    return NULL;
+  const ToolUse *use = pages->copy->tools;
+  while (use && !shape_has(use->kit->shape, SAMPLES_STACK))
+    use = use->next;
+  return use ? bind_without_word(use->kit) : NULL;
 }
 
 typedef struct {
@@ -34,12 +46,15 @@ static void warn_of_region(Process *process, const Region *region, const char *p
   process_unlock(&lock);
 }
 
+#define TOO_MANY "is left out, since too many have not ended"
+#define NOT_BEGUN "ends, but this thread has not begun it"
+
 static void begin_region(Frames *frames, void *context) {
   enum { MOST_OPEN_REGIONS = 200 };
   const Region *region = context;
   const Label *label = label_find(frames->track->process, region->name, region->category);
   if (frames->top->open_regions == MOST_OPEN_REGIONS)
-    warn_of_region(frames->track->process, region, "is left out, since too many have not ended");
+    warn_of_region(frames->track->process, region, TOO_MANY);
   else if (label)
     frames_enter(frames, &label->site);
 }
@@ -50,15 +65,35 @@ static void end_region(Frames *frames, void *context) {
   const Label *label = region->name ? label_find(process, region->name, region->category) : NULL;
   if (!repair_end_region(frames, label ? &label->site : NULL, region->category) && label &&
       !frames->track->header->awaits_attach)
-    warn_of_region(process, region, "ends, but this thread has not begun it");
+    warn_of_region(process, region, NOT_BEGUN);
+}
+
+static void begin(Region *region,
+                  bool (*begin_on_stack)(Thread *, Process *, const struct instrumentor_site *)) {
+  announce(region->category, begin_region, region);
+  const ToolThread *bound = announce_to_stacks(region->category);
+  Process *process = bound ? bound->track.process : NULL;
+  const Label *label = bound ? label_find(process, region->name, region->category) : NULL;
+  if (label && !begin_on_stack(bound->thread, process, &label->site))
+    warn_of_region(process, region, TOO_MANY);
 }
 
 void __instrumentor_core_begin_region(const char *name, int32_t category) {
-  announce(category, begin_region, &(Region){name ? name : "", category});
+  begin(&(Region){name ? name : "", category}, regions_begin);
+}
+
+void announce_wait(const char *name) {
+  begin(&(Region){name, INSTRUMENTOR_CATEGORY_OPENMP}, regions_begin_wait);
 }
 
 void __instrumentor_core_end_region(const char *name, int32_t category) {
-  announce(category, end_region, &(Region){name, category});
+  Region region = {name, category};
+  announce(category, end_region, &region);
+  const ToolThread *bound = announce_to_stacks(category);
+  Process *process = bound ? bound->track.process : NULL;
+  const Label *label = bound && name ? label_find(process, name, category) : NULL;
+  if (bound && !regions_end(bound->thread, label ? &label->site : NULL, category) && label)
+    warn_of_region(process, &region, NOT_BEGUN);
 }
 
 static void add_bytes_sent(Frames *frames, void *bytes) {
@@ -70,8 +105,31 @@ static void add_bytes_sent(Frames *frames, void *bytes) {
     top->row->columns[shape_own_columns(shape)] += *(uint64_t *)bytes;
 }
 
-void __instrumentor_core_add_bytes_sent(uint64_t bytes) {
+// The caller is the companion's hook, whose frame is left off.
+__attribute__((noinline)) static const Path *path_of_message(const ToolThread *bound,
+                                                             const char *name) {
+  Process *process = bound->track.process;
+  Stack *stack = paths_take_stack(bound->thread, process);
+  if (!stack)
+    return NULL;
+  Unwinder unwinder = paths_unwinder(bound->thread, process, registers_here());
+  stack_read(stack, &unwinder, &(CodeRange){0});
+  stack->count -= stack->count != 0;
+  regions_insert(bound->thread, process, stack);
+  stack_insert(stack, stack->count, stack_label(process, name, INSTRUMENTOR_CATEGORY_MPI));
+  const Path *path = path_of_stack(process, stack);
+  paths_return_stack(bound->thread, process, stack);
+  return path;
+}
+
+void __instrumentor_core_add_bytes_sent(const char *name, uint64_t bytes) {
   announce(INSTRUMENTOR_CATEGORY_MPI, add_bytes_sent, &bytes);
+  ToolThread *bound = bytes ? announce_to_stacks(INSTRUMENTOR_CATEGORY_MPI) : NULL;
+  const Path *path =
+      bound && path_track_is_open(&bound->track) ? path_of_message(bound, name) : NULL;
+  StoreRow *row = path ? path_row(&tool_services(bound)->rows, &bound->track, path) : NULL;
+  if (row)
+    row->columns[shape_own_columns(bound->track.shape)] += bytes;
 }
 
 void __instrumentor_core_warn(const char *message) {

@@ -9,5 +9,10 @@ typedef void FramesVisitor(Frames *frames, void *context);
 // Visits the calling thread's frames for each such tool, as a hook would. It does nothing if the
 // category is turned off, or while the process is dormant.
 void announce(int32_t category, FramesVisitor *visit, void *context);
+// The calling thread's record for the first tool that samples its stack, if the category is on.
+// Null if there is none.
+ToolThread *announce_to_stacks(int32_t category);
+// For a wait of OpenMP's, which ends within the function that begins it.
+void announce_wait(const char *name);
 
 #endif

@@ -20,6 +20,7 @@ Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
     return 0;
   }
   Memo memo = frames_enter(frames, site);
+  frames->first_row = frames->first_row ? frames->first_row : frames->top->row;
   frames_end_hook(frames);
   return memo;
 }
@@ -95,7 +96,9 @@ uint64_t *__instrumentor_core_counters_here(const KitTool *tool, uintptr_t *word
   ToolThread *thread = bound_tool(tool, word);
   Track *track = thread ? &thread->track : NULL;
   Ref place = track ? place_of(track->process, track->generation, site).ref : 0;
-  StoreRow *row = place ? track_callee(track, frames_of(thread)->top->row, place) : NULL;
+  StoreRow *row =
+      place ? track_callee_within(track, frames_of(thread)->top->row, place, track->most_paths)
+            : NULL;
   // Once the paths have no room, the line alone will do.
   row = row || !place ? row : track_site_row(track, place, NULL, __INSTRUMENTOR_NO_NUMBER);
   if (!row)

@@ -8,6 +8,7 @@
 typedef struct {
   _Alignas(2 * BINDING_BIT) char before_thread[BINDING_BIT];
   ToolThread thread;
+  ToolServices services;
   Frames frames;
   StoreTrack record;
   Frame callee;

@@ -4,15 +4,37 @@
 #include "core/text.h"
 #include "services/state.h"
 
+#include <sys/resource.h>
+
 struct EventGroup {
   unsigned first_column, count;
+  // Positions in the table, or one past its end for an event that cannot be counted.
+  uint8_t events[MOST_EVENTS];
+  uint64_t counts[MOST_EVENTS];
+  // For those that need perf, in their order.
+  unsigned descriptor_count;
   int descriptors[MOST_EVENTS];
-  uint64_t ids[MOST_EVENTS], counts[MOST_EVENTS];
+  uint64_t ids[MOST_EVENTS];
 };
 
 static int open_event(const PerfEvent *event, int leader) {
   struct perf_event_attr request = perf_event_request(event);
   return (int)SYSTEM(SYS_perf_event_open, &request, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
+}
+
+static const char *try_event(const Process *process, const PerfEvent *event) {
+  if (perf_event_is_in_usage(event))
+    return NULL;
+  if (!perf_is_allowed(process))
+    return "perf events are off, as they are under a seccomp filter unless " SETTING_PREFIX
+           "USE_PERF=on";
+  int descriptor = open_event(event, -1);
+  if (descriptor == -EACCES || descriptor == -EPERM)
+    return "this user may not count it; see /proc/sys/kernel/perf_event_paranoid";
+  if (descriptor < 0)
+    return "this machine has no counter for it";
+  SYSTEM(SYS_close, descriptor);
+  return NULL;
 }
 
 static const char *choose(Process *process, const char *name, size_t length) {
@@ -26,14 +48,10 @@ static const char *choose(Process *process, const char *name, size_t length) {
       return NULL;
   if (process->services->event_count == MOST_EVENTS)
     return "there are too many events";
-  int descriptor = open_event(perf_event_at(position), -1);
-  if (descriptor == -EACCES || descriptor == -EPERM)
-    return "this user may not count it; see /proc/sys/kernel/perf_event_paranoid";
-  if (descriptor < 0)
-    return "this machine has no counter for it";
-  SYSTEM(SYS_close, descriptor);
-  process->services->events[process->services->event_count++] = (uint8_t)position;
-  return NULL;
+  const char *problem = try_event(process, perf_event_at(position));
+  if (!problem)
+    process->services->events[process->services->event_count++] = (uint8_t)position;
+  return problem;
 }
 
 void events_choose(Process *process) {
@@ -55,40 +73,87 @@ static bool is_ours(const EventGroup *group, unsigned position) {
          id == group->ids[position];
 }
 
+// Only the last eighth of the program's descriptors is used, so that it keeps nearly all.
+static int move_out_of_the_way(int descriptor) {
+  enum { USUAL_LIMIT = 1 << 16, SHARE = 8 };
+  struct rlimit64 limit = {0};
+  SYSTEM(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+  uint64_t top = limit.rlim_cur < USUAL_LIMIT ? limit.rlim_cur : USUAL_LIMIT;
+  int moved = (int)SYSTEM(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, top - top / SHARE);
+  SYSTEM(SYS_close, descriptor);
+  return moved;
+}
+
+static bool add_descriptor(Process *process, EventGroup *group, const PerfEvent *event) {
+  int descriptor = open_event(event, group->descriptor_count ? group->descriptors[0] : -1);
+  descriptor = descriptor < 0 ? descriptor : move_out_of_the_way(descriptor);
+  if (descriptor < 0) {
+    if (!process->services->has_warned_of_events)
+      log_message(&process->log, LOG_WARN, "the %s of some threads cannot be counted: %s",
+                  event->name, text_of_error(descriptor));
+    process->services->has_warned_of_events = true;
+    return false;
+  }
+  SYSTEM(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, &group->ids[group->descriptor_count]);
+  group->descriptors[group->descriptor_count++] = descriptor;
+  return true;
+}
+
+static uint64_t count_in_usage(const PerfEvent *event, const struct rusage *usage) {
+  switch (event->config) {
+  case PERF_COUNT_SW_TASK_CLOCK:
+    return thread_cpu_ns(0);
+  case PERF_COUNT_SW_CONTEXT_SWITCHES:
+    return (uint64_t)usage->ru_nvcsw + (uint64_t)usage->ru_nivcsw;
+  default:
+    return (event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? 0 : (uint64_t)usage->ru_minflt) +
+           (event->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ? 0 : (uint64_t)usage->ru_majflt);
+  }
+}
+
+// With no `columns`, it only notes where the counts start.
+static void read_counts(EventGroup *group, uint64_t *columns) {
+  struct {
+    uint64_t count, counts[MOST_EVENTS];
+  } reading = {0};
+  struct rusage usage = {0};
+  if (group->descriptor_count && is_ours(group, 0))
+    SYSTEM(SYS_read, group->descriptors[0], &reading, sizeof reading);
+  if (group->descriptor_count < group->count)
+    SYSTEM(SYS_getrusage, RUSAGE_THREAD, &usage);
+  for (unsigned i = 0, next = 0; i < group->count; i++) {
+    const PerfEvent *event = perf_event_at(group->events[i]);
+    uint64_t count = group->counts[i];
+    if (event && perf_event_is_in_usage(event))
+      count = count_in_usage(event, &usage);
+    else if (event && reading.count == group->descriptor_count)
+      count = reading.counts[next++];
+    if (columns && count > group->counts[i])
+      columns[group->first_column + i] += count - group->counts[i];
+    group->counts[i] = count;
+  }
+}
+
 EventGroup *event_group_open(Process *process, const ToolShape *shape) {
   unsigned count = shape_event_count(shape);
   EventGroup *group = count ? heap_allocate(&process->heap, sizeof *group) : NULL;
   if (!group)
     return NULL;
   for (group->first_column = shape->column_count - count; group->count < count; group->count++) {
-    int descriptor = open_event(perf_event_at(process->services->events[group->count]),
-                                group->count ? group->descriptors[0] : -1);
-    if (descriptor < 0) {
-      log_message(&process->log, LOG_WARN, "a thread's %s cannot be counted: %s",
-                  perf_event_at(process->services->events[group->count])->name, text_of_error(descriptor));
-      break;
-    }
-    group->descriptors[group->count] = file_hold(descriptor).descriptor;
-    SYSTEM(SYS_ioctl, group->descriptors[group->count], PERF_EVENT_IOC_ID,
-           &group->ids[group->count]);
+    const PerfEvent *event = perf_event_at(process->services->events[group->count]);
+    bool is_counted = perf_event_is_in_usage(event) || add_descriptor(process, group, event);
+    group->events[group->count] = is_counted ? process->services->events[group->count] : UINT8_MAX;
   }
+  read_counts(group, NULL);
   return group;
 }
 
 void event_group_charge(EventGroup *group, StoreRow *row) {
-  struct {
-    uint64_t count, counts[MOST_EVENTS];
-  } reading = {0};
-  if (group->count && is_ours(group, 0))
-    SYSTEM(SYS_read, group->descriptors[0], &reading, sizeof reading);
-  for (unsigned i = 0; reading.count == group->count && i < group->count; i++) {
-    row->columns[group->first_column + i] += reading.counts[i] - group->counts[i];
-    group->counts[i] = reading.counts[i];
-  }
+  read_counts(group, row->columns);
 }
 
 void event_group_close(Process *process, EventGroup *group) {
-  for (unsigned i = 0; group && i < group->count; i++)
+  for (unsigned i = 0; group && i < group->descriptor_count; i++)
     if (is_ours(group, i))
       SYSTEM(SYS_close, group->descriptors[i]);
   heap_free(&process->heap, group);

@@ -5,49 +5,137 @@
 #include "core/life.h"
 #include "core/places.h"
 #include "core/text.h"
-#include "services/frames.h"
+#include "services/path_entries.h"
+#include "services/symbolizer.h"
 
 enum { DEEPEST_FINDING = 32 };
 
-static void print_place(Process *process, const char *lead, const struct instrumentor_site *site) {
-  if (site->line)
-    log_message(&process->log, LOG_WARN | LOG_CONTINUED, "  %s %s, %s:%u", lead, site->function,
-                site->file, site->line);
+// The path of a finding, as it is printed and stored.
+typedef struct {
+  Process *process;
+  const struct instrumentor_site *site;
+  Ref places[DEEPEST_FINDING];
+  uint32_t depth;
+  // What lies further out has only started the program.
+  bool has_reached_main;
+} Trace;
+
+static void print_line(Process *process, const char *lead, const SourceLine *frame) {
+  unsigned level = LOG_WARN | LOG_CONTINUED;
+  if (frame->line)
+    log_message(&process->log, level, "  %s %s, %s:%u", lead, frame->function, frame->file,
+                frame->line);
   else
-    log_message(&process->log, LOG_WARN | LOG_CONTINUED, "  %s %s, %s", lead, site->function,
-                site->file);
+    log_message(&process->log, level, "  %s %s%s%s", lead, frame->function,
+                *frame->file ? ", " : "", frame->file);
 }
 
-static void print(Process *process, const Tool *tool, const Frame *top,
-                  const struct instrumentor_site *site, const char *message, uint32_t depth) {
-  log_message(&process->log, LOG_WARN, "%s: %s", shape_text(tool->shape, SHAPE_NAME), message);
-  if (site)
-    print_place(process, "at", site);
-  for (const Frame *frame = top; depth--; frame = frame->caller)
-    print_place(process, "in", frame->site);
+static void add_place(Trace *trace, Ref place) {
+  if (trace->depth < DEEPEST_FINDING)
+    trace->places[trace->depth++] = place;
 }
 
-// Null if there is no room. `top` may be null.
-static StoreFinding *record(Process *process, const Tool *tool, const Frame *top,
-                            const struct instrumentor_site *site, const char *format,
-                            const char *message) {
+// The innermost frame is that of the site, which has been printed, and knows its line better.
+static void add_line(Trace *trace, const SourceLine *frame) {
+  const struct instrumentor_site *site = trace->site;
+  Store *store = &trace->process->recording->store;
+  if (trace->has_reached_main || trace->depth == DEEPEST_FINDING ||
+      text_after(frame->function, "__instrumentor_"))
+    return;
+  trace->has_reached_main = text_equals(frame->function, "main");
+  if (!trace->depth && site &&
+      (text_equals(frame->function, site->function) ||
+       (frame->line && frame->line == site->line))) {
+    add_place(trace, place_record(trace->process, site).ref);
+    return;
+  }
+  print_line(trace->process, "in", frame);
+  add_place(trace,
+            place_intern(store, (StorePlace){.function = store_intern_text(store, frame->function),
+                                             .file = store_intern_text(store, frame->file),
+                                             .line = frame->line,
+                                             .kind = PLACE_OF_LINE}));
+}
+
+// The report can still name it.
+static void add_instruction(Trace *trace, const Step *step) {
+  if (trace->has_reached_main || trace->depth == DEEPEST_FINDING)
+    return;
+  log_message(&trace->process->log, LOG_WARN | LOG_CONTINUED, "  in %s+0x%x", step->mapping->path,
+              step->address);
+  add_place(trace, mapping_place(trace->process, step->mapping, step->address, PLACE_OF_CODE));
+}
+
+static bool is_in_c_library(const Step *step) {
+  const char *path = step->mapping ? step->mapping->path : "", *name = path + strlen(path);
+  while (name != path && name[-1] != '/')
+    name--;
+  return text_after(name, "libc.so") || text_after(name, "libpthread.so") ||
+         text_after(name, "ld-");
+}
+
+// Innermost first, and without the frames that start every thread.
+static size_t pick_steps(Stack *stack) {
+  size_t first = stack->count > 1 && is_in_c_library(&stack->steps[1]);
+  while (first < stack->count && is_in_c_library(&stack->steps[first]))
+    first++;
+  size_t count = stack->count - first;
+  stack_reverse(stack);
+  return count < DEEPEST_FINDING ? count : DEEPEST_FINDING;
+}
+
+static void follow_stack(Trace *trace, Stack *stack, const char *symbolizer) {
+  size_t count = pick_steps(stack);
+  char *answers = symbolizer_run(trace->process, symbolizer, stack->steps, count),
+       *cursor = answers;
+  for (const Step *step = stack->steps; step != stack->steps + count; step++) {
+    bool is_named = step->site;
+    if (step->site)
+      add_line(trace, &(SourceLine){step->site->function, "", 0});
+    for (SourceLine frame; step->mapping && answers && symbolizer_next(&cursor, &frame);)
+      if (*frame.function) {
+        add_line(trace, &frame);
+        is_named = true;
+      }
+    if (!is_named)
+      add_instruction(trace, step);
+  }
+  heap_free(&trace->process->heap, answers);
+}
+
+// What a finding says, and where.
+typedef struct {
+  const Tool *tool;
+  const struct instrumentor_site *site;
+  const char *format, *message;
+  // Null if it has no path.
+  Stack *stack;
+  const char *symbolizer;
+} News;
+
+// Null if there is no room. Naming the path takes a while, so the rest is out before that begins.
+static StoreFinding *record(Process *process, const News *news) {
   Store *store = &process->recording->store;
-  size_t open = top ? top->length : 0;
-  uint32_t depth = open < DEEPEST_FINDING ? (uint32_t)open : DEEPEST_FINDING;
+  const struct instrumentor_site *site = news->site;
   if (process->is_enabled)
-    print(process, tool, top, site, message, depth);
-  Ref ref = store_allocate(store, sizeof(StoreFinding) + depth * sizeof(Ref));
+    log_message(&process->log, LOG_WARN, "%s: %s", shape_text(news->tool->shape, SHAPE_NAME),
+                news->message);
+  if (process->is_enabled && site)
+    print_line(process, "at", &(SourceLine){site->function, site->file, site->line});
+  Trace trace = {process, .site = site};
+  Ref ref = store_allocate(store, sizeof(StoreFinding) + sizeof trace.places);
   if (!ref)
     return NULL;
   StoreFinding *finding = store_at(&store->view, ref);
   *finding = (StoreFinding){.place = site ? place_record(process, site).ref : 0,
-                            .format = store_intern_text(store, format),
-                            .message = store_intern_text(store, message),
-                            .depth = depth,
+                            .format = store_intern_text(store, news->format),
+                            .message = store_intern_text(store, news->message),
                             .count = 1};
-  for (uint32_t i = 0; i < depth; i++, top = top->caller)
-    finding->path[i] = place_record(process, top->site).ref;
-  store_link(store, &tool->record->findings, ref);
+  store_link(store, &news->tool->record->findings, ref);
+  if (news->stack)
+    follow_stack(&trace, news->stack, news->symbolizer);
+  memcpy(finding->path, trace.places, sizeof trace.places);
+  __atomic_store_n(&finding->depth, trace.depth, __ATOMIC_RELEASE);
   return finding;
 }
 
@@ -74,17 +162,23 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
     return false;
   if (!message)
     return true;
+  News news = {thread->tool,
+               site,
+               format,
+               message,
+               process->is_enabled ? paths_take_stack(thread->thread, process) : NULL,
+               tool->symbolizer};
+  if (news.stack)
+    path_read_for_tool(news.stack, tool, thread);
   Lock lock;
   bool is_first = true;
   if (slot && process_lock(process, &lock)) {
     is_first = !count_again(slot);
     if (is_first)
-      __atomic_store_n(
-          slot,
-          (uintptr_t)record(process, thread->tool, frames_of(thread)->top, site, format, message),
-          __ATOMIC_RELEASE);
+      __atomic_store_n(slot, (uintptr_t)record(process, &news), __ATOMIC_RELEASE);
     process_unlock(&lock);
   }
+  paths_return_stack(thread->thread, process, news.stack);
   if (!map_pointer(slot))
     bind_count_dropped(tool, DROP_FOR_MEMORY);
   return is_first;
@@ -108,7 +202,8 @@ void __instrumentor_core_add_finding(const char *tool_name, const struct instrum
                      : 0;
   uint64_t *slot = key ? map_slot(&process->recording->findings, key, &process->heap) : NULL;
   if (slot && !count_again(slot))
-    __atomic_store_n(slot, (uintptr_t)record(process, tool, NULL, site, format, message),
+    __atomic_store_n(slot,
+                     (uintptr_t)record(process, &(News){tool, site, format, .message = message}),
                      __ATOMIC_RELEASE);
   StoreFinding *finding = map_pointer(slot);
   if (finding)

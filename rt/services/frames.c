@@ -30,7 +30,10 @@ void frames_reset(Frames *frames) {
   StoreTrack *record = frames->track->record;
   record->limit_ticks = frames->window_end;
   frames->window = frames->root.window = record->window = frames->track->header->window;
-  frames->root.row = frames->root.branch = frames->track->root;
+  frames->root.row = frames->root.branch = frames->root.folded_row = frames->track->root;
+  frames->root.outermost = &frames->root;
+  frames->first_row = frames->last_row = NULL;
+  frames->sampled_row_count = 0;
   frames->top = &frames->root;
 }
 
@@ -70,10 +73,11 @@ bool frames_bind(ToolThread *thread) {
     // This keeps hooks out until then.
     frames->hook_stack = UINTPTR_MAX;
   }
-  if (!thread->has_started)
+  if (!thread->has_started) {
     track->record->limit_ticks = frames->window_end;
-  if (!frames->events && track->process->is_enabled)
-    frames->events = event_group_open(track->process, track->shape);
+    frames->first_row = frames->last_row = NULL;
+  }
+  frames->events = tool_services(thread)->events;
   return true;
 }
 
@@ -124,6 +128,56 @@ static Frame **find_link(Frame *caller, const struct instrumentor_site *site,
   return link;
 }
 
+static Frame *next_outermost(const Frame *frame) {
+  return frame->caller->outermost;
+}
+
+static void note_recursion(Frame *frame) {
+  const Frame *each = frame->caller->outermost;
+  size_t depth = 0;
+  for (; each->length && each->site != frame->site; each = next_outermost(each))
+    depth++;
+  if (!each->length && depth < RESULT_DEEPEST_PATH)
+    frame->outermost = frame;
+}
+
+// Null if there is no room. The last quarter of that is for folded paths.
+static StoreRow *callee_row(const Frames *frames, StoreRow *caller, Ref place, bool is_folded) {
+  Track *track = frames->track;
+  uint32_t room = track->most_paths - (is_folded ? 0 : track->most_paths / 4);
+  return track_callee_within(track, caller, place, (uint64_t)room + frames->sampled_row_count);
+}
+
+// Null if there is no room. It has no recursion, since a hook may run on a small stack.
+static StoreRow *row_of_folded_path(const Frames *frames, Frame *last) {
+  while (!last->folded_row) {
+    Frame *missing = last;
+    while (!next_outermost(missing)->folded_row)
+      missing = next_outermost(missing);
+    missing->folded_row =
+        callee_row(frames, next_outermost(missing)->folded_row, missing->place, true);
+    if (!missing->folded_row)
+      return NULL;
+  }
+  return last->folded_row;
+}
+
+// With recursion left out, paths are few, and each function still has all its inclusive time. If
+// even those do not fit, each function gets one more row.
+static StoreRow *choose_folded_row(const Frames *frames, Frame *frame) {
+  Track *track = frames->track;
+  track->record->has_folded_paths = frame->is_folded = true;
+  StoreRow *row = row_of_folded_path(frames, frame->outermost);
+  if (row && frame->outermost != frame)
+    row = callee_row(frames, row, frame->place, true);
+  if (row)
+    return row;
+  const Label *label = label_find(track->process, RESULT_FOLDED, INSTRUMENTOR_CATEGORY_NONE);
+  Ref place = label ? place_of(track->process, track->generation, &label->site).ref : 0;
+  row = place ? track_callee(track, track->root, place) : NULL;
+  return row ? track_callee(track, row, frame->place) : NULL;
+}
+
 static FrameState choose_row(Frames *frames, Frame *frame) {
   Track *track = frames->track;
   const Frame *caller = frame->caller;
@@ -138,7 +192,9 @@ static FrameState choose_row(Frames *frames, Frame *frame) {
     return FRAME_DROPPED;
   if (frames_have(frames, USES_TIMELINE))
     return FRAME_RECORDED;
-  StoreRow *row = track_callee(track, frame->branch, place.ref);
+  note_recursion(frame);
+  StoreRow *row = caller->is_folded ? NULL : callee_row(frames, frame->branch, place.ref, false);
+  row = row ? row : choose_folded_row(frames, frame);
   if (!row)
     return FRAME_DROPPED;
   frame->row = row;
@@ -161,6 +217,9 @@ static void settle(Frames *frames, Frame *frame) {
   frame->row = caller->row;
   frame->branch = caller->branch;
   frame->row_depth = caller->row_depth;
+  frame->outermost = caller->outermost;
+  frame->folded_row = NULL;
+  frame->is_folded = caller->is_folded;
   frame->state = !frames_have(frames, USES_FRAME_ROWS | USES_TIMELINE) ? FRAME_UNSEEN
                                                                        : choose_row(frames, frame);
   frame->calls = &frames->uncounted;

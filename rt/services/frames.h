@@ -5,15 +5,15 @@
 #define RT_SERVICES_FRAMES_H
 
 #include "abi/clock.h"
-#include "core/threads.h"
 #include "services/event_counts.h"
+#include "services/state.h"
 #include "services/timeline.h"
 
 typedef enum {
   // The settings leave it out, though perhaps not its callees.
   FRAME_UNSEEN,
   FRAME_RECORDED,
-  // There was no room for it, so there is none for its callees.
+  // There was no memory for it, so there is none for its callees.
   FRAME_DROPPED,
 } FrameState;
 
@@ -29,6 +29,10 @@ typedef struct Frame {
   // the deepest path. A frame that is not recorded has those of its caller.
   StoreRow *row, *branch;
   const struct instrumentor_site *site;
+  // The innermost frame of its path, perhaps itself, whose function is not further out too. Those
+  // frames are its folded path; and this is the row of that, once it is needed.
+  struct Frame *outermost;
+  StoreRow *folded_row;
   // The callees of one frame form a binary trie.
   struct Frame *callees, *siblings[2];
   // Of the calls on its path, regions aside. It is odd.
@@ -43,7 +47,7 @@ typedef struct Frame {
   bool is_outside_window;
   // The tree is full, so this frame serves one call after another.
   bool is_spare;
-  bool is_on_timeline;
+  bool is_on_timeline, is_folded;
 } Frame;
 
 // The address of a call's frame, or the hash of a spare one. 0 if the call has no frame.
@@ -61,13 +65,17 @@ typedef struct {
   // Calls are recorded if they start between these ticks.
   uint64_t window_start, window_end;
   bool has_time_limits;
-  // Null unless the settings ask for events.
+  // The same as in the thread's ToolServices.
   EventGroup *events;
   // The OpenMP team that the thread last joined as a worker.
   const void *team;
   // Frames that were never used, and how many there have been.
   Frame *fresh, *fresh_end, *spares;
   size_t frame_count;
+  // The row of the thread's first call, and that of its last sample.
+  StoreRow *first_row, *last_row;
+  // The rows of instructions, which have as much room again as those of paths.
+  uint32_t sampled_row_count;
   // Calls that no row counts go here.
   uint64_t uncounted;
   Track *track;
@@ -101,7 +109,7 @@ static inline bool frames_have(const Frames *frames, unsigned any_of_services) {
 
 // Only the record of a tool that follows calls has them.
 static inline Frames *frames_of(const ToolThread *thread) {
-  return (Frames *)(thread + 1);
+  return (Frames *)(tool_services(thread) + 1);
 }
 
 // Takes up the thread's track. It needs the lock, and is false if there is no room.

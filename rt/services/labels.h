@@ -20,6 +20,11 @@ Label *label_find(Process *process, const char *name, int32_t category);
 // The same, but quicker, for a name that is a constant. `salt` is that of the frames.
 Label *label_find_constant(Process *process, const char *name, int32_t category, uintptr_t salt);
 
+// A copy of the site's place that outlives its library; the same for equal places. Null if there
+// is no memory. `generation` is that of the recording.
+const struct instrumentor_site *label_copy_site(Process *process, uint32_t generation,
+                                                const struct instrumentor_site *site);
+
 static inline bool site_is_label(const struct instrumentor_site *site) {
   return site->hook == LABEL_HOOK;
 }

@@ -1,11 +1,12 @@
 // The core as a tool of the OpenMP library, through OMPT. A parallel region and a wait are frames,
 // and a worker goes on in the path that started its region.
 #include "core/anchor.h"
-#include "services/announced.h"
-#include "services/stack_repair.h"
 #include "core/entry.h"
 #include "core/life.h"
+#include "services/announced.h"
 #include "services/ompt.h"
+#include "services/regions.h"
+#include "services/stack_repair.h"
 
 enum { MOST_TOOLS = 8, CATEGORY = INSTRUMENTOR_CATEGORY_OPENMP };
 
@@ -20,8 +21,13 @@ typedef struct Team {
     Memo path;
   } starts[MOST_TOOLS];
   unsigned tool_count, size;
-  // For each thread and tool.
-  Frames *workers[][MOST_TOOLS];
+  // The same for the tools that sample the stack.
+  const Path *start;
+  struct {
+    // For each tool.
+    Frames *frames[MOST_TOOLS];
+    bool *is_idle;
+  } workers[];
 } Team;
 
 static Heap *heap(void) {
@@ -61,6 +67,8 @@ static void begin_parallel(OmptData *task, const void *frame, OmptData *parallel
   team->task = task;
   team->size = size;
   announce(CATEGORY, note_start, team);
+  const ToolThread *bound = announce_to_stacks(CATEGORY);
+  team->start = bound ? regions_innermost_path(bound->thread, bound->track.process) : NULL;
   note_team(&openmp->teams_of_threads, thread_pointer(), team);
   note_team(&openmp->teams_of_tasks, (uintptr_t)task, team);
 }
@@ -71,12 +79,15 @@ static void end_parallel(OmptData *parallel, OmptData *task, int flags, const vo
   OpenMp *openmp = own_openmp();
   Team *team = find_team(&openmp->teams_of_threads, thread_pointer());
   uint64_t now = clock_ticks();
-  for (unsigned thread = 1; team && thread < team->size; thread++)
+  for (unsigned thread = 1; team && thread < team->size; thread++) {
+    if (team->workers[thread].is_idle)
+      __atomic_store_n(team->workers[thread].is_idle, true, __ATOMIC_RELAXED);
     for (unsigned tool = 0; tool < team->tool_count; tool++) {
-      const Frames *worker = team->workers[thread][tool];
+      const Frames *worker = team->workers[thread].frames[tool];
       if (worker && worker->team == team && now < worker->window_end)
         __atomic_store_n(&worker->track->record->limit_ticks, now, __ATOMIC_RELAXED);
     }
+  }
   if (team) {
     note_team(&openmp->teams_of_threads, thread_pointer(), team->outer);
     note_team(&openmp->teams_of_tasks, (uintptr_t)team->task, NULL);
@@ -99,7 +110,7 @@ static void join_team(Frames *frames, void *context) {
   frames->track->record->limit_ticks = frames->window_end;
   for (unsigned i = 0; i < team->tool_count; i++)
     if (team->starts[i].tool == frames->track->tool) {
-      team->workers[member->index][i] = frames;
+      team->workers[member->index].frames[i] = frames;
       repair_resume(frames, team->starts[i].path);
     }
 }
@@ -119,10 +130,14 @@ static void run_implicit_task(int scope, OmptData *parallel, OmptData *task, uns
   if (scope == SCOPE_BEGIN)
     openmp->get_task_info(1, NULL, &parent, NULL, NULL, NULL);
   Team *team = find_team(&openmp->teams_of_tasks, (uintptr_t)parent);
-  if (team && index < team->size)
-    announce(CATEGORY, join_team, &(Member){team, index});
-  else
-    announce(CATEGORY, leave_team, NULL);
+  team = team && index < team->size ? team : NULL;
+  announce(CATEGORY, team ? join_team : leave_team, &(Member){team, index});
+  const ToolThread *bound = announce_to_stacks(CATEGORY);
+  bool *is_idle =
+      bound ? regions_join_team(bound->thread, bound->track.process, team ? team->start : NULL)
+            : NULL;
+  if (team)
+    team->workers[index].is_idle = is_idle;
 }
 
 static void wait_for_others(int kind, int scope, OmptData *parallel, OmptData *task,
@@ -130,17 +145,16 @@ static void wait_for_others(int kind, int scope, OmptData *parallel, OmptData *t
   OMPT_PASS_ON(ON_WAIT, wait_for_others, kind, scope, parallel, task, code);
   if (scope != SCOPE_BEGIN)
     __instrumentor_core_end_region(NULL, CATEGORY);
-  else if (kind == WAIT_TASKWAIT || kind == WAIT_TASKGROUP)
-    __instrumentor_core_begin_region("omp taskwait", CATEGORY);
   else
-    __instrumentor_core_begin_region("omp barrier", CATEGORY);
+    announce_wait(kind == WAIT_TASKWAIT || kind == WAIT_TASKGROUP ? "omp taskwait" : "omp barrier");
 }
 
 // Null if no tool of ours is to hear from the library, or another copy has seen to that.
 static OpenMp *claim_library(void) {
   const Copy *copy = own_pages()->has_ended ? NULL : life_own_copy();
   Process *process = copy ? copy->process : NULL;
-  if (!process || !process->is_enabled || process->services->openmp || !(process->services->categories >> CATEGORY & 1))
+  if (!process || !process->is_enabled || process->services->openmp ||
+      !(process->services->categories >> CATEGORY & 1))
     return NULL;
   OpenMp *openmp = process->services->openmp = heap_allocate(&process->heap, sizeof *openmp);
   if (!openmp)

@@ -1,21 +1,15 @@
+// The usual signal is the one that the C library keeps for itself, to cancel threads. It lets no
+// program block that, wait for it or handle it, so no program can get in the way or be disturbed.
+// What is not from the timers goes on to the library's own handler.
 #include "services/sampler.h"
 
-#include "core/anchor.h"
-#include "services/frames.h"
-#include "services/objects.h"
-
-#include <ucontext.h>
+#include "core/entry.h"
+#include "services/samples.h"
 
 #if defined(__x86_64__)
-#define INTERRUPTED_AT(context) ((context)->uc_mcontext.gregs[REG_RIP])
 #define RETURN_FROM_SIGNAL "movq $15, %rax\nsyscall"
 #elif defined(__i386__)
-#define INTERRUPTED_AT(context) ((context)->uc_mcontext.gregs[REG_EIP])
 #define RETURN_FROM_SIGNAL "movl $173, %eax\nint $0x80"
-#elif defined(__riscv)
-#define INTERRUPTED_AT(context) ((context)->uc_mcontext.__gregs[REG_PC])
-#else
-#define INTERRUPTED_AT(context) ((context)->uc_mcontext.pc)
 #endif
 
 #ifdef RETURN_FROM_SIGNAL
@@ -28,122 +22,138 @@ enum { HAS_RESTORER = 0x04000000 };
 enum { HAS_RESTORER = 0 };
 #endif
 
-// Null if the tool is not recording this thread's time just now.
-static const Frame *sampled_frame(const ToolThread *thread, const Process *process) {
-  if (!shape_has(thread->tool->shape, SAMPLES_FRAMES))
-    return NULL;
-  const Frames *frames = frames_of(thread);
-  const Frame *top = __atomic_load_n(&frames->top, __ATOMIC_RELAXED);
-  bool is_recording =
-      top && !frames->hook_stack && frames->track->generation == process->recording->generation &&
-      frames->window == frames->track->header->window && !frames->track->header->is_dormant &&
-      frames->track->record->limit_ticks == UINT64_MAX;
-  return is_recording && (top->depth || !*process->settings.texts[SETTING_SELECTED_REGIONS]) ? top
-                                                                                             : NULL;
-}
-
-static void add_sample(Frames *frames, const Frame *top, Ref code, Elapsed elapsed) {
-  Track *track = frames->track;
-  bool has_own_row = top->state == FRAME_RECORDED || !top->length;
-  StoreRow *row = code && has_own_row ? track_callee(track, top->row, code) : NULL;
-  (row ? row : top->row)->columns[SELF_COLUMN] += elapsed.sampled_ns;
-  track->root->columns[SELF_COLUMN] += elapsed.unseen_ns;
-  track->record->samples += elapsed.sampled_ns != 0;
-  if (frames->events)
-    event_group_charge(frames->events, top->row);
-}
-
-static void take_sample(Process *process, const Thread *thread, uintptr_t address,
-                        Elapsed elapsed) {
-  for (ToolThread *each = thread->tools; each; each = each->next) {
-    const Frame *top = sampled_frame(each, process);
-    if (!top && !each->is_told_of_samples)
-      continue;
-    Lock lock;
-    if (!process_lock(process, &lock))
-      return;
-    Ref code = top && elapsed.sampled_ns ? objects_place_of(process, address) : 0;
-    KitFunction *tell = process_find_callback(process, each->tool, ON_SAMPLE);
-    process_unlock(&lock);
-    if (top)
-      add_sample(frames_of(each), top, code, elapsed);
-    if (tell && elapsed.sampled_ns)
-      ((void (*)(uint64_t))tell)(elapsed.sampled_ns);
-  }
+// It runs with the mask that it has asked for, since it may never return.
+static void pass_on(const SignalAction *action, int number, siginfo_t *signal,
+                    ucontext_t *context) {
+  if (action->handler <= (uintptr_t)SIG_IGN)
+    return;
+  uint64_t mask;
+  __builtin_memcpy(&mask, &context->uc_sigmask, sizeof mask);
+  mask |= (uint64_t)action->mask[1] << 32 | action->mask[0] | UINT64_C(1) << (number - 1);
+  SYSTEM(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  ((void (*)(int, siginfo_t *, void *))action->handler)(number, signal, context);
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context) {
   Process *process = own_pages()->copy->process;
-  Thread *thread = process->witness->is_current ? thread_find(process) : NULL;
-  const SignalAction *earlier = &process->services->earlier_action;
-  Elapsed elapsed;
-  if (thread && timers_account(&thread_services(thread)->timers, signal, &elapsed)) {
-    if (elapsed.sampled_ns || elapsed.unseen_ns)
-      take_sample(process, thread, (uintptr_t)INTERRUPTED_AT((ucontext_t *)context), elapsed);
-  } else if (earlier->handler > (uintptr_t)SIG_IGN && signal->si_code != POLL_IN) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    ((void (*)(int, siginfo_t *, void *))earlier->handler)(number, signal, context);
+  if (!timers_have_sent(process, signal)) {
+    pass_on(&process->services->earlier_action, number, signal, context);
+    return;
   }
+  Thread *thread = process->witness->is_current ? thread_find(process) : NULL;
+  Timers *timers = thread ? &thread_services(thread)->timers : NULL;
+  if (!timers || !timers->is_running)
+    return;
+  // A process that is killed cannot settle at its end, so it does about four times a second.
+  enum { SETTLING_SHIFT = 28 };
+  uint64_t round = timers->credited_ns >> SETTLING_SHIFT;
+  Elapsed elapsed = timers_account(timers, process, signal);
+  if (elapsed.sampled_ns || elapsed.unseen_ns)
+    samples_take(thread, process, &((ucontext_t *)context)->uc_mcontext, elapsed);
+  if (timers->credited_ns >> SETTLING_SHIFT != round)
+    samples_settle_process(process);
 }
 
-static void exchange_action(const SignalAction *action, SignalAction *old) {
-  SYSTEM(SYS_rt_sigaction, TIMER_SIGNAL, action, old, sizeof(uint64_t));
+static void exchange_action(const Process *process, const SignalAction *action, SignalAction *old) {
+  SYSTEM(SYS_rt_sigaction, timers_signal(process), action, old, sizeof(uint64_t));
 }
 
 // No handler of the program's is to run on our stack, or in the middle of a sample.
 void sampler_install_handler(const Copy *copy, SignalAction *old) {
-  SignalAction action = {.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
+  Services *services = copy->process->services;
+  SignalAction action = {.flags = SA_SIGINFO | SA_RESTART | HAS_RESTORER |
+                                  (services->has_small_signal_stack ? 0 : SA_ONSTACK),
                          .mask = {UINT32_MAX, UINT32_MAX}};
   // In the initialiser, these addresses would need relocations.
-  action.handler = (uintptr_t)on_signal;
+  action.handler = services->handler = (uintptr_t)on_signal;
 #ifdef RETURN_FROM_SIGNAL
   action.restorer = (uintptr_t)return_from_signal;
 #endif
-  exchange_action(&action, old);
-  copy->process->services->sampler = copy;
+  exchange_action(copy->process, &action, old);
+  services->sampler = copy;
+}
+
+static bool has_our_handler(const Process *process, SignalAction *action) {
+  exchange_action(process, NULL, action);
+  return action->handler == process->services->handler;
+}
+
+// The C library installs its handler when it first cancels a thread, which then ends.
+static void take_signal_back(Process *process) {
+  Services *services = process->services;
+  SignalAction action = {0};
+  if (services->sampler && timers_signal(process) == USUAL_SAMPLING_SIGNAL &&
+      !has_our_handler(process, &action) && action.handler)
+    copy_services(services->sampler)->install_sampler(services->sampler, &services->earlier_action);
+}
+
+static void keep_off_signal_stacks(Process *process) {
+  Services *services = process->services;
+  services->has_small_signal_stack = true;
+  if (services->sampler && has_our_handler(process, &(SignalAction){0}))
+    copy_services(services->sampler)->install_sampler(services->sampler, NULL);
+}
+
+void __instrumentor_core_before_signal_stack(size_t size) {
+  const Copy *copy = own_pages()->copy;
+  Lock lock;
+  if (copy && !signal_stack_suffices(size) && process_lock(copy->process, &lock)) {
+    keep_off_signal_stacks(copy->process);
+    process_unlock(&lock);
+  }
 }
 
 void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock) {
   Process *process = copy->process;
-  if (thread_services(thread)->timers.is_running || !process->is_enabled || copy->has_stopped)
+  Services *services = process->services;
+  ThreadServices *own = thread_services(thread);
+  if (own->timers.is_running || !process->is_enabled || copy->has_stopped)
     return;
-  if (!process->services->sampler)
-    sampler_install_handler(copy, &process->services->earlier_action);
-  timers_start(&thread_services(thread)->timers, process);
-  thread_services(thread)->watched_ns =
-      system_nanoseconds() - thread_services(thread)->timers.cpu_ns;
+  if (!services->sampler)
+    sampler_install_handler(copy, &services->earlier_action);
+  take_signal_back(process);
+  if (!signal_stack_provide(&own->signal_stack))
+    keep_off_signal_stacks(process);
+  timers_start(&own->timers, process);
+  if (services->accounted_pid != process->identity.pid)
+    services->accounted_ns = system_read_clock(CLOCK_PROCESS_CPUTIME_ID);
+  services->accounted_pid = process->identity.pid;
+  own->watched_ns = system_nanoseconds() - own->timers.credited_ns;
+  own->first_path = own->last_path = NULL;
   // Many programs start their threads with every signal blocked.
-  lock->signal_mask &= ~(UINT64_C(1) << (TIMER_SIGNAL - 1));
+  lock->signal_mask &= ~(UINT64_C(1) << (timers_signal(process) - 1));
 }
 
 void sampler_stop_thread(Thread *thread, Process *process) {
-  uint64_t unseen_ns = timers_unseen_ns(&thread_services(thread)->timers);
-  for (ToolThread *each = thread->tools; each; each = each->next)
-    if (sampled_frame(each, process))
-      each->track.root->columns[SELF_COLUMN] += unseen_ns;
-  timers_stop(&thread_services(thread)->timers, true);
+  ThreadServices *own = thread_services(thread);
+  timers_stop(&own->timers);
+  signal_stack_withdraw(&own->signal_stack);
+  take_signal_back(process);
 }
 
 static void stop_timers(uint64_t key, uint64_t thread, void *context) {
   (void)key, (void)context;
-  timers_stop(&thread_services(map_pointer(&thread))->timers, false);
+  timers_stop(&thread_services(map_pointer(&thread))->timers);
 }
 
 void sampler_forget_copy(const Copy *copy) {
   Process *process = copy->process;
-  if (process->services->sampler != copy)
+  Services *services = process->services;
+  if (services->sampler != copy)
     return;
-  SignalAction action = {0};
-  exchange_action(NULL, &action);
-  bool is_ours = action.handler == (uintptr_t)on_signal;
+  take_signal_back(process);
+  bool is_ours = has_our_handler(process, &(SignalAction){0});
   if (!is_ours)
     log_message(&process->log, LOG_WARN,
-                "the program has taken over SIGURG, so there are no samples from then on");
+                "the program has taken over signal %u, so there are no samples from then on; "
+                "set " SETTING_PREFIX "SAMPLING_SIGNAL to another",
+                (unsigned)timers_signal(process));
   if (is_ours && process->copies) {
     copy_services(process->copies)->install_sampler(process->copies, NULL);
     return;
   }
-  process->services->sampler = NULL;
+  services->sampler = NULL;
   // A child that has not recorded has only its parent's numbers for timers.
   if (process->witness->is_current) {
     Thread *own = thread_find(process);
@@ -151,16 +161,9 @@ void sampler_forget_copy(const Copy *copy) {
       sampler_stop_thread(own, process);
     map_visit(&process->recording->threads, stop_timers, NULL);
   }
+  // A signal may still be on its way, and the default action of most is to kill.
+  if (is_ours && services->earlier_action.handler == (uintptr_t)SIG_DFL)
+    exchange_action(process, &(SignalAction){.handler = (uintptr_t)SIG_IGN}, NULL);
   if (is_ours)
-    exchange_action(&process->services->earlier_action, NULL);
-}
-
-void sampler_add_wait(const Thread *thread, const Process *process, uint64_t nanoseconds) {
-  for (const ToolThread *each = thread->tools; each; each = each->next) {
-    const Frame *top = sampled_frame(each, process);
-    if (top) {
-      top->row->columns[WAITED_COLUMN] += nanoseconds;
-      each->track.record->waits++;
-    }
-  }
+    exchange_action(process, &services->earlier_action, NULL);
 }

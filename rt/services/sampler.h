@@ -1,5 +1,4 @@
-// Gives the time that a thread's timers measure to the path and the instruction that were running.
-// All of this needs the lock.
+// The handler of the timers' signal, and the threads that it samples. All of this needs the lock.
 #ifndef RT_SERVICES_SAMPLER_H
 #define RT_SERVICES_SAMPLER_H
 
@@ -10,8 +9,6 @@ void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock);
 void sampler_stop_thread(Thread *thread, Process *process);
 // The copy's code may be about to go. Another takes over, or else sampling ends.
 void sampler_forget_copy(const Copy *copy);
-// Adds time that the thread has spent waiting. Any thread may call it.
-void sampler_add_wait(const Thread *thread, const Process *process, uint64_t nanoseconds);
 // `copy` is the one that this code belongs to. `old` may be null.
 void sampler_install_handler(const Copy *copy, SignalAction *old);
 

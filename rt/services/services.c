@@ -4,13 +4,16 @@
 #include "services/costs.h"
 #include "services/event_counts.h"
 #include "services/ompt.h"
+#include "services/regions.h"
 #include "services/sampler.h"
+#include "services/samples.h"
 #include "services/selection.h"
 #include "services/stack_repair.h"
 #include "services/watcher.h"
 
 #include "abi/perf_events.h"
 #include "abi/result_format.h"
+#include "core/bind.h"
 #include "core/text.h"
 
 size_t services_room_in_copy(void) {
@@ -22,7 +25,7 @@ size_t services_room_in_thread(void) {
 }
 
 size_t services_room_in_tool_thread(const ToolShape *shape) {
-  return shape_has(shape, USES_FRAMES) ? sizeof(Frames) : 0;
+  return sizeof(ToolServices) + (shape_has(shape, USES_FRAMES) ? sizeof(Frames) : 0);
 }
 
 size_t services_room_in_shape(void) {
@@ -47,11 +50,41 @@ void services_add_copy(Copy *copy) {
 }
 
 void services_start_copy(const Copy *copy) {
+  bool needs_mappings = false;
+  for (const ToolUse *use = copy->tools; use; use = use->next)
+    needs_mappings |= shape_has(use->kit->shape, USES_STACK | SAMPLES_TIME);
+  if (needs_mappings && copy->process->is_enabled && !copy_services(copy)->has_scanned) {
+    copy_services(copy)->has_scanned = true;
+    copy->process->services->has_inherited_filter |=
+        copy->process->copy_count == 1 && has_seccomp_filter();
+    mappings_scan(copy->process);
+  }
   watcher_start(copy);
+}
+
+// A tool that samples the stack has no hook that would bind it.
+void services_enter_module(const KitModule *module) {
+  for (const KitTool *const *kit = module->tools; *kit; kit++)
+    if (shape_has((*kit)->shape, SAMPLES_STACK) && !own_pages()->has_ended)
+      bind_without_word(*kit);
+}
+
+static void settle_thread(uint64_t key, uint64_t thread, void *process) {
+  (void)key;
+  samples_settle_thread(map_pointer(&thread), process);
+}
+
+void services_before_ending(Process *process) {
+  if (!process->services->sampler || !process_is_own(process))
+    return;
+  map_visit(&process->recording->threads, settle_thread, process);
+  samples_settle_process(process);
 }
 
 void services_before_copy_ends(const Copy *copy) {
   watcher_forget_copy(copy);
+  if (copy->process->copies == copy && !copy->next)
+    services_before_ending(copy->process);
 }
 
 void services_end_copy(const Copy *copy) {
@@ -111,9 +144,11 @@ bool services_select_site(Process *process, const struct instrumentor_site *site
 
 bool services_bind(Thread *thread, ToolThread *bound, Copy *copy, Lock *lock) {
   const ToolShape *shape = bound->tool->shape;
+  if (!tool_services(bound)->events && copy->process->is_enabled)
+    tool_services(bound)->events = event_group_open(copy->process, shape);
   if (shape_has(shape, USES_FRAMES) && !frames_bind(bound))
     return false;
-  if (shape_has(shape, SAMPLES_FRAMES) || bound->is_told_of_samples)
+  if (shape_has(shape, SAMPLES_TIME) || bound->is_told_of_samples)
     sampler_start_thread(thread, copy, lock);
   return true;
 }
@@ -123,10 +158,15 @@ void services_after_bind(ToolThread *bound, const KitTool *kit) {
     repair_change_track(frames_of(bound));
   if (shape_has(kit->shape, TIMES_FRAMES) && !bound->tool->record->cost_to_callee)
     costs_measure(kit, bound);
+  const ThreadServices *thread = thread_services(bound->thread);
+  if (shape_has(kit->shape, SAMPLES_STACK) && thread->timers.is_running && !thread->first_path)
+    samples_note_start(bound->thread, bound->track.process);
 }
 
 // pthread_exit leaves calls open.
-void services_before_thread_ends(const Process *process, Thread *thread) {
+void services_before_thread_ends(Process *process, Thread *thread) {
+  if (thread_services(thread)->timers.is_running)
+    samples_settle_thread(thread, process);
   for (ToolThread *each = thread->tools; each; each = each->next)
     if (shape_has(each->tool->shape, USES_FRAMES) &&
         each->track.generation == process->recording->generation)
@@ -135,11 +175,12 @@ void services_before_thread_ends(const Process *process, Thread *thread) {
 
 // Counters of events count only for the thread that opened them.
 static void close_events(Process *process, Thread *thread) {
-  for (ToolThread *each = thread->tools; each; each = each->next)
-    if (shape_has(each->tool->shape, USES_FRAMES)) {
-      event_group_close(process, frames_of(each)->events);
+  for (ToolThread *each = thread->tools; each; each = each->next) {
+    event_group_close(process, tool_services(each)->events);
+    tool_services(each)->events = NULL;
+    if (shape_has(each->tool->shape, USES_FRAMES))
       frames_of(each)->events = NULL;
-    }
+  }
 }
 
 void services_end_thread(Process *process, Thread *thread) {
@@ -148,7 +189,9 @@ void services_end_thread(Process *process, Thread *thread) {
 }
 
 void services_reuse_thread(Process *process, Thread *thread) {
-  timers_stop(&thread_services(thread)->timers, false);
+  timers_stop(&thread_services(thread)->timers);
+  thread_services(thread)->stack_bounds = (StackBounds){0};
+  regions_clear(thread);
   close_events(process, thread);
 }
 

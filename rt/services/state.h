@@ -3,20 +3,42 @@
 #define RT_SERVICES_STATE_H
 
 #include "core/threads.h"
+#include "services/peek.h"
+#include "services/signal_stacks.h"
 #include "services/timers.h"
+
+// The number of the path that stands for any other when there is no memory, or no recording.
+enum { PATH_OF_NOWHERE = 1 };
 
 typedef struct Services {
   // The categories that are frames, a bit for each; and positions in the table of perf events.
   uint16_t categories;
   uint8_t events[MOST_EVENTS], event_count;
-  bool has_chosen_events;
+  bool has_chosen_events, has_warned_of_events;
   bool has_selected_region, has_rejected_region, has_warned_of_region, has_warned_of_openmp;
-  Map labels;
-  // The copy whose code handles the timers' signal, or null; and what handled it before.
+  Map labels, copied_sites;
+
+  struct Mapping *mappings;
+  const struct Mapping *executable;
+  // How to unwind from each instruction that has been seen.
+  Map advice;
+  // From hashes and from numbers to paths.
+  Map paths, paths_by_number;
+  uint32_t path_count;
+  // How long the symbolizer has run, and whether there was a seccomp filter at the start.
+  uint64_t symbolizing_ns;
+  bool has_inherited_filter;
+
+  // The copy whose code handles the timers' signal, or null; that code; and what did so before.
   const Copy *sampler;
+  uintptr_t handler;
   SignalAction earlier_action;
-  struct Object *objects;
-  uint64_t objects_read_ns;
+  // Some thread's own signal stack has no room for our handler.
+  bool has_small_signal_stack;
+  // The process's CPU time up to this much has been accounted for.
+  uint64_t accounted_ns, accounted_pid;
+  // For time that is no known thread's.
+  struct UnownedTrack *unowned_tracks;
   struct Watcher *watcher;
   struct OpenMp *openmp;
 } Services;
@@ -25,13 +47,33 @@ typedef struct Services {
 typedef struct {
   void (*install_sampler)(const Copy *copy, SignalAction *old);
   thrd_start_t watch;
+  bool has_scanned;
 } CopyServices;
 
 typedef struct {
   Timers timers;
+  SignalStack signal_stack;
   // The clock less the thread's CPU time, when its waits were last accounted for.
   uint64_t watched_ns;
+  // Only the watcher uses these: the thread's CPU time when it last looked, where it was waiting
+  // then, and the waits that have no place yet.
+  uint64_t seen_cpu_ns, unplaced_ns;
+  const struct Path *waiting_at;
+  // Where it first ran instrumented code, and where it was last sampled.
+  const struct Path *first_path, *last_path;
+  StackBounds stack_bounds;
+  struct Stack *spare_stack;
+  struct Regions *regions;
+  // Set while a tool is told of a sample.
+  const mcontext_t *interrupted;
 } ThreadServices;
+
+typedef struct {
+  // From the numbers of paths to their rows in the track.
+  Map rows;
+  // Null unless the settings ask for events.
+  struct EventGroup *events;
+} ToolServices;
 
 static inline CopyServices *copy_services(const Copy *copy) {
   return (CopyServices *)(copy + 1);
@@ -39,6 +81,10 @@ static inline CopyServices *copy_services(const Copy *copy) {
 
 static inline ThreadServices *thread_services(const Thread *thread) {
   return (ThreadServices *)(thread + 1);
+}
+
+static inline ToolServices *tool_services(const ToolThread *thread) {
+  return (ToolServices *)(thread + 1);
 }
 
 #endif

@@ -1,10 +1,14 @@
 #include "services/timers.h"
 
+#include "abi/clock.h"
 #include "core/text.h"
 
 #include <linux/perf_event.h>
+#include <linux/prctl.h>
 
-enum { SIGNAL_STACK_SIZE = 64 << 10, EVENT_PAGE_SIZE = 1, SECOND = 1000000000 };
+enum { EVENT_PAGE_SIZE = 1 };
+// No signal that is let in comes this much later than it is due.
+enum { LONGEST_DELAY_NS = 50000000 };
 // The kinds of a thread's clock. The first two go by ticks.
 enum { USER_AND_KERNEL_CLOCK, USER_CLOCK, EXACT_CLOCK };
 
@@ -17,76 +21,93 @@ uint64_t thread_cpu_ns(uint32_t id) {
   return system_read_clock(clock_of(id, EXACT_CLOCK));
 }
 
-static uint64_t own_kernel_ns(void) {
-  uint64_t user = system_read_clock(clock_of(0, USER_CLOCK));
-  return system_read_clock(clock_of(0, USER_AND_KERNEL_CLOCK)) - user;
+// Since it was last asked.
+static uint64_t take_kernel_ns(Timers *timers, uint32_t id) {
+  uint64_t user = system_read_clock(clock_of(id, USER_CLOCK)),
+           kernel = system_read_clock(clock_of(id, USER_AND_KERNEL_CLOCK)) - user,
+           added = (int64_t)(kernel - timers->kernel_ns) > 0 ? kernel - timers->kernel_ns : 0;
+  timers->kernel_ns += added;
+  return added;
 }
 
-static void *open_event(uint64_t period_ns, int thread) {
+bool has_seccomp_filter(void) {
+  return SYSTEM(SYS_prctl, PR_GET_SECCOMP) > 0;
+}
+
+// Filters such as systemd's kill a process that asks, and there is no telling them from others.
+bool perf_is_allowed(const Process *process) {
+  uint64_t choice = process_setting(process, SETTING_USE_PERF);
+  return choice == PERF_ALWAYS || (choice == PERF_IF_SAFE && !has_seccomp_filter());
+}
+
+// Its signals queue up while they are blocked, and a full queue would kill the process. So an event
+// ends after some, and the last of them asks for the next event.
+static void open_event(Timers *timers, const Process *process, uint64_t period_ns,
+                       int signal_count) {
   struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
                                     .size = sizeof request,
                                     .config = PERF_COUNT_SW_CPU_CLOCK,
                                     .sample_period = period_ns,
+                                    .disabled = true,
                                     .exclude_kernel = true,
                                     .exclude_hv = true};
-  int descriptor = (int)SYSTEM(SYS_perf_event_open, &request, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-  if (descriptor < 0)
-    return NULL;
-  bool signals =
-      !SYSTEM(SYS_fcntl, descriptor, F_SETOWN_EX, (&(struct f_owner_ex){F_OWNER_TID, thread})) &&
-      !SYSTEM(SYS_fcntl, descriptor, F_SETSIG, TIMER_SIGNAL) &&
-      !SYSTEM(SYS_fcntl, descriptor, F_SETFL, O_ASYNC);
+  int descriptor = perf_is_allowed(process)
+                       ? (int)SYSTEM(SYS_perf_event_open, &request, 0, -1, -1, PERF_FLAG_FD_CLOEXEC)
+                       : -1;
+  struct f_owner_ex owner = {F_OWNER_TID, (int)SYSTEM(SYS_gettid)};
+  bool signals = descriptor >= 0 && !SYSTEM(SYS_fcntl, descriptor, F_SETOWN_EX, &owner) &&
+                 !SYSTEM(SYS_fcntl, descriptor, F_SETSIG, timers_signal(process)) &&
+                 !SYSTEM(SYS_fcntl, descriptor, F_SETFL, O_ASYNC);
   void *page = signals ? system_map(NULL, EVENT_PAGE_SIZE, MAP_SHARED, descriptor, 0) : NULL;
-  SYSTEM(SYS_close, descriptor);
-  return page;
+  if (timers->event_page)
+    system_unmap(timers->event_page, EVENT_PAGE_SIZE);
+  timers->event_page = page;
+  timers->event_period_ns = period_ns;
+  if (page)
+    SYSTEM(SYS_ioctl, descriptor, PERF_EVENT_IOC_REFRESH, signal_count);
+  if (descriptor >= 0)
+    SYSTEM(SYS_close, descriptor);
 }
 
-static long start_tick_timer(Timers *timers, int thread) {
-  struct sigevent request = {.sigev_value.sival_ptr = timers,
-                             .sigev_signo = TIMER_SIGNAL,
+static long start_tick_timer(Timers *timers, Process *process) {
+  struct sigevent request = {.sigev_value.sival_ptr = process,
+                             .sigev_signo = timers_signal(process),
                              .sigev_notify = SIGEV_THREAD_ID,
-                             ._sigev_un._tid = thread};
-  struct timespec period = system_duration(timers->period_ns);
+                             ._sigev_un._tid = (int)SYSTEM(SYS_gettid)};
+  // The first signal comes at the first tick, or a short thread would never get one.
+  struct itimerspec times = {system_duration(timers->period_ns),
+                             system_duration(timers->event_page ? timers->period_ns : 1)};
   long failure = SYSTEM(SYS_timer_create, clock_of(0, EXACT_CLOCK), &request, &timers->tick_timer);
   timers->tick_timer = failure ? -1 : timers->tick_timer;
-  return failure ? failure
-                 : SYSTEM(SYS_timer_settime, timers->tick_timer, 0,
-                          (&(struct itimerspec){period, period}), NULL);
+  return failure ? failure : SYSTEM(SYS_timer_settime, timers->tick_timer, 0, &times, NULL);
 }
 
-// The stack of a fiber, or of a thread, may be too small for a signal.
-static void provide_signal_stack(Timers *timers) {
-  stack_t stack = {0};
-  SYSTEM(SYS_sigaltstack, NULL, &stack);
-  if (!(stack.ss_flags & SS_DISABLE))
-    return;
-  if (!timers->signal_stack)
-    timers->signal_stack = system_map_memory(NULL, SIGNAL_STACK_SIZE);
-  if (timers->signal_stack)
-    SYSTEM(SYS_sigaltstack,
-           (&(stack_t){.ss_sp = timers->signal_stack, .ss_size = SIGNAL_STACK_SIZE}), NULL);
+// A thread's first samples come sooner, so that a short one has some; and not at fixed times, so
+// that many such threads are not all found at the same places.
+static uint64_t first_period(uint64_t period_ns) {
+  enum { SHORTEST_NS = 20000 };
+  uint64_t period = period_ns / 8 + clock_ticks() / 16 * UINT64_C(2654435761) % (period_ns / 4 + 1);
+  return period > SHORTEST_NS ? period : SHORTEST_NS;
 }
 
 void timers_start(Timers *timers, Process *process) {
-  int thread = (int)SYSTEM(SYS_gettid);
-  *timers = (Timers){.is_running = true,
-                     .signal_stack = timers->signal_stack,
-                     .period_ns = process_period_ns(process, SETTING_SAMPLING_FREQ),
-                     .cpu_ns = thread_cpu_ns(0),
-                     .kernel_ns = own_kernel_ns()};
-  provide_signal_stack(timers);
-  timers->event_page = open_event(timers->period_ns, thread);
-  long failure = start_tick_timer(timers, thread);
+  enum { FIRST_SIGNALS = 4 };
+  *timers =
+      (Timers){.is_running = true, .period_ns = process_period_ns(process, SETTING_SAMPLING_FREQ)};
+  open_event(timers, process, first_period(timers->period_ns), FIRST_SIGNALS);
+  take_kernel_ns(timers, 0);
+  timers->credited_ns = timers->signal_ns = thread_cpu_ns(0);
+  long failure = start_tick_timer(timers, process);
+  unsigned thread = (unsigned)SYSTEM(SYS_gettid);
   if (failure && !timers->event_page)
-    log_message(&process->log, LOG_WARN, "thread %u cannot be sampled: %s", (unsigned)thread,
+    log_message(&process->log, LOG_WARN, "thread %u cannot be sampled: %s", thread,
                 text_of_error(failure));
   else if (!timers->event_page)
     log_message(&process->log, LOG_DEBUG,
-                "thread %u has no perf event, so it is sampled at most once a kernel tick",
-                (unsigned)thread);
+                "thread %u has no perf event, so it is sampled at most once a kernel tick", thread);
 }
 
-void timers_stop(Timers *timers, bool is_own) {
+void timers_stop(Timers *timers) {
   if (!timers->is_running)
     return;
   timers->is_running = false;
@@ -94,42 +115,62 @@ void timers_stop(Timers *timers, bool is_own) {
     SYSTEM(SYS_timer_delete, timers->tick_timer);
   if (timers->event_page)
     system_unmap(timers->event_page, EVENT_PAGE_SIZE);
-  stack_t stack = {0};
-  if (!is_own || !timers->signal_stack || SYSTEM(SYS_sigaltstack, NULL, &stack) ||
-      (stack.ss_sp == timers->signal_stack &&
-       SYSTEM(SYS_sigaltstack, (&(stack_t){.ss_flags = SS_DISABLE}), NULL)))
-    return;
-  system_unmap(timers->signal_stack, SIGNAL_STACK_SIZE);
-  timers->signal_stack = NULL;
 }
 
-// Time outside the kernel that no sample explains has passed with the signal blocked.
-static Elapsed account_for_tick(Timers *timers) {
-  enum { LONGEST_DELAY_NS = 50000000 };
-  uint64_t cpu_ns = thread_cpu_ns(0), kernel_ns = own_kernel_ns();
-  uint64_t all = cpu_ns - timers->cpu_ns,
-           in_kernel = kernel_ns > timers->kernel_ns ? kernel_ns - timers->kernel_ns : 0;
-  uint64_t explained = in_kernel + timers->sampled_ns;
-  bool was_blocked = all > explained + timers->period_ns + LONGEST_DELAY_NS;
-  timers->cpu_ns = cpu_ns;
-  timers->kernel_ns += in_kernel;
-  timers->sampled_ns = 0;
-  return (Elapsed){timers->event_page || was_blocked ? in_kernel : all,
-                   was_blocked ? all - explained : 0};
+bool timers_have_sent(const Process *process, const siginfo_t *signal) {
+  return signal->si_code == POLL_IN || signal->si_code == POLL_HUP ||
+         (signal->si_code == SI_TIMER && signal->si_value.sival_ptr == process);
 }
 
-bool timers_account(Timers *timers, const siginfo_t *signal, Elapsed *elapsed) {
-  if (signal->si_code == POLL_IN && timers->event_page) {
-    timers->sampled_ns += timers->period_ns;
-    *elapsed = (Elapsed){.sampled_ns = timers->period_ns};
-    return true;
-  }
-  if (signal->si_code != SI_TIMER || signal->si_value.sival_ptr != timers)
-    return false;
-  *elapsed = account_for_tick(timers);
-  return true;
+static int64_t owed_ns(const Timers *timers, uint64_t cpu_ns) {
+  return (int64_t)(cpu_ns - timers->credited_ns);
 }
 
-uint64_t timers_unseen_ns(Timers *timers) {
-  return timers->is_running ? account_for_tick(timers).unseen_ns : 0;
+// Time outside the kernel that no signal has ended must have passed with the signal blocked.
+static uint64_t find_unseen_ns(Timers *timers, uint64_t cpu_ns, uint64_t kernel_ns) {
+  uint64_t gap = cpu_ns - timers->signal_ns;
+  timers->signal_ns = cpu_ns;
+  return gap > kernel_ns + timers->period_ns + LONGEST_DELAY_NS ? gap - kernel_ns : 0;
+}
+
+static Elapsed credit(Timers *timers, int64_t sampled_ns, uint64_t unseen_ns) {
+  Elapsed elapsed = {sampled_ns > 0 ? (uint64_t)sampled_ns : 0, unseen_ns};
+  __atomic_fetch_add(&timers->credited_ns, elapsed.sampled_ns + unseen_ns, __ATOMIC_RELAXED);
+  return elapsed;
+}
+
+// An event's signal stands for its period. What those leave over was spent in the kernel, and goes
+// to the next tick that finds the thread there. So the sum is the thread's exact CPU time.
+Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *signal) {
+  enum { LATER_SIGNALS = 256 };
+  uint64_t cpu_ns = thread_cpu_ns(0);
+  bool is_tick = signal->si_code == SI_TIMER;
+  uint64_t kernel_ns = is_tick || cpu_ns - timers->signal_ns > LONGEST_DELAY_NS
+                           ? take_kernel_ns(timers, 0)
+                           : 0,
+           unseen_ns = find_unseen_ns(timers, cpu_ns, kernel_ns);
+  int64_t owed = owed_ns(timers, cpu_ns) - (int64_t)unseen_ns,
+          period = (int64_t)timers->event_period_ns, share;
+  // A signal that is not queued may be lost, and with the last of an event's goes the event.
+  bool has_lost_event =
+      is_tick && timers->event_page && !kernel_ns && owed > LONGEST_DELAY_NS + period;
+  if (!is_tick)
+    share = owed > -period ? period : 0;
+  else if (!timers->event_page || has_lost_event)
+    share = owed;
+  else
+    share = kernel_ns ? owed - period / 2 : 0;
+  if (signal->si_code == POLL_HUP || has_lost_event)
+    open_event(timers, process, timers->period_ns, LATER_SIGNALS);
+  return credit(timers, share, unseen_ns);
+}
+
+Elapsed timers_settle(Timers *timers, uint32_t id) {
+  uint64_t cpu_ns = timers->is_running ? thread_cpu_ns(id) : 0;
+  if (cpu_ns < timers->signal_ns || !cpu_ns)
+    return (Elapsed){0};
+  uint64_t unseen_ns = find_unseen_ns(
+      timers, cpu_ns,
+      cpu_ns - timers->signal_ns > LONGEST_DELAY_NS ? take_kernel_ns(timers, id) : 0);
+  return credit(timers, owed_ns(timers, cpu_ns) - (int64_t)unseen_ns, unseen_ns);
 }

@@ -7,37 +7,45 @@
 
 #include <signal.h>
 
-// Hardly a program uses this signal, and one that has no handler ignores it, as after an exec.
-enum { TIMER_SIGNAL = SIGURG };
-
 typedef struct {
   bool is_running;
   // The kernel's timer of CPU time fires at most once a tick, but also after a system call.
   int tick_timer;
   // A perf event fires as often as asked, but only outside the kernel. It lives in this mapping,
-  // so it needs no descriptor. Null if this user may not have one.
+  // so it needs no descriptor. Null if the thread has none.
   void *event_page;
-  void *signal_stack;
-  uint64_t period_ns;
-  // At the last tick, and what has been accounted for since.
-  uint64_t cpu_ns, kernel_ns, sampled_ns;
+  uint64_t period_ns, event_period_ns;
+  // The thread's CPU time up to here has been given to samples.
+  uint64_t credited_ns;
+  // Its CPU time at the last signal, and the kernel's part of that at the last tick.
+  uint64_t signal_ns, kernel_ns;
 } Timers;
 
 // For the calling thread. What a forked child has of its parent's is forgotten.
 void timers_start(Timers *timers, Process *process);
-// For any thread of this process. Only the thread itself gives up its signal stack.
-void timers_stop(Timers *timers, bool is_own);
+// For any thread of this process.
+void timers_stop(Timers *timers);
 
 typedef struct {
   // The CPU time that belongs to the interrupted code, and that which passed with no signal.
   uint64_t sampled_ns, unseen_ns;
 } Elapsed;
 
-// False if the signal is not from these timers.
-bool timers_account(Timers *timers, const siginfo_t *signal, Elapsed *elapsed);
-// The time that has passed with no signal, as the thread ends.
-uint64_t timers_unseen_ns(Timers *timers);
-// Of any thread of this process.
+// Whether the signal is from the timers of some thread, which may have stopped since.
+bool timers_have_sent(const Process *process, const siginfo_t *signal);
+// For the calling thread, whose timers are running and have sent the signal.
+Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *signal);
+// Takes all the time that no sample has had yet. Any thread may call it, with the id of the
+// timers'.
+Elapsed timers_settle(Timers *timers, uint32_t id);
+// Of any thread of this process; 0 stands for the calling one.
 uint64_t thread_cpu_ns(uint32_t id);
+// Whether the settings, and any seccomp filter, let the core ask for perf events.
+bool perf_is_allowed(const Process *process);
+bool has_seccomp_filter(void);
+
+static inline int timers_signal(const Process *process) {
+  return (int)process_setting(process, SETTING_SAMPLING_SIGNAL);
+}
 
 #endif

@@ -2,7 +2,8 @@
 
 #include "core/anchor.h"
 #include "services/meters.h"
-#include "services/sampler.h"
+#include "services/stacks.h"
+#include "services/waits.h"
 
 #include <linux/futex.h>
 
@@ -13,6 +14,10 @@ typedef struct Watcher {
   thrd_t thread;
   uint32_t must_stop;
   Meters *meters;
+  // Null unless a tool samples the stack.
+  Stack *stack;
+  // Its own CPU time, which is not the program's.
+  uint64_t cpu_ns;
 } Watcher;
 
 static bool has_tool(const Process *process, unsigned any_of_services) {
@@ -27,30 +32,25 @@ static bool watches_waits(const Process *process) {
          has_tool(process, SAMPLES_TIME);
 }
 
-// A thread has waited for as long as its CPU time has fallen behind the clock.
-static void watch_thread(uint64_t key, uint64_t value, void *process) {
+static void watch_thread(uint64_t key, uint64_t thread, void *context) {
   (void)key;
-  Thread *thread = map_pointer(&value);
-  uint64_t now = system_nanoseconds(),
-           cpu_ns = thread_services(thread)->timers.is_running ? thread_cpu_ns(thread->id) : 0;
-  if (cpu_ns && now - cpu_ns > thread_services(thread)->watched_ns +
-                                   thread_services(thread)->timers.period_ns / 2) {
-    sampler_add_wait(thread, process, now - cpu_ns - thread_services(thread)->watched_ns);
-    thread_services(thread)->watched_ns = now - cpu_ns;
-  }
+  Watcher *watcher = context;
+  waits_account(map_pointer(&thread), watcher->copy->process, watcher->stack);
 }
 
 // False once the program's threads have all ended, or this one would keep the process alive.
-static bool watch_threads(Process *process, bool is_due) {
-  Lock lock;
-  if (!process_lock(process, &lock))
-    return true;
+static bool watch_threads(Watcher *watcher, bool is_due) {
+  Process *process = watcher->copy->process;
   const Recording *recording = process->recording;
+  if (is_due && !watcher->stack && has_tool(process, SAMPLES_STACK))
+    watcher->stack = heap_allocate(&process->heap, sizeof(Stack));
   if (is_due)
-    map_visit(&recording->threads, watch_thread, process);
-  bool goes_on = recording->thread_count || !recording->has_lost_main_thread;
-  process_unlock(&lock);
-  return goes_on;
+    map_visit(&recording->threads, watch_thread, watcher);
+  uint64_t cpu_ns = thread_cpu_ns(0);
+  __atomic_fetch_add(&process->services->accounted_ns, cpu_ns - watcher->cpu_ns, __ATOMIC_RELAXED);
+  watcher->cpu_ns = cpu_ns;
+  return __atomic_load_n(&recording->thread_count, __ATOMIC_RELAXED) ||
+         !__atomic_load_n(&recording->has_lost_main_thread, __ATOMIC_RELAXED);
 }
 
 int watcher_run(void *context) {
@@ -61,7 +61,7 @@ int watcher_run(void *context) {
        !__atomic_load_n(&watcher->must_stop, __ATOMIC_ACQUIRE);) {
     uint64_t now = system_nanoseconds(), next = UINT64_MAX;
     bool is_due = watches_waits(process) && now >= next_wait;
-    if (!watch_threads(process, is_due))
+    if (!watch_threads(watcher, is_due))
       break;
     if (is_due)
       next_wait = now + process_period_ns(process, SETTING_SAMPLING_FREQ);
@@ -119,6 +119,7 @@ void watcher_forget_copy(const Copy *copy) {
   // If it was the last thread, it is this one, and the join fails at once.
   imports()->thrd_join(watcher->thread, NULL);
   meters_close(watcher->meters);
+  heap_free(&process->heap, watcher->stack);
   heap_free(&process->heap, watcher);
   process->services->watcher = NULL;
 }

@@ -124,7 +124,8 @@ __attribute__((noinline)) static void acquire(const void *address, uint64_t size
                                               const struct instrumentor_site *site) {
   // Whatever was at this address has been freed unseen.
   release(address);
-  uint64_t *counters = instrumentor_counters_here(site), *cell = block_at(address);
+  uint64_t *counters = instrumentor_counters_at(instrumentor_path_here(site)),
+           *cell = block_at(address);
   if (!counters || !cell || !instrumentor_guard_enter())
     return;
   lock();

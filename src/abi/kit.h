@@ -33,7 +33,8 @@ typedef enum {
   AS_CHOICE,
   AS_RANKS,
   AS_CATEGORIES,
-  AS_FREQUENCY
+  AS_FREQUENCY,
+  AS_SIGNAL
 } SettingType;
 
 typedef struct {
@@ -56,6 +57,9 @@ typedef enum {
 
 typedef void KitFunction(void);
 
+// The functions of the tools that read the stack lie here, so that their frames can be told.
+#define KIT_CODE_SECTION "instrumentor_tools"
+
 // Each executable or library has its own for each tool.
 typedef struct instrumentor_tool {
   const ToolShape *shape;
@@ -66,6 +70,8 @@ typedef struct instrumentor_tool {
   uintptr_t *users;
   // The core's own record of the tool, once it has seen this.
   struct Tool **handle;
+  // If it reads the stack: the bounds of KIT_CODE_SECTION, and the path of llvm-symbolizer.
+  const char *code_start, *code_end, *symbolizer;
 } KitTool;
 
 enum { KIT_CACHE_SHIFT = 24, KIT_CACHE_SLOTS = 1 << (32 - KIT_CACHE_SHIFT) };
@@ -96,6 +102,8 @@ typedef struct {
   KitCache *cache;
   // The code was optimised with an earlier stage's hooks in it.
   uintptr_t is_mixed;
+  // It is optimised after it has been rewritten.
+  uintptr_t is_early;
 } KitModule;
 
 // Instrumented code finds its thread's counters, or its call stack, through a thread-local word.
@@ -161,7 +169,8 @@ typedef struct {
   FUNCTION(__register_atfork, true)                                                                \
   FUNCTION(__cxa_at_quick_exit, true)                                                              \
   FUNCTION(dlsym, true)                                                                            \
-  FUNCTION(dl_iterate_phdr, true)                                                                  \
+  FUNCTION(dl_iterate_phdr, false)                                                                 \
+  FUNCTION(_dl_find_object, true)                                                                  \
   VARIABLE(__environ, false)                                                                       \
   VARIABLE(__dso_handle, true)
 

@@ -43,6 +43,11 @@ static inline const PerfEvent *perf_event_at(unsigned position) {
   return position < sizeof events / sizeof *events ? &events[position] : (const PerfEvent *)0;
 }
 
+// The kernel tells any thread these of itself, with no descriptor and no permission.
+static inline bool perf_event_is_in_usage(const PerfEvent *event) {
+  return event->type == PERF_TYPE_SOFTWARE && event->config != PERF_COUNT_SW_CPU_MIGRATIONS;
+}
+
 // To count for the calling thread, in a group that is read all at once.
 static inline struct perf_event_attr perf_event_request(const PerfEvent *event) {
   return (struct perf_event_attr){.type = event->type,

@@ -41,8 +41,8 @@ enum {
 #define RESULT_NO_BUILD_ID "stamp:"
 // The function that stands between a signal's handler and what it interrupted.
 #define RESULT_SIGNAL "(signal)"
-// As the callee of a call site.
-#define RESULT_INDIRECT "(through a pointer)"
+// The function that stands for what the stack could not be followed to.
+#define RESULT_UNKNOWN_CALLERS "(unknown callers)"
 #define RESULT_UNSAMPLED_CATEGORY "unsampled"
 // Some paths were shortened for lack of room; and the function that stands for what they lack.
 #define RESULT_FOLDED_KEY "has_folded_paths"

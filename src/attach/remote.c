@@ -64,7 +64,7 @@ static bool try_store(Remote *remote, pid_t pid, const char *own_path) {
   if (remote->descriptor >= 0 &&
       read(remote->descriptor, &header, sizeof header) == sizeof header &&
       store_has_magic(header.magic, sizeof header.magic) &&
-      header.version == STORE_FORMAT_VERSION && header.awaits_attach &&
+      header.version <= STORE_FORMAT_VERSION && header.awaits_attach &&
       header.process.pid == own_pid(pid)) {
     void *mapped =
         mmap(NULL, sizeof header, PROT_READ | PROT_WRITE, MAP_SHARED, remote->descriptor, 0);
@@ -101,7 +101,8 @@ static Remote remote_open(pid_t pid) {
   Remote remote;
   for (int attempt = 0; !find_store(&remote, pid); attempt++) {
     if (attempt == MOST_ATTEMPTS)
-      fatal("process %d was not prepared for attaching\nBuild it with --tool sample, profile or "
+      fatal("process %d was not prepared for attaching\nBuild it with --tool time, sample, profile "
+            "or "
             "trace, and start it with INSTRUMENTOR_ATTACH=1,\nwith an output folder that it can "
             "write to.",
             pid);
@@ -130,22 +131,33 @@ static Text read_store(const Remote *remote) {
 }
 
 // Before an exec, the process may have had windows of the same numbers.
-static uint32_t next_free_window(const Remote *remote) {
-  Text contents = read_store(remote);
-  OpenStore store = store_open(remote->own_path, &contents);
+static uint32_t next_free_window(const Remote *remote, const OpenStore *store) {
   uint32_t window = remote->header->window;
   for (bool is_taken = true; is_taken;) {
     window++;
     is_taken = false;
-    FOR_EACH (tool, &store.tools) {
+    FOR_EACH (tool, &store->tools) {
       char *name = window_name(tool, window), *path = path_beside(remote->path, name);
       is_taken |= file_exists(path);
       free(name);
       free(path);
     }
   }
-  store_close(&store);
   return window;
+}
+
+// Counters cannot be stopped, nor cleared under a running thread. A window has what they gain.
+static void note_baselines(const Remote *remote, const OpenStore *store) {
+  Walk walk = store_walk(store);
+  WALK_LIST (StoreModule, module, &walk, store_header(&store->view)->tables) {
+    size_t size = module->counter_count * sizeof(uint64_t);
+    for (const StoreBlock *block = walk_look_up(&walk, module->blocks, sizeof *block + size); block;
+         block = walk_look_up(&walk, block->next, sizeof *block + size))
+      if (walk_look_up(&walk, block->baseline, sizeof *block + size) &&
+          pwrite(remote->descriptor, block->counters, size,
+                 (off_t)block->baseline * STORE_WORD + (off_t)sizeof *block) != (ssize_t)size)
+        fatal("%s: cannot write: %s", remote->own_path, strerror(errno));
+  }
 }
 
 // Hooks that are inlined then go to the core, which sees what else has changed.
@@ -158,7 +170,11 @@ void remote_start(pid_t pid) {
   StoreHeader *header = remote.header;
   if (!header->is_dormant)
     fatal("process %d is already recording\nDetach first.", pid);
-  uint32_t window = next_free_window(&remote);
+  Text contents = read_store(&remote);
+  OpenStore store = store_open(remote.own_path, &contents);
+  uint32_t window = next_free_window(&remote, &store);
+  note_baselines(&remote, &store);
+  store_close(&store);
   header->window_start = clock_ticks();
   __atomic_store_n(&header->window, window, __ATOMIC_RELEASE);
   change_salt(header);

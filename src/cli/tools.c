@@ -36,11 +36,13 @@ static void append_settings(Text *text) {
 
 static void append_event(Text *text, const PerfEvent *event) {
   struct perf_event_attr request = perf_event_request(event);
-  int descriptor = (int)syscall(SYS_perf_event_open, &request, 0, -1, -1, 0);
+  int descriptor = perf_event_is_in_usage(event)
+                       ? -1
+                       : (int)syscall(SYS_perf_event_open, &request, 0, -1, -1, 0);
   text_printf(text, "  %-24s %s\n", event->name,
-              descriptor >= 0                     ? "yes"
-              : errno == EACCES || errno == EPERM ? "no: this user may not count it"
-                                                  : "no: this machine has no counter");
+              descriptor >= 0 || perf_event_is_in_usage(event) ? "yes"
+              : errno == EACCES || errno == EPERM              ? "no: this user may not count it"
+                                                               : "no: this machine has no counter");
   if (descriptor >= 0)
     close(descriptor);
 }

@@ -1,5 +1,6 @@
 #include "emit/call.h"
 
+#include "abi/result_format.h"
 #include "emit/marshal.h"
 #include "emit/tags.h"
 #include "ir/attributes.h"
@@ -170,6 +171,16 @@ static Fact fact_for(const Site *site, Role role, const Override *overrides, siz
   return site_describe(site, role);
 }
 
+// The hook's instructions take the call's location when it is inlined.
+static void mark_as_hook(const Emitter *emitter, LLVMValueRef call) {
+  LLVMMetadataRef place = LLVMInstructionGetDebugLoc(call);
+  if (place)
+    LLVMInstructionSetDebugLoc(
+        call, LLVMDIBuilderCreateDebugLocation(emitter->context, LLVMDILocationGetLine(place),
+                                               RESULT_HOOK_COLUMN, LLVMDILocationGetScope(place),
+                                               LLVMDILocationGetInlinedAt(place)));
+}
+
 LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overrides,
                        size_t count) {
   HookId hook = site->event->hook;
@@ -194,6 +205,8 @@ LLVMValueRef emit_call(Emitter *emitter, const Site *site, const Override *overr
       *awaited_end++ = (Awaited){fact, parameter->type, memory};
   }
   LLVMValueRef call = emit_function_call(emitter, *function, arguments, (unsigned)signature->count);
+  if (site->run->config->marks_its_code)
+    mark_as_hook(emitter, call);
   for (const Awaited *each = awaited; each < awaited_end; each++) {
     LLVMValueRef replacement = receive(emitter, each, call);
     if (each->fact.replaces_uses)

@@ -53,6 +53,15 @@ static bool read_setting(Declarations *declarations, const char *what, LLVMValue
   return false;
 }
 
+static unsigned services_named(const char *kind) {
+  if (string_equals(kind, "stacks"))
+    return USES_STACK | SAMPLES_STACK;
+  if (string_equals(kind, "timeline"))
+    return USES_FRAMES | USES_TIMELINE;
+  return USES_FRAMES | USES_FRAME_ROWS |
+         (string_equals(kind, "timed") ? TIMES_FRAMES : SAMPLES_FRAMES);
+}
+
 static void read_declaration(Declarations *declarations, const char *path, const char *what,
                              LLVMValueRef variable) {
   if (string_equals(what, "tool")) {
@@ -68,11 +77,7 @@ static void read_declaration(Declarations *declarations, const char *path, const
   } else if (string_equals(what, "coverage")) {
     declarations->coverage = string_copy(string_of(path, variable));
   } else if (string_equals(what, "calls")) {
-    const char *kind = string_of(path, variable);
-    declarations->services =
-        USES_FRAMES | (string_equals(kind, "sampled") ? USES_FRAME_ROWS | SAMPLES_FRAMES
-                       : string_equals(kind, "timed") ? USES_FRAME_ROWS | TIMES_FRAMES
-                                                      : USES_TIMELINE);
+    declarations->services = services_named(string_of(path, variable));
   } else if (string_equals(what, "thread_state")) {
     declarations->thread_state_size = LLVMConstIntGetZExtValue(LLVMGetInitializer(variable));
   } else if (string_equals(what, "option_stage")) {
@@ -105,10 +110,10 @@ static bool uses(LLVMModuleRef module, const char *name) {
 static unsigned services_needed(const Declarations *declarations, LLVMModuleRef module) {
   if (uses(module, CORE_PREFIX "count_path") || uses(module, CORE_PREFIX "counters_here"))
     return USES_FRAMES | USES_FRAME_ROWS;
-  bool needs_stack = uses(module, CORE_PREFIX "call_path") || uses(module, CORE_PREFIX "finding") ||
-                     declarations->callbacks[ON_THREAD_START] ||
-                     declarations->callbacks[ON_THREAD_END] || declarations->callbacks[ON_SAMPLE];
-  return needs_stack ? USES_FRAMES : 0;
+  bool needs_frames = uses(module, CORE_PREFIX "call_path") ||
+                      declarations->callbacks[ON_THREAD_START] ||
+                      declarations->callbacks[ON_THREAD_END] || declarations->callbacks[ON_SAMPLE];
+  return needs_frames ? USES_FRAMES : 0;
 }
 
 static bool is_identifier(const char *name) {
@@ -146,9 +151,12 @@ static void check_tool(const Declarations *declarations, const char *path) {
     fatal("%s: INSTRUMENTOR_TOOL: %zu columns are too many\nA tool has at most %d.", path, count,
           MOST_OWN_COLUMNS);
   if (declarations->services & HAS_TIME_COLUMNS && count < TIMED_COLUMNS)
-    fatal("%s: INSTRUMENTOR_%s_CALLS needs three columns\nStart them with: calls, inclusive_ns, "
+    fatal("%s: INSTRUMENTOR_%s needs three columns\nStart them with: calls, inclusive_ns, "
           "self_ns",
-          path, declarations->services & TIMES_FRAMES ? "TIME" : "SAMPLE");
+          path,
+          declarations->services & TIMES_FRAMES    ? "TIME_CALLS"
+          : declarations->services & SAMPLES_STACK ? "SAMPLE_STACKS"
+                                                   : "SAMPLE_CALLS");
   if (declarations->services & USES_TIMELINE && count)
     fatal("%s: a tool with INSTRUMENTOR_TIMELINE has no columns\nCount in a second tool beside it.",
           path);
@@ -232,6 +240,11 @@ Declarations declarations_take(Runtime *runtime) {
     declarations.callbacks[which] = LLVMGetNamedFunction(runtime->module, callback_names[which]);
   if (!declarations.services)
     declarations.services = services_needed(&declarations, runtime->module);
+  declarations.counts_at_paths = uses(runtime->module, CORE_PREFIX "count_at") ||
+                                 uses(runtime->module, CORE_PREFIX "counters_at");
+  if (declarations.counts_at_paths || uses(runtime->module, CORE_PREFIX "path_here") ||
+      uses(runtime->module, CORE_PREFIX "finding"))
+    declarations.services |= USES_STACK;
   if (declarations.has_experiments)
     add_experiment_columns(&declarations, path);
   if (declarations.name)

@@ -34,6 +34,8 @@ typedef struct {
   char *label, *coverage;
   // As in ToolShape.
   unsigned services;
+  // It adds to paths from the stack.
+  bool counts_at_paths;
   uint64_t thread_state_size;
   Stage stage;
   DeclaredList options, filters, units, mergings, means;

@@ -4,6 +4,8 @@
 #include "ir/globals.h"
 #include "ir/instructions.h"
 #include "link/shape.h"
+#include "link/unwindable.h"
+#include "support/installation.h"
 
 #include <ctype.h>
 
@@ -118,6 +120,13 @@ static LLVMValueRef add_settings(LLVMModuleRef module, const Declarations *tool)
   return members.count ? add_list(module, DEFAULT_PREFIX "settings", &members) : NULL;
 }
 
+static LLVMValueRef add_symbolizer_path(LLVMModuleRef module) {
+  char *path = installation_llvm_program("llvm-symbolizer");
+  LLVMValueRef added = add_bytes(module, DEFAULT_PREFIX "symbolizer", path, strlen(path) + 1);
+  free(path);
+  return added;
+}
+
 void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char *suffix) {
   LLVMValueRef guard = LLVMGetNamedGlobal(runtime, THIS_GUARD);
   if (guard) {
@@ -130,6 +139,9 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
   LLVMValueRef users = variable_add_private(runtime, word(runtime, 0), false);
   ir_set_name(users, "kit.users");
   Text shape = shape_build(tool);
+  bool reads_stack = tool->services & USES_STACK;
+  if (reads_stack)
+    unwindable_gather_tool(runtime);
   LLVMValueRef members[] = {
       add_bytes(runtime, DEFAULT_PREFIX "shape", shape.data, shape.length),
       word(runtime, shape.length),
@@ -142,6 +154,9 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
       or_null(runtime, add_settings(runtime, tool)),
       users,
       define_hidden(runtime, DEFAULT_PREFIX "handle", suffix, or_null(runtime, NULL)),
+      or_null(runtime, reads_stack ? unwindable_bound(runtime, "start") : NULL),
+      or_null(runtime, reads_stack ? unwindable_bound(runtime, "stop") : NULL),
+      or_null(runtime, reads_stack ? add_symbolizer_path(runtime) : NULL),
   };
   _Static_assert(sizeof members / sizeof *members == sizeof(KitTool) / sizeof(void *),
                  "KitTool has changed");
@@ -155,7 +170,7 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
 LLVMValueRef kit_declare_module(LLVMModuleRef program) {
   LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetModuleContext(program), 0);
   LLVMTypeRef members[] = {pointer, pointer, word_type(program), word_type(program),
-                           pointer, pointer, word_type(program)};
+                           pointer, pointer, word_type(program), word_type(program)};
   _Static_assert(sizeof members / sizeof *members == sizeof(KitModule) / sizeof(void *),
                  "KitModule has changed");
   return LLVMAddGlobal(
@@ -209,6 +224,7 @@ void kit_define_module(LLVMValueRef variable, const ModuleContents *contents) {
       or_null(program, table->length ? add_spare_counters(program, contents->counter_count) : NULL),
       or_null(program, contents->cache),
       word(program, contents->is_mixed),
+      word(program, contents->is_early),
   };
   LLVMSetInitializer(
       variable, LLVMConstNamedStruct(LLVMGlobalGetValueType(variable), members, COUNT_OF(members)));

@@ -28,7 +28,7 @@ typedef struct {
   Text table;
   size_t counter_count;
   LLVMValueRef cache;
-  bool is_mixed;
+  bool is_mixed, is_early;
 } ModuleContents;
 
 // A KitModule, which is made before its table is known.

@@ -57,7 +57,9 @@ static void write_columns(JsonWriter *json, const Declarations *tool) {
       json_write_string(json, "unit", unit_of(tool, i));
     if (tool->services & MEASURES_TIME && i == INCLUSIVE_COLUMN)
       json_write_boolean(json, "inclusive", true);
-    if (tool->coverage || merging_of(tool, i))
+    if (tool->services & SAMPLES_STACK && i != INCLUSIVE_COLUMN && i != SELF_COLUMN)
+      json_write_boolean(json, "sparse", true);
+    if (tool->coverage || merging_of(tool, i) || tool->services & SAMPLES_STACK)
       json_write_boolean(json, "optional", true);
     if (merging_of(tool, i))
       json_write_string(json, "merge", merging_of(tool, i));
@@ -93,13 +95,30 @@ static void write_table(JsonWriter *json, const char *name, const char *by, cons
   json_close(json, '}');
 }
 
-static void write_sampled_lines(JsonWriter *json, const Declarations *tool) {
+static void write_sampled_lines(JsonWriter *json, const char *columns) {
   json_open(json, NULL, '{');
   json_write_string(json, "name", "lines");
   write_words(json, "by", "function file line");
-  write_words(json, "columns", column_key(tool, SELF_COLUMN));
+  write_words(json, "columns", columns);
   json_write_boolean(json, "of_samples", true);
   json_close(json, '}');
+}
+
+// The fourth column is that of call sites, if they have labels.
+static void write_stack_tables(JsonWriter *json, const Declarations *tool) {
+  Text of_functions = {0}, of_lines = {0};
+  bool has_call_sites = tool->label && tool->columns.count > TIMED_COLUMNS;
+  for (size_t i = 0; i < tool->columns.count; i++)
+    if (i != TIMED_COLUMNS || !has_call_sites) {
+      text_printf(&of_functions, "%s ", column_key(tool, i));
+      text_printf(&of_lines, "%s ", i == CALLS_COLUMN ? "" : column_key(tool, i));
+    }
+  write_table(json, "functions", "function file line", of_functions.data);
+  write_sampled_lines(json, of_lines.data);
+  if (has_call_sites)
+    write_table(json, "callers", "function file line label", column_key(tool, TIMED_COLUMNS));
+  text_finish(&of_functions);
+  text_finish(&of_lines);
 }
 
 static void write_coverage_tables(JsonWriter *json, const Declarations *tool) {
@@ -119,10 +138,12 @@ static void write_tables(JsonWriter *json, const Declarations *tool) {
   json_open(json, "tables", '[');
   if (tool->services & USES_TIMELINE) {
     write_table(json, "functions", "function", NULL);
+  } else if (tool->services & SAMPLES_STACK) {
+    write_stack_tables(json, tool);
   } else if (tool->services & MEASURES_TIME && tool->columns.count == TIMED_COLUMNS) {
     write_table(json, "functions", "function file line", NULL);
     if (tool->services & SAMPLES_FRAMES)
-      write_sampled_lines(json, tool);
+      write_sampled_lines(json, column_key(tool, SELF_COLUMN));
   } else if (tool->coverage) {
     write_coverage_tables(json, tool);
   } else if (tool->columns.count && !tool->has_experiments) {
@@ -150,7 +171,8 @@ static void write_weight(JsonWriter *json, const Declarations *tool) {
 static const char *kind_of_records(const Declarations *tool) {
   if (tool->services & USES_TIMELINE)
     return "timeline";
-  return tool->services & USES_FRAME_ROWS ? "paths" : "sites";
+  return tool->services & (USES_FRAME_ROWS | SAMPLES_STACK) || tool->counts_at_paths ? "paths"
+                                                                                     : "sites";
 }
 
 static void append_layout(Text *text, const Declarations *tool) {
@@ -161,6 +183,8 @@ static void append_layout(Text *text, const Declarations *tool) {
     json_write_string(&json, "label", tool->label);
   if (tool->has_experiments)
     json_write_boolean(&json, "experiments", true);
+  if (tool->services & SAMPLES_STACK)
+    json_write_boolean(&json, "call_sites", true);
   write_columns(&json, tool);
   write_weight(&json, tool);
   write_tables(&json, tool);

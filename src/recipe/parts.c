@@ -232,6 +232,7 @@ static Part companion_of(Preparer *preparer, const Part *tool) {
   config_narrow(config, model, true);
   free(config->path);
   config->path = string_format("the calls of %s", model->path);
+  config->marks_its_code = tool->declared.services & SAMPLES_FRAMES;
   part.tool_suffix = string_copy(tool->suffix);
   check_part(preparer, &part);
   return part;
@@ -262,7 +263,7 @@ static void settle_parts(Preparer *preparer) {
   Preparation *result = preparer->result;
   __typeof__(result->parts) candidates = result->parts;
   memset(&result->parts, 0, sizeof result->parts);
-  bool has_tool = false, measures_time = false;
+  bool has_tool = false, measures_time = false, takes_samples = false;
   FOR_EACH (part, &candidates) {
     Stage stage = part->declared.stage ? part->declared.stage : STAGE_LATE;
     if ((preparer->occasion.stage && preparer->occasion.stage != stage) ||
@@ -279,11 +280,15 @@ static void settle_parts(Preparer *preparer) {
     }
     has_tool |= part_is_tool(part);
     measures_time |= part_is_tool(part) && part->declared.services & MEASURES_TIME;
+    takes_samples |= part_is_tool(part) && (part->declared.services & SAMPLES_TIME ||
+                                            part->declared.callbacks[ON_SAMPLE]);
     vector_push(&result->parts, *part);
   }
   vector_finish(&candidates);
   if (has_tool && !target_of(preparer->module).is_gpu)
     add_shared_companion(preparer, "companion-endings");
+  if (takes_samples && !target_of(preparer->module).is_gpu)
+    add_shared_companion(preparer, "companion-signals");
   if (measures_time) {
     add_shared_companion(preparer, "companion-regions");
     add_shared_companion(preparer, "companion-messages");

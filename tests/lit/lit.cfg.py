@@ -58,6 +58,7 @@ config.substitutions += [
     ("%table", f"/usr/bin/python3 {root}/tests/support/table.py"),
     ("%holds", f"/usr/bin/python3 {root}/tests/support/holds.py"),
     ("%mpirun", "mpirun --oversubscribe" + " --allow-run-as-root" * (os.geteuid() == 0)),
+    ("%busy", f"-include {root}/tests/support/busy.h"),
     ("%valid", f"/usr/bin/python3 -m jsonschema {root}/schemas/result.schema.json -i"),
 ]
 
@@ -72,14 +73,14 @@ features = {
     "conda": (downloads / "conda").exists(),
     "kokkos": Path("/usr/include/trilinos/Kokkos_Core.hpp").exists(),
     "boost": Path("/usr/include/boost/context/fiber.hpp").exists(),
-    "perf-events": re.search(rb"page-faults +yes", subprocess.check_output([program, "tools"])),
+    "perf-events": re.search(rb"cpu-migrations +yes", subprocess.check_output([program, "tools"])),
     "trace-engine": (downloads / "node_modules/@paulirish/trace_engine").exists(),
     "git-history": subprocess.run(
         ["git", "-C", root, "cat-file", "-e", "283c034"], capture_output=True
     ).returncode == 0,
     "sqlite": (downloads / "sqlite3.c").exists(),
 }
-for tool in "rustc cargo clang-14 clang-19 chromium mpirun mpicc genhtml zsh hipcc".split():
+for tool in "rustc cargo clang-14 clang-19 chromium mpirun mpicc genhtml zsh hipcc go".split():
     features[tool] = shutil.which(tool)
 cpu_flags = Path("/proc/cpuinfo").read_text().split()
 for flag in ("avx2", "avx512f", "fma"):

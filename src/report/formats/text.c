@@ -161,6 +161,8 @@ static bool says_nothing(const Page *page, const Row *row) {
 
 static void append_table(Page *page, const Table *table) {
   size_t most = table_shown_count(page->results, table), count = 0;
+  if (!table->set.rows.count && page->layout->has_call_sites)
+    return;
   add_row(page, table, NULL);
   FOR_EACH (row, &table->set.rows)
     if (!says_nothing(page, *row) && count++ < most)

@@ -5,6 +5,13 @@ static bool precedes(ResultWay left, ResultWay right) {
                                      : left.successor < right.successor;
 }
 
+bool record_has_value(const Layout *layout, const Record *record) {
+  for (unsigned i = 0; i < layout->metrics.count; i++)
+    if (record->values[i])
+      return true;
+  return false;
+}
+
 void ways_add(Ways *ways, ResultWay added) {
   size_t low = 0;
   for (size_t high = ways->count; low < high;) {

@@ -30,6 +30,9 @@ typedef struct {
   uint64_t values[];
 } Record;
 
+// Whether any is not 0.
+bool record_has_value(const Layout *layout, const Record *record);
+
 // In order.
 typedef VECTOR(ResultWay) Ways;
 

@@ -5,7 +5,7 @@
 #include "report/passes/functions.h"
 #include "report/passes/origins.h"
 
-#include <instrumentor/runtime.h>
+#include <instrumentor/tool.h>
 
 // The call sites of one line, or of a whole function, which then has no file.
 typedef struct {
@@ -47,7 +47,7 @@ static Callers key_of_line(const char *function, const char *file, uint32_t line
 
 static void add_site(Mender *mender, Callers key, const Location *site) {
   Callers *callers = pool_get(&mender->callers, &key);
-  if (string_equals(site->label, RESULT_INDIRECT))
+  if (string_equals(site->label, INSTRUMENTOR_INDIRECT_CALLEE))
     callers->has_indirect_call = true;
   else
     vector_push(&callers->sites, *site);

@@ -4,8 +4,6 @@
 #include "report/passes/short_name.h"
 #include "support/file.h"
 
-#include <ctype.h>
-
 typedef VECTOR(const char *) Paths;
 
 static size_t common_ending(const char *left, const char *right) {
@@ -63,38 +61,56 @@ static int compare_namings(const void *left_item, const void *right_item) {
   return order ? order : strcmp(left->function, right->function);
 }
 
-static bool is_in_word(char letter) {
-  return isalnum((unsigned char)letter) || letter == '_' || letter & 0x80;
-}
-
-// Each gets the whole words in which its full name differs from the others, as in "sum<double>".
-static void tell_apart(Names *names, const Naming *first, const Naming *end) {
-  enum { LONGEST_DIFFERENCE = 40 };
-  const char *model = first->function;
-  size_t start = 0, ending = strlen(model);
-  while (model[start] && model[start] == end[-1].function[start])
-    start++;
-  while (start && is_in_word(model[start - 1]))
-    start--;
+static size_t count_distinct(const Naming *first, const Naming *end, NameDetail detail) {
+  StringMap seen = {0};
   for (const Naming *each = first; each != end; each++) {
-    size_t same = common_ending(model + start, each->function + start);
-    ending = same < ending ? same : ending;
-  }
-  while (ending && is_in_word(model[strlen(model) - ending]))
-    ending--;
-  bool are_arguments = start && model[start - 1] == '<' && model[strlen(model) - ending] == '>';
-  for (const Naming *each = first; each != end; each++) {
-    size_t length = strlen(each->function) - start - ending;
-    char *name = length > LONGEST_DIFFERENCE
-                     ? string_format("%s [#%td]", each->short_name, each - first + 1)
-                     : string_format(!length         ? "%s"
-                                     : are_arguments ? "%s<%.*s>"
-                                                     : "%s [%.*s]",
-                                     each->short_name, (int)length, each->function + start);
-    map_put(&names->distinct_names, each->function,
-            (void *)string_map_intern(names->strings, name));
+    char *name = short_name_with(each->function, detail);
+    string_map_intern(&seen, name);
     free(name);
   }
+  size_t count = seen.table.count;
+  string_map_finish(&seen);
+  return count;
+}
+
+// The fewest parts, from the left, that tell the most of them apart.
+static NameDetail choose_detail(const Naming *first, const Naming *end) {
+  enum { MOST_PARTS = 6, DEEPEST = 3 };
+  NameDetail best = {0};
+  size_t most = 1;
+  for (unsigned depth = 1; depth <= DEEPEST; depth++)
+    for (unsigned part = 0; part < MOST_PARTS && most < (size_t)(end - first); part++) {
+      NameDetail tried = {best.parts | 1U << part, depth};
+      size_t count = count_distinct(first, end, tried);
+      best = count > most ? tried : best;
+      most = count > most ? count : most;
+    }
+  return best;
+}
+
+// As in "sum<double>" or "add(int)". Those that are still alike, or too long, get numbers.
+static void tell_apart(Names *names, const Naming *first, const Naming *end) {
+  enum { LONGEST_DETAIL = 48 };
+  NameDetail detail = choose_detail(first, end);
+  Map uses = {0};
+  for (const Naming *each = first; each != end; each++) {
+    char *made = short_name_with(each->function, detail);
+    bool fits = strlen(made) <= strlen(each->short_name) + LONGEST_DETAIL;
+    const char *name = fits ? string_map_intern(names->strings, made) : each->short_name;
+    map_put(&names->distinct_names, each->function, (void *)name);
+    map_put(&uses, name, map_number((uintptr_t)map_get(&uses, name) + 1));
+    free(made);
+  }
+  for (const Naming *each = first; each != end; each++) {
+    const char *name = map_get(&names->distinct_names, each->function);
+    if (map_get(&uses, name) == map_number(1))
+      continue;
+    char *numbered = string_format("%s [#%td]", name, each - first + 1);
+    map_put(&names->distinct_names, each->function,
+            (void *)string_map_intern(names->strings, numbered));
+    free(numbered);
+  }
+  map_finish(&uses);
 }
 
 static void find_namesakes(Names *names, const Profile *profile) {

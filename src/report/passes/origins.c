@@ -1,5 +1,6 @@
 #include "report/passes/origins.h"
 
+#include "report/passes/short_name.h"
 #include "support/file.h"
 
 bool file_is_foreign(const char *path) {
@@ -19,10 +20,12 @@ bool file_is_foreign(const char *path) {
 bool function_is_foreign(const char *name) {
   static const char *const starts[] = {
       "std::", "__gnu_cxx::", "core::", "alloc::", "__rust_", "__clang_"};
+  char *plain = short_name(name);
+  bool is_foreign = !*plain || string_equals(plain, "_start");
   FOR_EACH_IN_ARRAY (start, starts)
-    if (string_starts_with(name, *start))
-      return true;
-  return !*name || string_equals(name, "_start");
+    is_foreign |= string_starts_with(plain, *start);
+  free(plain);
+  return is_foreign;
 }
 
 bool object_is_of_system(const char *path) {

@@ -155,6 +155,15 @@ static bool keeps_site(Folder *folder, const Location *site) {
                     : *site->category || !function_is_foreign(site->function);
 }
 
+// rustc makes up a `main`, which has its library call the user's.
+static const Location *skip_made_up_main(const Location *first, const Location *end) {
+  for (const Location *call = first; call + 1 < end && (!call->line || location_is_foreign(call));
+       call++)
+    if (string_starts_with(call[1].function, "std::rt::lang_start"))
+      return call + 1;
+  return first;
+}
+
 static bool fold_record(void *context, Locations *frames, Record *record) {
   Folder *folder = context;
   if (frames->items[0].kind == AT_SITE)
@@ -162,7 +171,9 @@ static bool fold_record(void *context, Locations *frames, Record *record) {
   const Location *line = location_is_line(vector_last(frames)) ? vector_last(frames) : NULL,
                  *end = frames->items + frames->count - (line != NULL);
   folder->made.count = 0;
-  Run run = {.first = frames->items};
+  Run run = {.first = folder->results->request->has_all_files
+                          ? frames->items
+                          : skip_made_up_main(frames->items, end)};
   for (run.end = run.first; run.end != end; run.end++) {
     if (!is_own(folder, run.end))
       continue;
@@ -172,7 +183,7 @@ static bool fold_record(void *context, Locations *frames, Record *record) {
     run = (Run){run.end, run.end + 1, .end = run.end};
   }
   push_run(folder, run);
-  if (run.first != end)
+  if (run.first != end && (line || record_has_value(&folder->results->layout, record)))
     push_leading_line(folder, run, line);
   else if (line)
     vector_push(&folder->made, *line);

@@ -61,7 +61,29 @@ static bool is_word_letter(char letter) {
   return isalnum((unsigned char)letter) || letter == '_';
 }
 
-static const char *append_short(Text *name, const char *cursor, const char *end);
+// The libraries' own versions of a namespace, which no programmer writes.
+static bool skip_inline_namespace(const char **cursor) {
+  return skip(cursor, "__1::") || skip(cursor, "__cxx11::");
+}
+
+// `*parts` has a bit for each of the brackets to come, of which this takes one.
+static const char *take_brackets(Text *name, const char *cursor, uint32_t *parts, unsigned depth) {
+  const char *after = skip_brackets(cursor);
+  for (unsigned level = 0; *parts % 2 && cursor < after;) {
+    if (skip(&cursor, "(anonymous namespace)::") || skip_inline_namespace(&cursor))
+      continue;
+    if (*cursor == '<' && level >= depth) {
+      cursor = skip_brackets(cursor);
+      continue;
+    }
+    level += (*cursor == '<' || *cursor == '(') - (level && (*cursor == '>' || *cursor == ')'));
+    text_append_byte(name, *cursor++);
+  }
+  *parts /= 2;
+  return after;
+}
+
+static void append_short(Text *name, const char *cursor, const char *end, NameDetail detail);
 
 // Outside all inner brackets; or `end`.
 static const char *find_word(const char *cursor, const char *end, const char *word) {
@@ -72,7 +94,7 @@ static const char *find_word(const char *cursor, const char *end, const char *wo
 
 static void append_type(Text *name, const char *start, const char *end) {
   Text type = {0};
-  append_short(&type, start, end);
+  append_short(&type, start, end, (NameDetail){0});
   if (type.length)
     text_append(name, type.data);
   else if (start < end)
@@ -87,19 +109,22 @@ static const char *take_qualified_type(Text *name, const char *cursor) {
   return after;
 }
 
-// So are <impl Trait for Type>::method and <impl Type>::method.
+// So are <impl Trait for Type>::method and <impl Type>::method. The module that holds the impl
+// stays only before a type that has no path of its own.
 static const char *take_type_of_impl(Text *name, const char *cursor) {
   const char *after = skip_brackets(cursor), *start = cursor + strlen("<impl "),
              *word = find_word(start, after - 1, " for ");
-  append_type(name, word < after - 1 ? word + strlen(" for ") : start, after - 1);
+  start = word < after - 1 ? word + strlen(" for ") : start;
+  if (find_word(start, after - 1, "::") < after - 1)
+    name->length = 0;
+  append_type(name, start, after - 1);
   return after;
 }
 
-static const char *append_short(Text *name, const char *cursor, const char *end) {
-  while (cursor < end) {
+static void append_short(Text *name, const char *cursor, const char *end, NameDetail detail) {
+  for (uint32_t parts = detail.parts; cursor < end;) {
     bool starts_word = !name->length || !is_word_letter(name->data[name->length - 1]);
-    if (skip(&cursor, "(anonymous namespace)::") ||
-        (starts_word && (skip(&cursor, "__1::") || skip(&cursor, "__cxx11::"))))
+    if (skip(&cursor, "(anonymous namespace)::") || (starts_word && skip_inline_namespace(&cursor)))
       continue;
     if (rust_hash_is_at(cursor)) {
       cursor += RUST_HASH_LENGTH;
@@ -112,30 +137,31 @@ static const char *append_short(Text *name, const char *cursor, const char *end)
       text_append(name, "::");
       cursor = take_type_of_impl(name, cursor + strlen("::"));
     } else if (string_starts_with(cursor, "::<")) {
-      cursor = skip_brackets(cursor + strlen("::"));
+      cursor = take_brackets(name, cursor + strlen("::"), &parts, detail.depth);
     } else if (*cursor == '(') {
-      cursor = skip_brackets(cursor);
+      bool is_in_result = !name->length || string_ends_with(name->data, "decltype");
+      cursor = take_brackets(name, cursor, &parts, detail.depth);
       while (skip(&cursor, " const") || skip(&cursor, " volatile") || skip(&cursor, " &&") ||
              skip(&cursor, " &"))
         continue;
       // What follows the parameters is a local name's scope, or else no part of the name.
-      if (*cursor == ' ' && !string_ends_with(text_string(name), "decltype") && name->length)
+      if (*cursor == ' ' && !is_in_result)
         break;
     } else if (*cursor == '<' || *cursor == '[') {
-      cursor = skip_brackets(cursor);
+      cursor = take_brackets(name, cursor, &parts, detail.depth);
     } else if (*cursor == ' ') {
       // All so far was the type of the result.
       name->length = 0;
       text_append(name, "");
+      parts = detail.parts;
       cursor++;
     } else {
       text_append_byte(name, *cursor++);
     }
   }
-  return cursor;
 }
 
-char *short_name(const char *name) {
+char *short_name_with(const char *name, NameDetail detail) {
   if (string_starts_with(name, "_Q"))
     return demangle_fortran(name);
   // Our own names, such as "(unknown)", are in brackets.
@@ -143,7 +169,7 @@ char *short_name(const char *name) {
   if (is_ours || (!strstr(name, "::") && !strchr(name, '(')))
     return string_copy(name);
   Text text = {0};
-  append_short(&text, name, name + strlen(name));
+  append_short(&text, name, name + strlen(name), detail);
   if (!text.length)
     text_append(&text, name);
   return text_release(&text);

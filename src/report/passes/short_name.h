@@ -1,8 +1,22 @@
 #ifndef REPORT_PASSES_SHORT_NAME_H
 #define REPORT_PASSES_SHORT_NAME_H
 
+#include <stdint.h>
+
+// Which of a name's bracketed parts are to stay, a bit for each from the left; and how many levels
+// of template arguments they keep.
+typedef struct {
+  uint32_t parts;
+  unsigned depth;
+} NameDetail;
+
+// The same as the function below, but with those parts.
+char *short_name_with(const char *name, NameDetail detail);
+
 // A function's name as a programmer would say it: std::map::insert, with no types; Fortran's
 // demangled; Rust's without its hash. The result is the caller's to free.
-char *short_name(const char *name);
+static inline char *short_name(const char *name) {
+  return short_name_with(name, (NameDetail){0});
+}
 
 #endif

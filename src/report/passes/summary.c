@@ -148,7 +148,21 @@ static void add_own_cost(Strings *cautions, const Results *results) {
                               percent));
 }
 
+// Without them, code that was inlined also passes for that of its caller.
+static bool lacks_lines(const Results *results) {
+  bool has_function = false;
+  FOR_EACH_IN_POOL (const Location, place, &results->profile.locations) {
+    if (place->line && !location_is_foreign(place))
+      return false;
+    has_function |= place->origin == ORIGIN_OWN;
+  }
+  return has_function && !results->lost_objects.count;
+}
+
 static void add_blind_spots(Strings *cautions, const Results *results) {
+  if (lacks_lines(results))
+    strings_add(cautions, "The program has no line tables, so lines and inlined calls are not "
+                          "shown; build it with -g");
   double unsampled = percent_of_whole(results->unsampled, results->wholes[SELF_COLUMN]);
   if (unsampled >= 1)
     vector_push(cautions, string_format("%.0f%% of the time could not be sampled; the rows of the "

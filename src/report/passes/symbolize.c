@@ -40,10 +40,12 @@ static Origin origin_of(const Namer *namer, const Code *code, const SourceFrame 
     return state == OBJECT_WITH_LINES ? ORIGIN_HEADER : ORIGIN_OWN;
   if (function_is_foreign(frame->function))
     return ORIGIN_HEADER;
-  // Beside code that has lines or hooks, one with neither has come from an archive.
-  return is_counted || *frame->file || (state != OBJECT_WITH_LINES && !namer->functions.lists.count)
-             ? ORIGIN_OWN
-             : ORIGIN_LIBRARY;
+  // Beside code that has lines or hooks, one with neither has come from an archive. A call on the
+  // stack may be older than the counts, though, as after a fork.
+  bool may_lack_count = namer->results->layout.has_call_sites || !namer->functions.lists.count;
+  bool may_be_own =
+      state != OBJECT_WITH_LINES && may_lack_count && !string_starts_with(frame->function, "__");
+  return is_counted || may_be_own ? ORIGIN_OWN : ORIGIN_LIBRARY;
 }
 
 static const char *name_after_object(Results *results, const char *path) {
@@ -287,10 +289,7 @@ static void name_sample(Namer *namer, const Locations *frames, const Path *path)
 
 static bool name_record(void *context, Locations *frames, Record *record) {
   Namer *namer = context;
-  bool has_value = false;
-  for (unsigned i = 0; i < namer->results->layout.metrics.count; i++)
-    has_value |= record->values[i] != 0;
-  if (!has_value && vector_last(frames)->mapping)
+  if (!record_has_value(&namer->results->layout, record) && vector_last(frames)->mapping)
     return false;
   namer->made.count = 0;
   namer->at_line = 0;

@@ -10,13 +10,18 @@ static uint64_t change_of(const Layout *layout, const Row *row) {
   return now > before ? now - before : before - now;
 }
 
-// The weight orders rows, unless a metric with no sum has been asked for.
-static double ordering_value(const Layout *layout, const Row *row) {
-  if (!layout->order)
+typedef struct {
+  const Layout *layout;
+  // The metric that comes before the weight, plus 1; or 0.
+  unsigned metric;
+} Ordering;
+
+static double ordering_value(const Ordering *ordering, const Row *row) {
+  if (!ordering->metric)
     return 0;
-  const Metric *metric = &layout->metrics.items[layout->order - 1];
+  const Metric *metric = &ordering->layout->metrics.items[ordering->metric - 1];
   return metric->derivation == IS_MEAN ? metric_mean(metric, row->values)
-                                       : (double)row->values[layout->order - 1];
+                                       : (double)row->values[ordering->metric - 1];
 }
 
 // Many rows of such a tool have no time of their own, but lead to some.
@@ -25,9 +30,10 @@ static uint64_t sampled_inclusive(const Layout *layout, const Row *row) {
 }
 
 // With no base, all of a weight is change.
-static int compare_rows(const void *left_item, const void *right_item, void *layout) {
+static int compare_rows(const void *left_item, const void *right_item, void *ordering) {
+  const Layout *layout = ((const Ordering *)ordering)->layout;
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
-  int order = ORDER(ordering_value(layout, right), ordering_value(layout, left));
+  int order = ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
   order = order ? order : ORDER(change_of(layout, right), change_of(layout, left));
   if (order)
     return order;
@@ -41,9 +47,13 @@ static int compare_rows(const void *left_item, const void *right_item, void *lay
   return first_order(orders, COUNT_OF(orders));
 }
 
-static void sort_rows(const Layout *layout, RowSet *set) {
-  if (set->rows.count)
-    qsort_r(set->rows.items, set->rows.count, sizeof(Row *), compare_rows, (void *)layout);
+// A table of call sites has no weight, and goes by its one column.
+static void sort_rows(const Layout *layout, Table *table) {
+  Ordering ordering = {layout, layout->order};
+  if (layout->has_call_sites && table->parts & PART_LABEL)
+    ordering.metric = (unsigned)__builtin_ffs((int)table->metrics);
+  if (table->set.rows.count)
+    qsort_r(table->set.rows.items, table->set.rows.count, sizeof(Row *), compare_rows, &ordering);
 }
 
 Table table_build(const Results *results, TableLayout wanted) {
@@ -62,7 +72,7 @@ Table table_build(const Results *results, TableLayout wanted) {
     if (metric->is_extra)
       table.metrics = (table.metrics & ~(1U << i)) | (unsigned)is_shown << i;
   }
-  sort_rows(layout, &table.set);
+  sort_rows(layout, &table);
   return table;
 }
 
@@ -138,7 +148,7 @@ static void add_table(Tables *tables, const Results *results, TableLayout wanted
     Table base = table_build(results->base, wanted);
     table.base = base.set;
     diff_match(&table.set, &table.base, results, string_equals(wanted.name, "lines"));
-    sort_rows(&results->layout, &table.set);
+    sort_rows(&results->layout, &table);
   } else if (!(wanted.parts & PART_OWNER) && !results->lacks_shares &&
              wanted.metrics & results->layout.weight) {
     add_shares(&table, results, wanted);

@@ -1,0 +1,37 @@
+// Walks a stack outwards, by the unwind tables, or else by frame pointers. It takes no lock and
+// never faults, so it is safe in a signal handler.
+#ifndef RT_SERVICES_UNWINDER_H
+#define RT_SERVICES_UNWINDER_H
+
+#include "services/processor.h"
+#include "services/unwind_tables.h"
+
+// Start with the first three set.
+typedef struct {
+  Process *process;
+  Peeker peeker;
+  // Those of the next frame.
+  Registers registers;
+  // Its pc is a return address, and so lies after the instruction that it is running.
+  bool is_after_call;
+  bool has_ended;
+  // It has ended at the thread's first frame, and not because it has lost the way.
+  bool is_complete;
+  const Mapping *last_mapping;
+} Unwinder;
+
+typedef struct {
+  // Null if the code is in no file.
+  const Mapping *mapping;
+  // Within the instruction that it is running; and the start of its function, or else the same.
+  uintptr_t address, function;
+  // The caller's stack pointer, or 0 if that is not known.
+  uintptr_t cfa;
+  // It is no function's, but that of a signal.
+  bool is_signal;
+} StackFrame;
+
+// False if there is no further frame.
+bool unwinder_next(Unwinder *unwinder, StackFrame *frame);
+
+#endif

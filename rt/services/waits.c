@@ -1,0 +1,92 @@
+#include "services/waits.h"
+
+#include "core/text.h"
+#include "services/regions.h"
+#include "services/samples.h"
+
+static uintptr_t scan_hexadecimal(const char *digits) {
+  uintptr_t number = 0;
+  for (size_t length = text_span(digits, "0123456789abcdef"); length--; digits++)
+    number = number * 16 + (uintptr_t)(*digits <= '9' ? *digits - '0' : *digits - 'a' + 10);
+  return number;
+}
+
+// The kernel's line ends in the stack pointer and the pc, unless it says "running".
+static bool read_registers(uint32_t id, Registers *registers) {
+  char text[LONGEST_NAME];
+  text_format(text, sizeof text, "/proc/self/task/%u/syscall", id);
+  int descriptor = system_open(AT_FDCWD, text, O_RDONLY);
+  long length = descriptor < 0 ? 0 : SYSTEM(SYS_read, descriptor, text, sizeof text - 1);
+  if (descriptor >= 0)
+    SYSTEM(SYS_close, descriptor);
+  text[length > 0 ? length : 0] = '\0';
+  *registers = (Registers){.lacks_fp = true};
+  for (const char *next = text; *(next += text_span_until(next, "x"));) {
+    registers->sp = registers->pc;
+    registers->pc = scan_hexadecimal(++next);
+  }
+  return registers->sp;
+}
+
+// Null if the thread is not waiting, or has run since it had that much CPU time.
+static const Path *find_wait(const Thread *thread, Process *process, Stack *stack,
+                             uint64_t cpu_ns) {
+  Unwinder unwinder = {.process = process};
+  if (!read_registers(thread->id, &unwinder.registers))
+    return NULL;
+  PeekWindow window = {.descriptor = system_open(AT_FDCWD, "/proc/self/mem", O_RDONLY)};
+  unwinder.peeker.window = &window;
+  // The pc lies after the system call.
+  unwinder.is_after_call = true;
+  stack_read(stack, &unwinder, NULL);
+  if (window.descriptor >= 0)
+    SYSTEM(SYS_close, window.descriptor);
+  return regions_insert(thread, process, stack) && thread_cpu_ns(thread->id) == cpu_ns
+             ? path_of_stack(process, stack)
+             : NULL;
+}
+
+// A thread that has not run and does not wait in the kernel is waiting for a processor, at about
+// the place of its last sample. Short waits that no look has found go to the next that one does.
+static void place_wait(Thread *thread, Process *process, Stack *room, uint64_t cpu_ns,
+                       uint64_t nanoseconds) {
+  ThreadServices *watched = thread_services(thread);
+  bool has_run = cpu_ns != watched->seen_cpu_ns;
+  watched->seen_cpu_ns = cpu_ns;
+  watched->waiting_at = has_run || regions_are_idle(thread) ? NULL : watched->waiting_at;
+  if (regions_are_idle(thread) || !nanoseconds)
+    return;
+  if (!watched->waiting_at)
+    watched->waiting_at = find_wait(thread, process, room, cpu_ns);
+  const Path *last = __atomic_load_n(&watched->last_path, __ATOMIC_ACQUIRE);
+  // Those that are never found must not pile up, to swell some later wait.
+  enum { MOST_UNPLACED_PERIODS = 16 };
+  if (!watched->waiting_at && has_run &&
+      watched->unplaced_ns < MOST_UNPLACED_PERIODS * watched->timers.period_ns) {
+    watched->unplaced_ns += nanoseconds;
+    return;
+  }
+  samples_add_wait(thread, SAMPLES_STACK,
+                   watched->waiting_at ? watched->waiting_at
+                   : last              ? last
+                                       : watched->first_path,
+                   nanoseconds + watched->unplaced_ns);
+  watched->unplaced_ns = 0;
+}
+
+// A thread has waited for as long as its CPU time has fallen behind the clock.
+void waits_account(Thread *thread, Process *process, Stack *room) {
+  ThreadServices *watched = thread_services(thread);
+  uint64_t now = system_nanoseconds(),
+           cpu_ns = watched->timers.is_running ? thread_cpu_ns(thread->id) : 0;
+  if (!cpu_ns)
+    return;
+  uint64_t waited = now - cpu_ns > watched->watched_ns + watched->timers.period_ns / 2
+                        ? now - cpu_ns - watched->watched_ns
+                        : 0;
+  watched->watched_ns += waited;
+  if (waited)
+    samples_add_wait(thread, SAMPLES_FRAMES, NULL, waited);
+  if (room)
+    place_wait(thread, process, room, cpu_ns, waited);
+}
