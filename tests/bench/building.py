@@ -46,6 +46,15 @@ def tool_builds(_sqlite: Path) -> None:
             row(f"{name}: `{tool}`", samples[tool].cpu_seconds, samples["peer"].cpu_seconds, 1.3)
 
 
+def time_builds(sqlite: Path) -> None:
+    heading("Building at -O2 -g with `time`, against plain clang, in CPU time")
+    sources = {"the PNG codec": HERE.parents[1] / "examples/png_round_trip.c", "C++ containers": HERE / "containers.cpp", "SQLite": sqlite}
+    for name, source in sources.items():
+        flags: Command = ["-O2", "-g", "-w", "-c", source]
+        ours, plain = compare({"ours": ["instrumentor", "cc", "--tool=time", *flags], "plain": ["clang", *flags]}, 3).values()
+        row(name, ours.cpu_seconds, plain.cpu_seconds, 1.15)
+
+
 def many_calls(count: int) -> str:
     calls = "".join(f"  if (step({number}))\n    sum += step(sum);\n" for number in range(count // 2))
     Path(f"calls-{count}.c").write_text(f"int step(int);\nint all(void) {{\n  int sum = 0;\n{calls}  return sum;\n}}\n")

@@ -115,4 +115,4 @@ def row(work: str, ours: Figures, peer: Figures, target: float | None, unit: str
 
 
 def share_row(work: str, ours: float, peer: float, least: float) -> None:
-    print(f"| {work} | {ours:.2f} | {peer:.2f} | | at least {least:g}{'' if ours >= least else ', missed'} |", flush=True)
+    print(f"| {work} | {ours:.2f} | {peer:.2f} | | at least {least:.2f}{'' if ours >= least else ', missed'} |", flush=True)

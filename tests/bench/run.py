@@ -22,6 +22,8 @@ GROUPS = {
     "hooks": running.hooks,
     "counting": counting.counting,
     "libraries": libraries.libraries,
+    "time": timing.sampling,
+    "time-builds": building.time_builds,
     "tools": timing.tools,
     "costs": questions.costs,
     "causal": questions.causal,

@@ -31,7 +31,7 @@ class Workload:
             for source in self.sources
         ]
         program = f"./{self.sources[0].stem}-{variant}"
-        run(["clang", *objects, *linked, "-lm", "-o", program])
+        run(["clang++" if self.sources[0].suffix == ".cpp" else "clang", *objects, *linked, "-lm", "-o", program])
         return [program, self.argument]
 
     def build_all(self, variants: dict[str, tuple[Command, list[str]]]) -> dict[str, Command]:

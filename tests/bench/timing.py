@@ -11,6 +11,8 @@ from measure import HERE, Command, added, heading, row, run, share_row
 from running import FUNCTION_HOOKS, Workload, time_programs, wrapper
 
 ROUNDS, SLOW_ROUNDS = 7, 3
+# The two profilers pick different ones of a library function's aliases, so those count as one.
+LIBRARIES = "(libraries)"
 COMMON = ["-fopenmp", "-gline-tables-only"]
 
 
@@ -25,26 +27,27 @@ def functions_of(program: Command, runs: int = 1) -> list[dict[str, int | str]]:
     shutil.rmtree("results", ignore_errors=True)
     for _ in range(runs):
         run(program)
-    run(["instrumentor", "report", "results", "--format", "json", "-o", "report.json"])
+    run(["instrumentor", "report", "results", "--no-inlines", "--all-files", "--format", "json", "-o", "report.json"])
     return list(json.loads(Path("report.json").read_text())["functions"])
-
-
-def one_name(name: str) -> str:
-    """The C library has these two at one address."""
-    return name.replace("memcpy", "memmove")
 
 
 def own_times(program: Command, runs: int) -> Counter[str]:
     times: Counter[str] = Counter()
     for function in functions_of(program, runs):
-        times[one_name(str(function["function"]))] += int(function["self_ns"])
+        is_own = function.get("category", "overhead") == "overhead"
+        times[str(function["function"]) if is_own else LIBRARIES] += int(function["self_ns"])
     return times
 
 
 def perf_times(program: Command) -> Counter[str]:
     run(["perf", "record", "-q", "-e", "cpu-clock:u", "-F", "4000", "-o", "perf.data", *program])
-    lines = run(["perf", "script", "-i", "perf.data", "-F", "ip,sym"]).output
-    return Counter(map(one_name, re.findall(r"^ *[0-9a-f]+ (\S+)", lines, re.M)))
+    lines = run(["perf", "script", "-i", "perf.data", "-F", "ip,sym,dso", "--no-demangle"]).output
+    samples = re.findall(r"^ *[0-9a-f]+ (\S+) \((.*)\)", lines, re.M)
+    symbols = Counter(symbol if Path(file).name == Path(program[0]).name else LIBRARIES for symbol, file in samples)
+    times: Counter[str] = Counter()
+    for name, count in zip(run(["llvm-cxxfilt", *symbols]).output.splitlines(), symbols.values()):
+        times[name] += count
+    return times
 
 
 def agreement(one: Counter[str], other: Counter[str]) -> float:
@@ -83,6 +86,25 @@ def compare_traces(work: str, programs: dict[str, Command]) -> None:
 
 def sqlite_programs(sqlite: Path, *tools: str, **others: Command) -> dict[str, Command]:
     return build(Workload("SQLite", [HERE / "parallel_queries.c", sqlite], "100000"), *tools, **others)
+
+
+def sampling(sqlite: Path) -> None:
+    heading("time")
+    built = {
+        "SQLite": sqlite_programs(sqlite, "time"),
+        "PNG": build(Workload("PNG", [HERE / "parallel_png.c"], "200"), "time"),
+        "C++ containers": build(Workload("C++", [HERE / "containers.cpp"], "25"), "time"),
+    }
+    os.environ["OMP_WAIT_POLICY"] = "passive"
+    for name, programs in built.items():
+        for threads in (1, 2):
+            os.environ["OMP_NUM_THREADS"] = str(threads)
+            work = f"{name}, {threads} thread{'s' * (threads > 1)}"
+            times = time_programs(programs, ["native", "time"], 3 * ROUNDS)
+            row(f"{work}: against native", times["time"], times["native"], 1.12)
+            truth = perf_times(programs["native"])
+            itself = agreement(truth, perf_times(programs["native"]))
+            share_row(f"{work}: agreement with perf", agreement(truth, own_times(programs["time"], 4)), itself, itself - 0.05)
 
 
 def tools(sqlite: Path) -> None:
