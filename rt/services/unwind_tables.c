@@ -103,7 +103,7 @@ static uintptr_t search_index(const Mapping *mapping, Peeker *peeker, uintptr_t 
 typedef struct {
   int64_t code_factor, data_factor, return_register;
   unsigned encoding;
-  bool has_extras;
+  bool has_extras, is_of_signal;
   Cursor instructions;
 } Common;
 
@@ -126,6 +126,8 @@ static Common read_common(Cursor at) {
       take(&extras, 1);
     else if (letter == 'P')
       take_address(&extras, (unsigned)take(&extras, 1));
+    else if (letter == 'S')
+      common.is_of_signal = true;
   common.instructions = entry;
   return common;
 }
@@ -361,5 +363,6 @@ bool unwind_tables_find(const Mapping *mapping, Peeker *peeker, uintptr_t addres
   is_understood &= run(&machine, description);
   *rule = is_understood ? machine.rule : (UnwindRule){.cfa.base = BASE_UNKNOWN};
   rule->function = (uint32_t)(start - mapping->bias);
+  rule->is_of_signal = common.is_of_signal;
   return true;
 }

@@ -29,6 +29,8 @@ typedef struct {
   Formula cfa, fp, return_address;
   // Where the function starts, in its file.
   uint32_t function;
+  // The tables say that a signal's handler returns to it.
+  bool is_of_signal;
 } UnwindRule;
 
 // False if no table covers the address.

@@ -40,9 +40,11 @@ static Advice advice_for(Unwinder *unwinder, const Mapping *mapping, uintptr_t p
   const Advice *known = map_pointer(slot);
   if (LIKELY(known))
     return *known;
-  Advice advice = {.context_offset = find_context_offset(&unwinder->peeker, pc)};
+  Advice advice = {0};
   advice.has_rule =
       mapping && unwind_tables_find(mapping, &unwinder->peeker, pc - is_after_call, &advice.rule);
+  if (!advice.has_rule || advice.rule.is_of_signal)
+    advice.context_offset = find_context_offset(&unwinder->peeker, pc);
   Advice *kept = slot ? heap_allocate(&process->heap, sizeof *kept) : NULL;
   if (kept) {
     *kept = advice;
@@ -139,8 +141,7 @@ static UnwindRule guess_rule(Unwinder *unwinder, bool is_innermost) {
     return (UnwindRule){{.base = BASE_SP}, .return_address.base = BASE_UNDEFINED};
   return (UnwindRule){{RECORD_TO_CALLER, .base = BASE_FP},
                       {-2 * WORD, .base = BASE_CFA, .is_loaded = true},
-                      on_top,
-                      0};
+                      .return_address = on_top};
 }
 
 static void leave_signal(Unwinder *unwinder, uintptr_t context) {
