@@ -192,6 +192,25 @@ LLVMValueRef access_bind(Access *access) {
   return call;
 }
 
+LLVMValueRef access_bind_seldom(Access *access) {
+  if (access->lookup <= LOOKUP_LATER || access->lookup == LOOKUP_CALL)
+    return access_bind(access);
+  if (!access->bind)
+    add_bind(access);
+  if (!access->seldom_bind) {
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(access->module));
+    access->seldom_bind = add_function(access, DEFAULT_PREFIX "bind_seldom", "noinline");
+    make_cold(access, access->seldom_bind);
+    LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(access->seldom_bind));
+    LLVMBuildRet(builder, build_call(builder, access->bind, NULL));
+    mark_body(access->seldom_bind);
+    LLVMDisposeBuilder(builder);
+  }
+  LLVMValueRef call = build_call(access->builder, access->seldom_bind, NULL);
+  mark_instruction(access->mark, call);
+  return call;
+}
+
 LLVMValueRef access_reload(Access *access) {
   if (access->lookup != LOOKUP_WORD)
     return access_bind(access);

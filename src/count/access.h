@@ -32,7 +32,7 @@ typedef struct {
   // share.
   LLVMValueRef anchor;
   // The thread-local word that points to the counters, and the function that binds it if need be.
-  LLVMValueRef word, bind;
+  LLVMValueRef word, bind, seldom_bind;
   Lookup lookup;
   // What the counters are if there is nothing to look up.
   LLVMValueRef constant_counters;
@@ -60,6 +60,8 @@ static inline Effect access_unbinding_effect(const Access *access) {
 // happened, and the second only if they have been bound since the thread could last change.
 LLVMValueRef access_bind(Access *access);
 LLVMValueRef access_reload(Access *access);
+// As access_bind, but by a mere call, which compiles faster than a test and a branch.
+LLVMValueRef access_bind_seldom(Access *access);
 void access_add(Access *access, LLVMValueRef counters, uint32_t counter, LLVMValueRef amount);
 void access_add_if(Access *access, LLVMValueRef condition, LLVMValueRef counters, uint32_t counter,
                    LLVMValueRef amount);

@@ -101,7 +101,8 @@ static const Increment *emit_block(Placement *placement, uint32_t index, const I
     bool is_counted = next != end && next->before == instruction;
     if (must_bind && (is_counted || needs_bound_counters(placement, instruction, last_point))) {
       builder_go_before(access->builder, instruction);
-      counters = access_bind(access);
+      counters =
+          placement->notes[index].is_unwinding ? access_bind_seldom(access) : access_bind(access);
       must_bind = false;
     }
     if (is_counted) {

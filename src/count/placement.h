@@ -46,6 +46,8 @@ typedef struct {
   LLVMValueRef counters;
   // It is entered from a call that may have changed the thread.
   bool must_bind;
+  // Only an exception leads to it.
+  bool is_unwinding;
   // From its start to the function's return, nothing can fault or be seen.
   bool has_quiet_end;
   // The worst call in the loop and its inner loops; and whether the loop may wait for another

@@ -20,8 +20,9 @@ static void note_instruction(Placement *placement, const GraphNode *node,
   placement->is_busy |=
       effect != EFFECT_NONE || may_wait_on(instruction) || LLVMIsAUnreachableInst(instruction) ||
       (LLVMIsAStoreInst(instruction) && !LLVMIsAAllocaInst(LLVMGetOperand(instruction, 1)));
+  Notes *notes = &placement->notes[node - placement->graph.items];
   if (LLVMIsALandingPadInst(instruction))
-    placement->notes[node - placement->graph.items].must_bind = true;
+    notes->must_bind = notes->is_unwinding = true;
   if (effect >= access_unbinding_effect(placement->access) && call_ends_block(instruction))
     FOR_EACH (successor, &node->successors)
       placement->notes[*successor].must_bind = true;
@@ -36,8 +37,17 @@ static void note_outer_loops(Placement *placement) {
   }
 }
 
+static bool follows_unwinding(const Placement *placement, const GraphNode *node) {
+  FOR_EACH (predecessor, &node->predecessors)
+    if (!placement->notes[*predecessor].is_unwinding)
+      return false;
+  return node->predecessors.count;
+}
+
 void survey_function(Placement *placement) {
   FOR_EACH (node, &placement->graph) {
+    placement->notes[node - placement->graph.items].is_unwinding =
+        follows_unwinding(placement, node);
     FOR_EACH_INSTRUCTION (instruction, node->block)
       note_instruction(placement, node, instruction);
     // This finds the cycles that are no loops too.
