@@ -25,26 +25,37 @@ static void *_Atomic quarantine[QUARANTINE];
 static _Atomic unsigned freed_count;
 static char *last_global;
 static _Thread_local struct {
-  char *start, *end;
+  char *start;
+  size_t size;
 } locals[MOST_LOCALS];
 static _Thread_local unsigned local_count;
 
-__attribute__((noinline)) static void mark(char *start, const char *end, int8_t state) {
-  while (start < end) {
-    size_t room = INSTRUMENTOR_SHADOW_REGION - (uintptr_t)start % INSTRUMENTOR_SHADOW_REGION,
-           size = room < (size_t)(end - start) ? room : (size_t)(end - start);
-    memset(state_of(start), state, (size + GRANULE - 1) / GRANULE);
-    start += size;
+static size_t room_in_region(const char *start) {
+  return INSTRUMENTOR_SHADOW_REGION - (uintptr_t)start % INSTRUMENTOR_SHADOW_REGION;
+}
+
+INSTRUMENTOR_SELDOM void mark_slowly(const char *start, size_t size, int8_t state) {
+  for (size_t part; size; start += part, size -= part) {
+    part = room_in_region(start) < size ? room_in_region(start) : size;
+    memset(state_of(start), state, (part + GRANULE - 1) / GRANULE);
   }
-  if (state == USABLE && (uintptr_t)end % GRANULE)
-    *state_of(end) = (int8_t)((uintptr_t)end % GRANULE);
+}
+
+// For a local, whose size is a constant, this comes to a few stores.
+__attribute__((always_inline)) static void mark(const char *start, size_t size, int8_t state) {
+  if (__builtin_expect(size < room_in_region(start), true))
+    memset(state_of(start), state, (size + GRANULE - 1) / GRANULE);
+  else
+    mark_slowly(start, size, state);
+  if (state == USABLE && size % GRANULE)
+    *state_of(start + size) = (int8_t)(size % GRANULE);
 }
 
 static void *checked_malloc(size_t size) {
   char *block = size + GUARD > size ? malloc(size + GUARD) : NULL;
   if (block) {
-    mark(block - GRANULE, block + malloc_usable_size(block), OVERFLOW);
-    mark(block, block + size, USABLE);
+    mark(block - GRANULE, GRANULE + malloc_usable_size(block), OVERFLOW);
+    mark(block, size, USABLE);
   }
   return block;
 }
@@ -58,10 +69,10 @@ static void *checked_calloc(size_t count, size_t size) {
 static void checked_free(char *block) {
   if (!block)
     return;
-  mark(block, block + malloc_usable_size(block), FREED);
+  mark(block, malloc_usable_size(block), FREED);
   block = __c11_atomic_exchange(&quarantine[freed_count++ % QUARANTINE], block, __ATOMIC_ACQ_REL);
   if (block)
-    mark(block - GRANULE, block + malloc_usable_size(block), USABLE);
+    mark(block - GRANULE, GRANULE + malloc_usable_size(block), USABLE);
   free(block);
 }
 
@@ -94,28 +105,28 @@ int64_t __instrumentor_pre_alloca(int64_t size, int64_t alignment) {
 void *__instrumentor_post_alloca(void *address, int64_t size, int64_t alignment) {
   char *start = (char *)address + -(uintptr_t)address % GRANULE,
        *variable = start + guard_for(alignment);
-  char *end = variable + (size + GUARD - GRANULE) / GRANULE * GRANULE;
+  int64_t whole = guard_for(alignment) + (size + GUARD - GRANULE) / GRANULE * GRANULE;
   if (local_count < MOST_LOCALS) {
-    locals[local_count].start = start, locals[local_count++].end = end;
-    mark(start, end, OVERFLOW);
-    mark(variable, variable + size, USABLE);
+    locals[local_count].start = start, locals[local_count++].size = whole;
+    mark(start, whole, OVERFLOW);
+    mark(variable, size, USABLE);
   }
   return variable;
 }
 
 void __instrumentor_post_lifetime_start(void *address, int64_t size) {
-  mark(address, (char *)address + size, USABLE);
+  mark(address, size, USABLE);
 }
 
 void __instrumentor_pre_lifetime_end(void *address, int64_t size) {
   if (local_count < MOST_LOCALS)
-    mark(address, (char *)address + size, OUT_OF_SCOPE);
+    mark(address, size, OUT_OF_SCOPE);
 }
 
 void __instrumentor_post_function(void) {
   for (; local_count && locals[local_count - 1].start < (char *)__builtin_frame_address(0);
        local_count--)
-    mark(locals[local_count - 1].start, locals[local_count - 1].end, USABLE);
+    mark(locals[local_count - 1].start, locals[local_count - 1].size, USABLE);
 }
 
 // Globals lie side by side with no room for guards, so they are checked by where an access started.
@@ -136,6 +147,8 @@ INSTRUMENTOR_SELDOM void check_closely(const char *pointer, const char *global_e
                                        const struct instrumentor_site *site) {
   if (global_end && pointer + size > global_end)
     instrumentor_finding(site, "overflow of a global: %d bytes at %p", (int)size, pointer);
+  if ((int64_t)((uintptr_t)pointer % GRANULE) + size <= *state_of(pointer))
+    return;
   for (const char *byte = pointer; byte < pointer + size; byte++) {
     int state = (int)*state_of(byte);
     if (state == USABLE || (int)((uintptr_t)byte % GRANULE) < state)
