@@ -1,9 +1,9 @@
 // All tables as one, with a column for every key that some row of the json format has.
 #include "report/formats/formats.h"
 
+#include "report/formats/json_rows.h"
 #include "report/passes/curves.h"
 #include "report/read/document.h"
-#include "report/formats/json_rows.h"
 
 typedef struct {
   Strings keys;
@@ -77,20 +77,17 @@ static void add_results(Sheet *sheet, const Results *results) {
   Names names = names_of(results, &strings);
   Text text = {0};
   JsonWriter json = {.out = &text, .flat_depth = 1};
-  Tables tables = tables_build(results);
   Curves curves = results->layout.has_experiments ? curves_build(results) : (Curves){0};
   json_open(&json, NULL, '{');
   json_write_findings(&json, results, &names);
   curves_write(&json, &curves);
-  FOR_EACH (table, &tables)
-    json_write_table(&json, table->name, results, &names, table);
+  json_write_tables(&json, results, &names);
   json_close(&json, '}');
   Document document = document_open(results->tool, fmemopen(text.data, text.length, "r"));
   for (const cJSON *table = document.outline.root->child; table; table = table->next)
     add_rows(sheet, results->tool, table);
   document_close(&document);
   curves_finish(&curves);
-  tables_finish(&tables);
   text_finish(&text);
   names_finish(&names);
   string_map_finish(&strings);

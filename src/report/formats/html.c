@@ -75,24 +75,29 @@ static void write_chart(JsonWriter *json, Names *names, const Table *table) {
 }
 
 static void write_tables(JsonWriter *json, const Results *results, Names *names) {
-  Tables tables = tables_build(results);
-  const Table *charted = NULL;
+  TablePlans plans = tables_plan(results);
+  Table charted = {0};
   json_open(json, "tables", '[');
-  FOR_EACH (table, &tables) {
+  FOR_EACH (plan, &plans) {
+    Table table = table_build_planned(results, plan);
     json_open(json, NULL, '{');
-    json_write_string(json, "title", table->title);
+    json_write_string(json, "title", plan->title);
     json_write_string(json, "owner",
-                      table->parts & PART_OWNER ? division_name(results->request->division) : NULL);
-    json_write_string(json, "label", table->parts & PART_LABEL ? results->layout.label : NULL);
-    write_metrics(json, "metrics", &results->layout, table->metrics);
-    json_write_table(json, "rows", results, names, table);
+                      table.parts & PART_OWNER ? division_name(results->request->division) : NULL);
+    json_write_string(json, "label", table.parts & PART_LABEL ? results->layout.label : NULL);
+    write_metrics(json, "metrics", &results->layout, table.metrics);
+    json_write_table(json, "rows", results, names, &table);
     json_close(json, '}');
-    charted = !charted && table->units.count && table->parts & PART_FUNCTION ? table : charted;
+    if (!charted.units.count && table.units.count && table.parts & PART_FUNCTION)
+      charted = table;
+    else
+      table_finish(&table);
   }
   json_close(json, ']');
-  if (charted)
-    write_chart(json, names, charted);
-  tables_finish(&tables);
+  if (charted.units.count)
+    write_chart(json, names, &charted);
+  table_finish(&charted);
+  table_plans_finish(&plans);
 }
 
 typedef struct {

@@ -217,10 +217,7 @@ static void write_results(Sink *sink, JsonWriter *json, const Results *results) 
     curves_write(json, &curves);
     curves_finish(&curves);
   }
-  Tables tables = tables_build(results);
-  FOR_EACH (table, &tables)
-    json_write_table(json, table->name, results, &names, table);
-  tables_finish(&tables);
+  json_write_tables(json, results, &names);
   (results->layout.kind == RECORDS_IN_TIME ? write_events : write_records)(sink, json, results);
   json_close(json, '}');
   names_finish(&names);

@@ -88,6 +88,16 @@ void json_write_table(JsonWriter *json, const char *key, const Results *results,
   json_close(json, ']');
 }
 
+void json_write_tables(JsonWriter *json, const Results *results, Names *names) {
+  TablePlans plans = tables_plan(results);
+  FOR_EACH (plan, &plans) {
+    Table table = table_build_planned(results, plan);
+    json_write_table(json, plan->name, results, names, &table);
+    table_finish(&table);
+  }
+  table_plans_finish(&plans);
+}
+
 void json_write_findings(JsonWriter *json, const Results *results, Names *names) {
   enum { PLACE = PART_FUNCTION | PART_FILE | PART_LINE };
   json_open(json, "findings", '[');

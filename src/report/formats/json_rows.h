@@ -13,6 +13,8 @@ void json_write_values(JsonWriter *json, const Layout *layout, const uint64_t *v
 
 void json_write_table(JsonWriter *json, const char *key, const Results *results, Names *names,
                       const Table *table);
+// All that the report is to have, each under its name.
+void json_write_tables(JsonWriter *json, const Results *results, Names *names);
 void json_write_findings(JsonWriter *json, const Results *results, Names *names);
 
 #endif

@@ -159,7 +159,7 @@ static bool says_nothing(const Page *page, const Row *row) {
   return !row->base && layout_line_metric(page->layout) < 0;
 }
 
-static void append_table(Page *page, const Table *table) {
+static void append_table(Page *page, const char *title, const Table *table) {
   size_t most = table_shown_count(page->results, table), count = 0;
   if (!table->set.rows.count && page->layout->has_call_sites)
     return;
@@ -167,7 +167,7 @@ static void append_table(Page *page, const Table *table) {
   FOR_EACH (row, &table->set.rows)
     if (!says_nothing(page, *row) && count++ < most)
       add_row(page, table, *row);
-  text_printf(page->text, "\n%s\n", table->title);
+  text_printf(page->text, "\n%s\n", title);
   grid_append(page->text, &page->grid, page->width);
   append_rest(page, count > most ? count - most : 0, "rows");
   if (page->has_marked_calls)
@@ -364,10 +364,13 @@ static void append_results(Page *page) {
   } else if (page->results->request->shows_tree && layout_weight_metric(page->layout)) {
     append_tree(page);
   } else {
-    Tables tables = tables_build(page->results);
-    FOR_EACH (table, &tables)
-      append_table(page, table);
-    tables_finish(&tables);
+    TablePlans plans = tables_plan(page->results);
+    FOR_EACH (plan, &plans) {
+      Table table = table_build_planned(page->results, plan);
+      append_table(page, plan->title, &table);
+      table_finish(&table);
+    }
+    table_plans_finish(&plans);
   }
 }
 

@@ -137,13 +137,9 @@ static void add_shares(Table *table, const Results *results, TableLayout wanted)
     join_shares((*row)->shares);
 }
 
-// Takes over the name and the title.
-static void add_table(Tables *tables, const Results *results, TableLayout wanted, char *name,
-                      char *title) {
+Table table_build_planned(const Results *results, const TablePlan *plan) {
+  TableLayout wanted = plan->wanted;
   Table table = table_build(results, wanted);
-  table.name = name;
-  table.title = title;
-  *title = (char)toupper((unsigned char)*title);
   if (results->base) {
     Table base = table_build(results->base, wanted);
     table.base = base.set;
@@ -153,7 +149,13 @@ static void add_table(Tables *tables, const Results *results, TableLayout wanted
              wanted.metrics & results->layout.weight) {
     add_shares(&table, results, wanted);
   }
-  vector_push(tables, table);
+  return table;
+}
+
+// Takes over the name and the title.
+static void add_table(TablePlans *plans, TableLayout wanted, char *name, char *title) {
+  *title = (char)toupper((unsigned char)*title);
+  vector_push(plans, (TablePlan){name, title, wanted});
 }
 
 static bool has_categories(const Results *results) {
@@ -163,7 +165,7 @@ static bool has_categories(const Results *results) {
   return false;
 }
 
-Tables tables_build(const Results *results) {
+TablePlans tables_plan(const Results *results) {
   // Results have other uses for the plurals of the first and the third.
   static const struct {
     const char *name, *title;
@@ -172,7 +174,7 @@ Tables tables_build(const Results *results) {
                 [BY_THREAD] = {"by_thread", "threads"},
                 [BY_KERNEL] = {"kernels", "kernels"}};
   const Layout *layout = &results->layout;
-  Tables tables = {0};
+  TablePlans plans = {0};
   Division division = results->request->division;
   // Only the host follows calls.
   if (layout->has_experiments || (division == BY_KERNEL && layout->kind != RECORDS_BY_SITE))
@@ -187,35 +189,34 @@ Tables tables_build(const Results *results) {
   FOR_EACH (wanted, &layout->tables)
     vector_push(&usual, *wanted);
   if (division && layout->weight)
-    add_table(&tables, results, (TableLayout){"", PART_OWNER, all, false},
-              string_copy(wholes[division].name), string_copy(wholes[division].title));
+    add_table(&plans, (TableLayout){"", PART_OWNER, all, false}, string_copy(wholes[division].name),
+              string_copy(wholes[division].title));
   FOR_EACH (wanted, &usual)
     if (division != BY_KERNEL)
-      add_table(&tables, results, *wanted,
-                string_format(division ? "%s_overall" : "%s", wanted->name),
+      add_table(&plans, *wanted, string_format(division ? "%s_overall" : "%s", wanted->name),
                 string_copy(wanted->name));
   FOR_EACH (wanted, &usual) {
     wanted->parts |= PART_OWNER;
     if (division)
-      add_table(&tables, results, *wanted, string_copy(wanted->name),
+      add_table(&plans, *wanted, string_copy(wanted->name),
                 string_format("%s by %s", wanted->name, division_name(division)));
   }
   vector_finish(&usual);
-  return tables;
+  return plans;
 }
 
 void table_finish(Table *table) {
   row_set_finish(&table->set);
   row_set_finish(&table->base);
   vector_finish(&table->units);
-  free(table->name);
-  free(table->title);
 }
 
-void tables_finish(Tables *tables) {
-  FOR_EACH (table, tables)
-    table_finish(table);
-  vector_finish(tables);
+void table_plans_finish(TablePlans *plans) {
+  FOR_EACH (plan, plans) {
+    free(plan->name);
+    free(plan->title);
+  }
+  vector_finish(plans);
 }
 
 size_t table_shown_count(const Results *results, const Table *table) {

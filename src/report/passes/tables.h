@@ -6,8 +6,6 @@
 #include "report/passes/rows.h"
 
 typedef struct {
-  // As a JSON key, and in a heading.
-  char *name, *title;
   // The parts that tell its rows apart.
   unsigned parts;
   // The set of metrics that make sense in it.
@@ -19,14 +17,25 @@ typedef struct {
   RowSet base;
 } Table;
 
-typedef VECTOR(Table) Tables;
-
-// It has no name, and is compared with nothing.
+// It is compared with nothing.
 Table table_build(const Results *results, TableLayout wanted);
 void table_finish(Table *table);
+
+// A table that a report is to have. Some are large, so each is built only while it is written.
+typedef struct {
+  // As a JSON key, and in a heading.
+  char *name, *title;
+  TableLayout wanted;
+} TablePlan;
+
+typedef VECTOR(TablePlan) TablePlans;
+
 // Those that the result's layout and the request ask for.
-Tables tables_build(const Results *results);
-void tables_finish(Tables *tables);
+TablePlans tables_plan(const Results *results);
+void table_plans_finish(TablePlans *plans);
+// With its base, or else its shares.
+Table table_build_planned(const Results *results, const TablePlan *plan);
+
 // How many of its rows are to be shown.
 size_t table_shown_count(const Results *results, const Table *table);
 
