@@ -4,6 +4,9 @@ if get_option('fuzzers')
     executable('fuzz_' + target, 'fuzz' / target + '.c', config_sources, c_args: flags,
                link_args: flags, include_directories: includes, dependencies: config_dependencies)
   endforeach
+  executable('fuzz_result', 'fuzz/result.c', config_sources, sources, embedded, version_header,
+             c_args: flags, link_args: [flags, '-Wl,--wrap=fatal'], include_directories: includes,
+             dependencies: [llvm, config_dependencies])
 endif
 
 test('derived files are current', derive, args: ['check', meson.project_source_root()], suite: 'unit')
@@ -13,6 +16,11 @@ if cunit.found()
   unit_sources = files('unit/main.c', 'unit/catalog.c', 'unit/config.c', 'unit/filter.c',
                        'unit/support.c', 'unit/wrapper.c')
   test('unit', executable('unit', unit_sources, dependencies: [product, cunit]), suite: 'unit')
+  sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+  test('core', executable('core', 'unit/core.c', '../rt/core/heap.c', '../rt/core/map.c',
+                          c_args: sanitizers, link_args: sanitizers,
+                          include_directories: [includes, include_directories('../rt')],
+                          dependencies: [cunit, dependency('threads')]), suite: 'unit')
 endif
 
 lit = find_program(llvm_bindir / 'lit', 'lit-22', 'lit', required: get_option('tests'))

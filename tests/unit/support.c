@@ -4,6 +4,7 @@
 #include "support/encoding.h"
 #include "support/errand.h"
 #include "support/map.h"
+#include "support/pool.h"
 
 #include <signal.h>
 
@@ -16,6 +17,21 @@ static void a_map_keeps_everything_as_it_grows(void) {
     CU_ASSERT_PTR_EQUAL(map_get(&map, &keys[i]), &keys[i + 1]);
   CU_ASSERT_PTR_NULL(map_get(&map, &keys[sizeof keys - 1]));
   map_finish(&map);
+}
+
+static void a_pool_keeps_its_items_in_place_and_in_order(void) {
+  enum { COUNT = 5000 };
+  static uint64_t *items[COUNT];
+  Pool pool = {sizeof(uint64_t), .item_size = 2 * sizeof(uint64_t)};
+  for (uint64_t i = 0; i < COUNT; i++) {
+    items[i] = pool_get(&pool, &(uint64_t){i << 32});
+    items[i][1] += i;
+  }
+  for (uint64_t i = 0; i < COUNT; i++)
+    CU_ASSERT(pool_get(&pool, &(uint64_t){i << 32}) == items[i] && pool_at(&pool, i) == items[i] &&
+              items[i][1] == i);
+  CU_ASSERT(!pool_find(&pool, &(uint64_t){1}) && !pool_at(&pool, COUNT));
+  pool_finish(&pool);
 }
 
 static void json_strings_are_always_valid(void) {
@@ -74,11 +90,8 @@ static void an_errand_that_dies_has_no_answer(void) {
 }
 
 CU_TestInfo support_tests[] = {
-    TEST(a_map_keeps_everything_as_it_grows),
-    TEST(json_strings_are_always_valid),
-    TEST(utf16_becomes_utf8),
-    TEST(spelling_counts_edits_but_not_case),
-    TEST(an_errand_answers_and_changes_nothing),
-    TEST(an_errand_that_dies_has_no_answer),
-    CU_TEST_INFO_NULL,
+    TEST(a_map_keeps_everything_as_it_grows), TEST(a_pool_keeps_its_items_in_place_and_in_order),
+    TEST(json_strings_are_always_valid),      TEST(utf16_becomes_utf8),
+    TEST(spelling_counts_edits_but_not_case), TEST(an_errand_answers_and_changes_nothing),
+    TEST(an_errand_that_dies_has_no_answer),  CU_TEST_INFO_NULL,
 };
