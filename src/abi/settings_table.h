@@ -50,7 +50,7 @@ enum {
   ROW(USE_PERF, AS_CHOICE, "auto", FOR_ALL, "auto, on, off", "Whether samples and hardware events may come from perf events: auto, on or off. With auto, not under a seccomp filter, which may kill for it.") \
   ROW(SYMBOLIZER, AS_TEXT, "", FOR_ALL, "", "The llvm-symbolizer that names the path of a finding in the log, if not that of the build; or off.") \
   ROW(ENABLE_CATEGORIES, AS_CATEGORIES, "", FOR_FRAMES, "", "For sample, profile and trace: these categories, separated by commas, are frames too. All but library are anyway.") \
-  ROW(DISABLE_CATEGORIES, AS_CATEGORIES, "", FOR_TIMERS, "", "For time, sample, profile and trace: these categories are not frames.") \
+  ROW(DISABLE_CATEGORIES, AS_CATEGORIES, "", FOR_TIMERS, "", "For sample, profile and trace: these categories are not frames. For time, that holds for openmp, kokkos and region.") \
   ROW(EVENTS, AS_TEXT, "", FOR_STACKS | FOR_SAMPLE | FOR_PROFILE, "", "For time, sample and profile: up to six of perf's events, such as cycles,page-faults. Each becomes a column.") \
   ROW(USE_PROCESS_SAMPLING, AS_FLAG, "off", FOR_TRACE, "", "For trace: adds tracks of resident memory, CPU use and context switches, and of each AMD GPU's load, memory, power and temperature.") \
   ROW(PROCESS_SAMPLING_FREQ, AS_FREQUENCY, "100", FOR_TRACE, "", "For trace: how many values each of those tracks gets in a second.") \
