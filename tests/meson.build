@@ -5,7 +5,7 @@ if get_option('fuzzers')
                link_args: flags, include_directories: includes, dependencies: config_dependencies)
   endforeach
   executable('fuzz_result', 'fuzz/result.c', config_sources, sources, embedded, version_header,
-             c_args: flags, link_args: [flags, '-Wl,--wrap=fatal'], include_directories: includes,
+             c_args: flags, link_args: [flags, '-Wl,--wrap=quick_exit'], include_directories: includes,
              dependencies: [llvm, config_dependencies])
 endif
 

@@ -1,5 +1,5 @@
 // A libFuzzer target: any result or store gives a report in every format or a message, and nothing
-// else. The linker sends calls of `fatal` here, so what was allocated before one is never freed.
+// else. The linker sends each fatal error's exit here, so what was allocated before is never freed.
 #include "report/formats/formats.h"
 #include "report/read/inputs.h"
 
@@ -8,12 +8,13 @@
 #include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
-_Noreturn void __wrap_fatal(const char *format, ...);
+_Noreturn void __wrap_quick_exit(int status);
 
 static jmp_buf rejected;
 
-void __wrap_fatal(const char *format, ...) {
-  (void)format;
+void __wrap_quick_exit(int status) {
+  if (status != STATUS_FAILED)
+    abort();
   longjmp(rejected, true);
 }
 
