@@ -51,6 +51,7 @@ TOOLS = [
     Tool("--tool heap", "heap", "allocations bytes"),
     Tool("--tool profile", "profile", "calls", table="functions"),
     Tool("--tool sample", "sample", "calls", table="functions"),
+    Tool("--tool time", "time", "calls", table="functions"),
     Tool("--tool trace"),
     Tool("--tool causal"),
     TWICE,
