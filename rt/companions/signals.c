@@ -1,13 +1,19 @@
-// The hook that the rewriter adds once beside all the tools that take samples. The kernel kills a
+// The hooks that the rewriter adds once beside all the tools that take samples. The kernel kills a
 // thread whose signal stack has no room for a signal, so the sampler must hear of one beforehand.
+// And pthread_cancel takes the sampler's signal for itself.
 #include "core/entry.h"
 
 #include <signal.h>
 
 INSTRUMENTOR_FILTER(pre_call, "callee_name == \"sigaltstack\" && num_parameters == 2");
+INSTRUMENTOR_FILTER(post_call, "callee_name == \"pthread_cancel\"");
 
 void __instrumentor_pre_call(const void *parameters) {
   const stack_t *stack = *(const stack_t *const *)getValuePackEntry(parameters, 2, 0, NULL);
   if (stack && !(stack->ss_flags & SS_DISABLE))
     __instrumentor_core_before_signal_stack(stack->ss_size);
+}
+
+void __instrumentor_post_call(void) {
+  __instrumentor_core_after_cancel();
 }

@@ -6,6 +6,7 @@
 #include "abi/kit.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <threads.h>
@@ -40,6 +41,15 @@ static inline KitPages *own_pages(void) {
 
 static inline const Imports *imports(void) {
   return anchor_plus(core_anchor.to_imports);
+}
+
+// As getauxval, but errno stays. A program may mock that name, and musl exports no other.
+static inline uintptr_t auxiliary_value(unsigned long type) {
+  const Imports *libc = imports();
+  int *error = libc->__errno_location(), before = *error;
+  uintptr_t value = (libc->__getauxval ? libc->__getauxval : libc->getauxval)(type);
+  *error = before;
+  return value;
 }
 
 #endif

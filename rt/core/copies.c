@@ -21,6 +21,22 @@ Process *copies_find_process(void) {
   return found;
 }
 
+// The first object is the executable.
+static int search_executable(struct dl_phdr_info *object, size_t size, void *has_us) {
+  (void)size;
+  for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+       segment != object->dlpi_phdr + object->dlpi_phnum; segment++)
+    *(bool *)has_us |=
+        (uintptr_t)own_pages() - object->dlpi_addr - segment->p_vaddr < segment->p_memsz;
+  return true;
+}
+
+bool copies_is_in_executable(void) {
+  bool has_us = false;
+  imports()->dl_iterate_phdr(search_executable, &has_us);
+  return has_us;
+}
+
 static void ask_for_round(const Copy *copy, uintptr_t round) {
   if (copy->has_thread_key && !copy->has_stopped)
     imports()->tss_set(copy->thread_key, (void *)round); // NOLINT(performance-no-int-to-ptr)

@@ -6,6 +6,8 @@
 
 // That of another executable or library that is running, or null.
 Process *copies_find_process(void);
+// Whether the calling code is.
+bool copies_is_in_executable(void);
 // Asks to be told when the calling thread ends. It calls the C library, so it needs no lock.
 void copy_watch_thread(const Copy *copy);
 // For tss_create.

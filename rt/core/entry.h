@@ -66,6 +66,8 @@ __INSTRUMENTOR_CORE void __instrumentor_core_warn(const char *message);
 
 // Before the calling thread gets a signal stack of this size.
 __INSTRUMENTOR_CORE void __instrumentor_core_before_signal_stack(size_t size);
+// After a call of pthread_cancel.
+__INSTRUMENTOR_CORE void __instrumentor_core_after_cancel(void);
 
 // Around a call that ends or replaces the process without running its destructors.
 __INSTRUMENTOR_CORE void __instrumentor_core_before_ending(bool may_return);

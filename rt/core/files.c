@@ -29,12 +29,25 @@ FileStatus file_status(int folder, const char *path) {
       (uint32_t)status.st_mtim.tv_nsec, status.st_mode,           (uint32_t)status.st_nlink};
 }
 
+static uint64_t descriptor_limit(uint64_t most) {
+  uint64_t limit = system_limit(RLIMIT_NOFILE);
+  return limit < most ? limit : most;
+}
+
+int file_move_aside(int descriptor) {
+  enum { USUAL_LIMIT = 1 << 16, SHARE = 8 };
+  if (descriptor < 0)
+    return descriptor;
+  uint64_t top = descriptor_limit(USUAL_LIMIT);
+  int moved = (int)SYSTEM(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, top - top / SHARE);
+  SYSTEM(SYS_close, descriptor);
+  return moved;
+}
+
 HeldFile file_hold(int descriptor) {
   // Past this number the kernel's table of descriptors would grow large.
   enum { USUAL_LIMIT = 1024, ROOM = 8 };
-  struct rlimit64 limit = {0};
-  SYSTEM(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-  uint64_t top = limit.rlim_cur < USUAL_LIMIT ? limit.rlim_cur : USUAL_LIMIT;
+  uint64_t top = descriptor_limit(USUAL_LIMIT);
   int moved = top > ROOM ? (int)SYSTEM(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, top - ROOM) : -1;
   if (moved >= 0) {
     SYSTEM(SYS_close, descriptor);

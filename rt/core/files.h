@@ -41,7 +41,10 @@ typedef struct {
   FileId id;
 } HeldFile;
 
-// Takes over the descriptor.
+// For descriptors that each thread has: moves one to the last eighth of the program's, or else
+// closes it and returns the failure. A failure stays as it is.
+int file_move_aside(int descriptor);
+// Takes over the descriptor, which is one of the few that the process has.
 HeldFile file_hold(int descriptor);
 // False once the program has closed it, or if nothing was held.
 bool file_is_held(const HeldFile *file);

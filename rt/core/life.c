@@ -82,7 +82,8 @@ Copy *life_own_copy(void) {
       process ? heap_allocate(&process->heap, sizeof *copy + services_room_in_copy()) : NULL;
   if (!copy)
     return NULL;
-  *copy = (Copy){.process = process, .pages = pages};
+  *copy = (Copy){.process = process, .pages = pages, .is_executable = copies_is_in_executable()};
+  process->must_outlive_copies |= copy->is_executable;
   Lock lock;
   if (!life_lock(copy, &lock))
     return NULL;
@@ -275,10 +276,12 @@ void __instrumentor_core_stop(void) {
     file_release(&process->folder.held);
     file_release(&process->recording->store.file);
   }
-  if (is_last && process->copy_count == 1 && is_alone(process) && !process->must_outlive_copies)
+  if (is_last && process->copy_count == 1 && is_alone(process) && !process->must_outlive_copies) {
     give_everything_back(copy, &lock);
-  else
-    process_unlock(&lock);
+    return;
+  }
+  process_unlock(&lock);
+  services_after_copy_ends(copy);
   if (heir)
     services_start_copy(heir);
 }

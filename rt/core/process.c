@@ -82,7 +82,7 @@ static void load_settings(Process *process, bool is_enabled) {
   char *none = NULL, **environment = *imports()->__environ;
   environment = environment ? environment : read_initial_environment(&process->heap);
   // Whoever starts a set-uid program must not choose what it reads and writes.
-  if (!environment || !is_enabled || imports()->__getauxval(AT_SECURE))
+  if (!environment || !is_enabled || auxiliary_value(AT_SECURE))
     environment = &none;
   Lock lock;
   signals_hold_off(&lock);
@@ -105,8 +105,7 @@ static void load_settings(Process *process, bool is_enabled) {
                         settings->numbers[SETTING_RANK_FILTER_OUTPUT];
 }
 
-// The first object is the executable, and its notes hold its build id. If this code is in it, the
-// code is never unloaded.
+// The first object is the executable, and its notes hold its build id.
 static int inspect_executable(struct dl_phdr_info *object, size_t size, void *context) {
   (void)size;
   Process *process = context;
@@ -116,7 +115,6 @@ static int inspect_executable(struct dl_phdr_info *object, size_t size, void *co
     const void *bytes =
         (const void *)(object->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
     process->build = hash_bytes(hash, bytes, segment->p_type == PT_NOTE ? segment->p_memsz : 0);
-    process->must_outlive_copies |= (uintptr_t)own_pages() - (uintptr_t)bytes < segment->p_memsz;
   }
   return true;
 }

@@ -44,6 +44,8 @@ typedef struct Copy {
   // Tells of the end of each thread that has run its code.
   tss_t thread_key;
   bool has_thread_key;
+  // Its code is never unloaded.
+  bool is_executable;
   // Its destructors have run. Its memory may be gone, and only its own code may touch it.
   bool has_stopped;
 } Copy;

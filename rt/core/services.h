@@ -25,9 +25,11 @@ bool services_create(struct Process *process);
 void services_add_copy(struct Copy *copy);
 // Starts what cannot be started within a hook. It does not have the lock.
 void services_start_copy(const struct Copy *copy);
-// The copy's code may be about to go. The first of these does not have the lock.
+// The copy's code may be about to go. Only the second of these has the lock. The third waits until
+// no other thread runs that code.
 void services_before_copy_ends(const struct Copy *copy);
 void services_end_copy(const struct Copy *copy);
+void services_after_copy_ends(const struct Copy *copy);
 // Whether a forked child must start recording at once, before it runs any hook.
 bool services_need_child(const struct Process *process);
 

@@ -92,15 +92,18 @@ void system_unmap(void *pages, size_t size) {
     ask_kernel(SYS_munmap, (long)pages, (long)size, 0, 0, 0, 0);
 }
 
+uint64_t system_limit(int resource) {
+  struct rlimit64 limit = {UINT64_MAX, UINT64_MAX};
+  SYSTEM(SYS_prlimit64, 0, resource, NULL, &limit);
+  return limit.rlim_cur;
+}
+
 // Under a limit on address space, nearly all of it must be left to the program.
 Reserve *system_create_reserve(void) {
   enum { SHARE_OF_LIMIT = 128 };
-  struct {
-    uint64_t now, most;
-  } limit = {UINT64_MAX, UINT64_MAX};
-  SYSTEM(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
+  uint64_t limit = system_limit(RLIMIT_AS);
   size_t size = sizeof(void *) == 8 ? 256 << 20 : 32 << 20;
-  while (size > KIT_PAGE_SIZE && size > limit.now / SHARE_OF_LIMIT)
+  while (size > KIT_PAGE_SIZE && size > limit / SHARE_OF_LIMIT)
     size /= 2;
   Reserve *reserve = system_map_memory(NULL, size);
   if (reserve)

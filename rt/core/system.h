@@ -63,6 +63,9 @@ static inline int system_open(int folder, const char *path, int flags) {
   return (int)SYSTEM(SYS_openat, folder, path, flags | O_CLOEXEC | O_LARGEFILE, DEFFILEMODE);
 }
 
+// The soft limit, which is UINT64_MAX if there is none.
+uint64_t system_limit(int resource);
+
 // Null on failure.
 void *system_map(void *address, size_t size, int flags, int descriptor, uint64_t offset);
 // Zeroed pages, which take the place of whatever is at `address` unless that is null.

@@ -91,8 +91,7 @@ static void publish(Store *store, Ref entry, Ref *list, Ref object) {
 }
 
 static void note_origin(const Process *process, StoreHeader *header) {
-  const char *path =
-      (const char *)imports()->__getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+  const char *path = (const char *)auxiliary_value(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
   const char *name = path ? path + strlen(path) : "";
   while (path && name != path && name[-1] != '/')
     name--;

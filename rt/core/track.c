@@ -134,6 +134,13 @@ void track_clear(Track *track) {
   track->row_count = 1;
 }
 
+void track_follow_window(Track *track) {
+  uint32_t window = track->header->window;
+  if (track->record->window != window)
+    track_clear(track);
+  track->record->window = window;
+}
+
 // Goes on where an earlier process on our seat left off. A track with events is never continued:
 // its room is for one process.
 static bool adopt(Track *track, Tool *tool, uint32_t seat) {

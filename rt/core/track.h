@@ -34,6 +34,8 @@ Ref track_add_chunk(Track *track, uint64_t capacity, size_t item_size);
 uint64_t track_next_capacity(uint64_t total);
 // Forgets all that was recorded, and keeps the room.
 void track_clear(Track *track);
+// Does so if `attach` has opened a new window. It needs the lock.
+void track_follow_window(Track *track);
 
 // `index` is less than the count of rows.
 StoreRow *track_row_at(const Track *track, uint32_t index);

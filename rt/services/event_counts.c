@@ -73,20 +73,9 @@ static bool is_ours(const EventGroup *group, unsigned position) {
          id == group->ids[position];
 }
 
-// Only the last eighth of the program's descriptors is used, so that it keeps nearly all.
-static int move_out_of_the_way(int descriptor) {
-  enum { USUAL_LIMIT = 1 << 16, SHARE = 8 };
-  struct rlimit64 limit = {0};
-  SYSTEM(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-  uint64_t top = limit.rlim_cur < USUAL_LIMIT ? limit.rlim_cur : USUAL_LIMIT;
-  int moved = (int)SYSTEM(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, top - top / SHARE);
-  SYSTEM(SYS_close, descriptor);
-  return moved;
-}
-
 static bool add_descriptor(Process *process, EventGroup *group, const PerfEvent *event) {
   int descriptor = open_event(event, group->descriptor_count ? group->descriptors[0] : -1);
-  descriptor = descriptor < 0 ? descriptor : move_out_of_the_way(descriptor);
+  descriptor = file_move_aside(descriptor);
   if (descriptor < 0) {
     if (!process->services->has_warned_of_events)
       log_message(&process->log, LOG_WARN, "the %s of some threads cannot be counted: %s",

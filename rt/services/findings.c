@@ -1,4 +1,5 @@
 // Findings: printed the first time, and counted afterwards.
+#include "abi/c_library.h"
 #include "abi/hash.h"
 #include "core/bind.h"
 #include "core/entry.h"
@@ -67,11 +68,7 @@ static void add_instruction(Trace *trace, const Step *step) {
 }
 
 static bool is_in_c_library(const Step *step) {
-  const char *path = step->mapping ? step->mapping->path : "", *name = path + strlen(path);
-  while (name != path && name[-1] != '/')
-    name--;
-  return text_after(name, "libc.so") || text_after(name, "libpthread.so") ||
-         text_after(name, "ld-");
+  return step->mapping && names_c_library(step->mapping->path);
 }
 
 // Innermost first, and without the frames that start every thread.
@@ -111,15 +108,15 @@ typedef struct {
   // Null if it has no path.
   Stack *stack;
   const char *symbolizer;
-} News;
+} NewFinding;
 
 // Null if there is no room. Naming the path takes a while, so the rest is out before that begins.
-static StoreFinding *record(Process *process, const News *news) {
+static StoreFinding *record(Process *process, const NewFinding *found) {
   Store *store = &process->recording->store;
-  const struct instrumentor_site *site = news->site;
+  const struct instrumentor_site *site = found->site;
   if (process->is_enabled)
-    log_message(&process->log, LOG_WARN, "%s: %s", shape_text(news->tool->shape, SHAPE_NAME),
-                news->message);
+    log_message(&process->log, LOG_WARN, "%s: %s", shape_text(found->tool->shape, SHAPE_NAME),
+                found->message);
   if (process->is_enabled && site)
     print_line(process, "at", &(SourceLine){site->function, site->file, site->line});
   Trace trace = {process, .site = site};
@@ -128,12 +125,12 @@ static StoreFinding *record(Process *process, const News *news) {
     return NULL;
   StoreFinding *finding = store_at(&store->view, ref);
   *finding = (StoreFinding){.place = site ? place_record(process, site).ref : 0,
-                            .format = store_intern_text(store, news->format),
-                            .message = store_intern_text(store, news->message),
+                            .format = store_intern_text(store, found->format),
+                            .message = store_intern_text(store, found->message),
                             .count = 1};
-  store_link(store, &news->tool->record->findings, ref);
-  if (news->stack)
-    follow_stack(&trace, news->stack, news->symbolizer);
+  store_link(store, &found->tool->record->findings, ref);
+  if (found->stack)
+    follow_stack(&trace, found->stack, found->symbolizer);
   memcpy(finding->path, trace.places, sizeof trace.places);
   __atomic_store_n(&finding->depth, trace.depth, __ATOMIC_RELEASE);
   return finding;
@@ -162,23 +159,23 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
     return false;
   if (!message)
     return true;
-  News news = {thread->tool,
-               site,
-               format,
-               message,
-               process->is_enabled ? paths_take_stack(thread->thread, process) : NULL,
-               tool->symbolizer};
-  if (news.stack)
-    path_read_for_tool(news.stack, tool, thread);
+  NewFinding found = {thread->tool,
+                      site,
+                      format,
+                      message,
+                      process->is_enabled ? paths_take_stack(thread->thread, process) : NULL,
+                      tool->symbolizer};
+  if (found.stack)
+    path_read_for_tool(found.stack, tool, thread);
   Lock lock;
   bool is_first = true;
   if (slot && process_lock(process, &lock)) {
     is_first = !count_again(slot);
     if (is_first)
-      __atomic_store_n(slot, (uintptr_t)record(process, &news), __ATOMIC_RELEASE);
+      __atomic_store_n(slot, (uintptr_t)record(process, &found), __ATOMIC_RELEASE);
     process_unlock(&lock);
   }
-  paths_return_stack(thread->thread, process, news.stack);
+  paths_return_stack(thread->thread, process, found.stack);
   if (!map_pointer(slot))
     bind_count_dropped(tool, DROP_FOR_MEMORY);
   return is_first;
@@ -202,9 +199,9 @@ void __instrumentor_core_add_finding(const char *tool_name, const struct instrum
                      : 0;
   uint64_t *slot = key ? map_slot(&process->recording->findings, key, &process->heap) : NULL;
   if (slot && !count_again(slot))
-    __atomic_store_n(slot,
-                     (uintptr_t)record(process, &(News){tool, site, format, .message = message}),
-                     __ATOMIC_RELEASE);
+    __atomic_store_n(
+        slot, (uintptr_t)record(process, &(NewFinding){tool, site, format, .message = message}),
+        __ATOMIC_RELEASE);
   StoreFinding *finding = map_pointer(slot);
   if (finding)
     __atomic_fetch_add(&finding->count, count - 1, __ATOMIC_RELAXED);

@@ -76,22 +76,21 @@ static void read_segments(Mapping *mapping, Peeker *peeker, const Loaded *object
 // The loader has no name for the executable, and only the given one for a library.
 static char *path_of(Heap *heap, Mapping *mapping, char *name) {
   const Imports *libc = imports();
-  if (libc->__getauxval(AT_SYSINFO_EHDR) - mapping->first_byte <=
+  if (auxiliary_value(AT_SYSINFO_EHDR) - mapping->first_byte <=
       mapping->last_byte - mapping->first_byte)
     return heap_copy_text(heap, "[vdso]");
   mapping->is_executable =
-      libc->__getauxval(AT_PHDR) - mapping->first_byte <= mapping->last_byte - mapping->first_byte;
+      auxiliary_value(AT_PHDR) - mapping->first_byte <= mapping->last_byte - mapping->first_byte;
   if (*name && !mapping->is_executable)
     return path_absolute(heap, name);
   // If the loader was run as a command, the kernel takes that for the executable.
-  bool is_run_by_loader = !libc->__getauxval(AT_BASE) && libc->dlsym;
+  bool is_run_by_loader = !auxiliary_value(AT_BASE) && libc->dlsym;
   long length = is_run_by_loader
                     ? 0
                     : SYSTEM(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", name, LONGEST_PATH - 1);
   if (length > 0)
     name[length] = '\0';
-  const char *given =
-      (const char *)libc->__getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+  const char *given = (const char *)auxiliary_value(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
   return path_absolute(heap, length > 0 || !given ? name : given);
 }
 

@@ -83,7 +83,7 @@ Meters *meters_open(Process *process) {
   meters->process = process;
   add_meter(meters, "/proc/self/statm",
             (Meter){"resident memory (KiB)", .word = 1,
-                    .factor = (uint32_t)imports()->__getauxval(AT_PAGESZ), .divisor = 1024});
+                    .factor = (uint32_t)auxiliary_value(AT_PAGESZ), .divisor = 1024});
   add_gpus(meters);
   return meters;
 }

@@ -38,7 +38,7 @@ static const Path *find(Process *process, uint64_t hash) {
   return map_pointer(map_slot(&process->services->paths, hash, NULL));
 }
 
-// Its number is found before its hash is, since that is how others come to know the number.
+// A path is published by its number first: a thread that finds it by hash may look that up at once.
 static const Path *find_or_add(Process *process, Path model) {
   Services *services = process->services;
   uint64_t *slot = map_slot(&services->paths, model.hash, &process->heap), none = 0;
@@ -84,7 +84,7 @@ static const Path *add_stack(Process *process, const Stack *stack) {
   return path;
 }
 
-// Its start and its end still say whose the time is, and there are few of each.
+// The outermost and the innermost steps still say whose the time is, and make only few paths.
 static void drop_middle(Process *process, Stack *stack) {
   enum { OUTER = 4 };
   size_t inner = stack->count && stack->steps[stack->count - 1].site ? 2 : 1;
@@ -127,9 +127,7 @@ bool path_track_is_open(Track *track) {
   // The frames of a tool that has them see to its windows.
   if (shape_has(track->shape, SAMPLES_STACK) && track->record->window != header->window &&
       track_lock(track, &lock)) {
-    if (track->record->window != header->window)
-      track_clear(track);
-    track->record->window = header->window;
+    track_follow_window(track);
     process_unlock(&lock);
   }
   return !shape_has(track->shape, MEASURES_TIME) || !header->is_dormant;

@@ -17,7 +17,7 @@ static bool is_readable(uintptr_t page) {
 // bytes at the top of the first thread's.
 StackBounds stack_bounds_start(void) {
   bool is_first = SYSTEM(SYS_gettid) == SYSTEM(SYS_getpid);
-  uintptr_t top = is_first ? imports()->__getauxval(AT_RANDOM) : thread_pointer() - 1;
+  uintptr_t top = is_first ? auxiliary_value(AT_RANDOM) : thread_pointer() - 1;
   return (StackBounds){top / PAGE * PAGE, top / PAGE * PAGE + PAGE, false};
 }
 
@@ -26,11 +26,11 @@ static void grow_towards(StackBounds *stack, uintptr_t page) {
   enum { LONGEST_STEP = 1 << 20 };
   if (stack->low - page > LONGEST_STEP)
     return;
-  while (!stack->is_whole && page < stack->low)
+  while (!stack->cannot_grow && page < stack->low)
     if (is_readable(stack->low - PAGE))
       stack->low -= PAGE;
     else
-      stack->is_whole = true;
+      stack->cannot_grow = true;
 }
 
 static bool can_read_page(Peeker *peeker, uintptr_t page) {

@@ -8,8 +8,8 @@
 // lives.
 typedef struct {
   uintptr_t low, high;
-  // A page below `low` is not readable, so the range cannot grow.
-  bool is_whole;
+  // A page below `low` is not readable.
+  bool cannot_grow;
 } StackBounds;
 
 // For the calling thread.

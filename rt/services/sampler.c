@@ -1,10 +1,12 @@
 // The usual signal is the one that the C library keeps for itself, to cancel threads. It lets no
-// program block that, wait for it or handle it, so no program can get in the way or be disturbed.
-// What is not from the timers goes on to the library's own handler.
+// program block that, wait for it or handle it. What is not from the timers goes on to the
+// library's own handler.
 #include "services/sampler.h"
 
 #include "core/entry.h"
+#include "core/text.h"
 #include "services/samples.h"
+#include "services/waits.h"
 
 #if defined(__x86_64__)
 #define RETURN_FROM_SIGNAL "movq $15, %rax\nsyscall"
@@ -35,6 +37,21 @@ static void pass_on(const SignalAction *action, int number, siginfo_t *signal,
   ((void (*)(int, siginfo_t *, void *))action->handler)(number, signal, context);
 }
 
+static void take_sample(Thread *thread, Process *process, const siginfo_t *signal,
+                        const ucontext_t *context) {
+  // A process that is killed cannot settle at its end, so it does about four times a second.
+  enum { SETTLING_SHIFT = 28 };
+  Timers *timers = &thread_services(thread)->timers;
+  uint64_t round = timers->credited_ns >> SETTLING_SHIFT;
+  Elapsed elapsed = timers_account(timers, process, signal);
+  if (elapsed.sampled_ns || elapsed.unseen_ns) {
+    samples_take(thread, process, &context->uc_mcontext, elapsed);
+    samples_add_own_cost(thread, process, timers_end_sample(timers));
+  }
+  if (timers->credited_ns >> SETTLING_SHIFT != round)
+    samples_settle_process(process);
+}
+
 static void on_signal(int number, siginfo_t *signal, void *context) {
   Process *process = own_pages()->copy->process;
   if (!timers_have_sent(process, signal)) {
@@ -42,17 +59,14 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
     return;
   }
   Thread *thread = process->witness->is_current ? thread_find(process) : NULL;
-  Timers *timers = thread ? &thread_services(thread)->timers : NULL;
-  if (!timers || !timers->is_running)
+  if (!thread)
     return;
-  // A process that is killed cannot settle at its end, so it does about four times a second.
-  enum { SETTLING_SHIFT = 28 };
-  uint64_t round = timers->credited_ns >> SETTLING_SHIFT;
-  Elapsed elapsed = timers_account(timers, process, signal);
-  if (elapsed.sampled_ns || elapsed.unseen_ns)
-    samples_take(thread, process, &((ucontext_t *)context)->uc_mcontext, elapsed);
-  if (timers->credited_ns >> SETTLING_SHIFT != round)
-    samples_settle_process(process);
+  ThreadServices *own = thread_services(thread);
+  __atomic_store_n(&own->is_in_handler, true, __ATOMIC_SEQ_CST);
+  if (own->timers.is_running &&
+      !__atomic_load_n(&process->services->is_sampling_over, __ATOMIC_SEQ_CST))
+    take_sample(thread, process, signal, context);
+  __atomic_store_n(&own->is_in_handler, false, __ATOMIC_RELEASE);
 }
 
 static void exchange_action(const Process *process, const SignalAction *action, SignalAction *old) {
@@ -72,6 +86,7 @@ void sampler_install_handler(const Copy *copy, SignalAction *old) {
 #endif
   exchange_action(copy->process, &action, old);
   services->sampler = copy;
+  copy_services(copy)->has_handled_samples = true;
 }
 
 static bool has_our_handler(const Process *process, SignalAction *action) {
@@ -79,7 +94,8 @@ static bool has_our_handler(const Process *process, SignalAction *action) {
   return action->handler == process->services->handler;
 }
 
-// The C library installs its handler when it first cancels a thread, which then ends.
+// The C library installs its handler when it first cancels a thread. We notice that after a call
+// from instrumented code, or when a sampled thread starts or ends.
 static void take_signal_back(Process *process) {
   Services *services = process->services;
   SignalAction action = {0};
@@ -104,17 +120,38 @@ void __instrumentor_core_before_signal_stack(size_t size) {
   }
 }
 
+void __instrumentor_core_after_cancel(void) {
+  const Copy *copy = own_pages()->copy;
+  Lock lock;
+  if (copy && process_lock(copy->process, &lock)) {
+    take_signal_back(copy->process);
+    process_unlock(&lock);
+  }
+}
+
+static uint64_t signal_bit(const Process *process) {
+  return UINT64_C(1) << (timers_signal(process) - 1);
+}
+
+// glibc's thread for SIGEV_THREAD timers waits for that signal, and would lose it to our handler.
+static bool is_of_c_library(const Thread *thread, const Lock *lock) {
+  return timers_signal(lock->process) == USUAL_SAMPLING_SIGNAL &&
+         lock->signal_mask & signal_bit(lock->process) && thread->id != lock->process->identity.pid;
+}
+
 void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock) {
   Process *process = copy->process;
   Services *services = process->services;
   ThreadServices *own = thread_services(thread);
-  if (own->timers.is_running || !process->is_enabled || copy->has_stopped)
+  if (own->timers.is_running || !process->is_enabled || copy->has_stopped ||
+      services->is_sampling_over || is_of_c_library(thread, lock))
     return;
   if (!services->sampler)
     sampler_install_handler(copy, &services->earlier_action);
   take_signal_back(process);
   if (!signal_stack_provide(&own->signal_stack))
     keep_off_signal_stacks(process);
+  waits_prepare_thread(thread, process);
   timers_start(&own->timers, process);
   if (services->accounted_pid != process->identity.pid)
     services->accounted_ns = system_read_clock(CLOCK_PROCESS_CPUTIME_ID);
@@ -122,19 +159,100 @@ void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock) {
   own->watched_ns = system_nanoseconds() - own->timers.credited_ns;
   own->first_path = own->last_path = NULL;
   // Many programs start their threads with every signal blocked.
-  lock->signal_mask &= ~(UINT64_C(1) << (timers_signal(process) - 1));
+  lock->signal_mask &= ~signal_bit(process);
+}
+
+// Valgrind cannot deliver a last signal once the signal stack has gone, so it is let in before.
+void sampler_before_thread_ends(Thread *thread, Process *process) {
+  Timers *timers = &thread_services(thread)->timers;
+  Lock lock;
+  if (!timers->is_running)
+    return;
+  samples_settle_thread(thread, process);
+  if (process_lock(process, &lock)) {
+    timers_stop(timers);
+    process_unlock(&lock);
+  }
 }
 
 void sampler_stop_thread(Thread *thread, Process *process) {
   ThreadServices *own = thread_services(thread);
   timers_stop(&own->timers);
   signal_stack_withdraw(&own->signal_stack);
+  file_release(&own->wait_file);
   take_signal_back(process);
 }
 
 static void stop_timers(uint64_t key, uint64_t thread, void *context) {
   (void)key, (void)context;
   timers_stop(&thread_services(map_pointer(&thread))->timers);
+  file_release(&thread_services(map_pointer(&thread))->wait_file);
+}
+
+// A wait for the other threads, which gives up on those that a debugger has stopped.
+typedef struct {
+  Process *process;
+  uint64_t deadline_ns;
+} Patience;
+
+static bool pause_briefly(const Patience *patience) {
+  enum { PAUSE_NS = 50000 };
+  SYSTEM(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+  return system_nanoseconds() < patience->deadline_ns;
+}
+
+static void wait_for_handler(uint64_t key, uint64_t thread, void *patience) {
+  while (key != thread_pointer() &&
+         __atomic_load_n(&thread_services(map_pointer(&thread))->is_in_handler, __ATOMIC_SEQ_CST) &&
+         pause_briefly(patience))
+    continue;
+}
+
+static bool is_runnable(Process *process, uint32_t id) {
+  char path[sizeof "/proc/self/task/4294967295/stat"];
+  text_format(path, sizeof path, "/proc/self/task/%u/stat", id);
+  long length;
+  char *status = file_read(&process->heap, path, &length);
+  while (status && length && status[length] != ')')
+    length--;
+  bool runs = status && (text_after(status + length, ") R") || text_after(status + length, ") D"));
+  heap_free(&process->heap, status);
+  return runs;
+}
+
+static void wait_for_progress(const Thread *thread, const Patience *patience) {
+  enum { ENOUGH_NS = 200000 };
+  uint64_t start_ns = thread_cpu_ns(thread->id);
+  while (is_runnable(patience->process, thread->id) &&
+         thread_cpu_ns(thread->id) - start_ns < ENOUGH_NS && pause_briefly(patience))
+    continue;
+}
+
+// A handler has some instructions before it sets its flag, and some after it clears it.
+static void wait_for_return(uint64_t key, uint64_t thread, void *patience) {
+  if (key == thread_pointer())
+    return;
+  wait_for_progress(map_pointer(&thread), patience);
+  wait_for_handler(key, thread, patience);
+  wait_for_progress(map_pointer(&thread), patience);
+}
+
+static void wait_for_threads(Process *process, instrumentor_map_visitor *wait) {
+  const uint64_t longest_ns = UINT64_C(5000000000);
+  if (process_is_own(process))
+    map_visit(&process->recording->threads, wait,
+              &(Patience){process, system_nanoseconds() + longest_ns});
+}
+
+void sampler_end(Process *process) {
+  __atomic_store_n(&process->services->is_sampling_over, true, __ATOMIC_SEQ_CST);
+  if (process->services->sampler)
+    wait_for_threads(process, wait_for_handler);
+}
+
+void sampler_leave_copy(const Copy *copy) {
+  if (copy_services(copy)->has_handled_samples && !copy->is_executable)
+    wait_for_threads(copy->process, wait_for_return);
 }
 
 void sampler_forget_copy(const Copy *copy) {
@@ -154,14 +272,17 @@ void sampler_forget_copy(const Copy *copy) {
     return;
   }
   services->sampler = NULL;
+  file_release(&services->memory_file);
   // A child that has not recorded has only its parent's numbers for timers.
   if (process->witness->is_current) {
     Thread *own = thread_find(process);
-    if (own)
+    if (own && !copy->is_executable)
       sampler_stop_thread(own, process);
     map_visit(&process->recording->threads, stop_timers, NULL);
   }
-  // A signal may still be on its way, and the default action of most is to kill.
+  // A signal may still be on its way, and the default action of most is to kill. The executable's
+  // code stays, and so can its handler and signal stack.
+  is_ours &= !copy->is_executable;
   if (is_ours && services->earlier_action.handler == (uintptr_t)SIG_DFL)
     exchange_action(process, &(SignalAction){.handler = (uintptr_t)SIG_IGN}, NULL);
   if (is_ours)

@@ -1,9 +1,17 @@
-// The handler of the timers' signal, and the threads that it samples. All of this needs the lock.
+// The handler of the timers' signal, and the threads that it samples.
 #ifndef RT_SERVICES_SAMPLER_H
 #define RT_SERVICES_SAMPLER_H
 
 #include "services/state.h"
 
+// These three must not have the lock. The first is for the calling thread.
+void sampler_before_thread_ends(Thread *thread, Process *process);
+// When the last copy ends. After this, no handler takes a sample.
+void sampler_end(Process *process);
+// Waits until no thread can still be in the handler of a copy that has been forgotten.
+void sampler_leave_copy(const Copy *copy);
+
+// The rest needs the lock.
 // For the calling thread. The signal is let in as the lock is released.
 void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock);
 void sampler_stop_thread(Thread *thread, Process *process);

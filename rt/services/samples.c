@@ -4,9 +4,10 @@
 #include "services/regions.h"
 
 // Why time could not be sampled.
-#define SIGNAL_WAS_LOST "(not sampled: the timers' signal was blocked, or taken over)"
+#define SIGNAL_WAS_LOST "(not sampled: no timer's signal came, as when it is blocked)"
+#define SAMPLING_WAS_SLOW "(not sampled: the sampler's own time, as for deep stacks)"
 #define THREAD_WAS_SHORT "(not sampled: the thread ended before its first sample)"
-#define THREAD_IS_UNKNOWN "(not sampled: threads that had run no instrumented code)"
+#define THREAD_IS_UNKNOWN "(not sampled: threads' starts and ends, or no instrumented code)"
 
 // A track for the time of one tool that is no known thread's.
 typedef struct UnownedTrack {
@@ -14,17 +15,16 @@ typedef struct UnownedTrack {
   Track track;
 } UnownedTrack;
 
-// More than one thread may add to this column, and only the row's own to the other.
-static void add_from_afar(StoreRow *row, uint64_t nanoseconds) {
+static void add_from_any_thread(StoreRow *row, uint64_t nanoseconds) {
   if (row)
-    __atomic_fetch_add(&row->columns[WAITED_COLUMN], nanoseconds, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&row->columns[SHARED_SELF_COLUMN], nanoseconds, __ATOMIC_RELAXED);
 }
 
 static void add_unsampled(Track *track, StoreRow *caller, const char *cause, uint64_t nanoseconds) {
   const Label *label = nanoseconds ? label_find(track->process, cause, PLACE_OF_UNSAMPLED) : NULL;
   Ref place = label ? place_of(track->process, track->generation, &label->site).ref : 0;
   if (place)
-    add_from_afar(track_callee(track, caller ? caller : track->root, place), nanoseconds);
+    add_from_any_thread(track_callee(track, caller ? caller : track->root, place), nanoseconds);
 }
 
 static bool has_selection(const Process *process) {
@@ -154,6 +154,13 @@ void samples_take(Thread *thread, Process *process, const mcontext_t *interrupte
   }
 }
 
+void samples_add_own_cost(Thread *thread, Process *process, uint64_t nanoseconds) {
+  note_accounted(process, (Elapsed){.unseen_ns = nanoseconds});
+  for (ToolThread *each = thread->tools; each; each = each->next)
+    if (takes_unsampled_time(each))
+      add_unsampled(&each->track, NULL, SAMPLING_WAS_SLOW, nanoseconds);
+}
+
 // What a thread ran after its last sample is likeliest to be the same.
 static void settle_tool(ToolThread *bound, Elapsed elapsed) {
   const ThreadServices *thread = thread_services(bound->thread);
@@ -164,7 +171,7 @@ static void settle_tool(ToolThread *bound, Elapsed elapsed) {
                                : NULL;
   add_unsampled(&bound->track, NULL, SIGNAL_WAS_LOST, elapsed.unseen_ns);
   if (last)
-    add_from_afar(last, elapsed.sampled_ns);
+    add_from_any_thread(last, elapsed.sampled_ns);
   else if (elapsed.sampled_ns && (!has_frames || frames_of(bound)->first_row))
     add_unsampled(&bound->track,
                   has_frames ? frames_of(bound)->first_row : row_of_path(bound, thread->first_path),
@@ -191,10 +198,8 @@ static Track *unowned_track(Process *process, Tool *tool) {
   if (track && track->generation != process->recording->generation &&
       !track_open(track, process, tool, 0))
     track = NULL;
-  if (track && track->record->window != track->header->window) {
-    track_clear(track);
-    track->record->window = track->header->window;
-  }
+  if (track)
+    track_follow_window(track);
   process_unlock(&lock);
   return track && !track->header->is_dormant ? track : NULL;
 }
@@ -234,7 +239,7 @@ void samples_add_wait(const Thread *thread, unsigned services, const Path *path,
     StoreRow *row = top                                               ? top->row
                     : services & SAMPLES_STACK && samples_stack(each) ? row_of_path(each, path)
                                                                       : NULL;
-    add_from_afar(row, nanoseconds);
+    add_from_any_thread(row, nanoseconds);
     if (row)
       each->track.record->waits++;
   }

@@ -5,9 +5,10 @@
 #include "services/processor.h"
 #include "services/state.h"
 
-// These two are for the calling thread. The first notes where it is, in case no sample finds it.
+// These three are for the calling thread. The first notes where it is, in case no sample finds it.
 void samples_note_start(Thread *thread, Process *process);
 void samples_take(Thread *thread, Process *process, const mcontext_t *interrupted, Elapsed elapsed);
+void samples_add_own_cost(Thread *thread, Process *process, uint64_t nanoseconds);
 
 // Gives away all the CPU time that no sample has had yet. Any thread may call it.
 void samples_settle_thread(Thread *thread, Process *process);

@@ -83,8 +83,14 @@ void services_before_ending(Process *process) {
 
 void services_before_copy_ends(const Copy *copy) {
   watcher_forget_copy(copy);
-  if (copy->process->copies == copy && !copy->next)
-    services_before_ending(copy->process);
+  if (copy->process->copies != copy || copy->next)
+    return;
+  sampler_end(copy->process);
+  services_before_ending(copy->process);
+}
+
+void services_after_copy_ends(const Copy *copy) {
+  sampler_leave_copy(copy);
 }
 
 void services_end_copy(const Copy *copy) {
@@ -165,8 +171,7 @@ void services_after_bind(ToolThread *bound, const KitTool *kit) {
 
 // pthread_exit leaves calls open.
 void services_before_thread_ends(Process *process, Thread *thread) {
-  if (thread_services(thread)->timers.is_running)
-    samples_settle_thread(thread, process);
+  sampler_before_thread_ends(thread, process);
   for (ToolThread *each = thread->tools; each; each = each->next)
     if (shape_has(each->tool->shape, USES_FRAMES) &&
         each->track.generation == process->recording->generation)

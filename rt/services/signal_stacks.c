@@ -6,20 +6,12 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-static uint64_t limit_of(int resource) {
-  struct {
-    uint64_t now, most;
-  } limit = {UINT64_MAX, UINT64_MAX};
-  SYSTEM(SYS_prlimit64, 0, resource, NULL, &limit);
-  return limit.now;
-}
-
 // The program's handlers with SA_ONSTACK will run on it too, and must find as much room as on the
 // thread's own. It is only address space until they do, of which there may be a limit.
 static size_t choose_size(void) {
   enum { LEAST = 1 << 17, SHARE_OF_LIMIT = 256 };
   size_t size = sizeof(void *) == 8 ? 64 << 20 : 1 << 20;
-  uint64_t stack = limit_of(RLIMIT_STACK), space = limit_of(RLIMIT_AS);
+  uint64_t stack = system_limit(RLIMIT_STACK), space = system_limit(RLIMIT_AS);
   stack = stack == UINT64_MAX ? 8 << 20 : stack;
   while (size > LEAST && (size / 2 >= stack || size > space / SHARE_OF_LIMIT))
     size /= 2;
@@ -28,7 +20,7 @@ static size_t choose_size(void) {
 
 bool signal_stack_suffices(size_t size) {
   enum { FOR_HANDLER = 3 << 10, USUAL_FOR_KERNEL = 4 << 10, AT_SIGNAL_FRAME_SIZE = 51 };
-  size_t for_kernel = imports()->__getauxval(AT_SIGNAL_FRAME_SIZE);
+  size_t for_kernel = auxiliary_value(AT_SIGNAL_FRAME_SIZE);
   return size >= (for_kernel ? for_kernel : USUAL_FOR_KERNEL) + FOR_HANDLER;
 }
 

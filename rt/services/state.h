@@ -21,7 +21,7 @@ typedef struct Services {
   struct Mapping *mappings;
   const struct Mapping *executable;
   // How to unwind from each instruction that has been seen.
-  Map advice;
+  Map rules;
   // From hashes and from numbers to paths.
   Map paths, paths_by_number;
   uint32_t path_count;
@@ -33,6 +33,8 @@ typedef struct Services {
   const Copy *sampler;
   uintptr_t handler;
   SignalAction earlier_action;
+  // The last copy is ending, so handlers must leave the timers alone.
+  bool is_sampling_over;
   // Some thread's own signal stack has no room for our handler.
   bool has_small_signal_stack;
   // The process's CPU time up to this much has been accounted for.
@@ -40,6 +42,8 @@ typedef struct Services {
   // For time that is no known thread's.
   struct UnownedTrack *unowned_tracks;
   struct Watcher *watcher;
+  // Through this, the watcher reads the stacks of threads that wait.
+  HeldFile memory_file;
   struct OpenMp *openmp;
 } Services;
 
@@ -48,11 +52,16 @@ typedef struct {
   void (*install_sampler)(const Copy *copy, SignalAction *old);
   thrd_start_t watch;
   bool has_scanned;
+  // Threads may still be in its handler of the timers' signal.
+  bool has_handled_samples;
 } CopyServices;
 
 typedef struct {
   Timers timers;
   SignalStack signal_stack;
+  bool is_in_handler;
+  // Tells the watcher where the thread waits.
+  HeldFile wait_file;
   // The clock less the thread's CPU time, when its waits were last accounted for.
   uint64_t watched_ns;
   // Only the watcher uses these: the thread's CPU time when it last looked, where it was waiting

@@ -64,7 +64,7 @@ static char *argument_for(Heap *heap, const Step *step) {
 static bool may_run(const Process *process, const char *path) {
   const uint64_t most_ns = UINT64_C(5000000000);
   return path && !text_equals(path, "off") && process->services->symbolizing_ns < most_ns &&
-         !imports()->__getauxval(AT_SECURE) &&
+         !auxiliary_value(AT_SECURE) &&
          (process->services->has_inherited_filter || !has_seccomp_filter());
 }
 

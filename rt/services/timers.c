@@ -23,8 +23,9 @@ uint64_t thread_cpu_ns(uint32_t id) {
 
 // Since it was last asked.
 static uint64_t take_kernel_ns(Timers *timers, uint32_t id) {
-  uint64_t user = system_read_clock(clock_of(id, USER_CLOCK)),
-           kernel = system_read_clock(clock_of(id, USER_AND_KERNEL_CLOCK)) - user,
+  uint64_t user = system_read_clock(clock_of(id, USER_CLOCK));
+  timers->ticked_ns = system_read_clock(clock_of(id, USER_AND_KERNEL_CLOCK));
+  uint64_t kernel = timers->ticked_ns - user,
            added = (int64_t)(kernel - timers->kernel_ns) > 0 ? kernel - timers->kernel_ns : 0;
   timers->kernel_ns += added;
   return added;
@@ -74,8 +75,11 @@ static long start_tick_timer(Timers *timers, Process *process) {
                              .sigev_signo = timers_signal(process),
                              .sigev_notify = SIGEV_THREAD_ID,
                              ._sigev_un._tid = (int)SYSTEM(SYS_gettid)};
-  // The first signal comes at the first tick, or a short thread would never get one.
-  struct itimerspec times = {system_duration(timers->period_ns),
+  // With no event, the first signal comes at the first tick, or a short thread would never get one.
+  // And a tick that came soon after a signal must not pass unseen.
+  enum { SHORTEST_TICK_NS = 1000000, AT_EACH_TICK_NS = 1000 };
+  bool takes_each_tick = !timers->event_page && timers->period_ns <= SHORTEST_TICK_NS;
+  struct itimerspec times = {system_duration(takes_each_tick ? AT_EACH_TICK_NS : timers->period_ns),
                              system_duration(timers->event_page ? timers->period_ns : 1)};
   long failure = SYSTEM(SYS_timer_create, clock_of(0, EXACT_CLOCK), &request, &timers->tick_timer);
   timers->tick_timer = failure ? -1 : timers->tick_timer;
@@ -86,12 +90,12 @@ static long start_tick_timer(Timers *timers, Process *process) {
 // that many such threads are not all found at the same places.
 static uint64_t first_period(uint64_t period_ns) {
   enum { SHORTEST_NS = 20000 };
-  uint64_t period = period_ns / 8 + clock_ticks() / 16 * UINT64_C(2654435761) % (period_ns / 4 + 1);
-  return period > SHORTEST_NS ? period : SHORTEST_NS;
+  uint64_t period = clock_ticks() / 16 * UINT64_C(2654435761) % (period_ns / 4 + 1);
+  return SHORTEST_NS + period;
 }
 
 void timers_start(Timers *timers, Process *process) {
-  enum { FIRST_SIGNALS = 4 };
+  enum { FIRST_SIGNALS = 8 };
   *timers =
       (Timers){.is_running = true, .period_ns = process_period_ns(process, SETTING_SAMPLING_FREQ)};
   open_event(timers, process, first_period(timers->period_ns), FIRST_SIGNALS);
@@ -126,7 +130,7 @@ static int64_t owed_ns(const Timers *timers, uint64_t cpu_ns) {
   return (int64_t)(cpu_ns - timers->credited_ns);
 }
 
-// Time outside the kernel that no signal has ended must have passed with the signal blocked.
+// A long stretch outside the kernel with no signal must have passed with the signal blocked.
 static uint64_t find_unseen_ns(Timers *timers, uint64_t cpu_ns, uint64_t kernel_ns) {
   uint64_t gap = cpu_ns - timers->signal_ns;
   timers->signal_ns = cpu_ns;
@@ -139,11 +143,23 @@ static Elapsed credit(Timers *timers, int64_t sampled_ns, uint64_t unseen_ns) {
   return elapsed;
 }
 
+static Elapsed add_what_was_put_off(Timers *timers, Elapsed elapsed) {
+  elapsed.sampled_ns += __atomic_exchange_n(&timers->put_off_ns, 0, __ATOMIC_RELAXED);
+  return elapsed;
+}
+
+// A tick's signal waits for the end of a system call, but the time since the tick is not the call's
+// alone. So that stays owed, as long as the ticks keep up with the clock.
+static int64_t share_of_ticks(int64_t owed, int64_t ticked) {
+  enum { LONGEST_TICK_NS = 10000000 };
+  return ticked >= owed ? owed : ticked > owed - LONGEST_TICK_NS ? ticked : owed - LONGEST_TICK_NS;
+}
+
 // An event's signal stands for its period. What those leave over was spent in the kernel, and goes
 // to the next tick that finds the thread there. So the sum is the thread's exact CPU time.
 Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *signal) {
   enum { LATER_SIGNALS = 256 };
-  uint64_t cpu_ns = thread_cpu_ns(0);
+  uint64_t cpu_ns = thread_cpu_ns(0), ticked_ns = timers->ticked_ns;
   bool is_tick = signal->si_code == SI_TIMER;
   uint64_t kernel_ns = is_tick || cpu_ns - timers->signal_ns > LONGEST_DELAY_NS
                            ? take_kernel_ns(timers, 0)
@@ -156,13 +172,33 @@ Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *
       is_tick && timers->event_page && !kernel_ns && owed > LONGEST_DELAY_NS + period;
   if (!is_tick)
     share = owed > -period ? period : 0;
-  else if (!timers->event_page || has_lost_event)
+  else if (has_lost_event)
     share = owed;
+  else if (!timers->event_page)
+    share = share_of_ticks(owed, (int64_t)(timers->ticked_ns - ticked_ns));
   else
     share = kernel_ns ? owed - period / 2 : 0;
   if (signal->si_code == POLL_HUP || has_lost_event)
     open_event(timers, process, timers->period_ns, LATER_SIGNALS);
-  return credit(timers, share, unseen_ns);
+  Elapsed elapsed = credit(timers, share, unseen_ns);
+  if (cpu_ns < timers->resume_ns) {
+    __atomic_fetch_add(&timers->put_off_ns, elapsed.sampled_ns, __ATOMIC_RELAXED);
+    return (Elapsed){.unseen_ns = unseen_ns};
+  }
+  return add_what_was_put_off(timers, elapsed);
+}
+
+// Samples that outlast their period would otherwise leave the program no time at all.
+uint64_t timers_end_sample(Timers *timers) {
+  enum { LARGEST_SHARE = 8 };
+  uint64_t cpu_ns = thread_cpu_ns(0), cost = cpu_ns - timers->signal_ns;
+  // One alone may only have met new code.
+  timers->slow_samples = cost * LARGEST_SHARE < timers->period_ns ? 0 : timers->slow_samples + 1;
+  if (timers->slow_samples < 2)
+    return 0;
+  timers->signal_ns = cpu_ns;
+  timers->resume_ns = cpu_ns + cost * LARGEST_SHARE;
+  return credit(timers, 0, cost).unseen_ns;
 }
 
 Elapsed timers_settle(Timers *timers, uint32_t id) {
@@ -172,5 +208,6 @@ Elapsed timers_settle(Timers *timers, uint32_t id) {
   uint64_t unseen_ns = find_unseen_ns(
       timers, cpu_ns,
       cpu_ns - timers->signal_ns > LONGEST_DELAY_NS ? take_kernel_ns(timers, id) : 0);
-  return credit(timers, owed_ns(timers, cpu_ns) - (int64_t)unseen_ns, unseen_ns);
+  return add_what_was_put_off(
+      timers, credit(timers, owed_ns(timers, cpu_ns) - (int64_t)unseen_ns, unseen_ns));
 }

@@ -17,8 +17,12 @@ typedef struct {
   uint64_t period_ns, event_period_ns;
   // The thread's CPU time up to here has been given to samples.
   uint64_t credited_ns;
-  // Its CPU time at the last signal, and the kernel's part of that at the last tick.
-  uint64_t signal_ns, kernel_ns;
+  // Its CPU time at the last signal.
+  uint64_t signal_ns;
+  // The time of the ticks that have found it running, and in the kernel.
+  uint64_t ticked_ns, kernel_ns;
+  // After slow samples in a row, the next waits for this CPU time, and gets that of those between.
+  uint64_t slow_samples, resume_ns, put_off_ns;
 } Timers;
 
 // For the calling thread. What a forked child has of its parent's is forgotten.
@@ -35,6 +39,8 @@ typedef struct {
 bool timers_have_sent(const Process *process, const siginfo_t *signal);
 // For the calling thread, whose timers are running and have sent the signal.
 Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *signal);
+// Follows a sample. If that was slow, this returns its CPU time, and puts the next ones off.
+uint64_t timers_end_sample(Timers *timers);
 // Takes all the time that no sample has had yet. Any thread may call it, with the id of the
 // timers'.
 Elapsed timers_settle(Timers *timers, uint32_t id);

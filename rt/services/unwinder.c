@@ -10,7 +10,7 @@ typedef struct {
   bool has_rule;
   // If a signal's handler returns to it: from the stack pointer to the mcontext_t, plus 1.
   uint16_t context_offset;
-} Advice;
+} CachedRule;
 
 static bool has_instructions(Peeker *peeker, uintptr_t pc, const char *expected, size_t size) {
   char found[sizeof SIGNAL_RETURN + 1];
@@ -32,31 +32,35 @@ static uint16_t find_context_offset(Peeker *peeker, uintptr_t pc) {
              : 0;
 }
 
-static Advice advice_for(Unwinder *unwinder, const Mapping *mapping, uintptr_t pc,
-                         bool is_after_call) {
+static CachedRule rule_for(Unwinder *unwinder, const Mapping *mapping, uintptr_t pc,
+                           bool is_after_call) {
   Process *process = unwinder->process;
   uint64_t key = mapping ? mapping->hash + 2 * (uint64_t)(pc - mapping->bias) + is_after_call : 0;
-  uint64_t *slot = mapping ? map_slot(&process->services->advice, key, &process->heap) : NULL;
-  const Advice *known = map_pointer(slot);
+  uint64_t *slot = mapping ? map_slot(&process->services->rules, key, &process->heap) : NULL;
+  const CachedRule *known = map_pointer(slot);
   if (LIKELY(known))
     return *known;
-  Advice advice = {0};
-  advice.has_rule =
-      mapping && unwind_tables_find(mapping, &unwinder->peeker, pc - is_after_call, &advice.rule);
-  if (!advice.has_rule || advice.rule.is_of_signal)
-    advice.context_offset = find_context_offset(&unwinder->peeker, pc);
-  Advice *kept = slot ? heap_allocate(&process->heap, sizeof *kept) : NULL;
+  CachedRule cached = {0};
+  cached.has_rule =
+      mapping && unwind_tables_find(mapping, &unwinder->peeker, pc - is_after_call, &cached.rule);
+  if (!cached.has_rule || cached.rule.is_of_signal)
+    cached.context_offset = find_context_offset(&unwinder->peeker, pc);
+  CachedRule *kept = slot ? heap_allocate(&process->heap, sizeof *kept) : NULL;
   if (kept) {
-    *kept = advice;
+    *kept = cached;
     __atomic_store_n(slot, (uintptr_t)kept, __ATOMIC_RELEASE);
   }
-  return advice;
+  return cached;
 }
 
 static const Mapping *mapping_of(Unwinder *unwinder, uintptr_t address) {
-  if (!unwinder->last_mapping || !mapping_holds(unwinder->last_mapping, address))
-    unwinder->last_mapping = mapping_at(unwinder->process, &unwinder->peeker, address);
-  return unwinder->last_mapping;
+  for (size_t i = 0; i < RECENT_MAPPINGS && unwinder->recent[i]; i++)
+    if (mapping_holds(unwinder->recent[i], address))
+      return unwinder->recent[i];
+  const Mapping *mapping = mapping_at(unwinder->process, &unwinder->peeker, address);
+  if (mapping)
+    unwinder->recent[unwinder->mapping_count++ % RECENT_MAPPINGS] = mapping;
+  return mapping;
 }
 
 // `value` starts as the register's own, or as 0 if that is not known.
@@ -80,8 +84,8 @@ typedef enum { NO_RETURN, AFTER_OTHER_CALL, AFTER_UNKNOWN_CALL, AFTER_ITS_CALL }
 static Likeness judge_return_address(Unwinder *unwinder, uintptr_t word, uintptr_t function) {
   unsigned char before[LONGEST_DIRECT_CALL];
   const Mapping *mapping = word > sizeof before ? mapping_of(unwinder, word - 1) : NULL;
-  Advice advice = mapping ? advice_for(unwinder, mapping, word, true) : (Advice){0};
-  if (!advice.has_rule || !peek(&unwinder->peeker, word - sizeof before, before, sizeof before))
+  CachedRule cached = mapping ? rule_for(unwinder, mapping, word, true) : (CachedRule){0};
+  if (!cached.has_rule || !peek(&unwinder->peeker, word - sizeof before, before, sizeof before))
     return NO_RETURN;
   uintptr_t target = target_of_call(before, word);
   return target == function ? AFTER_ITS_CALL : target ? AFTER_OTHER_CALL : AFTER_UNKNOWN_CALL;
@@ -136,7 +140,7 @@ static UnwindRule guess_rule(Unwinder *unwinder, bool is_innermost) {
       judge_return_address(unwinder, plain_return_address(top), 0))
     return registers->link ? (UnwindRule){.cfa.base = BASE_SP}
                            : (UnwindRule){{WORD, .base = BASE_SP}, .return_address = on_top};
-  // The code that starts a thread clears it.
+  // The code that starts a thread clears the frame pointer.
   if (!registers->fp && !registers->lacks_fp)
     return (UnwindRule){{.base = BASE_SP}, .return_address.base = BASE_UNDEFINED};
   return (UnwindRule){{RECORD_TO_CALLER, .base = BASE_FP},
@@ -160,19 +164,19 @@ bool unwinder_next(Unwinder *unwinder, StackFrame *frame) {
     return false;
   uintptr_t pc = unwinder->registers.pc, address = pc - unwinder->is_after_call;
   const Mapping *mapping = mapping_of(unwinder, address);
-  Advice advice = advice_for(unwinder, mapping, pc, unwinder->is_after_call);
+  CachedRule cached = rule_for(unwinder, mapping, pc, unwinder->is_after_call);
   *frame = (StackFrame){mapping, address,
-                        advice.has_rule ? mapping->bias + advice.rule.function : address,
-                        .is_signal = advice.context_offset};
+                        cached.has_rule ? mapping->bias + cached.rule.function : address,
+                        .is_signal = cached.context_offset};
   bool is_innermost = !unwinder->is_after_call;
   unwinder->is_after_call = !frame->is_signal;
   unwinder->has_ended = true;
   if (frame->is_signal) {
-    leave_signal(unwinder, unwinder->registers.sp + advice.context_offset - 1);
+    leave_signal(unwinder, unwinder->registers.sp + cached.context_offset - 1);
     return true;
   }
-  UnwindRule rule = advice.has_rule ? advice.rule : guess_rule(unwinder, is_innermost);
-  if (unwinder->registers.lacks_fp && advice.has_rule && rule.cfa.base == BASE_FP &&
+  UnwindRule rule = cached.has_rule ? cached.rule : guess_rule(unwinder, is_innermost);
+  if (unwinder->registers.lacks_fp && cached.has_rule && rule.cfa.base == BASE_FP &&
       !rule.cfa.is_loaded)
     guess_fp(unwinder, &rule, frame->function);
   frame->cfa = follow_rule(unwinder, &rule);

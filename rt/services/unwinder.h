@@ -6,6 +6,8 @@
 #include "services/processor.h"
 #include "services/unwind_tables.h"
 
+enum { RECENT_MAPPINGS = 6 };
+
 // Start with the first three set.
 typedef struct {
   Process *process;
@@ -17,7 +19,9 @@ typedef struct {
   bool has_ended;
   // It has ended at the thread's first frame, and not because it has lost the way.
   bool is_complete;
-  const Mapping *last_mapping;
+  // Mappings that this stack has code in, and that so stay loaded.
+  const Mapping *recent[RECENT_MAPPINGS];
+  size_t mapping_count;
 } Unwinder;
 
 typedef struct {

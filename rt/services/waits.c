@@ -11,14 +11,41 @@ static uintptr_t scan_hexadecimal(const char *digits) {
   return number;
 }
 
+// Each open takes the lowest free descriptor for a moment, which the program may be counting on. So
+// the watcher opens a file only if the program has closed it.
+static int keep_open(HeldFile *file, const char *path) {
+  if (!file_is_held(file)) {
+    int descriptor = file_move_aside(system_open(AT_FDCWD, path, O_RDONLY));
+    *file = (HeldFile){descriptor, descriptor < 0 ? (FileId){0} : file_id(descriptor, "")};
+  }
+  return file->descriptor;
+}
+
+static int open_wait_file(const Thread *thread) {
+  char path[sizeof "/proc/self/task/4294967295/syscall"];
+  text_format(path, sizeof path, "/proc/self/task/%u/syscall", thread->id);
+  return keep_open(&thread_services(thread)->wait_file, path);
+}
+
+static int open_memory(Process *process) {
+  return keep_open(&process->services->memory_file, "/proc/self/mem");
+}
+
+// What a forked child has inherited shows its parent.
+void waits_prepare_thread(Thread *thread, Process *process) {
+  if (process_setting(process, SETTING_SAMPLING_TIMER) != TIMER_REALTIME)
+    return;
+  if (process->services->accounted_pid != process->identity.pid)
+    file_release(&process->services->memory_file);
+  file_release(&thread_services(thread)->wait_file);
+  open_wait_file(thread);
+  open_memory(process);
+}
+
 // The kernel's line ends in the stack pointer and the pc, unless it says "running".
-static bool read_registers(uint32_t id, Registers *registers) {
+static bool read_registers(const Thread *thread, Registers *registers) {
   char text[LONGEST_NAME];
-  text_format(text, sizeof text, "/proc/self/task/%u/syscall", id);
-  int descriptor = system_open(AT_FDCWD, text, O_RDONLY);
-  long length = descriptor < 0 ? 0 : SYSTEM(SYS_read, descriptor, text, sizeof text - 1);
-  if (descriptor >= 0)
-    SYSTEM(SYS_close, descriptor);
+  long length = system_read_at(open_wait_file(thread), text, sizeof text - 1, 0);
   text[length > 0 ? length : 0] = '\0';
   *registers = (Registers){.lacks_fp = true};
   for (const char *next = text; *(next += text_span_until(next, "x"));) {
@@ -32,15 +59,13 @@ static bool read_registers(uint32_t id, Registers *registers) {
 static const Path *find_wait(const Thread *thread, Process *process, Stack *stack,
                              uint64_t cpu_ns) {
   Unwinder unwinder = {.process = process};
-  if (!read_registers(thread->id, &unwinder.registers))
+  if (!read_registers(thread, &unwinder.registers))
     return NULL;
-  PeekWindow window = {.descriptor = system_open(AT_FDCWD, "/proc/self/mem", O_RDONLY)};
+  PeekWindow window = {.descriptor = open_memory(process)};
   unwinder.peeker.window = &window;
   // The pc lies after the system call.
   unwinder.is_after_call = true;
   stack_read(stack, &unwinder, NULL);
-  if (window.descriptor >= 0)
-    SYSTEM(SYS_close, window.descriptor);
   return regions_insert(thread, process, stack) && thread_cpu_ns(thread->id) == cpu_ns
              ? path_of_stack(process, stack)
              : NULL;

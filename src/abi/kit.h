@@ -157,7 +157,7 @@ typedef struct {
   int32_t to_pages, to_imports;
 } KitAnchor;
 
-// All that the core takes from the C library. ISO C reserves these names, but for two that a
+// All that the core takes from the C library. ISO C reserves these names, but for three that a
 // program is unlikely to take. The weak ones may be missing.
 #define KIT_IMPORTS(FUNCTION, VARIABLE)                                                            \
   FUNCTION(tss_create, false)                                                                      \
@@ -165,7 +165,9 @@ typedef struct {
   FUNCTION(tss_delete, false)                                                                      \
   FUNCTION(thrd_create, false)                                                                     \
   FUNCTION(thrd_join, false)                                                                       \
-  FUNCTION(__getauxval, false)                                                                     \
+  FUNCTION(__errno_location, false)                                                                \
+  FUNCTION(getauxval, false)                                                                       \
+  FUNCTION(__getauxval, true)                                                                      \
   FUNCTION(__register_atfork, true)                                                                \
   FUNCTION(__cxa_at_quick_exit, true)                                                              \
   FUNCTION(dlsym, true)                                                                            \

@@ -34,9 +34,9 @@ enum {
 };
 
 // The columns of HAS_TIME_COLUMNS. Inclusive time is summed up for the result, so the store has
-// other use for its column: the time that another thread saw this one wait.
+// other use for its column: self time that any thread may add, such as waits.
 enum { CALLS_COLUMN, INCLUSIVE_COLUMN, SELF_COLUMN, TIMED_COLUMNS };
-enum { WAITED_COLUMN = INCLUSIVE_COLUMN };
+enum { SHARED_SELF_COLUMN = INCLUSIVE_COLUMN };
 
 // How the values of a column combine. A store has a least value inverted and a most plus 1, so that
 // both only rise, and 0 is none.

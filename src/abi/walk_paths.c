@@ -39,7 +39,8 @@ static uint64_t own_nanoseconds(Tree *tree, uint32_t position) {
   const Node *node = &tree->nodes[position];
   const uint64_t *values = node->row->columns;
   if (!shape_has(tree->shape, TIMES_FRAMES))
-    return shape_has(tree->shape, SAMPLES_TIME) ? values[SELF_COLUMN] + values[WAITED_COLUMN] : 0;
+    return shape_has(tree->shape, SAMPLES_TIME) ? values[SELF_COLUMN] + values[SHARED_SELF_COLUMN]
+                                                : 0;
   uint64_t last = tree->track->last_ticks, ticks = values[SELF_COLUMN];
   if ((int32_t)position == tree->track->running_row)
     ticks += walk_end_of(tree->walk, tree->track, last) - last;
