@@ -54,8 +54,9 @@ static Strings rustc_command(const Strings *words) {
     return command;
   strings_add_words(&command, "-Clinker-plugin-lto -Cno-prepopulate-passes -Ccodegen-units=1 "
                               "-Cembed-bitcode=yes -Cstrip=none");
+  // With only line tables, an inlined method would not have its type in its name.
   if (!*codegen_option(words, "debuginfo="))
-    strings_add(&command, "-Cdebuginfo=line-tables-only");
+    strings_add(&command, "-Cdebuginfo=limited");
   return command;
 }
 

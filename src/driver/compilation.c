@@ -94,6 +94,10 @@ static int run_front_half(const Job *job, Needs needs, const char *bitcode) {
     strings_add_words(&half, job_is_fortran(job)
                                  ? "-mllvm -opt-bisect-limit=0 -mllvm -opt-bisect-verbose=false"
                                  : "-disable-llvm-passes");
+  // Line tables alone name an inlined A::run and B::run both "run".
+  if (needs.services & (USES_STACK | SAMPLES_TIME) && !job_is_fortran(job) &&
+      strings_contain(job, "-debug-info-kind=line-tables-only"))
+    strings_add(&half, "-fdebug-info-for-profiling");
   if (needs.stages & 1U << STAGE_MID && !job_is_fortran(job))
     prepare_for_mid_stage(&half, needs.wants_scopes);
   int status = process_run(&half, NULL);

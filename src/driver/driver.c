@@ -135,8 +135,9 @@ static int run_jobs(const Driver *driver, const JobList *list) {
   const Offload fresh = {.api = gpu_offload_api(list),
                          .slot_count = recipe_slot_count(driver->recipe)};
   Offload offload = fresh;
-  Needs needs = driver->stage ? (Needs){.stages = 1U << driver->stage, .wants_scopes = true}
-                              : recipe_needs(driver->recipe, list->triple, fresh.api);
+  Needs needs = recipe_needs(driver->recipe, list->triple, fresh.api);
+  if (driver->stage)
+    needs = (Needs){1U << driver->stage, .wants_scopes = true, needs.services};
   Strings missing = {0};
   int result = 0;
   FOR_EACH (job, &list->jobs) {

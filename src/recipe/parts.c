@@ -392,6 +392,7 @@ Needs recipe_needs(const Recipe *recipe, const char *triple, bool hosts_gpu_code
   FOR_EACH (runtime, &runtimes) {
     Declarations declared = declarations_take(runtime);
     needs.stages |= 1U << (declared.stage ? declared.stage : STAGE_LATE);
+    needs.services |= declared.services;
     needs.wants_scopes |= declared.stage == STAGE_MID && has_lifetime_hook(runtime);
     declarations_finish(&declared);
     runtime_finish(runtime);

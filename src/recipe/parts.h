@@ -53,6 +53,8 @@ typedef struct {
   unsigned stages;
   // One at the mid stage has hooks on the lifetimes of variables.
   bool wants_scopes;
+  // Those of all the tools, as in ToolShape.
+  unsigned services;
 } Needs;
 
 Needs recipe_needs(const Recipe *recipe, const char *triple, bool hosts_gpu_code);

@@ -48,8 +48,9 @@ static void add_share(Page *page, bool is_heading, uint64_t part, uint64_t whole
     grid_add(&page->grid, CELL_NUMBER, "%.1f%%", whole ? 100 * (double)part / (double)whole : 0);
 }
 
-static void add_change(Page *page, bool is_heading, uint64_t now, uint64_t before) {
-  const Metric *metric = layout_weight_metric(page->layout);
+static void add_change(Page *page, MetricSet weight, bool is_heading, uint64_t now,
+                       uint64_t before) {
+  const Metric *metric = &page->layout->metrics.items[__builtin_ctz(weight)];
   char sign = now < before ? '-' : '+';
   uint64_t change = now < before ? before - now : now - before;
   if (is_heading)
@@ -127,11 +128,11 @@ static const char *label_of(Page *page, const Location *place) {
 }
 
 static void add_row(Page *page, const Table *table, const Row *row) {
-  uint64_t weight = row_weight(page->layout, row);
+  uint64_t weight = table_weight(table, row);
   if (page->results->base)
-    add_change(page, !row, weight, row_weight(page->layout, row ? row->base : NULL));
-  else if (table->metrics & page->layout->weight && layout_line_metric(page->layout) < 0)
-    add_share(page, !row, weight, results_whole(page->results));
+    add_change(page, table->weight, !row, weight, table_weight(table, row ? row->base : NULL));
+  else if (table->metrics & table->weight && layout_line_metric(page->layout) < 0)
+    add_share(page, !row, weight, metrics_sum(table->weight, page->results->wholes));
   add_metrics(page, row ? row->values : NULL, row ? row->present : 0, table->metrics,
               row && row->has_inlined_code);
   if (table->units.count)
@@ -171,8 +172,9 @@ static void append_table(Page *page, const char *title, const Table *table) {
   grid_append(page->text, &page->grid, page->width);
   append_rest(page, count > most ? count - most : 0, "rows");
   if (page->has_marked_calls)
-    text_append(page->text,
-                "  (+ marks a function that also ran inlined, where no call is counted)\n");
+    text_append(
+        page->text,
+        "  (+ marks a function that also ran inlined; only --stage early counts those calls)\n");
   page->has_marked_calls = false;
 }
 
@@ -202,7 +204,7 @@ static void add_line_of_call(Page *page, const TreeView *view, const Node *node)
 static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
   bool is_heading = !node->parent;
   if (page->results->base)
-    add_change(page, is_heading, node->total[0], node->total[1]);
+    add_change(page, page->layout->weight, is_heading, node->total[0], node->total[1]);
   else
     add_share(page, is_heading, node->total[0], results_whole(page->results));
   if (!view->metrics)

@@ -96,11 +96,15 @@ void layout_add_values(const Layout *layout, uint64_t *sums, MetricSet *present_
   *present_in_sums |= present;
 }
 
+uint64_t metrics_sum(MetricSet metrics, const uint64_t *values) {
+  uint64_t sum = 0;
+  for (MetricSet rest = metrics; rest; rest &= rest - 1)
+    sum += values[__builtin_ctz(rest)];
+  return sum;
+}
+
 uint64_t layout_weight(const Layout *layout, const uint64_t *values) {
-  uint64_t weight = 0;
-  for (MetricSet rest = layout->weight; rest; rest &= rest - 1)
-    weight += values[__builtin_ctz(rest)];
-  return weight;
+  return metrics_sum(layout->weight, values);
 }
 
 // Derived and extra metrics come last.

@@ -48,6 +48,8 @@ typedef struct {
   MetricSet metrics;
   // It is made of the lines that were sampled.
   bool is_of_samples;
+  // The metrics that order its rows and are compared, if not those of the layout.
+  MetricSet weight;
 } TableLayout;
 
 typedef enum { RECORDS_BY_SITE, RECORDS_BY_PATH, RECORDS_IN_TIME } RecordKind;
@@ -94,6 +96,7 @@ bool layout_choose_metric(Layout *layout, const char *key);
 // Merges each value that is present, as its metric says.
 void layout_add_values(const Layout *layout, uint64_t *sums, MetricSet *present_in_sums,
                        const uint64_t *values, MetricSet present);
+uint64_t metrics_sum(MetricSet metrics, const uint64_t *values);
 uint64_t layout_weight(const Layout *layout, const uint64_t *values);
 void layout_finish(Layout *layout);
 

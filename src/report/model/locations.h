@@ -42,7 +42,9 @@ typedef struct {
   const char *call_file;
   const Mapping *mapping;
   uint32_t line, call_line, address;
-  uint8_t kind, origin, is_inlined, unused;
+  uint8_t kind, origin, is_inlined;
+  // An earlier report has put back the tail calls before it, which must not be done twice.
+  uint8_t is_from_report;
 } Location;
 
 // The calls of one path, outermost first.

@@ -41,6 +41,8 @@ typedef struct Results {
   // The processes that were killed, or are still running.
   uint64_t unfinished_count;
   bool is_sampled;
+  // Some paths come from an earlier report, and so may be cut down to own code already.
+  bool has_shortened_paths;
   // The files that ran, and cannot be read as they were.
   VECTOR(const char *) lost_objects;
   // Of the first result that said, and whether another has said otherwise.

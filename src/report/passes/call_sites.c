@@ -4,6 +4,7 @@
 #include "catalog/categories.h"
 #include "report/passes/functions.h"
 #include "report/passes/origins.h"
+#include "support/file.h"
 
 #include <instrumentor/tool.h>
 
@@ -13,7 +14,7 @@ typedef struct {
   uint64_t line;
   Locations sites;
   bool has_indirect_call;
-} Callers;
+} CallSites;
 
 enum { LONGEST_CHAIN = 4 };
 
@@ -25,7 +26,7 @@ typedef struct {
 
 // What lies between a line and the next frame. Many paths have the same.
 typedef struct {
-  const Callers *line;
+  const CallSites *line;
   const char *callee;
   bool is_known;
   Chain chain;
@@ -34,23 +35,23 @@ typedef struct {
 typedef struct {
   Results *results;
   Functions functions;
-  Pool callers, gaps;
+  Pool call_sites, gaps;
   Categorizer categorizer;
   // From names to those of their categories.
   Map categories;
   Locations made;
 } Mender;
 
-static Callers key_of_line(const char *function, const char *file, uint32_t line) {
-  return line ? (Callers){.file = file, .line = line} : (Callers){.function = function};
+static CallSites key_of_line(const char *function, const char *file, uint32_t line) {
+  return line ? (CallSites){.file = file, .line = line} : (CallSites){.function = function};
 }
 
-static void add_site(Mender *mender, Callers key, const Location *site) {
-  Callers *callers = pool_get(&mender->callers, &key);
+static void add_site(Mender *mender, CallSites key, const Location *site) {
+  CallSites *calls = pool_get(&mender->call_sites, &key);
   if (string_equals(site->label, INSTRUMENTOR_INDIRECT_CALLEE))
-    callers->has_indirect_call = true;
+    calls->has_indirect_call = true;
   else
-    vector_push(&callers->sites, *site);
+    vector_push(&calls->sites, *site);
 }
 
 static const char *category_of(Mender *mender, const char *name) {
@@ -66,52 +67,71 @@ static bool is_plain_library(const char *category) {
   return string_equals(category, "library");
 }
 
-// As write is in __GI___libc_write, and MPI_Send in PMPI_Send.
-static bool is_called_as(const Location *frame, const char *callee) {
-  return frame->function == callee ||
-         (frame->origin == ORIGIN_LIBRARY && string_ends_with(frame->function, callee));
+// As write is in __GI___libc_write, MPI_Send in PMPI_Send, and sin in __sin_fma.
+static bool is_inner_name(const char *symbol, const char *callee) {
+  size_t length = strlen(callee);
+  const char *start = symbol + strspn(symbol, "_");
+  if (string_ends_with(symbol, callee) && strlen(symbol) > length)
+    return strchr("_Pp", symbol[strlen(symbol) - length - 1]);
+  return start != symbol && string_starts_with(start, callee) && start[length] == '_';
 }
 
-// Counts the chains from these sites to the frame, and keeps the last in `found`.
-static size_t find_chains(Mender *mender, const Callers *callers, const Location *frame,
+static const Location *find_call_of(const CallSites *calls, const Location *frame) {
+  const Location *found = NULL;
+  FOR_EACH (site, &calls->sites)
+    if (site->label == frame->function ||
+        (!found && frame->origin == ORIGIN_LIBRARY && is_inner_name(frame->function, site->label)))
+      found = site;
+  return found;
+}
+
+// Counts the chains from these sites to the frame, and keeps the last in `found`. A call through a
+// pointer may start one too, which is not kept.
+static size_t find_chains(Mender *mender, const CallSites *calls, const Location *frame,
                           Chain chain, Chain *found) {
-  size_t count = 0;
-  const char *last = NULL;
-  if (!callers || chain.count++ == LONGEST_CHAIN)
+  if (!calls || chain.count++ == LONGEST_CHAIN)
     return 0;
-  FOR_EACH (site, &callers->sites)
-    if (is_called_as(frame, site->label)) {
-      chain.sites[chain.count - 1] = site;
-      *found = chain;
-      return 1;
-    }
-  for (size_t i = 0; i < callers->sites.count && count < 2; i++) {
-    const Location *site = chain.sites[chain.count - 1] = &callers->sites.items[i];
+  if ((chain.sites[chain.count - 1] = find_call_of(calls, frame))) {
+    *found = chain;
+    return 1;
+  }
+  size_t count = calls->has_indirect_call;
+  const char *last = NULL;
+  for (size_t i = 0; i < calls->sites.count && count < 2; i++) {
+    const Location *site = chain.sites[chain.count - 1] = &calls->sites.items[i];
     if (site->label != last)
-      count += find_chains(mender, pool_find(&mender->callers, &(Callers){.function = site->label}),
-                           frame, chain, found);
+      count +=
+          find_chains(mender, pool_find(&mender->call_sites, &(CallSites){.function = site->label}),
+                      frame, chain, found);
     last = site->label;
   }
   return count;
 }
 
-// A line's only callee has surely been called, unless the frame is what the compiler calls by
-// itself, such as memcpy.
-static bool must_have_called(const Mender *mender, const Callers *line, const Location *frame) {
+// No call site counts these, since they stand for intrinsics or operators.
+static bool may_be_called_by_compiler(const Location *frame) {
+  const char *object = frame->mapping ? path_base_name(frame->mapping->object) : "";
+  return strstr(frame->function, "mem") || strstr(frame->function, "tls_get") ||
+         string_starts_with(object, "libm.") || string_starts_with(object, "libmvec.") ||
+         string_starts_with(object, "libgcc_s.") || string_starts_with(object, "libatomic.");
+}
+
+// Whether the line's only callee is sure to have led to the frame.
+static bool must_have_called(const Mender *mender, const CallSites *line, const Location *frame) {
   FOR_EACH (site, &line->sites)
     if (site->label != line->sites.items[0].label)
       return false;
-  if (!line->sites.count || strstr(frame->function, "mem") || strstr(frame->function, "tls_get"))
+  if (!line->sites.count || may_be_called_by_compiler(frame))
     return false;
   bool is_counted = map_get(&mender->functions.by_name, line->sites.items[0].label);
   return is_counted != (frame->origin == ORIGIN_LIBRARY);
 }
 
 // If the last site has another callee than the frame, that callee led to it in some unknown way.
-static Chain find_chain(Mender *mender, const Callers *line, const Location *frame) {
+static Chain find_chain(Mender *mender, const CallSites *line, const Location *frame) {
   Chain chain = {0};
   size_t count = find_chains(mender, line, frame, chain, &chain);
-  if (count == 1 && (chain.count == 1 || !line->has_indirect_call))
+  if (count == 1 && chain.count)
     return chain;
   if (!line->has_indirect_call && must_have_called(mender, line, frame))
     return (Chain){{line->sites.items}, 1};
@@ -119,11 +139,15 @@ static Chain find_chain(Mender *mender, const Callers *line, const Location *fra
 }
 
 static Chain chain_to(Mender *mender, const Location *caller, const Location *frame) {
-  Callers key = key_of_line(caller->function, frame->call_file, frame->call_line);
-  const Callers *line = pool_find(&mender->callers, &key);
-  // Where there are lines, one that is missing has been merged with others, and could be any.
-  if (!line || (!frame->call_line && caller->line))
+  CallSites key = key_of_line(caller->function, frame->call_file, frame->call_line);
+  const CallSites *line = pool_find(&mender->call_sites, &key);
+  if (!line)
     return (Chain){0};
+  // Where there are lines, one that is missing has been merged with others, and could be any.
+  if (!frame->call_line && caller->line) {
+    const Location *site = find_call_of(line, frame);
+    return (Chain){{site}, site != NULL};
+  }
   Gap *gap = pool_get(&mender->gaps, &(Gap){line, .callee = frame->function});
   if (!gap->is_known)
     gap->chain = find_chain(mender, line, frame);
@@ -171,29 +195,39 @@ static void categorize_call(Mender *mender, Location *frame, const Location *cal
   }
 }
 
-// The calls of a library's function are counted where they are made.
-static bool mend_site(Mender *mender, Location *site, const Record *record) {
-  if (!*site->label || !(record->present >> CALLS_COLUMN & 1))
-    return true;
-  Location callee = location_of_kind(AT_SITE);
-  callee.function = site->label;
-  callee.category = category_of(mender, site->label);
-  *site = callee;
-  return !map_get(&mender->functions.by_name, callee.function);
+// The calls of a library's function are counted where they are made, and move to its own row.
+static void move_calls_of_libraries(Mender *mender) {
+  enum { CALLS = 1U << CALLS_COLUMN };
+  Profile *profile = &mender->results->pending;
+  FOR_EACH_IN_POOL (Record, record, &profile->records) {
+    const Location *site = record->path->location;
+    if (site->kind != AT_SITE || !*site->label || !(record->present & CALLS))
+      continue;
+    Location callee = location_of_kind(AT_SITE);
+    callee.function = site->label;
+    callee.category = category_of(mender, site->label);
+    if (!map_get(&mender->functions.by_name, callee.function)) {
+      Record *own = profile_record(profile, profile_path(profile, NULL, &callee), record->owner);
+      layout_add_values(profile->layout, own->values, &own->present, record->values, CALLS);
+    }
+    record->values[CALLS_COLUMN] = 0;
+    record->present &= ~(MetricSet)CALLS;
+  }
 }
 
 static bool mend_record(void *context, Locations *frames, Record *record) {
   Mender *mender = context;
   if (frames->items[0].kind == AT_SITE)
-    return mend_site(mender, frames->items, record);
+    return record->present;
   mender->made.count = 0;
   FOR_EACH (frame, frames) {
     const Location *caller = mender->made.count ? vector_last(&mender->made) : NULL;
     while (caller && caller != mender->made.items && location_is_region(caller))
       caller--;
     if (caller && caller->origin && frame->origin && !frame->is_inlined &&
-        caller->origin != ORIGIN_LIBRARY)
+        caller->origin != ORIGIN_LIBRARY && !frame->is_from_report)
       push_chain(mender, chain_to(mender, caller, frame), frame);
+    frame->is_from_report = false;
     if (frame->origin == ORIGIN_LIBRARY)
       categorize_call(mender, frame, mender->made.count ? vector_last(&mender->made) : NULL);
     // The messages of MPI are counted under such a call.
@@ -210,7 +244,7 @@ static bool mend_record(void *context, Locations *frames, Record *record) {
 void call_sites_apply(Results *results) {
   Mender mender = {results,
                    functions_of(&results->pending),
-                   {offsetof(Callers, sites), .item_size = sizeof(Callers)},
+                   {offsetof(CallSites, sites), .item_size = sizeof(CallSites)},
                    .gaps = {offsetof(Gap, is_known), .item_size = sizeof(Gap)}};
   FOR_EACH_IN_POOL (const Location, site, &results->pending.locations) {
     if (site->kind != AT_SITE || !*site->label)
@@ -219,10 +253,11 @@ void call_sites_apply(Results *results) {
     if (site->line)
       add_site(&mender, key_of_line(site->function, NULL, 0), site);
   }
+  move_calls_of_libraries(&mender);
   profile_rewrite(&results->pending, mend_record, &mender);
-  FOR_EACH_IN_POOL (Callers, callers, &mender.callers)
-    vector_finish(&callers->sites);
-  pool_finish(&mender.callers);
+  FOR_EACH_IN_POOL (CallSites, calls, &mender.call_sites)
+    vector_finish(&calls->sites);
+  pool_finish(&mender.call_sites);
   pool_finish(&mender.gaps);
   functions_finish(&mender.functions);
   categorizer_finish(&mender.categorizer);

@@ -2,23 +2,17 @@
 
 #include "report/passes/short_name.h"
 
+// Their lines stay, as lines of the function that holds them.
 static bool drop_inlined_calls(void *context, Locations *frames, Record *record) {
   (void)context, (void)record;
   size_t count = 0;
-  Location first_inlined = {0};
+  bool follows_inlined = false;
   FOR_EACH (frame, frames) {
-    if (frame->is_inlined && count) {
-      first_inlined = first_inlined.function ? first_inlined : *frame;
-      continue;
-    }
-    if (first_inlined.function && location_is_line(frame) && !*frame->category) {
+    if (follows_inlined && location_is_line(frame) && !*frame->category)
       frame->function = frames->items[count - 1].function;
-    } else if (first_inlined.function && frame->kind == AT_CALL) {
-      frame->call_file = first_inlined.call_file;
-      frame->call_line = first_inlined.call_line;
-    }
-    first_inlined.function = NULL;
-    frames->items[count++] = *frame;
+    follows_inlined = frame->is_inlined && count;
+    if (!follows_inlined)
+      frames->items[count++] = *frame;
   }
   frames->count = count;
   return true;

@@ -168,6 +168,10 @@ static void add_blind_spots(Strings *cautions, const Results *results) {
     vector_push(cautions, string_format("%.0f%% of the time could not be sampled; the rows of the "
                                         "category " RESULT_UNSAMPLED_CATEGORY " say why",
                                         unsampled));
+  const Request *request = results->request;
+  if (results->has_shortened_paths && (request->has_all_files || request->included.count))
+    strings_add(cautions, "These paths come from a report, and lack the calls that it left out; "
+                          "for those, report on the program's own result");
   FOR_EACH (object, &results->lost_objects)
     vector_push(
         cautions,

@@ -111,13 +111,15 @@ static void push_frames(Namer *namer, const Code *code, size_t first, size_t end
   }
 }
 
+// Code that the compiler has merged from several lines has none, and gets a row with only its file.
 static void push_line(Namer *namer, const char *function) {
   bool is_sampled = layout_has_sampled_lines(&namer->results->layout);
   Location line = location_of_kind(is_sampled ? AT_SAMPLED_LINE : AT_LINE);
   line.function = function;
-  line.file = namer->at_file;
+  const Location *call = namer->made.count ? vector_last(&namer->made) : &line;
+  line.file = namer->at_line ? namer->at_file : call->file;
   line.line = namer->at_line;
-  if (line.line)
+  if (line.line || (call->line && call->origin == ORIGIN_OWN))
     vector_push(&namer->made, line);
 }
 

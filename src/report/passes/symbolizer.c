@@ -108,7 +108,8 @@ static const char *path_member(Results *results, const cJSON *object, const char
 // Without what thin LTO adds to a static function, or a compiler to a function's cold part.
 static const char *name_of_symbol(Results *results, const char *symbol) {
   static const char *const endings[] = {".llvm.", ".cold", "@"};
-  char *plain = string_copy(symbol);
+  // This symbol has no size, and so seems to hold the stubs that follow it.
+  char *plain = string_copy(string_equals(symbol, "_init") ? "" : symbol);
   FOR_EACH_IN_ARRAY (ending, endings)
     if (strstr(plain, *ending) && strstr(plain, *ending) != plain && !strchr(plain, ' '))
       *strstr(plain, *ending) = '\0';

@@ -5,13 +5,18 @@
 
 #include <ctype.h>
 
-static uint64_t change_of(const Layout *layout, const Row *row) {
-  uint64_t now = row_weight(layout, row), before = row_weight(layout, row->base);
+uint64_t table_weight(const Table *table, const Row *row) {
+  return row ? metrics_sum(table->weight, row->values) : 0;
+}
+
+static uint64_t change_of(const Table *table, const Row *row) {
+  uint64_t now = table_weight(table, row), before = table_weight(table, row->base);
   return now > before ? now - before : before - now;
 }
 
 typedef struct {
   const Layout *layout;
+  const Table *table;
   // The metric that comes before the weight, plus 1; or 0.
   unsigned metric;
 } Ordering;
@@ -32,9 +37,10 @@ static uint64_t sampled_inclusive(const Layout *layout, const Row *row) {
 // With no base, all of a weight is change.
 static int compare_rows(const void *left_item, const void *right_item, void *ordering) {
   const Layout *layout = ((const Ordering *)ordering)->layout;
+  const Table *table = ((const Ordering *)ordering)->table;
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
   int order = ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
-  order = order ? order : ORDER(change_of(layout, right), change_of(layout, left));
+  order = order ? order : ORDER(change_of(table, right), change_of(table, left));
   if (order)
     return order;
   int orders[] = {ORDER(sampled_inclusive(layout, right), sampled_inclusive(layout, left)),
@@ -47,11 +53,8 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
   return first_order(orders, COUNT_OF(orders));
 }
 
-// A table of call sites has no weight, and goes by its one column.
 static void sort_rows(const Layout *layout, Table *table) {
-  Ordering ordering = {layout, layout->order};
-  if (layout->has_call_sites && table->parts & PART_LABEL)
-    ordering.metric = (unsigned)__builtin_ffs((int)table->metrics);
+  Ordering ordering = {layout, table, table->weight == layout->weight ? layout->order : 0};
   if (table->set.rows.count)
     qsort_r(table->set.rows.items, table->set.rows.count, sizeof(Row *), compare_rows, &ordering);
 }
@@ -60,6 +63,7 @@ Table table_build(const Results *results, TableLayout wanted) {
   const Layout *layout = &results->layout;
   Table table = {.parts = wanted.parts,
                  .metrics = wanted.metrics,
+                 .weight = wanted.weight ? wanted.weight : layout->weight,
                  .set = group_records(&results->profile, wanted)};
   MetricSet present = 0;
   FOR_EACH (row, &table.set.rows)
@@ -185,12 +189,16 @@ TablePlans tables_plan(const Results *results) {
   if (layout->has_call_sites && layout->metrics.count > TIMED_COLUMNS)
     all &= ~(1U << TIMED_COLUMNS);
   if (has_categories(results))
-    vector_push(&usual, (TableLayout){"categories", PART_CATEGORY, all, false});
-  FOR_EACH (wanted, &layout->tables)
+    vector_push(&usual, (TableLayout){"categories", PART_CATEGORY, .metrics = all});
+  FOR_EACH (wanted, &layout->tables) {
     vector_push(&usual, *wanted);
+    // Call sites have no time, only their one column.
+    if (layout->has_call_sites && wanted->parts & PART_LABEL)
+      vector_last(&usual)->weight = wanted->metrics;
+  }
   if (division && layout->weight)
-    add_table(&plans, (TableLayout){"", PART_OWNER, all, false}, string_copy(wholes[division].name),
-              string_copy(wholes[division].title));
+    add_table(&plans, (TableLayout){"", PART_OWNER, .metrics = all},
+              string_copy(wholes[division].name), string_copy(wholes[division].title));
   FOR_EACH (wanted, &usual)
     if (division != BY_KERNEL)
       add_table(&plans, *wanted, string_format(division ? "%s_overall" : "%s", wanted->name),
@@ -226,13 +234,17 @@ size_t table_shown_count(const Results *results, const Table *table) {
 
 Spread table_spread(const Table *table, const Row *row) {
   Spread spread = {UINT64_MAX, 0, 0, table->units.items[0], table->units.items[0]};
-  size_t next = 0;
+  size_t next = 0, count = 0;
+  uint64_t sum = 0;
   FOR_EACH (unit, &table->units) {
     bool has_share = next < row->shares->count && row->shares->items[next].owner == *unit;
     uint64_t weight = has_share ? row->shares->items[next++].weight : 0;
-    spread.mean += (double)weight / (double)table->units.count;
+    if ((*unit)->kind == BY_THREAD && !(*unit)->tid)
+      continue;
+    sum += weight;
+    spread.mean = (double)sum / (double)++count;
     spread.least_in = weight < spread.least ? *unit : spread.least_in;
-    spread.most_in = weight > spread.most ? *unit : spread.most_in;
+    spread.most_in = weight > spread.most || count == 1 ? *unit : spread.most_in;
     spread.least = weight < spread.least ? weight : spread.least;
     spread.most = weight > spread.most ? weight : spread.most;
   }

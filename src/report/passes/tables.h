@@ -10,6 +10,8 @@ typedef struct {
   unsigned parts;
   // The set of metrics that make sense in it.
   MetricSet metrics;
+  // Those that order its rows, and are compared.
+  MetricSet weight;
   RowSet set;
   // If each row's weight is spread over several of these, its shares are theirs, in their order.
   VECTOR(const Owner *) units;
@@ -20,6 +22,8 @@ typedef struct {
 // It is compared with nothing.
 Table table_build(const Results *results, TableLayout wanted);
 void table_finish(Table *table);
+// A null row weighs nothing.
+uint64_t table_weight(const Table *table, const Row *row);
 
 // A table that a report is to have. Some are large, so each is built only while it is written.
 typedef struct {
@@ -39,7 +43,8 @@ Table table_build_planned(const Results *results, const TablePlan *plan);
 // How many of its rows are to be shown.
 size_t table_shown_count(const Results *results, const Table *table);
 
-// How a row's weight is spread over its table's units.
+// How a row's weight is spread over its table's units. The threads that were not kept apart are no
+// one thread, and so are left out.
 typedef struct {
   uint64_t least, most;
   double mean;

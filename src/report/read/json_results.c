@@ -38,6 +38,8 @@ static void read_details_of_call(Results *results, const Reader *reader, const c
   }
   if (cJSON_IsString(origin) && string_is_one_of(origin->valuestring, ORIGIN_NAMES))
     call->origin = (uint8_t)(ORIGIN_OWN + reader_choice(reader, origin, ORIGIN_NAMES));
+  call->is_from_report = call->origin && results->layout.has_call_sites;
+  results->has_shortened_paths |= location_is_foreign(call);
   call->is_inlined =
       (bool)cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(record, RESULT_INLINED_KEY));
 }
