@@ -2,6 +2,7 @@
 
 #include "count/postponed.h"
 #include "ir/globals.h"
+#include "link/allocators.h"
 #include "link/core.h"
 #include "link/harden.h"
 #include "link/kit.h"
@@ -98,9 +99,13 @@ void assemble(Preparation *preparation, Lowering *lowering, Offload *offload, Cl
   if (lowering->completes)
     complete_postponed(&linker, &lowering->effects);
   linker_finish(&linker);
+  unsigned services = 0;
   FOR_EACH (tool, &tools)
-    if ((*tool)->declared.services & USES_STACK)
-      unwindable_add_tables(module);
+    services |= (*tool)->declared.services;
+  if (services & USES_STACK)
+    unwindable_add_tables(module);
+  if (services & WATCHES_ALLOCATIONS)
+    allocators_keep_calls(module);
   core_link(module, &preparation->dependencies);
   harden_added_functions(module);
   FOR_EACH (tool, &lowering->tools)

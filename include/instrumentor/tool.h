@@ -39,6 +39,11 @@
 #define INSTRUMENTOR_MOST(column) __INSTRUMENTOR_DECLARE(merge_##column, "most")
 // Reports get a column of this name, with one column divided by another.
 #define INSTRUMENTOR_MEAN(name, total, count) __INSTRUMENTOR_DECLARE(mean_##name, #total " " #count)
+// The first column is a level: instrumentor_count_at raises and lowers it. The kit keeps its
+// history, and fills the second with what each path had when the total was highest. `name` is what
+// reports call the level while the process runs, such as "live bytes".
+#define INSTRUMENTOR_LEVEL(column, peak_column, name)                                              \
+  __INSTRUMENTOR_DECLARE(level, #column " " #peak_column " " name)
 // The tool has no columns of its own, and calls instrumentor_experiment. Reports rank its places by
 // what speeding them up would gain.
 #define INSTRUMENTOR_EXPERIMENTS() __INSTRUMENTOR_DECLARE(experiments, "")
@@ -136,6 +141,18 @@ enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };
   __INSTRUMENTOR_EXTERN void __instrumentor_declare_on_sample(uint64_t nanoseconds);               \
   void __instrumentor_declare_on_sample(uint64_t nanoseconds)
 
+// These run for each block that any code of the process gets from an allocator, or is about to
+// free. Their bodies have `void *pointer`, `size_t size`, and the `instrumentor_path path` that got
+// the block. What they count at that path goes to the thread that got it. A realloc is both, and if
+// it fails, the old block is told of again, with `bool is_new` false.
+#define INSTRUMENTOR_ON_ALLOCATE __INSTRUMENTOR_BLOCK_CALLBACK(allocate)
+#define INSTRUMENTOR_ON_FREE __INSTRUMENTOR_BLOCK_CALLBACK(free)
+// The same at exit, for each block that no pointer reaches. Until then, reports show the column as
+// not known. A finding there is one for each path, and sums the blocks' sizes.
+#define INSTRUMENTOR_ON_LOST(column)                                                               \
+  __INSTRUMENTOR_DECLARE(lost, #column);                                                           \
+  __INSTRUMENTOR_BLOCK_CALLBACK(lost)
+
 // A map from 64-bit keys to 64-bit values, all of which are 0 at first. A zeroed map is empty.
 struct instrumentor_map {
   struct instrumentor_map_node *root;
@@ -164,6 +181,12 @@ extern "C" {
 #define __INSTRUMENTOR_CALLBACK(name)                                                              \
   __INSTRUMENTOR_EXTERN void __instrumentor_declare_on_##name(void);                               \
   void __instrumentor_declare_on_##name(void)
+#define __INSTRUMENTOR_BLOCK_CALLBACK(name)                                                        \
+  __INSTRUMENTOR_EXTERN void __instrumentor_declare_on_##name(void *, size_t, instrumentor_path,   \
+                                                              bool);                               \
+  void __instrumentor_declare_on_##name(                                                           \
+      __attribute__((unused)) void *pointer, __attribute__((unused)) size_t size,                  \
+      __attribute__((unused)) instrumentor_path path, __attribute__((unused)) bool is_new)
 
 #if INSTRUMENTOR_ON_GPU
 #define __INSTRUMENTOR_HOST_ONLY                                                                   \
@@ -272,6 +295,7 @@ __INSTRUMENTOR_CORE void __instrumentor_core_experiment(__INSTRUMENTOR_SELF_TYPE
                                                         const char *function, const char *file,
                                                         uint32_t line, uint32_t percent,
                                                         uint64_t nanoseconds, uint64_t pieces);
+__INSTRUMENTOR_CORE void __instrumentor_core_caution(__INSTRUMENTOR_SELF_TYPES, const char *text);
 __INSTRUMENTOR_CORE uint64_t __instrumentor_core_nanoseconds(void);
 __INSTRUMENTOR_CORE void __instrumentor_core_sleep(uint64_t nanoseconds);
 __INSTRUMENTOR_CORE void *__instrumentor_core_thread_state(__INSTRUMENTOR_SELF_TYPES);
@@ -369,6 +393,11 @@ __INSTRUMENTOR_ON_HOST void instrumentor_experiment(const char *function, const 
                                                     uint64_t nanoseconds, uint64_t pieces) {
   __instrumentor_core_experiment(__INSTRUMENTOR_SELF, function, file, line, percent, nanoseconds,
                                  pieces);
+}
+
+// A sentence that reports show with the tool's numbers, once, such as what it could not see.
+__INSTRUMENTOR_ON_HOST void instrumentor_caution(const char *text) {
+  __instrumentor_core_caution(__INSTRUMENTOR_SELF, text);
 }
 
 // It changes when the process starts a result of its own, as a forked child does. What a tool

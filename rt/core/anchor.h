@@ -17,6 +17,7 @@ unsigned long __getauxval(unsigned long type);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                       void *owner);
 int __cxa_at_quick_exit(void (*handler)(void), void *owner);
+int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
 extern void *__dso_handle;
 // It has this since version 2.35.
 struct dl_find_object;

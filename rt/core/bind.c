@@ -8,7 +8,9 @@
 
 // Setting the key may call the program's malloc, so it waits until the word is set and we unlock.
 static void unlock_and_watch(Lock *lock, const Copy *copy, Thread *thread) {
-  bool needs_notice = thread && !thread->is_ending && thread->notifier != copy;
+  // A thread that never meant to run a library's code must not be in it when that is unloaded.
+  bool needs_notice = thread && !thread->is_ending && thread->notifier != copy &&
+                      (copy->is_executable || copy->process->has_hooks);
   if (needs_notice)
     thread->notifier = copy;
   process_unlock(lock);

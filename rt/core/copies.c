@@ -1,5 +1,6 @@
 #include "core/copies.h"
 
+#include "core/dynamic.h"
 #include "core/notes.h"
 #include "core/services.h"
 
@@ -24,10 +25,7 @@ Process *copies_find_process(void) {
 // The first object is the executable.
 static int search_executable(struct dl_phdr_info *object, size_t size, void *has_us) {
   (void)size;
-  for (const ElfW(Phdr) *segment = object->dlpi_phdr;
-       segment != object->dlpi_phdr + object->dlpi_phnum; segment++)
-    *(bool *)has_us |=
-        (uintptr_t)own_pages() - object->dlpi_addr - segment->p_vaddr < segment->p_memsz;
+  *(bool *)has_us = object_segment_at(object, (uintptr_t)own_pages());
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include "core/bind.h"
 #include "core/entry.h"
 #include "core/places.h"
+#include "core/tools.h"
 
 _Static_assert(offsetof(KitPages, epoch) == __INSTRUMENTOR_EPOCH_OFFSET,
                "<instrumentor/tool.h> knows this place");
@@ -23,6 +24,12 @@ void __instrumentor_core_count_site(const KitTool *tool, uintptr_t *word,
 void *__instrumentor_core_thread_state(const KitTool *tool, uintptr_t *word) {
   const ToolThread *thread = bound_tool(tool, word);
   return thread ? thread->state : NULL;
+}
+
+void __instrumentor_core_caution(const KitTool *tool, uintptr_t *word, const char *text) {
+  const ToolThread *thread = bound_tool(tool, word);
+  if (thread)
+    tool_add_caution(thread->track.process, thread->track.tool, "%s", text);
 }
 
 void __instrumentor_core_observe(const KitTool *tool, uintptr_t *word,

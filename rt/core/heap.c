@@ -110,6 +110,13 @@ char *heap_copy_text(Heap *heap, const char *text) {
   return copy ? memcpy(copy, text, size) : NULL;
 }
 
+bool heap_holds(const Heap *heap, uintptr_t address) {
+  const Chunk *chunk = __atomic_load_n(&heap->chunk, __ATOMIC_ACQUIRE);
+  while (chunk && address - (uintptr_t)chunk >= CHUNK_SIZE)
+    chunk = chunk->previous;
+  return chunk;
+}
+
 void heap_destroy(const Heap *heap) {
   for (Chunk *chunk = heap->chunk, *previous; chunk; chunk = previous) {
     previous = chunk->previous;

@@ -3,6 +3,7 @@
 #ifndef RT_CORE_HEAP_H
 #define RT_CORE_HEAP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,6 +21,8 @@ void *heap_allocate(Heap *heap, size_t size);
 void heap_free(Heap *heap, void *memory);
 // Null if there is no memory.
 char *heap_copy_text(Heap *heap, const char *text);
+// Whether the address lies in the memory of its small blocks.
+bool heap_holds(const Heap *heap, uintptr_t address);
 // Gives all small blocks back to the kernel. The heap may itself lie in one of them.
 void heap_destroy(const Heap *heap);
 

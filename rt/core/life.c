@@ -83,6 +83,7 @@ Copy *life_own_copy(void) {
   if (!copy)
     return NULL;
   *copy = (Copy){.process = process, .pages = pages, .is_executable = copies_is_in_executable()};
+  copy->is_stopping = pages->has_ended;
   process->must_outlive_copies |= copy->is_executable;
   Lock lock;
   if (!life_lock(copy, &lock))
@@ -115,6 +116,7 @@ void life_add_tool(Copy *copy, const KitTool *kit) {
   if (tool) {
     *use = (ToolUse){copy->tools, kit};
     copy->tools = use;
+    process->has_hooks |= kit->has_hooks != 0;
     __atomic_store_n(kit->handle, tool, __ATOMIC_RELEASE);
     tools_set_gate(copy);
   }
@@ -243,11 +245,16 @@ static void run_last_callbacks(Copy *copy) {
       use->kit->callbacks[ON_PROCESS_END]();
 }
 
-void __instrumentor_core_stop(void) {
-  Copy *copy = own_pages()->copy;
-  if (!copy || copy->pages->has_ended)
-    return;
+// The threads that only an allocator has brought here have left our code by now.
+static bool can_give_everything_back(const Process *process) {
+  return process->copy_count == 1 && (is_alone(process) || !process->has_hooks) &&
+         !process->must_outlive_copies;
+}
+
+static void stop(void *stopping) {
+  Copy *copy = stopping;
   Process *process = copy->process;
+  services_before_tools_end(copy);
   run_last_callbacks(copy);
   if (process->is_enabled)
     releases_look_for_others(process);
@@ -276,7 +283,7 @@ void __instrumentor_core_stop(void) {
     file_release(&process->folder.held);
     file_release(&process->recording->store.file);
   }
-  if (is_last && process->copy_count == 1 && is_alone(process) && !process->must_outlive_copies) {
+  if (is_last && can_give_everything_back(process)) {
     give_everything_back(copy, &lock);
     return;
   }
@@ -284,4 +291,17 @@ void __instrumentor_core_stop(void) {
   services_after_copy_ends(copy);
   if (heir)
     services_start_copy(heir);
+}
+
+// The executable's destructors come before those of libraries. glibc runs what they register for
+// `exit` after them all, and musl never.
+void __instrumentor_core_stop(void) {
+  Copy *copy = own_pages()->copy;
+  if (!copy || copy->is_stopping)
+    return;
+  copy->is_stopping = true;
+  bool is_glibc = imports()->__register_atfork;
+  if (!copy->is_executable || !services_outlast_libraries(copy->process) || !is_glibc ||
+      imports()->__cxa_atexit(stop, copy, NULL) != 0)
+    stop(copy);
 }

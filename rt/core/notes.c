@@ -1,5 +1,6 @@
 #include "core/notes.h"
 
+#include "core/dynamic.h"
 #include "core/text.h"
 
 static size_t padded(size_t size, size_t alignment) {
@@ -23,8 +24,7 @@ static bool search_segment(const char *notes, const ElfW(Phdr) * segment, NoteTe
 }
 
 bool notes_find(const struct dl_phdr_info *object, NoteTest *test, void *context) {
-  for (const ElfW(Phdr) *segment = object->dlpi_phdr;
-       segment != object->dlpi_phdr + object->dlpi_phnum; segment++)
+  FOR_EACH_SEGMENT (segment, object)
     if (segment->p_type == PT_NOTE &&
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         search_segment((const char *)(object->dlpi_addr + segment->p_vaddr), segment, test,

@@ -2,6 +2,7 @@
 
 #include "abi/clock.h"
 #include "abi/hash.h"
+#include "core/dynamic.h"
 #include "core/services.h"
 #include "core/text.h"
 
@@ -109,8 +110,7 @@ static void load_settings(Process *process, bool is_enabled) {
 static int inspect_executable(struct dl_phdr_info *object, size_t size, void *context) {
   (void)size;
   Process *process = context;
-  for (const ElfW(Phdr) *segment = object->dlpi_phdr;
-       segment != object->dlpi_phdr + object->dlpi_phnum; segment++) {
+  FOR_EACH_SEGMENT (segment, object) {
     uint64_t hash = hash_number(process->build, segment->p_filesz);
     const void *bytes =
         (const void *)(object->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)

@@ -28,6 +28,8 @@ typedef struct Tool {
   HeldFile stream;
   // As in its record, and for the records of later recordings.
   bool saw_mixed_code;
+  uint16_t unknown_columns;
+  struct Caution *cautions;
 } Tool;
 
 typedef struct ToolUse {
@@ -46,6 +48,8 @@ typedef struct Copy {
   bool has_thread_key;
   // Its code is never unloaded.
   bool is_executable;
+  // Its first destructor has run.
+  bool is_stopping;
   // Its destructors have run. Its memory may be gone, and only its own code may touch it.
   bool has_stopped;
 } Copy;
@@ -95,6 +99,8 @@ typedef struct Process {
   bool is_forked_child;
   // Some module was rewritten before it was optimised, so its sites may have been inlined since.
   bool has_early_code;
+  // Some tool runs in the program's own code, and not only when an allocator is called.
+  bool has_hooks;
   // Its memory is not given back with the last copy: a tool may hold some, or the process is
   // ending.
   bool must_outlive_copies;

@@ -1,5 +1,6 @@
 #include "core/releases.h"
 
+#include "core/dynamic.h"
 #include "core/notes.h"
 #include "core/text.h"
 
@@ -25,32 +26,15 @@ static bool is_of_other_version(const ElfW(Nhdr) * note, const KitPages *pages, 
   return note->n_type != KIT_VERSION;
 }
 
-static bool has_mark(uintptr_t bias, const ElfW(Dyn) * entry) {
-  uintptr_t start = 0, size = 0;
-  for (; entry->d_tag != DT_NULL; entry++) {
-    start = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : start;
-    size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
-  }
-  // The loader has added the bias, except where the table is read-only.
-  const char *names =
-      (const char *)(start < bias ? start + bias : start); // NOLINT(performance-no-int-to-ptr)
-  for (size_t at = 0; names && at < size; at++)
+static bool is_of_first_release(const Object *object) {
+  bool has_thread_locals = false;
+  FOR_EACH_SEGMENT (segment, object)
+    has_thread_locals |= segment->p_type == PT_TLS;
+  const char *names = has_thread_locals ? object_table(object, DT_STRTAB) : NULL;
+  for (size_t at = 0, size = object_number(object, DT_STRSZ); names && at < size; at++)
     if (names[at] == '.' && text_equals(names + at, FIRST_RELEASE_MARK))
       return true;
   return false;
-}
-
-static bool is_of_first_release(const struct dl_phdr_info *object) {
-  const ElfW(Dyn) *entries = NULL;
-  bool has_thread_locals = false;
-  for (const ElfW(Phdr) *segment = object->dlpi_phdr;
-       segment != object->dlpi_phdr + object->dlpi_phnum; segment++) {
-    has_thread_locals |= segment->p_type == PT_TLS;
-    uintptr_t address = object->dlpi_addr + segment->p_vaddr;
-    if (segment->p_type == PT_DYNAMIC)
-      entries = (const ElfW(Dyn) *)address; // NOLINT(performance-no-int-to-ptr)
-  }
-  return has_thread_locals && entries && has_mark(object->dlpi_addr, entries);
 }
 
 static int inspect(struct dl_phdr_info *object, size_t size, void *context) {

@@ -25,6 +25,10 @@ bool services_create(struct Process *process);
 void services_add_copy(struct Copy *copy);
 // Starts what cannot be started within a hook. It does not have the lock.
 void services_start_copy(const struct Copy *copy);
+// Whether the executable must go on recording through the destructors of libraries.
+bool services_outlast_libraries(const struct Process *process);
+// The copy's tools are about to be told of their end. It does not have the lock.
+void services_before_tools_end(const struct Copy *copy);
 // The copy's code may be about to go. Only the second of these has the lock. The third waits until
 // no other thread runs that code.
 void services_before_copy_ends(const struct Copy *copy);

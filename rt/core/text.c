@@ -80,6 +80,13 @@ bool text_is_word(const char *bytes, size_t length, const char *word) {
   return text_after(bytes, word) == bytes + length;
 }
 
+uintptr_t text_hexadecimal(const char *digits) {
+  uintptr_t number = 0;
+  for (size_t length = text_span(digits, "0123456789abcdef"); length--; digits++)
+    number = number * 16 + (uintptr_t)(*digits <= '9' ? *digits - '0' : *digits - 'a' + 10);
+  return number;
+}
+
 size_t text_scan_number(const char **cursor, uint64_t *number) {
   size_t length = text_span(*cursor, "0123456789");
   *number = 0;

@@ -28,6 +28,9 @@ bool text_is_word(const char *bytes, size_t length, const char *word);
 // Steps over digits, and returns how many there were.
 size_t text_scan_number(const char **cursor, uint64_t *number);
 
+// The number that the text starts with, in small letters and with no prefix.
+uintptr_t text_hexadecimal(const char *digits);
+
 // As snprintf, for %s, %.*s, %u, %x, %llu and %llx, but it returns the length of what fitted.
 __attribute__((format(printf, 3, 4))) size_t text_format(char *to, size_t size, const char *format,
                                                          ...);

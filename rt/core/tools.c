@@ -102,6 +102,45 @@ static void note_origin(const Process *process, StoreHeader *header) {
   header->build = process->build;
 }
 
+typedef struct Caution {
+  struct Caution *next;
+  char text[LONGEST_PATH / 8];
+} Caution;
+
+static void record_caution(Store *store, StoreTool *tool, const char *text) {
+  Ref interned = store_intern_text(store, text), *link = &tool->cautions;
+  while (*link && ((StoreCaution *)store_at(&store->view, *link))->text != interned)
+    link = &((StoreCaution *)store_at(&store->view, *link))->next;
+  Ref ref = interned && !*link ? store_allocate(store, sizeof(StoreCaution)) : 0;
+  if (!ref)
+    return;
+  ((StoreCaution *)store_at(&store->view, ref))->text = interned;
+  __atomic_store_n(link, ref, __ATOMIC_RELEASE);
+}
+
+void tool_add_caution(Process *process, Tool *tool, const char *format, ...) {
+  Caution *added = heap_allocate(&process->heap, sizeof *added);
+  Lock lock;
+  if (!added || !process_lock(process, &lock)) {
+    heap_free(&process->heap, added);
+    return;
+  }
+  va_list arguments;
+  va_start(arguments, format);
+  text_format_list(added->text, sizeof added->text, format, arguments);
+  va_end(arguments);
+  Caution **link = &tool->cautions;
+  while (*link && !text_equals((*link)->text, added->text))
+    link = &(*link)->next;
+  if (*link)
+    heap_free(&process->heap, added);
+  else
+    *link = added;
+  if (*link == added && process->witness->is_current && tool->record)
+    record_caution(&process->recording->store, tool->record, added->text);
+  process_unlock(&lock);
+}
+
 static void record(Process *process, Tool *tool) {
   Store *store = &process->recording->store;
   char stem[LONGEST_NAME] = "";
@@ -130,6 +169,9 @@ static void record(Process *process, Tool *tool) {
     publish(store, shape, &store_header(&store->view)->tools, object);
   }
   tool->record->saw_mixed_code |= tool->saw_mixed_code;
+  tool->record->unknown_columns = tool->unknown_columns;
+  for (const Caution *caution = tool->cautions; caution; caution = caution->next)
+    record_caution(store, tool->record, caution->text);
   tool->unclaimed_tracks = tool->record->tracks;
   log_message(&process->log, LOG_DEBUG, "the %s tool has started in process %u",
               shape_text(tool->shape, SHAPE_NAME), (unsigned)process->identity.pid);
@@ -149,6 +191,7 @@ Tool *tool_register(Process *process, const KitTool *kit) {
   tool->shape = memcpy(tool + 1, kit->shape, kit->shape_size);
   tool->shape_size = kit->shape_size;
   tool->hash = hash;
+  tool->unknown_columns = kit->lost_column ? (uint16_t)(1U << (kit->lost_column - 1)) : 0;
   services_add_tool(process, tool, (ToolShape *)(tool + 1));
   record(process, tool);
   return *link = tool;

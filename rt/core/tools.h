@@ -6,6 +6,9 @@
 
 // Finds or adds the tool. The first one creates the store. Null if there is no memory.
 Tool *tool_register(Process *process, const KitTool *kit);
+// A sentence that reports show with the tool's numbers, once. Unlike the rest, it takes the lock.
+__attribute__((format(printf, 3, 4))) void tool_add_caution(Process *process, Tool *tool,
+                                                            const char *format, ...);
 // Enters the tools that are known in a new recording.
 void tools_record_again(Process *process);
 // Makes the copy's hooks on calls run, or wait for `attach`, as the settings say.

@@ -113,7 +113,7 @@ __attribute__((noinline)) static const Path *path_of_message(const ToolThread *b
   if (!stack)
     return NULL;
   Unwinder unwinder = paths_unwinder(bound->thread, process, registers_here());
-  stack_read(stack, &unwinder, &(CodeRange){0});
+  stack_read(stack, &unwinder, &(Range){0});
   stack->count -= stack->count != 0;
   regions_insert(bound->thread, process, stack);
   stack_insert(stack, stack->count, stack_label(process, name, INSTRUMENTOR_CATEGORY_MPI));

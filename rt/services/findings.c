@@ -6,6 +6,8 @@
 #include "core/life.h"
 #include "core/places.h"
 #include "core/text.h"
+#include "services/accounts.h"
+#include "services/blocks.h"
 #include "services/path_entries.h"
 #include "services/symbolizer.h"
 
@@ -143,6 +145,50 @@ static bool count_again(const uint64_t *slot) {
   return finding;
 }
 
+static Ref place_of_step(Process *process, const Step *step) {
+  return step->site ? place_record(process, step->site).ref
+                    : mapping_place(process, step->mapping, step->address, PLACE_OF_CODE);
+}
+
+// There may be thousands, so they are not printed, and the report names their frames.
+static StoreFinding *record_loss(Process *process, const NewFinding *found, const Path *path) {
+  Store *store = &process->recording->store;
+  Ref ref = store_allocate(store, sizeof(StoreFinding) + DEEPEST_FINDING * sizeof(Ref)),
+      bytes = store_allocate(store, sizeof(uint64_t));
+  if (!ref || !bytes)
+    return NULL;
+  StoreFinding *finding = store_at(&store->view, ref);
+  *finding = (StoreFinding){.format = store_intern_text(store, found->format),
+                            .message = store_intern_text(store, found->message),
+                            .bytes = bytes};
+  for (; path && finding->depth < DEEPEST_FINDING; path = path->caller)
+    finding->path[finding->depth++] = place_of_step(process, &path->step);
+  store_link(store, &found->tool->record->findings, ref);
+  return finding;
+}
+
+// Within INSTRUMENTOR_ON_LOST, a finding is of the block's path, and sums the blocks' sizes.
+static bool find_loss(const ToolThread *thread, const char *format, const char *message) {
+  Process *process = thread->track.process;
+  uint32_t path = tool_services(thread)->accounts->of_block->path;
+  uint64_t *slot =
+      map_slot(&process->recording->findings,
+               hash_string(hash_number(~thread->tool->hash, path), format), &process->heap);
+  bool is_first = !map_pointer(slot);
+  Lock lock;
+  if (is_first && message && slot && process_lock(process, &lock)) {
+    *slot = (uintptr_t)record_loss(process, &(NewFinding){thread->tool, .format = format, message},
+                                   path_by_number(process, path));
+    process_unlock(&lock);
+  }
+  if (count_again(slot))
+    *(uint64_t *)store_at(thread->track.view, ((StoreFinding *)map_pointer(slot))->bytes) +=
+        block_size(tool_services(thread)->lost_block);
+  else if (message)
+    thread->track.record->dropped++;
+  return is_first;
+}
+
 bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
                                  const struct instrumentor_site *site, const char *format,
                                  const char *message) {
@@ -151,6 +197,8 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
     bind_count_dropped(tool, DROP_FOR_MEMORY);
     return false;
   }
+  if (tool_services(thread)->lost_block)
+    return find_loss(thread, format, message);
   Process *process = thread->track.process;
   Ref place = site ? place_of(process, thread->track.generation, site).ref : 0;
   uint64_t key = hash_string(hash_number(thread->tool->hash, place), format);

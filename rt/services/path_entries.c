@@ -3,6 +3,7 @@
 
 #include "core/bind.h"
 #include "core/entry.h"
+#include "services/accounts.h"
 
 __attribute__((noinline)) void path_read_for_tool(Stack *stack, const KitTool *kit,
                                                   const ToolThread *bound) {
@@ -11,15 +12,13 @@ __attribute__((noinline)) void path_read_for_tool(Stack *stack, const KitTool *k
   Unwinder unwinder = paths_unwinder(bound->thread, process,
                                      interrupted ? registers_in(interrupted) : registers_here());
   stack_read(stack, &unwinder,
-             interrupted ? NULL
-                         : &(CodeRange){(uintptr_t)kit->code_start, (uintptr_t)kit->code_end});
+             interrupted ? NULL : &(Range){(uintptr_t)kit->code_start, (uintptr_t)kit->code_end});
 }
 
-uint32_t __instrumentor_core_path_here(const KitTool *kit, uintptr_t *word,
-                                       const struct instrumentor_site *site) {
-  const ToolThread *bound = bound_tool(kit, word);
-  Process *process = bound ? bound->track.process : NULL;
-  Stack *stack = process && process->is_enabled ? paths_take_stack(bound->thread, process) : NULL;
+uint32_t path_number_here(const KitTool *kit, const ToolThread *bound,
+                          const struct instrumentor_site *site) {
+  Process *process = bound->track.process;
+  Stack *stack = process->is_enabled ? paths_take_stack(bound->thread, process) : NULL;
   if (!stack)
     return PATH_OF_NOWHERE;
   path_read_for_tool(stack, kit, bound);
@@ -32,34 +31,60 @@ uint32_t __instrumentor_core_path_here(const KitTool *kit, uintptr_t *word,
   return path ? path->number : PATH_OF_NOWHERE;
 }
 
-// Counts a dropped event if it is null.
-static StoreRow *row_at(const KitTool *kit, uintptr_t *word, uint32_t number) {
-  ToolThread *bound = bound_tool(kit, word);
-  if (!bound) {
-    bind_count_dropped(kit, DROP_FOR_MEMORY);
-    return NULL;
+uint32_t __instrumentor_core_path_here(const KitTool *kit, uintptr_t *word,
+                                       const struct instrumentor_site *site) {
+  const ToolThread *bound = bound_tool(kit, word);
+  return bound ? path_number_here(kit, bound, site) : PATH_OF_NOWHERE;
+}
+
+static void count_dropped(const KitTool *kit, const ToolThread *bound, uint32_t path) {
+  bool is_path = !bound || path == PATH_OF_NOWHERE || path_by_number(bound->track.process, path);
+  bind_count_dropped(kit, is_path ? DROP_FOR_MEMORY : DROP_FOR_MISUSE);
+}
+
+// These two count a dropped event if they are null.
+static Account *account_at(const KitTool *kit, ToolThread *bound, uint32_t path) {
+  OwnAccounts *own = bound ? accounts_of(kit, bound) : NULL;
+  Account *account = own ? account_of(own, bound, path) : NULL;
+  if (UNLIKELY(!account))
+    count_dropped(kit, bound, path);
+  return account;
+}
+
+// A tool that measures time loses its rows with each window, and so has no accounts.
+static StoreRow *row_at(const KitTool *kit, ToolThread *bound, uint32_t number) {
+  if (!bound || !shape_has(kit->shape, MEASURES_TIME)) {
+    const Account *account = account_at(kit, bound, number);
+    return account ? account->part.row : NULL;
   }
-  Process *process = bound->track.process;
-  const Path *path =
-      number == PATH_OF_NOWHERE
-          ? path_extend(process, NULL,
-                        stack_label(process, RESULT_UNKNOWN_CALLERS, INSTRUMENTOR_CATEGORY_NONE))
-          : path_by_number(process, number);
+  const Path *path = path_by_number(bound->track.process, number);
   path_track_is_open(&bound->track);
   StoreRow *row = path ? path_row(&tool_services(bound)->rows, &bound->track, path) : NULL;
   if (!row)
-    bind_count_dropped(kit, path || number == PATH_OF_NOWHERE ? DROP_FOR_MEMORY : DROP_FOR_MISUSE);
+    count_dropped(kit, bound, number);
   return row;
+}
+
+static void change_level(const KitTool *kit, ToolThread *bound, uint32_t path, int64_t amount) {
+  Account *account = account_at(kit, bound, path);
+  Level *level = account ? &tool_services(bound)->accounts->ledger->level : NULL;
+  if (level && (!level->history || !level_change(level, &account->part, amount)))
+    bind_count_dropped(kit, level->history ? DROP_FOR_SIGNAL : DROP_FOR_MEMORY);
 }
 
 void __instrumentor_core_count_at(const KitTool *kit, uintptr_t *word, uint32_t path,
                                   int32_t column, uint64_t amount) {
-  StoreRow *row = row_at(kit, word, path);
+  ToolThread *bound = bound_tool(kit, word);
+  if (kit->level_column && (uint32_t)column == kit->level_column - 1) {
+    change_level(kit, bound, path, (int64_t)amount);
+    return;
+  }
+  StoreRow *row = row_at(kit, bound, path);
   if (row)
     bind_add_count(kit, row, column, amount);
 }
 
 uint64_t *__instrumentor_core_counters_at(const KitTool *kit, uintptr_t *word, uint32_t path) {
-  StoreRow *row = row_at(kit, word, path);
+  StoreRow *row = row_at(kit, bound_tool(kit, word), path);
   return row ? row->columns : NULL;
 }

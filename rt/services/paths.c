@@ -116,6 +116,9 @@ const Path *path_of_stack(Process *process, Stack *stack) {
 }
 
 const Path *path_by_number(Process *process, uint32_t number) {
+  if (number == PATH_OF_NOWHERE)
+    return path_extend(process, NULL,
+                       stack_label(process, RESULT_UNKNOWN_CALLERS, INSTRUMENTOR_CATEGORY_NONE));
   return map_pointer(map_slot(&process->services->paths_by_number, number, NULL));
 }
 

@@ -55,7 +55,7 @@ __attribute__((noinline)) bool regions_begin(Thread *thread, Process *process,
       (!region->stack && !(region->stack = heap_allocate(&process->heap, sizeof(Stack)))))
     return false;
   Unwinder unwinder = paths_unwinder(thread, process, registers_here());
-  stack_read(region->stack, &unwinder, &(CodeRange){0});
+  stack_read(region->stack, &unwinder, &(Range){0});
   open_region(regions_of(thread), label, 0);
   return true;
 }

@@ -5,6 +5,7 @@
 
 #include "core/entry.h"
 #include "core/text.h"
+#include "services/patience.h"
 #include "services/samples.h"
 #include "services/waits.h"
 
@@ -189,22 +190,15 @@ static void stop_timers(uint64_t key, uint64_t thread, void *context) {
   file_release(&thread_services(map_pointer(&thread))->wait_file);
 }
 
-// A wait for the other threads, which gives up on those that a debugger has stopped.
 typedef struct {
   Process *process;
-  uint64_t deadline_ns;
-} Patience;
+  Patience patience;
+} Wait;
 
-static bool pause_briefly(const Patience *patience) {
-  enum { PAUSE_NS = 50000 };
-  SYSTEM(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
-  return system_nanoseconds() < patience->deadline_ns;
-}
-
-static void wait_for_handler(uint64_t key, uint64_t thread, void *patience) {
+static void wait_for_handler(uint64_t key, uint64_t thread, void *wait) {
   while (key != thread_pointer() &&
          __atomic_load_n(&thread_services(map_pointer(&thread))->is_in_handler, __ATOMIC_SEQ_CST) &&
-         pause_briefly(patience))
+         patience_lasts(&((Wait *)wait)->patience))
     continue;
 }
 
@@ -220,28 +214,26 @@ static bool is_runnable(Process *process, uint32_t id) {
   return runs;
 }
 
-static void wait_for_progress(const Thread *thread, const Patience *patience) {
+static void wait_for_progress(const Thread *thread, const Wait *wait) {
   enum { ENOUGH_NS = 200000 };
   uint64_t start_ns = thread_cpu_ns(thread->id);
-  while (is_runnable(patience->process, thread->id) &&
-         thread_cpu_ns(thread->id) - start_ns < ENOUGH_NS && pause_briefly(patience))
+  while (is_runnable(wait->process, thread->id) &&
+         thread_cpu_ns(thread->id) - start_ns < ENOUGH_NS && patience_lasts(&wait->patience))
     continue;
 }
 
 // A handler has some instructions before it sets its flag, and some after it clears it.
-static void wait_for_return(uint64_t key, uint64_t thread, void *patience) {
+static void wait_for_return(uint64_t key, uint64_t thread, void *wait) {
   if (key == thread_pointer())
     return;
-  wait_for_progress(map_pointer(&thread), patience);
-  wait_for_handler(key, thread, patience);
-  wait_for_progress(map_pointer(&thread), patience);
+  wait_for_progress(map_pointer(&thread), wait);
+  wait_for_handler(key, thread, wait);
+  wait_for_progress(map_pointer(&thread), wait);
 }
 
 static void wait_for_threads(Process *process, instrumentor_map_visitor *wait) {
-  const uint64_t longest_ns = UINT64_C(5000000000);
   if (process_is_own(process))
-    map_visit(&process->recording->threads, wait,
-              &(Patience){process, system_nanoseconds() + longest_ns});
+    map_visit(&process->recording->threads, wait, &(Wait){process, patience_start()});
 }
 
 void sampler_end(Process *process) {

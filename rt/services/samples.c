@@ -89,7 +89,7 @@ static void sample_frames(ToolThread *bound, const Frame *top, uintptr_t pc, uin
 
 // `skipped` is as for stack_read.
 static const Path *read_path(Thread *thread, Process *process, Registers registers,
-                             const CodeRange *skipped) {
+                             const Range *skipped) {
   Stack *stack = paths_take_stack(thread, process);
   if (!stack)
     return NULL;
@@ -102,8 +102,7 @@ static const Path *read_path(Thread *thread, Process *process, Registers registe
 }
 
 __attribute__((noinline)) void samples_note_start(Thread *thread, Process *process) {
-  thread_services(thread)->first_path =
-      read_path(thread, process, registers_here(), &(CodeRange){0});
+  thread_services(thread)->first_path = read_path(thread, process, registers_here(), &(Range){0});
 }
 
 static void tell_tool(const ToolThread *bound, const mcontext_t *interrupted,

@@ -1,10 +1,13 @@
 // Passes on what the core tells, to the services that need to know.
 #include "core/services.h"
 
+#include "services/accounts.h"
 #include "services/costs.h"
 #include "services/event_counts.h"
+#include "services/listeners.h"
 #include "services/ompt.h"
 #include "services/regions.h"
+#include "services/routes.h"
 #include "services/sampler.h"
 #include "services/samples.h"
 #include "services/selection.h"
@@ -46,6 +49,7 @@ bool services_create(Process *process) {
 void services_add_copy(Copy *copy) {
   copy_services(copy)->install_sampler = sampler_install_handler;
   copy_services(copy)->watch = watcher_run;
+  copy_services(copy)->open_routes = routes_open;
   copy->pages->categories = copy->process->services->categories;
 }
 
@@ -60,6 +64,7 @@ void services_start_copy(const Copy *copy) {
     mappings_scan(copy->process);
   }
   watcher_start(copy);
+  listeners_start(copy);
 }
 
 // A tool that samples the stack has no hook that would bind it.
@@ -75,10 +80,23 @@ static void settle_thread(uint64_t key, uint64_t thread, void *process) {
 }
 
 void services_before_ending(Process *process) {
-  if (!process->services->sampler || !process_is_own(process))
+  if (!process_is_own(process))
+    return;
+  for (const Tool *tool = process->tools; tool; tool = tool->next)
+    if (ledger_find(process, tool))
+      level_settle(&ledger_find(process, tool)->level);
+  if (!process->services->sampler)
     return;
   map_visit(&process->recording->threads, settle_thread, process);
   samples_settle_process(process);
+}
+
+bool services_outlast_libraries(const Process *process) {
+  return process->services->allocations;
+}
+
+void services_before_tools_end(const Copy *copy) {
+  listeners_end(copy);
 }
 
 void services_before_copy_ends(const Copy *copy) {

@@ -39,8 +39,8 @@ void stack_drop_repeats(Stack *stack) {
   stack->count = count;
 }
 
-static bool is_skipped(const CodeRange *skipped, uintptr_t address) {
-  return skipped && (address - skipped->start < skipped->end - skipped->start ||
+bool stack_skips(const Range *skipped, uintptr_t address) {
+  return skipped && (range_holds(*skipped, address) ||
                      (address >= (uintptr_t)&core_anchor && address < (uintptr_t)end_of_code));
 }
 
@@ -66,14 +66,14 @@ static bool is_on_fiber(const Unwinder *unwinder) {
   return own && !stack_bounds_hold(own, unwinder->registers.sp);
 }
 
-void stack_read(Stack *stack, Unwinder *unwinder, const CodeRange *skipped) {
+void stack_read(Stack *stack, Unwinder *unwinder, const Range *skipped) {
   // A sample of a longer walk would take a good part of its period.
   enum { LONGEST_WALK = 1 << 13, KEPT_WHOLE = MOST_FRAMES / 2 };
   StackFrame frame;
   size_t walked = 0, up_to_known_code = 1;
   for (stack->count = 0;
        stack->count < MOST_FRAMES && walked++ < LONGEST_WALK && unwinder_next(unwinder, &frame);) {
-    if (!stack->count && is_skipped(skipped, frame.address))
+    if (stack_skips(skipped, frame.address))
       continue;
     Step step = step_of(unwinder->process, &frame);
     bool repeats =

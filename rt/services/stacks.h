@@ -3,6 +3,7 @@
 #define RT_SERVICES_STACKS_H
 
 #include "services/labels.h"
+#include "services/ranges.h"
 #include "services/unwinder.h"
 
 typedef struct {
@@ -26,15 +27,11 @@ typedef struct Stack {
   Step steps[MOST_STEPS];
 } Stack;
 
-// Code that is not the program's, and so is left off the inner end of a stack. The core's always
-// is.
-typedef struct {
-  uintptr_t start, end;
-} CodeRange;
-
+// Whether the code is not the program's, but the core's or in that range. False with no range.
+bool stack_skips(const Range *skipped, uintptr_t address);
 // Of a stack that is too deep, it leaves out the frames that repeat. `skipped` may be null, and
-// then no code is left off.
-void stack_read(Stack *stack, Unwinder *unwinder, const CodeRange *skipped);
+// then no code is left out.
+void stack_read(Stack *stack, Unwinder *unwinder, const Range *skipped);
 // Moves the later steps on. It does nothing if the stack is full, or there is no label.
 void stack_insert(Stack *stack, size_t position, Step step);
 void stack_reverse(Stack *stack);

@@ -45,12 +45,19 @@ typedef struct Services {
   // Through this, the watcher reads the stacks of threads that wait.
   HeldFile memory_file;
   struct OpenMp *openmp;
+
+  // From tools and recordings to their Ledgers.
+  Map ledgers;
+  // Null unless a tool watches allocations.
+  struct Allocations *allocations;
+  struct Routes *routes;
 } Services;
 
 // The copy's own code for what one copy does for all. Another takes over when it is unloaded.
 typedef struct {
   void (*install_sampler)(const Copy *copy, SignalAction *old);
   thrd_start_t watch;
+  void (*open_routes)(struct Routes *routes);
   bool has_scanned;
   // Threads may still be in its handler of the timers' signal.
   bool has_handled_samples;
@@ -82,6 +89,10 @@ typedef struct {
   Map rows;
   // Null unless the settings ask for events.
   struct EventGroup *events;
+  // Null until it counts at a path.
+  struct OwnAccounts *accounts;
+  // Set while the tool is told of it.
+  const struct Block *lost_block;
 } ToolServices;
 
 static inline CopyServices *copy_services(const Copy *copy) {

@@ -63,6 +63,12 @@ static const Mapping *mapping_of(Unwinder *unwinder, uintptr_t address) {
   return mapping;
 }
 
+bool unwinder_rule_after_call(Unwinder *unwinder, uintptr_t pc, UnwindRule *rule) {
+  CachedRule cached = rule_for(unwinder, mapping_of(unwinder, pc - 1), pc, true);
+  *rule = cached.rule;
+  return cached.has_rule && !cached.context_offset;
+}
+
 // `value` starts as the register's own, or as 0 if that is not known.
 static bool work_out(Unwinder *unwinder, Formula formula, uintptr_t cfa, uintptr_t *value) {
   const Registers *registers = &unwinder->registers;

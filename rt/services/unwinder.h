@@ -35,6 +35,8 @@ typedef struct {
   bool is_signal;
 } StackFrame;
 
+// The rule for a return address. False if the tables have none, or it is that of a signal.
+bool unwinder_rule_after_call(Unwinder *unwinder, uintptr_t pc, UnwindRule *rule);
 // False if there is no further frame.
 bool unwinder_next(Unwinder *unwinder, StackFrame *frame);
 

@@ -4,13 +4,6 @@
 #include "services/regions.h"
 #include "services/samples.h"
 
-static uintptr_t scan_hexadecimal(const char *digits) {
-  uintptr_t number = 0;
-  for (size_t length = text_span(digits, "0123456789abcdef"); length--; digits++)
-    number = number * 16 + (uintptr_t)(*digits <= '9' ? *digits - '0' : *digits - 'a' + 10);
-  return number;
-}
-
 // Each open takes the lowest free descriptor for a moment, which the program may be counting on. So
 // the watcher opens a file only if the program has closed it.
 static int keep_open(HeldFile *file, const char *path) {
@@ -43,15 +36,20 @@ void waits_prepare_thread(Thread *thread, Process *process) {
 }
 
 // The kernel's line ends in the stack pointer and the pc, unless it says "running".
+Registers waits_parse_registers(const char *line) {
+  Registers registers = {.lacks_fp = true};
+  while (*(line += text_span_until(line, "x"))) {
+    registers.sp = registers.pc;
+    registers.pc = text_hexadecimal(++line);
+  }
+  return registers;
+}
+
 static bool read_registers(const Thread *thread, Registers *registers) {
   char text[LONGEST_NAME];
   long length = system_read_at(open_wait_file(thread), text, sizeof text - 1, 0);
   text[length > 0 ? length : 0] = '\0';
-  *registers = (Registers){.lacks_fp = true};
-  for (const char *next = text; *(next += text_span_until(next, "x"));) {
-    registers->sp = registers->pc;
-    registers->pc = scan_hexadecimal(++next);
-  }
+  *registers = waits_parse_registers(text);
   return registers->sp;
 }
 

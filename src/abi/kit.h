@@ -52,10 +52,15 @@ typedef enum {
   ON_THREAD_END,
   // This one takes the nanoseconds of CPU time that the sample stands for.
   ON_SAMPLE,
+  // These are KitBlockFunctions.
+  ON_ALLOCATE,
+  ON_FREE,
+  ON_LOST,
   CALLBACK_COUNT
 } KitCallback;
 
 typedef void KitFunction(void);
+typedef void KitBlockFunction(void *pointer, size_t size, uint32_t path, bool is_new);
 
 // The functions of the tools that read the stack lie here, so that their frames can be told.
 #define KIT_CODE_SECTION "instrumentor_tools"
@@ -72,6 +77,10 @@ typedef struct instrumentor_tool {
   struct Tool **handle;
   // If it reads the stack: the bounds of KIT_CODE_SECTION, and the path of llvm-symbolizer.
   const char *code_start, *code_end, *symbolizer;
+  // Those of INSTRUMENTOR_LEVEL and INSTRUMENTOR_ON_LOST, each plus 1; or 0.
+  uintptr_t level_column, peak_column, lost_column;
+  // The program's own code calls it, or the kit follows that code for it.
+  uintptr_t has_hooks;
 } KitTool;
 
 enum { KIT_CACHE_SHIFT = 24, KIT_CACHE_SLOTS = 1 << (32 - KIT_CACHE_SHIFT) };
@@ -169,6 +178,7 @@ typedef struct {
   FUNCTION(getauxval, false)                                                                       \
   FUNCTION(__getauxval, true)                                                                      \
   FUNCTION(__register_atfork, true)                                                                \
+  FUNCTION(__cxa_atexit, false)                                                                    \
   FUNCTION(__cxa_at_quick_exit, true)                                                              \
   FUNCTION(dlsym, true)                                                                            \
   FUNCTION(dl_iterate_phdr, false)                                                                 \

@@ -48,6 +48,16 @@ typedef struct {
     size_t count;                                                                                  \
   }
 
+typedef RESULT_LIST(const uint64_t) ResultSeries;
+
+// How a level went in one process, from the start of its recording. Times are on CLOCK_MONOTONIC.
+typedef struct {
+  uint64_t peak, last, start_ns, peak_ns, end_ns;
+  // The first total is that at the start, and the others follow at this distance.
+  uint64_t interval_ns;
+  ResultSeries totals;
+} ResultRecording;
+
 typedef struct {
   ResultPlace place;
   // 0 for a site. Paths come in pre-order.
@@ -63,6 +73,9 @@ typedef struct {
   RESULT_LIST(const ResultShare) shares;
   RESULT_LIST(const ResultWay) ways;
   RESULT_LIST(const ResultSample) samples;
+  // Null unless the record is the first of its recording.
+  const ResultRecording *recording;
+  ResultSeries history;
 } ResultRecord;
 
 typedef struct {
@@ -71,6 +84,9 @@ typedef struct {
   uint64_t count;
   // Innermost first.
   RESULT_LIST(const ResultPlace) path;
+  // It is of lost blocks, and so of its path as a whole. They have this many bytes.
+  bool is_of_blocks;
+  uint64_t bytes;
 } ResultFinding;
 
 // One event of a timeline. Its phase is that of the Trace Event Format.

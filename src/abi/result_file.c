@@ -96,6 +96,25 @@ static void put_lists(ResultWriter *writer, const ResultRecord *record) {
     put(writer, "]");
 }
 
+static void put_series(ResultWriter *writer, const char *key, ResultSeries series) {
+  if (!series.count)
+    return;
+  put_key(writer, key);
+  put_numbers(writer, series.items[0], series.items + 1, series.count - 1);
+}
+
+static void put_recording(ResultWriter *writer, const ResultRecording *recording) {
+  put(writer, ",\"" RESULT_RECORDING_KEY "\":{\"peak\":");
+  put_number(writer, recording->peak);
+  put_member(writer, "last", recording->last);
+  put_member(writer, "start_ns", recording->start_ns);
+  put_member(writer, "peak_ns", recording->peak_ns);
+  put_member(writer, "end_ns", recording->end_ns);
+  put_member(writer, "interval_ns", recording->interval_ns);
+  put_series(writer, "totals", recording->totals);
+  put(writer, "}");
+}
+
 static void take_record(Walk *walk, const ResultRecord *record) {
   ResultWriter *writer = walk->taker;
   begin_item(writer);
@@ -116,6 +135,9 @@ static void take_record(Walk *walk, const ResultRecord *record) {
   if (record->has_thread)
     put_member(writer, RESULT_THREAD_KEY, record->thread);
   put_lists(writer, record);
+  if (record->recording)
+    put_recording(writer, record->recording);
+  put_series(writer, RESULT_HISTORY_KEY, record->history);
   for (unsigned i = 0; record->present >> i; i++)
     if (record->present >> i & 1)
       put_member(writer, writer->keys[i], record->values[i]);
@@ -133,6 +155,8 @@ static void take_finding(Walk *walk, const ResultFinding *finding) {
   put_text_member(writer, "format", finding->format);
   put_text_member(writer, "message", finding->message);
   put_member(writer, "count", finding->count);
+  if (finding->is_of_blocks)
+    put_member(writer, "bytes", finding->bytes);
   put(writer, ",\"path\":[");
   for (size_t i = 0; i < finding->path.count; i++) {
     put(writer, i ? ",{" : "{");
@@ -149,6 +173,22 @@ static void take_thread(Walk *walk, uint32_t id, const char *name) {
   put_number(writer, id);
   put_text_member(writer, "name", name);
   put(writer, "}");
+}
+
+static void take_caution(Walk *walk, const char *text) {
+  ResultWriter *writer = walk->taker;
+  put(writer, writer->has_items ? "," : "");
+  writer->has_items = true;
+  put_string(writer, text);
+}
+
+static void put_cautions(ResultWriter *writer, Walk *walk, const StoreTool *tool) {
+  if (!tool->cautions)
+    return;
+  put(writer, ",\"" RESULT_CAUTIONS_KEY "\":[");
+  writer->has_items = false;
+  walk_cautions(walk, tool);
+  put(writer, "]");
 }
 
 static void put_findings(ResultWriter *writer, Walk *walk, const StoreTool *tool) {
@@ -207,6 +247,7 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
   walk->take_event = take_event;
   walk->take_finding = take_finding;
   walk->take_thread = take_thread;
+  walk->take_caution = take_caution;
   walk->taker = writer;
   ResultTotals totals = walk_records(walk, tool);
   put(writer, RESULT_RECORDS_END);
@@ -218,6 +259,7 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
     walk_losses(walk, tool);
     put(writer, "]");
   }
+  put_cautions(writer, walk, tool);
   put_origin(writer, walk);
   put(writer, "}\n");
   writer->flush(writer);

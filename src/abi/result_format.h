@@ -9,6 +9,8 @@ enum {
   RESULT_DEEPEST_PATH = 256,
   // In a line table, this column marks the instructions of the hooks that follow calls.
   RESULT_HOOK_COLUMN = 65535,
+  // The most moments that the history of a level has.
+  HISTORY_MOMENTS = 128,
 };
 
 // In the record of a line: a list of [branch, successor, count].
@@ -82,6 +84,12 @@ static inline const DropCauseTexts *drop_cause_texts(DropCause cause) {
 // come before their callees.
 #define RESULT_TIME_ORIGIN_KEY "time_origin"
 #define RESULT_SORTED_KEY "sorted"
+// For a tool with a level. The first record of each recording has the first of these, with the peak
+// and the totals over time. A record's own part of each total is in the second.
+#define RESULT_RECORDING_KEY "recording"
+#define RESULT_HISTORY_KEY "history"
+// Sentences that are to be shown with the numbers.
+#define RESULT_CAUTIONS_KEY "cautions"
 // In the records of GPU code.
 #define RESULT_KERNEL_KEY "kernel"
 #define RESULT_LAUNCHES_KEY "launches"

@@ -49,6 +49,7 @@ enum {
   ROW(SAMPLING_SIGNAL, AS_SIGNAL, "32", FOR_ALL, "", "The signal that takes samples: a number from 32 to 64, or URG, PROF, VTALRM, ALRM, USR1, USR2, WINCH or PWR. The C library keeps the default from programs.") \
   ROW(USE_PERF, AS_CHOICE, "auto", FOR_ALL, "auto, on, off", "Whether samples and hardware events may come from perf events: auto, on or off. With auto, not under a seccomp filter, which may kill for it.") \
   ROW(SYMBOLIZER, AS_TEXT, "", FOR_ALL, "", "The llvm-symbolizer that names the path of a finding in the log, if not that of the build; or off.") \
+  ROW(FIND_LOST, AS_FLAG, "on", FOR_ALL, "", "For heap: at exit, looks for the blocks that no pointer reaches. That reads all of the program's memory that is in use.") \
   ROW(ENABLE_CATEGORIES, AS_CATEGORIES, "", FOR_FRAMES, "", "For sample, profile and trace: these categories, separated by commas, are frames too. All but library are anyway.") \
   ROW(DISABLE_CATEGORIES, AS_CATEGORIES, "", FOR_TIMERS, "", "For sample, profile and trace: these categories are not frames. For time, that holds for openmp, kokkos and region.") \
   ROW(EVENTS, AS_TEXT, "", FOR_STACKS | FOR_SAMPLE | FOR_PROFILE, "", "For time, sample and profile: up to six of perf's events, such as cycles,page-faults. Each becomes a column.") \

@@ -25,6 +25,8 @@ enum {
   USES_STACK = 32,
   // A timer fills the second and third columns of such paths.
   SAMPLES_STACK = 64,
+  // It is told of each block that the process gets or frees.
+  WATCHES_ALLOCATIONS = 128,
 
   SAMPLES_TIME = SAMPLES_FRAMES | SAMPLES_STACK,
   HAS_TIME_COLUMNS = SAMPLES_TIME | TIMES_FRAMES,

@@ -130,7 +130,24 @@ typedef struct {
   uint64_t earlier_size, earlier_dropped;
   Ref earlier_findings;
   uint64_t dropped[DROP_CAUSE_COUNT];
+  Ref cautions, history;
+  // A bit for each column that is filled in only at the end, until then.
+  uint16_t unknown_columns;
 } StoreTool;
+
+typedef struct {
+  Ref next, text;
+} StoreCaution;
+
+// How a tool's level has gone. Moment N is N intervals after the store's origin; when they run out,
+// every other one goes, and the interval doubles. A shared store has only the peak.
+typedef struct {
+  uint64_t peak, peak_ticks, interval_ticks;
+  // The total when the clock was last read.
+  uint64_t last, last_ticks;
+  uint32_t count, unused;
+  uint64_t totals[HISTORY_MOMENTS];
+} StoreHistory;
 
 // The counters of one module, and the entry with their count table.
 typedef struct {
@@ -169,7 +186,13 @@ enum { ROW_FAN_OUT = 4, NO_CALLER = -1 };
 
 // A call path, or a site that was not known when the program was rewritten.
 typedef struct {
-  Ref place, label;
+  Ref place;
+  union {
+    // Of a site.
+    Ref label;
+    // Of a path: its part of the level, at each of HISTORY_MOMENTS.
+    Ref history;
+  };
   // Positions in the list. The first row is the root of all paths, and a site has NO_CALLER.
   int32_t index, caller;
   union {
@@ -219,7 +242,9 @@ typedef struct {
 
 typedef struct {
   Ref next, place, format, message;
-  uint32_t depth, unused;
+  uint32_t depth;
+  // For a finding of lost blocks: the sum of their sizes, in 64 bits.
+  Ref bytes;
   uint64_t count;
   // The places of the open calls, innermost first.
   Ref path[];

@@ -1,6 +1,7 @@
 #include "abi/walk.h"
 
 #include "abi/categories.h"
+#include "abi/clock.h"
 
 const void *walk_look_up(Walk *walk, Ref ref, uint64_t size) {
   // No walk over an intact store takes nearly this many steps for each of its bytes.
@@ -77,6 +78,12 @@ const StoreChunk *walk_chunk(Walk *walk, Ref ref, size_t item_size, uint32_t *co
   return chunk ? walk_look_up(walk, ref, sizeof *chunk + (uint64_t)*count * item_size) : NULL;
 }
 
+uint64_t walk_instant_ns(const Walk *walk, uint64_t ticks) {
+  const StoreHeader *header = store_header(walk->store);
+  uint64_t elapsed = ticks > header->origin_ticks ? ticks - header->origin_ticks : 0;
+  return header->origin_ns + clock_scale(elapsed, header->tick_length);
+}
+
 uint64_t walk_end_of(const Walk *walk, const StoreTrack *track, uint64_t last) {
   uint64_t end = walk->now > track->end_ticks ? walk->now : track->end_ticks;
   end = end < track->limit_ticks ? end : track->limit_ticks;
@@ -100,5 +107,7 @@ void walk_give_record(Walk *walk, const ToolShape *shape, ResultRecord *record, 
       values[i] = merging == MERGE_MOST ? values[i] - 1 : ~values[i];
   }
   record->values = values;
+  record->recording = walk->recording;
+  walk->recording = NULL;
   walk->take_record(walk, record);
 }

@@ -21,7 +21,11 @@ typedef struct Walk {
   void (*take_event)(struct Walk *walk, const ResultEvent *event);
   void (*take_finding)(struct Walk *walk, const ResultFinding *finding);
   void (*take_thread)(struct Walk *walk, uint32_t id, const char *name);
+  void (*take_caution)(struct Walk *walk, const char *text);
   void *taker;
+  // Of the tool that is being walked: its recording, if the next record is the first.
+  const ResultRecording *recording;
+  uint32_t moment_count;
 
   // Set if a part was left out, since it is damaged or there was no memory to work on it.
   bool is_incomplete;
@@ -42,6 +46,8 @@ ResultPlace walk_place(Walk *walk, Ref ref);
 uint32_t walk_thread_id(Walk *walk, Ref ref);
 // Gives the number of items that can be read, which a running thread may raise meanwhile.
 const StoreChunk *walk_chunk(Walk *walk, Ref ref, size_t item_size, uint32_t *count);
+// On CLOCK_MONOTONIC.
+uint64_t walk_instant_ns(const Walk *walk, uint64_t ticks);
 // Until when the track's open calls are known to have run, if its last event was at `last`.
 uint64_t walk_end_of(const Walk *walk, const StoreTrack *track, uint64_t last);
 // Notes that the walk is incomplete if there is no memory.

@@ -1,13 +1,6 @@
 #include "abi/walk_events.h"
 
 #include "abi/categories.h"
-#include "abi/clock.h"
-
-static uint64_t instant_ns(const Walk *walk, uint64_t ticks) {
-  const StoreHeader *header = store_header(walk->store);
-  uint64_t elapsed = ticks > header->origin_ticks ? ticks - header->origin_ticks : 0;
-  return header->origin_ns + clock_scale(elapsed, header->tick_length);
-}
 
 void walk_stored_event(Walk *walk, uint32_t pid, StoreEvent event) {
   // A ring may be overwriting it just now.
@@ -16,11 +9,11 @@ void walk_stored_event(Walk *walk, uint32_t pid, StoreEvent event) {
   // A stream has no end of events, and following these links cannot go round in circles.
   uint64_t steps = walk->steps;
   const StorePlace *place = walk_stored_place(walk, event.place);
-  walk->take_event(walk,
-                   &(ResultEvent){place->kind == PLACE_OF_METER ? EVENT_VALUE : EVENT_CALL,
-                                  walk_text(walk, place->function), category_name(place->kind), pid,
-                                  event.tid, instant_ns(walk, event.start),
-                                  instant_ns(walk, event.end), event.amount, event.is_continued});
+  walk->take_event(
+      walk, &(ResultEvent){place->kind == PLACE_OF_METER ? EVENT_VALUE : EVENT_CALL,
+                           walk_text(walk, place->function), category_name(place->kind), pid,
+                           event.tid, walk_instant_ns(walk, event.start),
+                           walk_instant_ns(walk, event.end), event.amount, event.is_continued});
   walk->steps = steps + 1;
 }
 
@@ -48,11 +41,11 @@ void walk_timeline(Walk *walk, const StoreTrack *track) {
 static void walk_loss(Walk *walk, const StoreTrack *track) {
   uint64_t end = walk_end_of(walk, track, track->last_ticks);
   if (track->lost_until && track->lost_tid)
-    walk->take_event(
-        walk, &(ResultEvent){
-                  EVENT_LOSS, RESULT_LOSS, "", track->pid, track->lost_tid,
-                  instant_ns(walk, track->lost_from),
-                  .end_ns = instant_ns(walk, track->lost_until < end ? track->lost_until : end)});
+    walk->take_event(walk,
+                     &(ResultEvent){EVENT_LOSS, RESULT_LOSS, "", track->pid, track->lost_tid,
+                                    walk_instant_ns(walk, track->lost_from),
+                                    .end_ns = walk_instant_ns(
+                                        walk, track->lost_until < end ? track->lost_until : end)});
 }
 
 void walk_losses(Walk *walk, const StoreTool *tool) {

@@ -96,7 +96,9 @@ static void give_row(const Tree *tree, const Node *node, uint32_t depth) {
   for (unsigned i = 0; i < tree->shape->column_count; i++) {
     values[i] = node->row->columns[i];
     // Such a tool counts calls by site and time by path, so a 0 in the other would be wrong.
-    shown |= (uint32_t)(values[i] || !shape_has(tree->shape, SAMPLES_STACK)) << i;
+    bool is_zero_known =
+        !shape_has(tree->shape, SAMPLES_STACK) && !(tree->tool->unknown_columns >> i & 1);
+    shown |= (uint32_t)(values[i] || is_zero_known) << i;
   }
   if (depth && shape_has(tree->shape, HAS_TIME_COLUMNS)) {
     values[INCLUSIVE_COLUMN] = node->inclusive;
@@ -104,10 +106,15 @@ static void give_row(const Tree *tree, const Node *node, uint32_t depth) {
     shown |= 1U << INCLUSIVE_COLUMN | 1U << SELF_COLUMN;
   }
   ResultRecord record = {walk_place(walk, node->row->place), depth,
-                         walk_text(walk, node->row->label), .kernel = "",
+                         walk_text(walk, depth ? 0 : node->row->label), .kernel = "",
                          .has_thread = depth <= 1 && tree->track->thread};
   record.thread = record.has_thread ? walk_thread_id(walk, tree->track->thread) : 0;
   record.place.is_line &= depth != 0;
+  if (depth && walk->moment_count) {
+    record.history.items =
+        walk_look_up(walk, node->row->history, walk->moment_count * sizeof(uint64_t));
+    record.history.count = record.history.items ? walk->moment_count : 0;
+  }
   if (node == tree->nodes)
     record.place.function = RESULT_UNKNOWN;
   ResultSample *samples = list_samples(tree, node, &record);

@@ -1,5 +1,6 @@
 #include "abi/walk_tool.h"
 
+#include "abi/clock.h"
 #include "abi/walk_counts.h"
 #include "abi/walk_paths.h"
 
@@ -25,6 +26,19 @@ static void walk_track(Walk *walk, const StoreTool *tool, const StoreTrack *trac
   totals->has_folded_paths |= track->has_folded_paths != 0;
 }
 
+static ResultRecording recording_of(const Walk *walk, const StoreHistory *history) {
+  uint32_t count = __atomic_load_n(&history->count, __ATOMIC_ACQUIRE);
+  uint64_t start_ns = walk_instant_ns(walk, 0);
+  return (ResultRecording){
+      history->peak,
+      history->last,
+      start_ns,
+      walk_instant_ns(walk, history->peak_ticks),
+      walk_instant_ns(walk, history->last_ticks),
+      clock_scale(history->interval_ticks, store_header(walk->store)->tick_length),
+      {history->totals, count <= HISTORY_MOMENTS ? count : 0}};
+}
+
 ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
   const StoreHeader *header = store_header(walk->store);
   const ToolShape *shape = intact_shape(walk, tool);
@@ -34,11 +48,16 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
   bool has_windows = shape_has(shape, MEASURES_TIME);
   if (has_windows && header->awaits_attach && header->saved_window == header->window)
     return totals;
+  const StoreHistory *history = walk_look_up(walk, tool->history, sizeof *history);
+  ResultRecording recording = history ? recording_of(walk, history) : (ResultRecording){0};
+  walk->recording = history ? &recording : NULL;
+  walk->moment_count = (uint32_t)recording.totals.count;
   WALK_LIST (StoreTrack, track, walk, tool->tracks)
     if (!has_windows || track->window == header->window)
       walk_track(walk, tool, track, &totals);
   WALK_LIST (StoreModule, module, walk, shape->column_count ? header->tables : 0)
     walk_counts(walk, shape, module);
+  walk->recording = NULL;
   return totals;
 }
 
@@ -48,11 +67,14 @@ static void walk_finding(Walk *walk, const StoreFinding *finding) {
     return;
   for (uint32_t i = 0; i < finding->depth; i++)
     path[i] = walk_place(walk, finding->path[i]);
+  const uint64_t *bytes = walk_look_up(walk, finding->bytes, sizeof *bytes);
   walk->take_finding(walk, &(ResultFinding){walk_place(walk, finding->place),
                                             walk_text(walk, finding->format),
                                             walk_text(walk, finding->message),
                                             finding->count,
-                                            {path, finding->depth}});
+                                            {path, finding->depth},
+                                            bytes != NULL,
+                                            bytes ? *bytes : 0});
   walk->release(walk, path);
 }
 
@@ -63,6 +85,11 @@ void walk_findings(Walk *walk, const StoreTool *tool) {
       walk_finding(walk, finding);
     ref = finding->next;
   }
+}
+
+void walk_cautions(Walk *walk, const StoreTool *tool) {
+  WALK_LIST (StoreCaution, caution, walk, tool->cautions)
+    walk->take_caution(walk, walk_text(walk, caution->text));
 }
 
 void walk_threads(Walk *walk) {

@@ -11,6 +11,8 @@
 #define CARGO_OPTIONS "__INSTRUMENTOR_CARGO_OPTIONS"
 // Changes with the options and their files. Cargo rebuilds a crate that was built with another.
 #define CARGO_DIGEST "__INSTRUMENTOR_CARGO_DIGEST"
+// Set if a tool watches allocations.
+#define CARGO_WATCHES "__INSTRUMENTOR_CARGO_WATCHES"
 // For one crate: the real linker; the level of optimisation; and, if set, that it runs during the
 // build.
 #define CARGO_LINKER "__INSTRUMENTOR_CARGO_LINKER"

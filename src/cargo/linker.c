@@ -1,6 +1,7 @@
 #include "cargo/cargo.h"
 
 #include "ir/module.h"
+#include "link/allocators.h"
 #include "support/archive.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -104,6 +105,21 @@ int cargo_finish_library(const char *path) {
   return STATUS_DONE;
 }
 
+// Null if none of the objects is bitcode.
+static char *triple_of_objects(const Strings *words) {
+  char *triple = NULL;
+  FOR_EACH (word, words)
+    if (!triple && **word != '-' && string_ends_with(*word, ".o")) {
+      Text contents = file_read(*word);
+      Members members = archive_members(&contents);
+      if (members.count && member_is_bitcode(members.items))
+        triple = ir_bitcode_triple(contents.data, contents.length);
+      vector_finish(&members);
+      text_finish(&contents);
+    }
+  return triple;
+}
+
 int cargo_run_linker(const Strings *words) {
   Strings given = response_files_expand(words), command = {0};
   strings_add(&command, variable_or(CARGO_LINKER, "cc"));
@@ -112,7 +128,11 @@ int cargo_run_linker(const Strings *words) {
       vector_push(&command, machine_code_of(*word));
     else if (!string_starts_with(*word, "-Wl,-plugin-opt"))
       strings_add(&command, *word);
-  int status = process_run(&command, NULL);
+  char *triple =
+      getenv(CARGO_WATCHES) && !getenv(CARGO_IS_PLAIN) ? triple_of_objects(&given) : NULL;
+  int status = triple ? allocators_link(&(LinkCommand){&command, true, triple})
+                      : process_run(&command, NULL);
+  free(triple);
   strings_finish(&command);
   strings_finish(&given);
   return status;

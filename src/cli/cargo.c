@@ -5,6 +5,7 @@
 #include "cargo/options.h"
 #include "link/declarations.h"
 #include "recipe/luggage.h"
+#include "recipe/parts.h"
 #include "support/file.h"
 #include "support/guard.h"
 #include "support/installation.h"
@@ -34,6 +35,8 @@ static void pass_options_on(const Arguments *arguments) {
   setenv(CARGO_OPTIONS, text_string(&passed), true);
   Recipe recipe = recipe_from_arguments(arguments);
   recipe_read(&recipe);
+  if (recipe_needs(&recipe, BUILD_HOST_TRIPLE, false).services & WATCHES_ALLOCATIONS)
+    setenv(CARGO_WATCHES, "1", true);
   luggage_pack(&passed, &recipe, BUILD_HOST_TRIPLE, "");
   char *core = installation_runtime_file("core-host.elf");
   char *digest =

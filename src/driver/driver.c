@@ -6,6 +6,7 @@
 #include "driver/gpu.h"
 #include "driver/preprocessed.h"
 #include "ir/compat.h"
+#include "link/allocators.h"
 #include "recipe/files.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -104,13 +105,15 @@ static int link_only(const Driver *driver, const JobList *list, const Job *link)
   return status;
 }
 
-static int run_plain_job(const Driver *driver, const JobList *list, Job *job) {
+static int run_plain_job(const Driver *driver, const JobList *list, Job *job, Needs needs) {
   if (!job_is_elf_link(job))
     return process_run(job, NULL);
   Strings exports = exports_for_link(driver->recipe, list->triple, job);
   strings_add_all(job, &exports);
   strings_finish(&exports);
-  int status = process_run(job, NULL);
+  int status = needs.services & WATCHES_ALLOCATIONS
+                   ? allocators_link(&(LinkCommand){job, .triple = list->triple})
+                   : process_run(job, NULL);
   if (status)
     diagnose(SEVERITY_ERROR, "linker command failed with exit code %d", status);
   return status;
@@ -149,7 +152,7 @@ static int run_jobs(const Driver *driver, const JobList *list) {
         job_print(job);
       status = job_codegen_action(job)
                    ? compilation_run(driver->recipe, needs, job, is_offloaded ? &offload : NULL)
-                   : run_plain_job(driver, list, job);
+                   : run_plain_job(driver, list, job, needs);
       if (status && output)
         discard(output);
     }
@@ -193,7 +196,8 @@ static int drive(const Driver *driver) {
   if (compiles || link)
     recipe_read(driver->recipe);
   int status;
-  if (compiles) {
+  if (compiles ||
+      (link && recipe_needs(driver->recipe, list.triple, false).services & WATCHES_ALLOCATIONS)) {
     gpu_refuse_unsupported(&list, driver->recipe);
     if (strings_contain(driver->arguments, "-v"))
       fputs(text_string(&list.banner), stderr);

@@ -119,8 +119,7 @@ static Values take_list(LLVMModuleRef module, const char *name) {
   return entries;
 }
 
-void globals_keep(const LLVMValueRef *globals, size_t count) {
-  static const char name[] = "llvm.compiler.used";
+static void add_to_used(const char *name, const LLVMValueRef *globals, size_t count) {
   LLVMModuleRef module = LLVMGetGlobalParent(*globals);
   Values kept = take_list(module, name);
   LLVMTypeRef type = kept.count ? LLVMTypeOf(kept.items[0])
@@ -128,6 +127,14 @@ void globals_keep(const LLVMValueRef *globals, size_t count) {
   for (size_t i = 0; i < count; i++)
     vector_push(&kept, LLVMConstPointerCast(globals[i], type));
   LLVMSetSection(add_list(module, name, &kept), "llvm.metadata");
+}
+
+void globals_keep(const LLVMValueRef *globals, size_t count) {
+  add_to_used("llvm.compiler.used", globals, count);
+}
+
+void global_keep_in_link(LLVMValueRef global) {
+  add_to_used("llvm.used", &global, 1);
 }
 
 LLVMValueRef variable_add_private(LLVMModuleRef module, LLVMValueRef initializer,

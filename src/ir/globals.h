@@ -29,6 +29,8 @@ void global_make_mergeable(const Target *target, LLVMValueRef global, LLVMLinkag
 LLVMValueRef variable_make_preemptible(LLVMValueRef variable);
 // Keeps optimisation from removing or internalising the symbols.
 void globals_keep(const LLVMValueRef *globals, size_t count);
+// The linker keeps it too.
+void global_keep_in_link(LLVMValueRef global);
 // An unnamed private variable in the target's address space for globals.
 LLVMValueRef variable_add_private(LLVMModuleRef module, LLVMValueRef initializer, bool is_constant);
 // An unnamed internal function that does not unwind, with an empty entry block.

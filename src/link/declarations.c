@@ -62,6 +62,16 @@ static unsigned services_named(const char *kind) {
          (string_equals(kind, "timed") ? TIMES_FRAMES : SAMPLES_FRAMES);
 }
 
+static void read_level(Declarations *declarations, const char *words) {
+  char **const parts[] = {&declarations->level, &declarations->peak};
+  FOR_EACH_IN_ARRAY (part, parts) {
+    size_t length = strcspn(words, " ");
+    **part = string_copy_bytes(words, length);
+    words += length + (words[length] == ' ');
+  }
+  declarations->level_name = string_copy(words);
+}
+
 static void read_declaration(Declarations *declarations, const char *path, const char *what,
                              LLVMValueRef variable) {
   if (string_equals(what, "tool")) {
@@ -76,6 +86,10 @@ static void read_declaration(Declarations *declarations, const char *path, const
     declarations->label = string_copy(string_of(path, variable));
   } else if (string_equals(what, "coverage")) {
     declarations->coverage = string_copy(string_of(path, variable));
+  } else if (string_equals(what, "level")) {
+    read_level(declarations, string_of(path, variable));
+  } else if (string_equals(what, "lost")) {
+    declarations->lost = string_copy(string_of(path, variable));
   } else if (string_equals(what, "calls")) {
     declarations->services = services_named(string_of(path, variable));
   } else if (string_equals(what, "thread_state")) {
@@ -135,11 +149,29 @@ static void check_key(const Declarations *declarations, const char *path, const 
       string_is_one_of(
           key, "function file line depth base process rank thread kernel launches by_thread "
                "category at_line sampled_at bytes_sent short_name spread") ||
+      (declarations->level && string_is_one_of(key, "recording history callers")) ||
       (declarations->coverage &&
        string_is_one_of(key, "lines lines_run branches branches_taken branch_counts")))
     fatal("%s: '%s' cannot name a column or a label\nUse letters, digits and underscores, and no "
           "key that results have already.",
           path, key);
+}
+
+static void check_level(const Declarations *declarations, const char *path) {
+  check_column(declarations, path, "INSTRUMENTOR_LEVEL", declarations->level);
+  check_column(declarations, path, "INSTRUMENTOR_LEVEL", declarations->peak);
+  check_column(declarations, path, "INSTRUMENTOR_ON_LOST", declarations->lost);
+  if (declarations->level && string_equals(declarations->level, declarations->peak))
+    fatal("%s: INSTRUMENTOR_LEVEL: '%s' cannot be its own peak\nGive the peak another column.",
+          path, declarations->level);
+  if ((declarations->level || declarations->services & WATCHES_ALLOCATIONS) &&
+      (declarations->services & MEASURES_TIME || declarations->coverage))
+    fatal("%s: a tool that measures time or coverage cannot have a level or watch allocations\n"
+          "Do that in a second tool beside it.",
+          path);
+  if (declarations->level && !declarations->counts_at_paths)
+    fatal("%s: INSTRUMENTOR_LEVEL: nothing changes '%s'\nUse instrumentor_count_at for it.", path,
+          declarations->level);
 }
 
 static void check_tool(const Declarations *declarations, const char *path) {
@@ -171,6 +203,7 @@ static void check_tool(const Declarations *declarations, const char *path) {
   FOR_EACH (unit, &declarations->units)
     check_column(declarations, path, "INSTRUMENTOR_UNIT", unit->name);
   check_column(declarations, path, "INSTRUMENTOR_COVERAGE", declarations->coverage);
+  check_level(declarations, path);
   FOR_EACH (merging, &declarations->mergings)
     check_column(declarations, path, "INSTRUMENTOR_LEAST or _MOST", merging->name);
   FOR_EACH (mean, &declarations->means) {
@@ -221,8 +254,9 @@ static void check_linkage_of_hooks(const Runtime *runtime) {
 Declarations declarations_take(Runtime *runtime) {
   static const char *const callback_names[CALLBACK_COUNT] = {
       DECLARATION_PREFIX "on_process_start", DECLARATION_PREFIX "on_process_end",
-      DECLARATION_PREFIX "on_thread_start", DECLARATION_PREFIX "on_thread_end",
-      DECLARATION_PREFIX "on_sample"};
+      DECLARATION_PREFIX "on_thread_start",  DECLARATION_PREFIX "on_thread_end",
+      DECLARATION_PREFIX "on_sample",        DECLARATION_PREFIX "on_allocate",
+      DECLARATION_PREFIX "on_free",          DECLARATION_PREFIX "on_lost"};
   const char *path = runtime_path(runtime);
   Declarations declarations = {0};
   FOR_EACH_GLOBAL (variable, runtime->module) {
@@ -245,6 +279,9 @@ Declarations declarations_take(Runtime *runtime) {
   if (declarations.counts_at_paths || uses(runtime->module, CORE_PREFIX "path_here") ||
       uses(runtime->module, CORE_PREFIX "finding"))
     declarations.services |= USES_STACK;
+  if (declarations.callbacks[ON_ALLOCATE] || declarations.callbacks[ON_FREE] ||
+      declarations.callbacks[ON_LOST])
+    declarations.services |= WATCHES_ALLOCATIONS | USES_STACK;
   if (declarations.has_experiments)
     add_experiment_columns(&declarations, path);
   if (declarations.name)
@@ -270,6 +307,10 @@ void declarations_finish(Declarations *declarations) {
   free(declarations->name);
   free(declarations->label);
   free(declarations->coverage);
+  free(declarations->level);
+  free(declarations->peak);
+  free(declarations->level_name);
+  free(declarations->lost);
   strings_finish(&declarations->columns);
   strings_finish(&declarations->weight);
   finish_list(&declarations->options);

@@ -32,6 +32,8 @@ typedef struct {
   char *name;
   Strings columns, weight;
   char *label, *coverage;
+  // The columns of INSTRUMENTOR_LEVEL and its name, and that of INSTRUMENTOR_ON_LOST; or null.
+  char *level, *peak, *level_name, *lost;
   // As in ToolShape.
   unsigned services;
   // It adds to paths from the stack.
@@ -40,6 +42,8 @@ typedef struct {
   Stage stage;
   DeclaredList options, filters, units, mergings, means;
   bool has_experiments;
+  // As in KitTool. Only its configs can say.
+  bool has_hooks;
   VECTOR(DeclaredSetting) settings;
   // In the runtime's module.
   LLVMValueRef callbacks[CALLBACK_COUNT];

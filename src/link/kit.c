@@ -1,5 +1,6 @@
 #include "link/kit.h"
 
+#include "abi/allocators.h"
 #include "ir/attributes.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
@@ -127,6 +128,21 @@ static LLVMValueRef add_symbolizer_path(LLVMModuleRef module) {
   return added;
 }
 
+// Its position plus 1, or 0 for null.
+static LLVMValueRef column_number(LLVMModuleRef module, const Declarations *tool, const char *key) {
+  size_t number = key ? tool->columns.count : 0;
+  while (number && !string_equals(tool->columns.items[number - 1], key))
+    number--;
+  return word(module, number);
+}
+
+static void list_for_early_start(LLVMValueRef tool, const char *suffix) {
+  LLVMValueRef entry =
+      define_hidden(LLVMGetGlobalParent(tool), DEFAULT_PREFIX "early", suffix, tool);
+  LLVMSetSection(entry, KIT_EARLY_SECTION);
+  global_keep_in_link(entry);
+}
+
 void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char *suffix) {
   LLVMValueRef guard = LLVMGetNamedGlobal(runtime, THIS_GUARD);
   if (guard) {
@@ -151,19 +167,29 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
       or_null(runtime, tool->callbacks[ON_THREAD_START]),
       or_null(runtime, tool->callbacks[ON_THREAD_END]),
       or_null(runtime, tool->callbacks[ON_SAMPLE]),
+      or_null(runtime, tool->callbacks[ON_ALLOCATE]),
+      or_null(runtime, tool->callbacks[ON_FREE]),
+      or_null(runtime, tool->callbacks[ON_LOST]),
       or_null(runtime, add_settings(runtime, tool)),
       users,
       define_hidden(runtime, DEFAULT_PREFIX "handle", suffix, or_null(runtime, NULL)),
       or_null(runtime, reads_stack ? unwindable_bound(runtime, "start") : NULL),
       or_null(runtime, reads_stack ? unwindable_bound(runtime, "stop") : NULL),
       or_null(runtime, reads_stack ? add_symbolizer_path(runtime) : NULL),
+      column_number(runtime, tool, tool->level),
+      column_number(runtime, tool, tool->peak),
+      column_number(runtime, tool, tool->lost),
+      word(runtime, tool->has_hooks),
   };
   _Static_assert(sizeof members / sizeof *members == sizeof(KitTool) / sizeof(void *),
                  "KitTool has changed");
   text_finish(&shape);
   LLVMValueRef value =
       LLVMConstStructInContext(LLVMGetModuleContext(runtime), members, COUNT_OF(members), false);
-  LLVMSetGlobalConstant(define_hidden(runtime, THIS_TOOL, suffix, value), true);
+  LLVMValueRef variable = define_hidden(runtime, THIS_TOOL, suffix, value);
+  LLVMSetGlobalConstant(variable, true);
+  if (tool->services & WATCHES_ALLOCATIONS)
+    list_for_early_start(variable, suffix);
   LLVMSetThreadLocal(define_hidden(runtime, THIS_THREAD, suffix, word(runtime, 0)), true);
 }
 

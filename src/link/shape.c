@@ -48,6 +48,15 @@ static void write_derived_column(JsonWriter *json, const char *key, const char *
   json_close(json, '}');
 }
 
+static void write_part_in_level(JsonWriter *json, const Declarations *tool, const char *key) {
+  if (tool->level && string_equals(key, tool->level))
+    json_write_string(json, "level", tool->level_name);
+  if (tool->peak && string_equals(key, tool->peak))
+    json_write_boolean(json, "peak", true);
+  if (tool->lost && string_equals(key, tool->lost))
+    json_write_boolean(json, "lost", true);
+}
+
 static void write_columns(JsonWriter *json, const Declarations *tool) {
   json_open(json, "columns", '[');
   for (size_t i = 0; i < column_count(tool); i++) {
@@ -63,6 +72,7 @@ static void write_columns(JsonWriter *json, const Declarations *tool) {
       json_write_boolean(json, "optional", true);
     if (merging_of(tool, i))
       json_write_string(json, "merge", merging_of(tool, i));
+    write_part_in_level(json, tool, column_key(tool, i));
     json_close(json, '}');
   }
   FOR_EACH (mean, &tool->means)

@@ -107,6 +107,25 @@ char *shipped_bitcode_path(const char *name, LLVMModuleRef program) {
   return path;
 }
 
+// An object without the marks of branch protection would cost the whole program those.
+char *shipped_early_path(LLVMModuleRef program, const Strings *definitions) {
+  Target target = target_of(program);
+  char *folder = source_folder(), *source = path_join(folder, "companions/early.c");
+  Strings command = start_command(program, folder);
+  strings_add_words(&command,
+                    "-c -ffreestanding -fno-stack-protector -fasynchronous-unwind-tables");
+  strings_add_words(&command, target_is_x86(&target) ? "-fcf-protection=full"
+                              : target.processor == PROCESSOR_AARCH64
+                                  ? "-mbranch-protection=standard"
+                                  : "");
+  strings_add_all(&command, definitions);
+  strings_add(&command, source);
+  char *path = build(&command, source, "early", program);
+  free(source);
+  free(folder);
+  return path;
+}
+
 char *shipped_core_path(LLVMModuleRef program) {
   Target target = target_of(program);
   char *host = prebuilt_path("core", "host", "elf");

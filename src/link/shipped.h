@@ -8,5 +8,7 @@
 // The caller frees these.
 char *shipped_bitcode_path(const char *name, LLVMModuleRef program);
 char *shipped_core_path(LLVMModuleRef program);
+// An object file of rt/companions/early.c, compiled with these -D options.
+char *shipped_early_path(LLVMModuleRef program, const Strings *definitions);
 
 #endif

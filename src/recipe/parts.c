@@ -314,6 +314,10 @@ static void keep_apart(Preparation *preparation) {
     if (!part->runtime.module)
       continue;
     kit_rename_mentions(part->runtime.module, part->tool_suffix ? part->tool_suffix : part->suffix);
+    part->declared.has_hooks =
+        !(part->declared.services & WATCHES_ALLOCATIONS) || part->declared.services & USES_FRAMES;
+    FOR_EACH (config, &part->configs)
+      part->declared.has_hooks |= config_has_hooks(*config);
     bool is_on_host = !target_of(part->runtime.module).is_gpu;
     kit_define_tool(part->runtime.module,
                     part->declared.name && is_on_host ? &part->declared : NULL, part->suffix);

@@ -74,3 +74,10 @@ void json_write_verbatim(JsonWriter *writer, const char *key, const char *value)
   begin_member(writer, key);
   text_append(writer->out, value);
 }
+
+void json_write_counts(JsonWriter *writer, const char *key, const uint64_t *values, size_t count) {
+  json_open(writer, key, '[');
+  for (size_t i = 0; i < count; i++)
+    json_write_count(writer, NULL, values[i]);
+  json_close(writer, ']');
+}

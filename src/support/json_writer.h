@@ -21,6 +21,7 @@ void json_write_string(JsonWriter *writer, const char *key, const char *value);
 void json_write_integer(JsonWriter *writer, const char *key, int64_t value);
 void json_write_count(JsonWriter *writer, const char *key, uint64_t value);
 // To three decimals.
+void json_write_counts(JsonWriter *writer, const char *key, const uint64_t *values, size_t count);
 void json_write_real(JsonWriter *writer, const char *key, double value);
 void json_write_boolean(JsonWriter *writer, const char *key, bool value);
 // `value` is JSON already.

@@ -1,7 +1,7 @@
 """holds.py CLAIM... [-- REPORT-ARGUMENT...]
 
 Fails unless each claim, a Python expression, is true of the JSON of `instrumentor report`. It may use
-`report`; `row(TABLE, KEY=VALUE...)`, the one such row; `rows(...)`, all of them; and `paths`, which
+`report`; `total(KEY)`, the sum over the functions; `row(TABLE, KEY=VALUE...)`, the one such row; `rows(...)`, all of them; and `paths`, which
 maps "main;work" to the record of that call path. Keys are attributes, and `ms` is a millisecond.
 """
 
@@ -30,6 +30,10 @@ def row(table: str, **wanted: Any) -> Any:
     return found[0]
 
 
+def total(key: str) -> int:
+    return sum(getattr(each, key, 0) for each in rows("functions"))
+
+
 paths: dict[str, Any] = {}
 path: list[str] = []
 for record in getattr(report, "records", []):
@@ -39,5 +43,5 @@ for record in getattr(report, "records", []):
 
 for claim in words[:split]:
     consulted.clear()
-    if not eval(claim, {"report": report, "row": row, "rows": rows, "paths": paths, "ms": 10**6}):
+    if not eval(claim, {"report": report, "row": row, "rows": rows, "total": total, "paths": paths, "ms": 10**6}):
         sys.exit(f"false: {claim}\n{consulted or paths or report}")

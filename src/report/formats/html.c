@@ -5,8 +5,12 @@
 #include "report/formats/json_rows.h"
 #include "report/formats/sources.h"
 #include "report/passes/curves.h"
+#include "report/passes/growth.h"
 #include "report/passes/summary.h"
 #include "report/passes/tree.h"
+
+// Each has a colour on the page.
+enum { MOST_SERIES = 7 };
 
 typedef struct {
   JsonWriter json;
@@ -25,8 +29,9 @@ static void write_sentences(JsonWriter *json, const char *key, Strings sentences
   strings_finish(&sentences);
 }
 
+// `wholes` may be null.
 static void write_metrics(JsonWriter *json, const char *key, const Layout *layout,
-                          MetricSet metrics) {
+                          MetricSet metrics, const uint64_t *wholes) {
   json_open(json, key, '[');
   for (unsigned i = 0; i < layout->metrics.count; i++)
     if (metrics >> i & 1) {
@@ -34,6 +39,8 @@ static void write_metrics(JsonWriter *json, const char *key, const Layout *layou
       json_write_string(json, "key", layout->metrics.items[i].key);
       json_write_string(json, "heading", layout->metrics.items[i].heading);
       json_write_string(json, "type", layout->metrics.items[i].is_time ? "time" : "count");
+      if (wholes)
+        json_write_count(json, "whole", wholes[i]);
       json_close(json, '}');
     }
   json_close(json, ']');
@@ -42,7 +49,6 @@ static void write_metrics(JsonWriter *json, const char *key, const Layout *layou
 // The heaviest rows, with the weight that each unit has in them; and last, its weight in all
 // others.
 static void write_chart(JsonWriter *json, Names *names, const Table *table) {
-  enum { MOST_SERIES = 7 };
   size_t count = table->set.rows.count < MOST_SERIES ? table->set.rows.count : MOST_SERIES;
   uint64_t (*weights)[MOST_SERIES + 1] = allocate(table->units.count, sizeof *weights);
   for (size_t i = 0; i < table->set.rows.count; i++) {
@@ -84,8 +90,12 @@ static void write_tables(JsonWriter *json, const Results *results, Names *names)
     json_write_string(json, "title", plan->title);
     json_write_string(json, "owner",
                       table.parts & PART_OWNER ? division_name(results->request->division) : NULL);
-    json_write_string(json, "label", table.parts & PART_LABEL ? results->layout.label : NULL);
-    write_metrics(json, "metrics", &results->layout, table.metrics);
+    json_write_string(json, "label",
+                      table.parts & PART_CALLERS ? "callers"
+                      : table.parts & PART_LABEL ? results->layout.label
+                                                 : NULL);
+    write_metrics(json, "weight", &results->layout, table.weight, results->wholes);
+    write_metrics(json, "metrics", &results->layout, table.metrics, NULL);
     json_write_table(json, "rows", results, names, &table);
     json_close(json, '}');
     if (!charted.units.count && table.units.count && table.parts & PART_FUNCTION)
@@ -134,16 +144,52 @@ static void write_nodes(FlameWriter *writer, const Node *parent, unsigned depth)
   }
 }
 
-static void write_flame(JsonWriter *json, const Results *results) {
+static void write_flame(JsonWriter *json, const Results *results, MetricSet weight) {
   FlameWriter writer = {.json = json};
-  tree_init(&writer.tree, results, TREE_OF_FUNCTIONS);
+  tree_init_by(&writer.tree, results, TREE_OF_FUNCTIONS, weight);
+  json_open(json, NULL, '{');
+  write_metrics(json, "weight", &results->layout, weight, results->wholes);
   json_open(json, "nodes", '[');
   if (!results->layout.has_experiments)
     write_nodes(&writer, writer.tree.root, 1);
   json_close(json, ']');
   write_sentences(json, "labels", writer.labels);
+  json_close(json, '}');
   string_map_finish(&writer.positions);
   tree_finish(&writer.tree);
+}
+
+// The weight's comes first. A tool with a level has one for each of its other columns too.
+static void write_flames(JsonWriter *json, const Results *results) {
+  const Layout *layout = &results->layout;
+  json_open(json, "flames", '[');
+  write_flame(json, results, layout->weight);
+  for (unsigned i = 0; layout->level && i < layout->metrics.count; i++)
+    if (layout->weight != 1U << i && results->wholes[i] && !layout->metrics.items[i].merging)
+      write_flame(json, results, 1U << i);
+  json_close(json, ']');
+}
+
+static void write_growth(JsonWriter *json, const Results *results, Names *names) {
+  Growth growth = growth_build(results);
+  if (growth.count) {
+    json_open(json, "growth", '{');
+    json_write_string(json, "name", results->layout.level_name);
+    json_write_boolean(json, "isOneOfSeveral", results->recordings.count > 1);
+    json_write_counts(json, "nanoseconds", growth.nanoseconds, growth.count);
+    json_write_counts(json, "totals", growth.totals, growth.count);
+    json_open(json, "series", '[');
+    for (size_t i = 0; i < growth.series.count && i < MOST_SERIES; i++) {
+      json_open(json, NULL, '{');
+      json_write_place(json, &results->layout, names, growth.series.items[i].place, NULL,
+                       PART_FUNCTION | PART_FILE | PART_LINE | PART_CALLERS);
+      json_write_counts(json, "values", growth.series.items[i].values, growth.count);
+      json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+  }
+  growth_finish(&growth);
 }
 
 static void write_source_text(Data *data, const Request *request, const char *path) {
@@ -221,7 +267,6 @@ static void write_results(Data *data, const Results *results) {
   json_open(json, NULL, '{');
   json_write_string(json, "tool", results->tool);
   json_write_count(json, "processes", results->process_count);
-  json_write_count(json, "whole", results_whole(results));
   json_write_boolean(json, "isCompared", results->base);
   json_write_boolean(json, "hasFullNames", names.are_full);
   json_write_boolean(json, "hasPaths", results->layout.kind != RECORDS_BY_SITE);
@@ -229,11 +274,12 @@ static void write_results(Data *data, const Results *results) {
   json_write_string(json, "root", names.root);
   write_sentences(json, "facts", summary_facts(results));
   write_sentences(json, "cautions", cautions);
-  write_metrics(json, "weight", &results->layout, results->layout.weight);
+  write_metrics(json, "weight", &results->layout, results->layout.weight, NULL);
   json_write_findings(json, results, &names);
   curves_write(json, &curves);
   write_tables(json, results, &names);
-  write_flame(json, results);
+  write_flames(json, results);
+  write_growth(json, results, &names);
   write_sources(data, results);
   json_close(json, '}');
   curves_finish(&curves);

@@ -3,9 +3,12 @@
 
 #include "abi/result_writer.h"
 #include "report/formats/json_rows.h"
+#include "report/model/recordings.h"
 #include "report/passes/curves.h"
 #include "report/passes/tree.h"
 #include "report/progress.h"
+
+enum { PARTS_OF_RECORDS = PART_FUNCTION | PART_FILE | PART_LINE | PART_LABEL | PART_OWNER };
 
 static void write_ways(JsonWriter *json, const Ways *ways) {
   json_open(json, RESULT_BRANCHES_KEY, '[');
@@ -32,7 +35,7 @@ static MetricSet required_metrics(const Layout *layout) {
 static void write_site(JsonWriter *json, const Profile *profile, const Record *record) {
   json_open(json, NULL, '{');
   json_write_place(json, profile->layout, NULL, record->path->location, record->owner,
-                   ~(unsigned)PART_CATEGORY);
+                   PARTS_OF_RECORDS);
   json_write_values(json, profile->layout, record->values, record->present,
                     record->present | required_metrics(profile->layout));
   Ways ways = profile_ways_of(profile, record);
@@ -74,24 +77,58 @@ static void write_sampled_lines(JsonWriter *json, const Layout *layout, const No
     json_close(json, ']');
 }
 
-static void write_paths(Sink *sink, JsonWriter *json, const Layout *layout, const Node *parent,
-                        const Owner *owner, unsigned depth) {
+static void write_recording(JsonWriter *json, const ResultRecording *recording) {
+  json_open(json, RESULT_RECORDING_KEY, '{');
+  json_write_count(json, "peak", recording->peak);
+  json_write_count(json, "last", recording->last);
+  json_write_count(json, "start_ns", recording->start_ns);
+  json_write_count(json, "peak_ns", recording->peak_ns);
+  json_write_count(json, "end_ns", recording->end_ns);
+  json_write_count(json, "interval_ns", recording->interval_ns);
+  json_write_counts(json, "totals", recording->totals.items, recording->totals.count);
+  json_close(json, '}');
+}
+
+typedef struct {
+  Sink *sink;
+  JsonWriter *json;
+  const Results *results;
+  // That of the last record.
+  const Recording *recording;
+} PathWriter;
+
+static void write_level(PathWriter *writer, const Node *node, const Owner *owner) {
+  const Results *results = writer->results;
+  const Recording *recording = recordings_best_of(results, recordings_group_of(results, owner));
+  if (recording && recording != writer->recording)
+    write_recording(writer->json, &recording->level);
+  writer->recording = recording;
+  if (recording && node->history.count)
+    json_write_counts(writer->json, RESULT_HISTORY_KEY, node->history.items,
+                      recording->level.totals.count);
+}
+
+static void write_paths(PathWriter *writer, const Node *parent, const Owner *owner,
+                        unsigned depth) {
+  JsonWriter *json = writer->json;
+  const Layout *layout = &writer->results->layout;
   FOR_EACH (child, &parent->children) {
     const Node *node = *child;
     if (node->owner)
-      write_paths(sink, json, layout, node, node->owner, depth);
+      write_paths(writer, node, node->owner, depth);
     if (node->owner || node->place->kind == AT_SAMPLED_LINE)
       continue;
     json_open(json, NULL, '{');
     json_write_count(json, "depth", depth);
-    json_write_place(json, layout, NULL, node->place, owner, ~(unsigned)PART_CATEGORY);
+    json_write_place(json, layout, NULL, node->place, owner, PARTS_OF_RECORDS);
     write_details_of_call(json, node->place);
     json_write_values(json, layout, node->values, node->present,
                       node->present | required_metrics(layout));
     write_sampled_lines(json, layout, node);
+    write_level(writer, node, owner);
     json_close(json, '}');
-    sink_drain(sink);
-    write_paths(sink, json, layout, node, owner, depth + 1);
+    sink_drain(writer->sink);
+    write_paths(writer, node, owner, depth + 1);
   }
 }
 
@@ -99,7 +136,7 @@ static void write_records(Sink *sink, JsonWriter *json, const Results *results) 
   json_open(json, "records", '[');
   Tree tree;
   tree_init(&tree, results, TREE_OF_PATHS);
-  write_paths(sink, json, &results->layout, tree.root, NULL, 1);
+  write_paths(&(PathWriter){sink, json, .results = results}, tree.root, NULL, 1);
   tree_finish(&tree);
   FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
     if (record->path->location->kind == AT_SITE) {
@@ -189,6 +226,12 @@ static void write_head(JsonWriter *json, const Results *results) {
   json_write_string(json, "tool", results->tool);
   json_write_count(json, "processes", results->process_count);
   write_totals(json, results);
+  if (results->cautions.count) {
+    json_open(json, RESULT_CAUTIONS_KEY, '[');
+    FOR_EACH (caution, &results->cautions)
+      json_write_string(json, NULL, *caution);
+    json_close(json, ']');
+  }
   if (results->unfinished_count)
     json_write_count(json, "unfinished", results->unfinished_count);
   if (results->build && !results->mixes_builds) {

@@ -21,6 +21,8 @@ void json_write_place(JsonWriter *json, const Layout *layout, Names *names, cons
     owner_write(json, owner);
   if (parts & PART_LABEL && layout->label)
     json_write_string(json, layout->label, place->label);
+  if (parts & PART_CALLERS)
+    json_write_string(json, "callers", place->label);
 }
 
 void json_write_values(JsonWriter *json, const Layout *layout, const uint64_t *values,
@@ -107,6 +109,8 @@ void json_write_findings(JsonWriter *json, const Results *results, Names *names)
     json_write_string(json, "format", (*finding)->format);
     json_write_string(json, "message", (*finding)->place.label);
     json_write_count(json, "count", (*finding)->count);
+    if ((*finding)->is_of_blocks)
+      json_write_count(json, "bytes", (*finding)->bytes);
     json_open(json, "path", '[');
     FOR_EACH (call, &(*finding)->path) {
       json_open(json, NULL, '{');

@@ -144,6 +144,8 @@ static void add_row(Page *page, const Table *table, const Row *row) {
   if (table->parts & PART_LABEL)
     grid_add(&page->grid, CELL_NAME, "%s", row ? label_of(page, row->place) : page->layout->label);
   add_place(page, row ? row->place : NULL, table->parts);
+  if (table->parts & PART_CALLERS)
+    grid_add(&page->grid, CELL_TEXT, "%s", row ? row->place->label : "called by");
   grid_end_row(&page->grid);
 }
 
@@ -162,7 +164,7 @@ static bool says_nothing(const Page *page, const Row *row) {
 
 static void append_table(Page *page, const char *title, const Table *table) {
   size_t most = table_shown_count(page->results, table), count = 0;
-  if (!table->set.rows.count && page->layout->has_call_sites)
+  if (!table->set.rows.count && (page->layout->has_call_sites || table->parts & PART_CALLERS))
     return;
   add_row(page, table, NULL);
   FOR_EACH (row, &table->set.rows)
@@ -210,11 +212,12 @@ static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
   if (!view->metrics)
     add_amount(page, layout_weight_metric(page->layout), "total",
                is_heading ? NULL : &node->total[0]);
+  bool has_calls = layout_inclusive_metrics(page->layout) && view->metrics >> CALLS_COLUMN & 1;
   add_metrics(page, is_heading ? NULL : node->values, node->present, view->metrics,
-              node->is_inlined);
+              node->is_inlined && has_calls);
   char *label = is_heading ? string_copy("function") : tree_label(&view->tree, node, false);
   grid_add(&page->grid, CELL_NAME, "%*s%s%s", 2 * depth, "", label,
-           node->is_inlined && !(view->metrics >> CALLS_COLUMN & 1) ? " (inlined)" : "");
+           node->is_inlined && !has_calls ? " (inlined)" : "");
   free(label);
   if (view->has_lines_of_calls)
     add_line_of_call(page, view, node);
@@ -254,7 +257,7 @@ static void append_tree(Page *page) {
   tree_init(&view.tree, page->results, request->shows_callers ? TREE_OF_CALLERS : TREE_OF_CALLS);
   view.least = least_shown(&view.tree, request->top);
   FOR_EACH_IN_POOL (const Node, node, &view.tree.nodes) {
-    view.metrics |= layout_inclusive_metrics(page->layout) ? node->present : 0;
+    view.metrics |= view.tree.summed ? node->present : 0;
     view.has_lines_of_calls |= node->place->call_line != 0;
   }
   add_node(page, &view, view.tree.root, 0);
@@ -282,17 +285,24 @@ static bool is_same_line(const Location *left, const Location *right) {
 
 static void append_findings(Page *page) {
   text_append(page->text, page->results->findings.count ? "\nFindings\n" : "");
-  FOR_EACH (finding, &page->results->findings) {
+  size_t top = page->results->request->top, count = page->results->findings.count,
+         shown = top && top < count ? top : count;
+  for (Finding *const *finding = page->results->findings.items;
+       finding != page->results->findings.items + shown; finding++) {
     text_append(page->text, "  ");
     text_append_name(page->text, (*finding)->place.label, "");
-    text_printf(page->text, " (%" PRIu64 " time%s)", (*finding)->count,
-                (*finding)->count == 1 ? "" : "s");
+    text_append(page->text, " (");
+    if ((*finding)->is_of_blocks)
+      text_printf(page->text, "%" PRIu64 " bytes in ", (*finding)->bytes);
+    text_printf(page->text, "%" PRIu64 " %s%s)", (*finding)->count,
+                (*finding)->is_of_blocks ? "block" : "time", (*finding)->count == 1 ? "" : "s");
     append_place(page, "\n    at ", &(*finding)->place);
     FOR_EACH (call, &(*finding)->path)
       if (!is_same_line(call, &(*finding)->place) || call != (*finding)->path.items)
         append_place(page, "\n    in ", call);
     text_append(page->text, "\n");
   }
+  append_rest(page, count - shown, "findings");
 }
 
 // A bar from the axis to the gain, with dots as far as its error reaches.

@@ -50,6 +50,8 @@ typedef struct {
   bool is_of_samples;
   // The metrics that order its rows and are compared, if not those of the layout.
   MetricSet weight;
+  // With PART_CALLERS: how many of the nearest tell rows apart.
+  unsigned caller_count;
 } TableLayout;
 
 typedef enum { RECORDS_BY_SITE, RECORDS_BY_PATH, RECORDS_IN_TIME } RecordKind;
@@ -64,6 +66,11 @@ typedef struct {
   MetricSet weight;
   // The metric that orders rows though it has no sum, plus 1; or 0.
   unsigned order;
+  // Each plus 1, or 0: a metric that goes up and down, what each record had of it at the peak, and
+  // the part of it that is lost.
+  unsigned level, peak, lost;
+  // The level's heading while a process runs.
+  const char *level_name;
   // The label of a site names the function that it calls.
   bool has_call_sites;
   // The key that further divides a line's counts, or null.
@@ -99,5 +106,10 @@ void layout_add_values(const Layout *layout, uint64_t *sums, MetricSet *present_
 uint64_t metrics_sum(MetricSet metrics, const uint64_t *values);
 uint64_t layout_weight(const Layout *layout, const uint64_t *values);
 void layout_finish(Layout *layout);
+
+// For `level` and its kin.
+static inline MetricSet metric_set_of(unsigned number) {
+  return number ? 1U << (number - 1) : 0;
+}
 
 #endif

@@ -9,7 +9,7 @@ Location location_of_kind(LocationKind kind) {
 Location location_reduce(const Location *location, unsigned parts) {
   return (Location){parts & PART_FUNCTION ? location->function : no_text,
                     parts & PART_FILE ? location->file : no_text,
-                    parts & PART_LABEL ? location->label : no_text,
+                    parts & (PART_LABEL | PART_CALLERS) ? location->label : no_text,
                     parts & (PART_FUNCTION | PART_CATEGORY) ? location->category : no_text,
                     no_text,
                     .line = parts & PART_LINE ? location->line : 0};

@@ -59,7 +59,9 @@ enum {
   PART_LINE = 4,
   PART_LABEL = 8,
   PART_CATEGORY = 16,
-  PART_OWNER = 32
+  PART_OWNER = 32,
+  // The names of the calls that led to it, as its label.
+  PART_CALLERS = 64
 };
 
 // The category and the function of the time that our own code took.

@@ -28,6 +28,7 @@ Process *owners_process(Owners *owners, uint64_t run, Process model) {
     return process;
   process = allocate(1, sizeof *process);
   *process = model;
+  process->run = run;
   process->number = (uint32_t)owners->processes.count;
   process->unique_pid = take_unique_pid(owners, model.pid);
   process->as_process = add_owner(owners, (Owner){BY_PROCESS, process, .name = ""});

@@ -9,6 +9,8 @@
 typedef struct Process {
   // A timeline needs ids that differ, though ranks on two machines may have the same.
   uint64_t pid, unique_pid;
+  // As owners_process was given it.
+  uint64_t run;
   int64_t rank;
   const char *program, *host;
   // How many came before it.

@@ -9,7 +9,7 @@ bool record_has_value(const Layout *layout, const Record *record) {
   for (unsigned i = 0; i < layout->metrics.count; i++)
     if (record->values[i])
       return true;
-  return false;
+  return layout->level && record->history;
 }
 
 void ways_add(Ways *ways, ResultWay added) {
@@ -45,6 +45,7 @@ void profile_finish(Profile *profile) {
   FOR_EACH (ways, &profile->ways)
     vector_finish(ways);
   vector_finish(&profile->ways);
+  vector_finish(&profile->histories);
 }
 
 void profile_widen(Profile *profile) {
@@ -75,16 +76,36 @@ Record *profile_record(Profile *profile, const Path *path, const Owner *owner) {
   return pool_get(&profile->records, &(Record){path, .owner = owner});
 }
 
-Ways *profile_ways(Profile *profile, Record *record) {
+void profile_add_way(Profile *profile, Record *record, ResultWay way) {
+  if (profile->layout->level)
+    return;
   if (!record->ways) {
     vector_push(&profile->ways, (Ways){0});
     record->ways = (uint32_t)profile->ways.count;
   }
-  return &profile->ways.items[record->ways - 1];
+  ways_add(&profile->ways.items[record->ways - 1], way);
+}
+
+void profile_add_history(Profile *profile, Record *record, ResultSeries history) {
+  if (!profile->layout->level || !history.count)
+    return;
+  if (!record->history) {
+    vector_push(&profile->histories, (History){0});
+    record->history = (uint32_t)profile->histories.count;
+  }
+  for (size_t i = 0; i < history.count && i < HISTORY_MOMENTS; i++)
+    profile->histories.items[record->history - 1].values[i] += history.items[i];
 }
 
 Ways profile_ways_of(const Profile *profile, const Record *record) {
-  return record->ways ? profile->ways.items[record->ways - 1] : (Ways){0};
+  return record->ways && !profile->layout->level ? profile->ways.items[record->ways - 1]
+                                                 : (Ways){0};
+}
+
+ResultSeries profile_history_of(const Profile *profile, const Record *record) {
+  return record->history && profile->layout->level
+             ? (ResultSeries){profile->histories.items[record->history - 1].values, HISTORY_MOMENTS}
+             : (ResultSeries){0};
 }
 
 void profile_add(Profile *profile, const Path *path, const Owner *owner, const Profile *from,
@@ -93,7 +114,8 @@ void profile_add(Profile *profile, const Path *path, const Owner *owner, const P
   layout_add_values(profile->layout, sum->values, &sum->present, record->values, record->present);
   Ways ways = profile_ways_of(from, record);
   FOR_EACH (way, &ways)
-    ways_add(profile_ways(profile, sum), *way);
+    profile_add_way(profile, sum, *way);
+  profile_add_history(profile, sum, profile_history_of(from, record));
 }
 
 static void append_frames(const Path *path, Locations *frames) {

@@ -25,8 +25,10 @@ typedef struct {
   const Owner *owner;
   // The metrics that have a value, even 0.
   MetricSet present;
-  // A position in the profile's list plus 1, or 0.
-  uint32_t ways;
+  // A position in the profile's list plus 1, or 0. A layout with a level has the second.
+  union {
+    uint32_t ways, history;
+  };
   uint64_t values[];
 } Record;
 
@@ -38,10 +40,16 @@ typedef VECTOR(ResultWay) Ways;
 
 void ways_add(Ways *ways, ResultWay added);
 
+// A record's part of the level, at each moment of the recording with the highest peak.
+typedef struct {
+  uint64_t values[HISTORY_MOMENTS];
+} History;
+
 typedef struct {
   const Layout *layout;
   Pool locations, paths, records;
   VECTOR(Ways) ways;
+  VECTOR(History) histories;
 } Profile;
 
 // Records have room for `value_count` values.
@@ -53,11 +61,14 @@ void profile_widen(Profile *profile);
 // These find or add.
 const Path *profile_path(Profile *profile, const Path *caller, const Location *location);
 Record *profile_record(Profile *profile, const Path *path, const Owner *owner);
-Ways *profile_ways(Profile *profile, Record *record);
+// The first does nothing if the layout has a level, and the second unless it has.
+void profile_add_way(Profile *profile, Record *record, ResultWay way);
+void profile_add_history(Profile *profile, Record *record, ResultSeries history);
 // Null if there is none.
 const Path *profile_find_path(const Profile *profile, const Path *caller, const Location *location);
-// Empty if it has none.
+// These are empty if it has none.
 Ways profile_ways_of(const Profile *profile, const Record *record);
+ResultSeries profile_history_of(const Profile *profile, const Record *record);
 // Adds a record of the profile `from`, under another path and owner.
 void profile_add(Profile *profile, const Path *path, const Owner *owner, const Profile *from,
                  const Record *record);

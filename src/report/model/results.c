@@ -52,11 +52,46 @@ unsigned results_add_metric(Results *results, const char *key) {
   return position;
 }
 
-static void results_free(Results *results) {
-  FOR_EACH (finding, &results->findings) {
-    vector_finish(&(*finding)->path);
-    free(*finding);
+static void append_place(Text *key, const Location *place) {
+  text_printf(key, "%p %p %u %p %x ", (const void *)place->function, (const void *)place->file,
+              place->line, (const void *)place->mapping, place->address);
+}
+
+// Messages may hold values, so findings are the same if their places and formats are.
+void results_add_finding(Results *results, const Finding *finding) {
+  Text key = {0};
+  append_place(&key, &finding->place);
+  FOR_EACH (call, &finding->path)
+    if (finding->is_of_blocks)
+      append_place(&key, call);
+  text_append(&key, finding->format);
+  Finding *sum = string_map_get(&results->findings_by_key, key.data);
+  if (!sum) {
+    sum = allocate(1, sizeof *sum);
+    *sum = (Finding){finding->place, finding->format, .is_of_blocks = finding->is_of_blocks};
+    FOR_EACH (call, &finding->path)
+      vector_push(&sum->path, *call);
+    string_map_put(&results->findings_by_key, key.data, sum);
+    vector_push(&results->findings, sum);
   }
+  sum->count += finding->count;
+  sum->bytes += finding->bytes;
+  text_finish(&key);
+}
+
+void finding_free(Finding *finding) {
+  vector_finish(&finding->path);
+  free(finding);
+}
+
+static void results_free(Results *results) {
+  FOR_EACH (finding, &results->findings)
+    finding_free(*finding);
+  FOR_EACH (recording, &results->recordings)
+    free(*recording);
+  vector_finish(&results->recordings);
+  map_finish(&results->best_recordings);
+  vector_finish(&results->cautions);
   vector_finish(&results->findings);
   string_map_finish(&results->findings_by_key);
   Profile *profiles[] = {&results->pending, &results->profile, &results->shares};

@@ -12,7 +12,17 @@ typedef struct {
   uint64_t count;
   // Innermost first, each at the line that it was running.
   Locations path;
+  // See ResultFinding.
+  bool is_of_blocks;
+  uint64_t bytes;
 } Finding;
+
+typedef struct {
+  const Process *process;
+  // Its totals are those that follow.
+  ResultRecording level;
+  History totals;
+} Recording;
 
 typedef struct Results {
   char *tool;
@@ -31,9 +41,19 @@ typedef struct Results {
   Spool events;
   VECTOR(Finding *) findings;
   StringMap findings_by_key;
+  // For a layout with a level; see recordings.h.
+  VECTOR(Recording *) recordings;
+  const Recording *highest_recording;
+  Map best_recordings;
+  // What the tool has said of its own numbers.
+  VECTOR(const char *) cautions;
 
   // The sum of each metric over the whole run, with what the request has left out.
   uint64_t wholes[MOST_METRICS];
+  // The metrics that some record has.
+  MetricSet present;
+  // Some record has a level, but does not say how much of that is lost.
+  bool lacks_lost;
   // The part of the weight that is our own code's, and that which could not be sampled.
   uint64_t overhead, unsampled;
   ResultTotals totals;
@@ -70,6 +90,9 @@ void report_finish(Report *report);
 const char *results_intern(Results *results, const char *text);
 // The same for a path, which may have moved.
 const char *results_intern_path(Results *results, const char *path);
+// Adds to the finding that is the same, or else copies this one.
+void results_add_finding(Results *results, const Finding *finding);
+void finding_free(Finding *finding);
 // Finds or adds an extra metric, and returns its position. Records move.
 unsigned results_add_metric(Results *results, const char *key);
 

@@ -6,13 +6,20 @@
 
 #include <inttypes.h>
 
+// Of a process that still runs, the question is what grows.
+static void pair(Results *results, Results *base) {
+  results->base = base;
+  if (results->layout.level && results->unfinished_count && !results->request->metric)
+    results->layout.weight = base->layout.weight = metric_set_of(results->layout.level);
+}
+
 void diff_pair_sections(Report *report, const Report *base) {
   bool has_pair = false;
   FOR_EACH (results, report) {
     FOR_EACH (other, base)
       if (string_equals((*results)->tool, (*other)->tool) &&
           layouts_agree(&(*results)->layout, &(*other)->layout))
-        (*results)->base = *other;
+        pair(*results, *other);
     has_pair |= (*results)->base != NULL;
   }
   if (!has_pair)

@@ -1,5 +1,35 @@
 #include "report/passes/group.h"
 
+#include "report/passes/short_name.h"
+
+// As "parse < load < main": the own calls before that of the place, nearest first.
+static const char *name_callers(RowSet *set, const Path *path, unsigned most) {
+  Text names = {0};
+  bool is_past_place = path->location->kind == AT_CALL;
+  for (path = path->caller; path && most; path = path->caller) {
+    if (location_is_foreign(path->location))
+      continue;
+    if (is_past_place) {
+      char *name = short_name(path->location->function);
+      text_printf(&names, "%s%s", names.length ? " < " : "", name);
+      free(name);
+      most--;
+    }
+    is_past_place = true;
+  }
+  const char *label = names.length ? string_map_intern(&set->labels, names.data) : no_text;
+  text_finish(&names);
+  return label;
+}
+
+// Without line tables, a path ends in the library that own code has called.
+static const Path *own_end_of(const Path *path) {
+  const Path *own = path;
+  while (own && location_is_foreign(own->location))
+    own = own->caller;
+  return own ? own : path;
+}
+
 // A header's code is part of the function that it was compiled into.
 const Location *group_place_of(RowSet *set, const Path *path, TableLayout wanted) {
   if (wanted.is_of_samples && path->location->kind != AT_SAMPLED_LINE)
@@ -7,7 +37,12 @@ const Location *group_place_of(RowSet *set, const Path *path, TableLayout wanted
   while (!wanted.is_of_samples && path->caller &&
          (path->location->kind == AT_SAMPLED_LINE || path->location->origin == ORIGIN_HEADER))
     path = path->caller;
-  return row_set_place(set, path->location, wanted.parts);
+  // Only time is a library's own.
+  path = layout_inclusive_metrics(set->layout) ? path : own_end_of(path);
+  Location place = *path->location;
+  if (wanted.parts & PART_CALLERS)
+    place.label = name_callers(set, path, wanted.caller_count);
+  return row_set_place(set, &place, wanted.parts);
 }
 
 // The place of the row whose inclusive values hold the path's last step, or null. In a table of
@@ -42,7 +77,8 @@ static Target *find_targets(RowSet *set, const Profile *profile, TableLayout wan
   Target *targets = allocate(profile->paths.count, sizeof *targets);
   FOR_EACH_IN_POOL (const Path, path, &profile->paths) {
     Target *target = &targets[path->number];
-    target->own = group_place_of(set, path, wanted);
+    // Few paths have a level, and the names of their callers take a while.
+    target->own = wanted.parts & PART_CALLERS ? NULL : group_place_of(set, path, wanted);
     target->inclusive = has_inclusive ? place_of_step(set, path, wanted) : NULL;
     for (const Path *caller = path->caller; caller && target->inclusive; caller = caller->caller)
       if (targets[caller->number].inclusive == target->inclusive)
@@ -51,8 +87,10 @@ static Target *find_targets(RowSet *set, const Profile *profile, TableLayout wan
   return targets;
 }
 
-// Its time has all been given to others.
+// The row's time has all been given to others, or it only leads to the lines that allocate.
 static bool is_emptied(const Layout *layout, const Row *row) {
+  if (layout->level)
+    return !metrics_sum((1U << layout->metrics.count) - 1, row->values);
   return !row_weight(layout, row) && string_equals(row->place->function, RESULT_UNKNOWN);
 }
 
@@ -74,6 +112,8 @@ static void sum_paths(RowSet *set, const Profile *profile, TableLayout wanted) {
     const Location *place = targets[record->path->number].own;
     if (wanted.parts & PART_LINE && !(record->present & needed))
       continue;
+    if (wanted.parts & PART_CALLERS && metrics_sum(wanted.metrics, record->values))
+      place = group_place_of(set, record->path, wanted);
     if (place)
       row_add(layout, row_set_get(set, place, owner), record->values,
               record->present & ~layout_inclusive_metrics(layout));

@@ -7,6 +7,7 @@ void merge_note_wholes(Results *results) {
   FOR_EACH_IN_POOL (const Record, record, &results->pending.records) {
     for (unsigned i = 0; i < layout->metrics.count; i++)
       results->wholes[i] += record->values[i];
+    results->present |= record->present;
     const char *category = record->path->location->category;
     if (!*category || layout->metrics.count < TIMED_COLUMNS)
       continue;

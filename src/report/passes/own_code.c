@@ -146,7 +146,7 @@ static void push_leading_line(Shortener *shortener, Stretch stretch, const Locat
   leading.category = names_library ? last->category : no_text;
   leading.file = stretch.first->call_line ? stretch.first->call_file : own->file;
   leading.line = stretch.first->call_line;
-  if (is_sampled || line)
+  if (is_sampled || line || own->origin)
     vector_push(&shortener->made, leading);
 }
 

@@ -2,6 +2,8 @@
 
 #include "report/passes/call_sites.h"
 #include "report/passes/filters.h"
+#include "report/passes/findings.h"
+#include "report/passes/growth.h"
 #include "report/passes/merge.h"
 #include "report/passes/nesting.h"
 #include "report/passes/own_code.h"
@@ -43,22 +45,16 @@ void pipeline_keep_up(Pipeline *pipeline, Report *report) {
     keep_up(symbolizer_for(pipeline, *results));
 }
 
-static int compare_findings(const void *left_item, const void *right_item) {
-  const Finding *left = *(Finding *const *)left_item, *right = *(Finding *const *)right_item;
-  int orders[] = {
-      strcmp(left->place.file, right->place.file), ORDER(left->place.line, right->place.line),
-      strcmp(left->place.function, right->place.function), strcmp(left->format, right->format)};
-  return first_order(orders, COUNT_OF(orders));
-}
-
 void pipeline_complete(Pipeline *pipeline, Report *report) {
+  growth_add_tracks(report);
   FOR_EACH (results, report) {
     Symbolizer *symbolizer = symbolizer_for(pipeline, *results);
     if ((*results)->layout.kind == RECORDS_IN_TIME)
       nesting_form_paths(*results, keep_up, symbolizer);
     run_passes(symbolizer);
     symbolize_findings(symbolizer);
-    vector_sort(&(*results)->findings, compare_findings);
+    findings_arrange(*results);
+    growth_complete(*results);
   }
   FOR_EACH (symbolizer, &pipeline->symbolizers) {
     symbolizer_finish(*symbolizer);

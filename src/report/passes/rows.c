@@ -33,6 +33,7 @@ void row_set_finish(RowSet *set) {
   vector_finish(&set->rows);
   pool_finish(&set->places);
   pool_finish(&set->pool);
+  string_map_finish(&set->labels);
 }
 
 void row_add(const Layout *layout, Row *row, const uint64_t *values, MetricSet present) {

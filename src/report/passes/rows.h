@@ -31,6 +31,8 @@ typedef struct Row {
 typedef struct {
   const Layout *layout;
   Pool places, pool;
+  // The labels that its places have of their own.
+  StringMap labels;
   // In the order in which they came, unless they have been sorted.
   VECTOR(Row *) rows;
 } RowSet;

@@ -75,7 +75,7 @@ static void add_totals(Strings *facts, const Results *results) {
   for (unsigned i = 0; i < layout->metrics.count; i++) {
     const Metric *metric = &layout->metrics.items[i];
     if (metric->derivation || metric->merging || metric->is_inclusive || metric->is_extra ||
-        (is_of_time && !metric->is_time))
+        (is_of_time && !metric->is_time) || (metric->is_sparse && !(results->present >> i & 1)))
       continue;
     text_append(&fact, fact.length ? ", " : "In all: ");
     append_amount(&fact, metric, results->wholes[i]);
@@ -112,6 +112,10 @@ Strings summary_facts(const Results *results) {
     add_totals(&facts, results);
   if (layout_line_metric(&results->layout) < 0)
     add_part_shown(&facts, results);
+  if (results->recordings.count > results->best_recordings.count)
+    vector_push(&facts,
+                string_format("Of runs that are merged, %s are those of the highest",
+                              results->layout.metrics.items[results->layout.peak - 1].heading));
   if (results->totals.own_cost_ns)
     vector_push(&facts, string_format("Timing the calls took %.3f ms more, which is in no row",
                                       (double)results->totals.own_cost_ns / 1e6));
@@ -207,6 +211,14 @@ Strings summary_cautions(const Results *results) {
   if (results->is_sampled && results->totals.samples < FEWEST_SAMPLES)
     strings_add(&cautions, "There are too few samples to trust the times; run longer, or raise "
                            "INSTRUMENTOR_SAMPLING_FREQ");
+  FOR_EACH (caution, &results->cautions)
+    strings_add(&cautions, *caution);
+  if (results->lacks_lost)
+    vector_push(
+        &cautions,
+        string_format("Which of the %s are lost is known only for a process that has called "
+                      "exit, and has looked",
+                      results->layout.metrics.items[results->layout.level - 1].heading));
   add_own_cost(&cautions, results);
   add_blind_spots(&cautions, results);
   return cautions;

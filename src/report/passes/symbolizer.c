@@ -1,6 +1,6 @@
 #include "report/passes/symbolizer.h"
 
-#include "ir/build_id.h"
+#include "ir/binaries.h"
 #include "ir/demangle.h"
 #include "report/progress.h"
 #include "support/file.h"
@@ -31,7 +31,7 @@ static bool is_as_it_ran(const Mapping *mapping, const struct stat *status) {
                        ? string_format(RESULT_NO_BUILD_ID "%" PRIx64 "-%" PRIx64 "-%lx",
                                        (uint64_t)status->st_size, (uint64_t)status->st_mtime,
                                        status->st_mtim.tv_nsec)
-                       : build_id_of(mapping->object);
+                       : binary_build_id(mapping->object);
   bool is_same = identity && string_equals(identity, mapping->identity);
   free(identity);
   return is_same;

@@ -9,6 +9,12 @@ uint64_t table_weight(const Table *table, const Row *row) {
   return row ? metrics_sum(table->weight, row->values) : 0;
 }
 
+// Of a level, what has grown is the news.
+static bool has_grown(const Layout *layout, const Table *table, const Row *row) {
+  return table->weight == metric_set_of(layout->level) &&
+         table_weight(table, row) > table_weight(table, row->base);
+}
+
 static uint64_t change_of(const Table *table, const Row *row) {
   uint64_t now = table_weight(table, row), before = table_weight(table, row->base);
   return now > before ? now - before : before - now;
@@ -40,6 +46,7 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
   const Table *table = ((const Ordering *)ordering)->table;
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
   int order = ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
+  order = order ? order : ORDER(has_grown(layout, table, right), has_grown(layout, table, left));
   order = order ? order : ORDER(change_of(table, right), change_of(table, left));
   if (order)
     return order;
@@ -53,8 +60,11 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
   return first_order(orders, COUNT_OF(orders));
 }
 
-static void sort_rows(const Layout *layout, Table *table) {
+static void sort_rows(const Results *results, Table *table) {
+  const Layout *layout = &results->layout;
   Ordering ordering = {layout, table, table->weight == layout->weight ? layout->order : 0};
+  if (table->parts & PART_CALLERS && !results->base)
+    ordering.metric = layout->lost;
   if (table->set.rows.count)
     qsort_r(table->set.rows.items, table->set.rows.count, sizeof(Row *), compare_rows, &ordering);
 }
@@ -76,7 +86,7 @@ Table table_build(const Results *results, TableLayout wanted) {
     if (metric->is_extra)
       table.metrics = (table.metrics & ~(1U << i)) | (unsigned)is_shown << i;
   }
-  sort_rows(layout, &table);
+  sort_rows(results, &table);
   return table;
 }
 
@@ -148,9 +158,9 @@ Table table_build_planned(const Results *results, const TablePlan *plan) {
     Table base = table_build(results->base, wanted);
     table.base = base.set;
     diff_match(&table.set, &table.base, results, string_equals(wanted.name, "lines"));
-    sort_rows(&results->layout, &table);
+    sort_rows(results, &table);
   } else if (!(wanted.parts & PART_OWNER) && !results->lacks_shares &&
-             wanted.metrics & results->layout.weight) {
+             wanted.metrics & results->layout.weight && !(wanted.parts & PART_CALLERS)) {
     add_shares(&table, results, wanted);
   }
   return table;
@@ -167,6 +177,20 @@ static bool has_categories(const Results *results) {
     if (*location->category)
       return true;
   return false;
+}
+
+// A function such as xmalloc has all of a program's blocks, so these rows have their callers too.
+static TableLayout table_of_level(const Layout *layout) {
+  enum { CALLER_COUNT = 4 };
+  return (TableLayout){"by_caller", PART_FUNCTION | PART_FILE | PART_LINE | PART_CALLERS,
+                       metric_set_of(layout->level) | metric_set_of(layout->lost),
+                       .weight = metric_set_of(layout->level), CALLER_COUNT};
+}
+
+static char *title_of(const Layout *layout, const TableLayout *wanted, Division division) {
+  const char *name = wanted->parts & PART_CALLERS ? layout->metrics.items[layout->level - 1].heading
+                                                  : wanted->name;
+  return division ? string_format("%s by %s", name, division_name(division)) : string_copy(name);
 }
 
 TablePlans tables_plan(const Results *results) {
@@ -188,7 +212,10 @@ TablePlans tables_plan(const Results *results) {
   // Sums over call sites say no more than those over their callees.
   if (layout->has_call_sites && layout->metrics.count > TIMED_COLUMNS)
     all &= ~(1U << TIMED_COLUMNS);
-  if (has_categories(results))
+  if (layout->level)
+    vector_push(&usual, table_of_level(layout));
+  // What libraries allocate goes to the lines that called them.
+  if (has_categories(results) && !layout->level)
     vector_push(&usual, (TableLayout){"categories", PART_CATEGORY, .metrics = all});
   FOR_EACH (wanted, &layout->tables) {
     vector_push(&usual, *wanted);
@@ -202,12 +229,11 @@ TablePlans tables_plan(const Results *results) {
   FOR_EACH (wanted, &usual)
     if (division != BY_KERNEL)
       add_table(&plans, *wanted, string_format(division ? "%s_overall" : "%s", wanted->name),
-                string_copy(wanted->name));
+                title_of(layout, wanted, UNDIVIDED));
   FOR_EACH (wanted, &usual) {
     wanted->parts |= PART_OWNER;
     if (division)
-      add_table(&plans, *wanted, string_copy(wanted->name),
-                string_format("%s by %s", wanted->name, division_name(division)));
+      add_table(&plans, *wanted, string_copy(wanted->name), title_of(layout, wanted, division));
   }
   vector_finish(&usual);
   return plans;

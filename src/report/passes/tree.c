@@ -106,7 +106,7 @@ static Node *node_of_callers(Grower *grower, const Record *record) {
 static void add_record(Grower *grower, const Record *record) {
   const Layout *layout = &grower->results->layout;
   TreeKind kind = grower->tree->kind;
-  uint64_t weight = layout_weight(layout, record->values);
+  uint64_t weight = metrics_sum(grower->tree->weight, record->values);
   bool is_site = record->path->location->kind == AT_SITE;
   if (is_site ? kind == TREE_OF_PATHS || (layout->has_call_sites && !weight)
               : kind == TREE_OF_CALLERS && !weight)
@@ -115,7 +115,9 @@ static void add_record(Grower *grower, const Record *record) {
                : kind == TREE_OF_CALLERS ? node_of_callers(grower, record)
                                          : node_of_path(grower, record->path, record->owner);
   node->own[grower->is_base] += weight;
-  if (!grower->is_base && kind != TREE_OF_CALLERS)
+  if (kind == TREE_OF_PATHS)
+    node->history = profile_history_of(&grower->results->profile, record);
+  if (!grower->is_base && (kind != TREE_OF_CALLERS || layout->level))
     layout_add_values(layout, node->values, &node->present, record->values, record->present);
 }
 
@@ -140,7 +142,6 @@ static int compare_nodes(const void *left_item, const void *right_item) {
 // A node comes after its parent, so one pass backwards sums them up.
 static void add_up(Tree *tree) {
   const Layout *layout = &tree->results->layout;
-  MetricSet inclusive = layout_inclusive_metrics(layout);
   for (size_t i = tree->nodes.count; i--;) {
     Node *node = pool_at(&tree->nodes, i), *parent = (Node *)node->parent;
     for (int side = 0; side < 2; side++) {
@@ -150,15 +151,32 @@ static void add_up(Tree *tree) {
     }
     if (parent)
       layout_add_values(layout, parent->values, &parent->present, node->values,
-                        node->present & (node->place->kind == AT_SAMPLED_LINE ? ~0U : inclusive));
+                        node->present &
+                            (node->place->kind == AT_SAMPLED_LINE ? ~0U : tree->summed));
     if (tree->kind != TREE_OF_PATHS)
       vector_sort(&node->children, compare_nodes);
   }
 }
 
 void tree_init(Tree *tree, const Results *results, TreeKind kind) {
+  tree_init_by(tree, results, kind, results->layout.weight);
+}
+
+// Memory is followed from the outermost call to the line that got it, in every column.
+static MetricSet summed_metrics(const Layout *layout, TreeKind kind) {
+  MetricSet summed = layout_inclusive_metrics(layout);
+  for (unsigned i = 0; layout->level && kind != TREE_OF_PATHS && i < layout->metrics.count; i++)
+    summed |= (MetricSet)!layout->metrics.items[i].derivation << i;
+  return summed;
+}
+
+void tree_init_by(Tree *tree, const Results *results, TreeKind kind, MetricSet weight) {
   *tree = (Tree){
-      results, kind, .places = {sizeof(Location), .item_size = sizeof(Location)},
+      results,
+      kind,
+      weight,
+      summed_metrics(&results->layout, kind),
+      .places = {sizeof(Location), .item_size = sizeof(Location)},
       .nodes = {offsetof(Node, children),
                 .item_size = sizeof(Node) + results->layout.metrics.count * sizeof(uint64_t)}};
   Location nowhere = location_of_kind(AT_SITE);

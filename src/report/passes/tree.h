@@ -26,13 +26,17 @@ typedef struct Node {
   uint64_t own[2], total[2];
   MetricSet present;
   bool is_inlined;
-  // Its own, but inclusive ones hold those of its children.
+  // Only in a TREE_OF_PATHS.
+  ResultSeries history;
+  // Its own, but those that the tree sums hold those of its children.
   uint64_t values[];
 } Node;
 
 typedef struct {
   const Results *results;
   TreeKind kind;
+  // What its nodes weigh, and the values that each has for all under it.
+  MetricSet weight, summed;
   Node *root;
   // The root is the first of the nodes.
   Pool places, nodes;
@@ -42,6 +46,8 @@ typedef struct {
 
 // It must stay where it is.
 void tree_init(Tree *tree, const Results *results, TreeKind kind);
+// The same, with another weight than the layout's.
+void tree_init_by(Tree *tree, const Results *results, TreeKind kind, MetricSet weight);
 // The result is the caller's to free.
 char *tree_label(Tree *tree, const Node *node, bool is_full);
 void tree_finish(Tree *tree);

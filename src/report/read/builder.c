@@ -127,7 +127,7 @@ static void add_site(Builder *builder, const ResultRecord *record, const Path *p
   }
   Record *sum = add_values(builder, path, owner, values, present);
   FOR_EACH (way, &record->ways)
-    ways_add(profile_ways(&results->pending, sum), *way);
+    profile_add_way(&results->pending, sum, *way);
 }
 
 // From a path to one under it.
@@ -150,9 +150,23 @@ static void take_from_caller(Builder *builder, const Path *caller, const ResultR
   }
 }
 
+static void add_to_path(Builder *builder, const Path *path, const ResultRecord *record) {
+  Results *results = builder->results;
+  const Layout *layout = &results->layout;
+  MetricSet left_out = builder->rank.loses_peak ? metric_set_of(layout->peak) : 0;
+  Record *sum =
+      add_values(builder, path, builder->thread, record->values, record->present & ~left_out);
+  if (!builder->rank.loses_history)
+    profile_add_history(&results->pending, sum, record->history);
+  results->lacks_lost |= layout->level && record->values[layout->level - 1] &&
+                         metric_set_of(layout->lost) & ~record->present;
+}
+
 void builder_add_record(Builder *builder, const ResultRecord *record, Location location) {
   Results *results = builder->results;
   location.label = results_intern(results, record->label);
+  if (record->recording && results->layout.level)
+    builder->rank = recordings_add(results, builder->process, record->recording);
   if (!record->depth) {
     add_site(builder, record, profile_path(&results->pending, NULL, &location));
     return;
@@ -163,7 +177,7 @@ void builder_add_record(Builder *builder, const ResultRecord *record, Location l
   const Path *caller = builder->open.count ? *vector_last(&builder->open) : NULL,
              *path = profile_path(&results->pending, caller, &location);
   vector_push(&builder->open, path);
-  add_values(builder, path, builder->thread, record->values, record->present);
+  add_to_path(builder, path, record);
   take_from_caller(builder, caller, record);
   FOR_EACH (sample, &record->samples)
     move_time(builder, path, builder_locate(builder, &sample->place, AT_SAMPLED_LINE),
@@ -179,24 +193,25 @@ void builder_add_loose_line(Builder *builder, const ResultPlace *line, uint64_t 
             builder_locate(builder, line, AT_SAMPLED_LINE), nanoseconds);
 }
 
-// Messages may hold values, so findings are the same if their places and formats are.
 void builder_add_finding(Builder *builder, const ResultFinding *found) {
   Results *results = builder->results;
-  Location place = builder_locate(builder, &found->place, AT_SITE);
-  place.label = results_intern(results, found->message);
-  char *key = string_format("%p %p %u %s", (const void *)place.function, (const void *)place.file,
-                            place.line, found->format);
-  Finding *finding = string_map_get(&results->findings_by_key, key);
-  if (!finding) {
-    finding = allocate(1, sizeof *finding);
-    *finding = (Finding){place, .format = results_intern(results, found->format)};
-    FOR_EACH (call, &found->path)
-      vector_push(&finding->path, builder_locate(builder, call, AT_CALL));
-    string_map_put(&results->findings_by_key, key, finding);
-    vector_push(&results->findings, finding);
-  }
-  finding->count += found->count;
-  free(key);
+  Finding finding = {builder_locate(builder, &found->place, AT_SITE),
+                     results_intern(results, found->format), found->count,
+                     .is_of_blocks = found->is_of_blocks, found->bytes};
+  finding.place.label = results_intern(results, found->message);
+  FOR_EACH (call, &found->path)
+    vector_push(&finding.path, builder_locate(builder, call, AT_CALL));
+  results_add_finding(results, &finding);
+  vector_finish(&finding.path);
+}
+
+void builder_add_caution(Builder *builder, const char *text) {
+  Results *results = builder->results;
+  text = results_intern(results, text);
+  FOR_EACH (known, &results->cautions)
+    if (*known == text)
+      return;
+  vector_push(&results->cautions, text);
 }
 
 Process *builder_process(Builder *builder, uint64_t pid) {

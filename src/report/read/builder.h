@@ -2,7 +2,7 @@
 #ifndef REPORT_READ_BUILDER_H
 #define REPORT_READ_BUILDER_H
 
-#include "report/model/results.h"
+#include "report/model/recordings.h"
 
 // What a result says of the processes that wrote it.
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
   // Events that have another pid than the result are of other processes.
   Map other_processes;
   bool has_callers_first;
+  // Of the recording that the records belong to.
+  RecordingRank rank;
 } Builder;
 
 // Takes over the layout.
@@ -36,6 +38,7 @@ void builder_add_record(Builder *builder, const ResultRecord *record, Location l
 // For a line whose time some call has already, though it is not known which.
 void builder_add_loose_line(Builder *builder, const ResultPlace *line, uint64_t nanoseconds);
 void builder_add_finding(Builder *builder, const ResultFinding *finding);
+void builder_add_caution(Builder *builder, const char *text);
 void builder_add_event(Builder *builder, const ResultEvent *event);
 Process *builder_process(Builder *builder, uint64_t pid);
 void builder_name_thread(Builder *builder, Process *process, uint64_t id, const char *name);

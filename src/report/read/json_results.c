@@ -76,6 +76,8 @@ typedef struct {
   VECTOR(ResultShare) shares;
   VECTOR(ResultWay) ways;
   VECTOR(ResultSample) samples;
+  ResultRecording recording;
+  History history, totals;
   bool has_sampled_lines;
 } RecordReader;
 
@@ -113,6 +115,34 @@ static void read_lists(RecordReader *lists, const Reader *reader, const cJSON *n
   record->samples = (__typeof__(record->samples)){lists->samples.items, lists->samples.count};
 }
 
+static ResultSeries read_series(const Reader *reader, const cJSON *object, const char *key,
+                                History *room) {
+  ResultSeries series = {room->values, 0};
+  READER_FOR_EACH (item, reader, object, key) {
+    if (!cJSON_IsNumber(item) || series.count == HISTORY_MOMENTS)
+      reader_reject(reader, item, "expected up to %d numbers", HISTORY_MOMENTS);
+    room->values[series.count++] = reader_scaled(reader, item, 0);
+  }
+  return series;
+}
+
+static void read_level(RecordReader *lists, const Reader *reader, const cJSON *node,
+                       ResultRecord *record) {
+  record->history = read_series(reader, node, RESULT_HISTORY_KEY, &lists->history);
+  const cJSON *recording =
+      reader_member(reader, node, RESULT_RECORDING_KEY, cJSON_IsObject, OPTIONAL);
+  if (!recording)
+    return;
+  lists->recording = (ResultRecording){reader_count(reader, recording, "peak", REQUIRED),
+                                       reader_count(reader, recording, "last", REQUIRED),
+                                       reader_count(reader, recording, "start_ns", REQUIRED),
+                                       reader_count(reader, recording, "peak_ns", REQUIRED),
+                                       reader_count(reader, recording, "end_ns", REQUIRED),
+                                       reader_count(reader, recording, "interval_ns", REQUIRED),
+                                       read_series(reader, recording, "totals", &lists->totals)};
+  record->recording = &lists->recording;
+}
+
 // A record with no depth is that of a site.
 static uint32_t read_depth(const Builder *builder, const Reader *reader, const cJSON *node) {
   if (builder->results->layout.kind == RECORDS_BY_SITE ||
@@ -137,6 +167,8 @@ static void read_record(const Reader *reader, const cJSON *node, void *context) 
   record.launches = reader_count(reader, node, RESULT_LAUNCHES_KEY, OPTIONAL);
   record.thread = reader_count(reader, node, RESULT_THREAD_KEY, OPTIONAL);
   read_lists(records, reader, node, &record);
+  if (layout->level)
+    read_level(records, reader, node, &record);
   Location location = builder_locate(builder, &record.place, record.depth ? AT_CALL : AT_SITE);
   if (location.kind == AT_CALL)
     read_details_of_call(builder->results, reader, node, &location);
@@ -161,6 +193,8 @@ void json_read_findings(Builder *builder, const Reader *reader, const cJSON *obj
     ResultFinding finding = {read_place(reader, node), reader_string(reader, node, "format"),
                              reader_string(reader, node, "message"),
                              .count = reader_count(reader, node, "count", REQUIRED)};
+    finding.is_of_blocks = cJSON_HasObjectItem(node, "bytes");
+    finding.bytes = reader_count(reader, node, "bytes", OPTIONAL);
     path.count = 0;
     READER_FOR_EACH (call, reader, node, "path")
       vector_push(&path, read_place(reader, call));
@@ -223,6 +257,9 @@ static void read_result(Report *report, Document *document, const cJSON *result)
   if (!records.has_sampled_lines)
     read_loose_lines(builder, reader, result);
   json_read_findings(builder, reader, result);
+  READER_FOR_EACH (caution, reader, result, RESULT_CAUTIONS_KEY)
+    if (cJSON_IsString(caution))
+      builder_add_caution(builder, caution->valuestring);
   builder_close(builder, &totals);
   vector_finish(&records.shares);
   vector_finish(&records.ways);

@@ -46,6 +46,17 @@ static void read_column(const Reader *reader, Layout *layout, const cJSON *colum
     metric.divisor = named_metric(reader, layout,
                                   reader_member(reader, column, "over", cJSON_IsString, REQUIRED));
   }
+  unsigned number = layout->metrics.count + 1;
+  const cJSON *level = reader_member(reader, column, "level", cJSON_IsString, OPTIONAL);
+  if (level) {
+    layout->level = number;
+    layout->level_name = string_map_intern(&layout->strings, level->valuestring);
+  }
+  layout->peak = reader_flag(reader, column, "peak") ? number : layout->peak;
+  if (reader_flag(reader, column, "lost")) {
+    layout->lost = number;
+    metric.is_optional = metric.is_sparse = true;
+  }
   layout->metrics.items[layout->metrics.count++] = metric;
 }
 
@@ -89,6 +100,8 @@ Layout layout_read(const Reader *reader, const cJSON *node) {
   if ((layout.has_call_sites || layout_has_sampled_lines(&layout)) &&
       layout.metrics.count < TIMED_COLUMNS)
     reader_reject(reader, node, "samples need three columns");
+  if (!layout.level != !layout.peak || (layout.level && layout.kind != RECORDS_BY_PATH))
+    reader_reject(reader, node, "a level needs a peak, and paths");
   if (!layout.weight && layout.tables.count)
     reader_reject(reader, node, "its tables have no weight");
   layout.json = cJSON_PrintUnformatted(node);

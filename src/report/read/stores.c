@@ -105,6 +105,10 @@ static void take_finding(Walk *walk, const ResultFinding *finding) {
   builder_add_finding(&((Taker *)walk->taker)->builder, finding);
 }
 
+static void take_caution(Walk *walk, const char *text) {
+  builder_add_caution(&((Taker *)walk->taker)->builder, text);
+}
+
 static void take_thread(Walk *walk, uint32_t id, const char *name) {
   Builder *builder = &((Taker *)walk->taker)->builder;
   builder_name_thread(builder, builder->process, id, name);
@@ -210,6 +214,7 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   walk.take_event = take_event;
   walk.take_finding = take_finding;
   walk.take_thread = take_thread;
+  walk.take_caution = take_caution;
   walk.taker = &taker;
   walk_threads(&walk);
   // The stream has the older events, and so goes first.
@@ -220,6 +225,7 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
     walk_losses(&walk, tool->record);
   read_earlier_findings(&taker.builder, store, walk_text(&walk, tool->record->earlier_findings));
   walk_findings(&walk, tool->record);
+  walk_cautions(&walk, tool->record);
   builder_close(&taker.builder, &totals);
   store_check_walk(store, tool, &walk);
 }

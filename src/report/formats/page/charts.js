@@ -1,5 +1,5 @@
 
-// ---- Who had how much, and what experiments predict
+// ---- Who had how much, how a level went, and what experiments predict
 
 const SERIES_COLOURS = ["#e8833a", "#3f7fd0", "#4fa866", "#c9527d", "#8b6cc9", "#c2a52b", "#3aa9b0"];
 const OTHERS_COLOUR = "#9aa3ae";
@@ -38,6 +38,40 @@ function shape(tag, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children);
   return node;
+}
+
+// Each band lies on those before it, and the last is what they leave of the total.
+function plotOfGrowth({ nanoseconds, totals, series }, names, colours) {
+  const highest = Math.max(1, ...totals), longest = Math.max(1, nanoseconds.at(-1));
+  const x = (time) => 90 + (890 * time) / longest;
+  const y = (value) => 210 - (200 * value) / highest;
+  const outline = (values) => values.map((value, index) => `${x(nanoseconds[index])},${y(value)}`);
+  const levels = [totals.map(() => 0)];
+  for (const { values } of series) levels.push(levels.at(-1).map((below, index) => below + Number(values[index])));
+  levels.push(totals.map((total, index) => Math.max(total, levels.at(-1)[index])));
+  return shape("svg", { viewBox: "0 0 1000 232", role: "img" }, [
+    ...[0, 0.5, 1].flatMap((part) => [
+      shape("line", { class: "rule", x1: x(0), y1: y(part * highest), x2: x(longest), y2: y(part * highest) }),
+      shape("text", { x: 84, y: y(part * highest) + 4, "text-anchor": "end" }, [formatValue(Math.round(part * highest))]),
+      shape("text", { x: x(part * longest), y: 227, "text-anchor": ["start", "middle", "end"][2 * part] }, [formatValue(part * longest, "time")])]),
+    ...names.map((name, index) => shape("polygon", {
+      points: [...outline(levels[index + 1]), ...outline(levels[index]).reverse()].join(" "),
+      fill: colours[index],
+    }, [shape("title", {}, [name])])),
+  ]);
+}
+
+function startGrowth() {
+  const { growth } = report;
+  byId("growth-section").hidden = !growth;
+  if (!growth) return;
+  const callerOf = ({ callers }) => (callers ? `, called by ${callers}` : "");
+  const names = [...growth.series.map((place) => nameOf(place) + callerOf(place)), "all others"];
+  const colours = [...SERIES_COLOURS.slice(0, growth.series.length), OTHERS_COLOUR];
+  byId("growth-title").textContent = `Over time: ${growth.name}${growth.isOneOfSeveral ? " of the run with the highest peak" : ""}`;
+  byId("growth").replaceChildren(plotOfGrowth(growth, names, colours));
+  byId("growth-legend").replaceChildren(...names.map((name, index) => element("span", {}, [
+    swatch("key", colours[index]), `${name} `, growth.series[index] ? placeLink(growth.series[index]) : ""])));
 }
 
 function plotOf({ curve }, highest) {

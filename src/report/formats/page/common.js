@@ -24,10 +24,12 @@ function formatValue(value, type) {
 }
 
 const weightType = () => report.weight[0]?.type;
-const weightName = () => (weightType() === "time" ? "time" : report.weight.map(({ heading }) => heading).join(" and "));
-const weightOf = (row) => sum(report.weight.map(({ key }) => row[key] ?? 0));
+// A table or a flame graph has a weight of its own: a list of columns, each with its whole.
+const nameOfWeight = (weight) => (weight[0]?.type === "time" ? "time" : weight.map(({ heading }) => heading).join(" and "));
+const weightOf = (row, weight) => sum(weight.map(({ key }) => row[key] ?? 0));
+const wholeOf = (weight) => sum(weight.map(({ whole }) => whole));
 const formatWeight = (weight) => formatValue(weight, weightType());
-const formatChange = (change) => (change > 0 ? "+" : "") + formatWeight(change);
+const formatChange = (change, type = weightType()) => (change > 0 ? "+" : "") + formatValue(change, type);
 const nameOf = (place) => place.shownName ?? (report.hasFullNames ? place.function : place.short_name);
 const relativePath = (path) => (path.startsWith(report.root) ? path.slice(report.root.length) : path);
 

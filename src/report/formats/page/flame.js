@@ -5,16 +5,16 @@ const FLAME_ROW = 21;
 const NARROWEST_SHARE = 0.002;
 const LEAST_NAMED_SHARE = 0.025;
 const MOST_RELATIVES = 8;
-const flame = { nodes: [], focus: null };
+const flame = { weight: [], nodes: [], focus: null };
 
 // The nodes are in pre-order, so one pass backwards sums them up.
-function readFlame() {
+function readFlame(graph) {
   const labels = [];
-  for (let i = 0; i < report.labels.length; i += 2) labels.push({ shown: report.labels[i], full: report.labels[i + 1] });
+  for (let i = 0; i < graph.labels.length; i += 2) labels.push({ shown: graph.labels[i], full: graph.labels[i + 1] });
   const path = [{ label: { shown: "all", full: "all" }, children: [], own: 0, total: 0, before: 0 }];
   const nodes = [path[0]];
-  for (let i = 0; i < report.nodes.length; i += 4) {
-    const [label, depth, own, before] = report.nodes.slice(i, i + 4).map(Number);
+  for (let i = 0; i < graph.nodes.length; i += 4) {
+    const [label, depth, own, before] = graph.nodes.slice(i, i + 4).map(Number);
     path[depth] = { label: labels[label], parent: path[depth - 1], children: [], own, total: own, before };
     path[depth - 1].children.push(path[depth]);
     nodes.push(path[depth]);
@@ -49,7 +49,7 @@ function markMatches(wanted) {
 }
 
 function flameBox(node, depth, left, share) {
-  const whole = Number(report.whole);
+  const whole = wholeOf(flame.weight);
   const change = report.isCompared ? `, ${formatChange(node.total - node.before)}` : "";
   const box = element("button", {
     className: `${node.isMatch ? "match" : ""} ${share < LEAST_NAMED_SHARE ? "narrow" : ""}`,
@@ -88,8 +88,8 @@ function showFlame(focus) {
   byId("flame").style.height = `${depthReached * FLAME_ROW}px`;
   const colours = report.isCompared ? " Red has grown, and blue has shrunk." : "";
   byId("flame-hint").textContent = wanted
-    ? `Matches have ${formatValue(matched / report.whole, "share")} of the ${weightName()}.`
-    : `Width is ${weightName()}.${colours} Click to zoom.`;
+    ? `Matches have ${formatValue(matched / wholeOf(flame.weight), "share")} of the ${nameOfWeight(flame.weight)}.`
+    : `Width is ${nameOfWeight(flame.weight)}.${colours} Click to zoom.`;
 }
 
 function showRelativesTable(id, heading, weights, whole) {
@@ -131,10 +131,19 @@ function showRelatives(name) {
   showRelativesTable("callees", "Callees", callees, whole);
 }
 
-function startFlame() {
-  flame.nodes = readFlame();
-  byId("flame-section").hidden = flame.nodes.length === 1;
-  byId("search").oninput = () => showFlame(flame.focus);
+function chooseFlame(graph) {
+  Object.assign(flame, { weight: graph.weight, nodes: readFlame(graph) });
+  byId("flames").replaceChildren(...(report.flames.length > 1 ? report.flames : []).map((each) => element("button", {
+    textContent: nameOfWeight(each.weight),
+    ariaPressed: String(each === graph),
+    onclick: () => chooseFlame(each),
+  })));
   showFlame(flame.nodes[0]);
   showRelatives(null);
+}
+
+function startFlame() {
+  byId("flame-section").hidden = report.flames.every(({ nodes }) => !nodes.length);
+  byId("search").oninput = () => showFlame(flame.focus);
+  chooseFlame(report.flames[0]);
 }

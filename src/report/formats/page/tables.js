@@ -12,10 +12,10 @@ function ownerName(row, kind) {
 
 function columnsOf(table) {
   const [first = {}] = table.rows;
-  const whole = Number(report.whole);
+  const whole = wholeOf(table.weight);
   const column = (heading, type, value, more = {}) => ({ heading, type, value, ...more });
   const ofSpread = (key) => column(key, weightType(), (row) => row.spread[key]);
-  const hasWeight = table.metrics.some(({ key }) => key === report.weight[0]?.key);
+  const hasWeight = table.metrics.some(({ key }) => key === table.weight[0]?.key);
   return [
     "function" in first && column("function", "name", nameOf, { isFunction: true }),
     "category" in first && !("function" in first) && column("category", "name", (row) => row.category),
@@ -23,8 +23,8 @@ function columnsOf(table) {
     "file" in first && column("source", "place", (row) => row.file),
     table.label && column(table.label.replaceAll("_", " "), "name", (row) => row[table.label]),
     ...table.metrics.map(({ key, heading, type }) => column(heading, type, (row) => row[key], { isCalls: key === "calls" })),
-    hasWeight && report.isCompared && column("change", weightType(), (row) => weightOf(row) - weightOf(row.base), { isChange: true }),
-    hasWeight && !report.isCompared && !report.hasUnrunLines && column("share", "share", (row) => whole && weightOf(row) / whole),
+    hasWeight && report.isCompared && column("change", table.weight[0].type, (row) => weightOf(row, table.weight) - weightOf(row.base, table.weight), { isChange: true }),
+    hasWeight && !report.isCompared && !report.hasUnrunLines && column("share", "share", (row) => whole && weightOf(row, table.weight) / whole),
     ...(first.spread ? [...["least", "mean", "most"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
   ].filter(Boolean);
 }
@@ -33,7 +33,7 @@ function columnsOf(table) {
 function labelOf(row) {
   if (report.isCompared) return row.short_name;
   const isWithFile = (label) => label.startsWith(`${row.function} (`) && row.file.endsWith(label.slice(row.function.length + 2, -1));
-  return report.labels.find((label, index) => index % 2 && isWithFile(label)) ?? row.function;
+  return report.flames[0].labels.find((label, index) => index % 2 && isWithFile(label)) ?? row.function;
 }
 
 function cellOf(row, column) {
@@ -41,7 +41,7 @@ function cellOf(row, column) {
   const cell = element("td", { className: column.isShort ? "" : column.type, title: column.isFunction ? row.function : value ?? "" });
   if (column.type === "place") cell.append(placeLink(row));
   else if (column.isFunction && report.hasPaths) cell.append(element("button", { onclick: () => showRelatives(labelOf(row)) }, [clipped(value)]));
-  else if (column.isChange) cell.append(formatChange(value));
+  else if (column.isChange) cell.append(formatChange(value, column.type));
   else if (column.isCalls && row.is_inlined && value !== undefined) cell.append(`${formatValue(value)}+`);
   else cell.append(isNumeric(column) ? formatValue(value, column.type) : clipped(value));
   return cell;
@@ -102,9 +102,10 @@ function startTables() {
 
 function startFindings() {
   const step = (lead, place) => element("div", { title: place.function }, [`${lead} ${nameOf(place)}, `, placeLink(place)]);
+  const amountOf = ({ bytes, count }) => (bytes === undefined ? `${formatValue(count)}×` : `${formatValue(bytes)} bytes in ${formatValue(count)} block${count === 1 ? "" : "s"}`);
   byId("findings-section").hidden = !report.findings.length;
   byId("findings").replaceChildren(element("div", {}, report.findings.map((finding, index) => element("details", { open: index < 3 }, [
-    element("summary", { textContent: `${finding.message} (${formatValue(finding.count)}×)` }),
+    element("summary", { textContent: `${finding.message} (${amountOf(finding)})` }),
     step("at", finding),
     ...finding.path.filter((call, index) => index || call.function !== finding.function || call.line !== finding.line).map((call) => step("in", call)),
   ]))));

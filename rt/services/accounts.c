@@ -1,0 +1,75 @@
+#include "services/accounts.h"
+
+#include "abi/hash.h"
+
+enum { ACCOUNTS_IN_PAGE = 128 };
+
+// Null if there is no memory. Of threads that race, all get the first one's.
+static void *fill_slot(Heap *heap, uint64_t *slot, size_t size) {
+  void *fresh = slot && !map_pointer(slot) ? heap_allocate(heap, size) : NULL;
+  if (fresh && !__atomic_compare_exchange_n(slot, &(uint64_t){0}, (uintptr_t)fresh, false,
+                                            __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    heap_free(heap, fresh);
+  return map_pointer(slot);
+}
+
+static uint64_t *ledger_slot(Process *process, const Tool *tool, Heap *heap) {
+  return map_slot(&process->services->ledgers,
+                  hash_number(tool->hash, process->recording->generation), heap);
+}
+
+Ledger *ledger_find(Process *process, const Tool *tool) {
+  return map_pointer(ledger_slot(process, tool, NULL));
+}
+
+static Ledger *open_ledger(const KitTool *kit, const Track *track) {
+  Process *process = track->process;
+  Lock lock;
+  if (!track_lock(track, &lock))
+    return NULL;
+  Ledger *ledger =
+      fill_slot(&process->heap, ledger_slot(process, track->tool, &process->heap), sizeof *ledger);
+  if (ledger && !ledger->generation) {
+    level_open(&ledger->level, kit, track);
+    ledger->generation = track->generation;
+  }
+  process_unlock(&lock);
+  return ledger;
+}
+
+OwnAccounts *accounts_open(const KitTool *kit, ToolThread *bound) {
+  Ledger *ledger = open_ledger(kit, &bound->track);
+  OwnAccounts *own = ledger ? heap_allocate(&bound->track.process->heap, sizeof *own) : NULL;
+  if (own) {
+    own->ledger = ledger;
+    tool_services(bound)->accounts = own;
+  }
+  return own;
+}
+
+Account *account_by_number(Ledger *ledger, uint32_t number) {
+  Account *page = map_pointer(map_slot(&ledger->pages, number / ACCOUNTS_IN_PAGE, NULL));
+  return &page[number % ACCOUNTS_IN_PAGE];
+}
+
+static Account *create(Ledger *ledger, ToolThread *bound, uint32_t number_of_path) {
+  Heap *heap = &bound->track.process->heap;
+  const Path *path = path_by_number(bound->track.process, number_of_path);
+  StoreRow *row = path ? path_row(&tool_services(bound)->rows, &bound->track, path) : NULL;
+  if (!row)
+    return NULL;
+  uint32_t number = __atomic_add_fetch(&ledger->count, 1, __ATOMIC_RELAXED);
+  Account *page = fill_slot(heap, map_slot(&ledger->pages, number / ACCOUNTS_IN_PAGE, heap),
+                            ACCOUNTS_IN_PAGE * sizeof(Account));
+  if (!page)
+    return NULL;
+  page[number % ACCOUNTS_IN_PAGE] = (Account){{.row = row}, number_of_path, number};
+  return &page[number % ACCOUNTS_IN_PAGE];
+}
+
+Account *account_add(OwnAccounts *own, ToolThread *bound, uint32_t path) {
+  uint64_t *slot = map_slot(&own->by_path, path, &bound->track.process->heap);
+  if (slot && !map_pointer(slot))
+    __atomic_store_n(slot, (uintptr_t)create(own->ledger, bound, path), __ATOMIC_RELEASE);
+  return own->recent[path % RECENT_ACCOUNTS] = map_pointer(slot);
+}

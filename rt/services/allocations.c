@@ -1,0 +1,304 @@
+#include "services/allocations.h"
+
+#include "core/bind.h"
+#include "core/entry.h"
+#include "core/life.h"
+#include "core/text.h"
+#include "core/tools.h"
+#include "services/accounts.h"
+#include "services/patience.h"
+
+#if UINTPTR_MAX == UINT32_MAX
+#define MANGLED_SIZE "j"
+#else
+#define MANGLED_SIZE "m"
+#endif
+
+// A call that resizes must remember a block for each.
+enum { MOST_LISTENERS = 8 };
+
+#define FOR_EACH_LISTENER(listener, kit, allocations)                                              \
+  for (Listener *listener = __atomic_load_n(&(allocations)->listeners, __ATOMIC_ACQUIRE);          \
+       listener; listener = listener->next)                                                        \
+    for (const KitTool *kit = __atomic_load_n(&listener->kit, __ATOMIC_SEQ_CST); kit; kit = NULL)
+
+const Allocator *allocator_at(unsigned position) {
+  static const Allocator allocators[] = {ALLOCATORS(ALLOCATOR_ROW, MANGLED_SIZE)};
+  return &allocators[position];
+}
+
+// A forked child has only the calling thread, and records only its own blocks.
+static bool follow_recording(Process *process) {
+  Allocations *allocations = process->services->allocations;
+  Lock lock;
+  if (!life_lock(own_pages()->copy, &lock))
+    return false;
+  if (allocations->generation != process->recording->generation) {
+    allocations->callers = (Map){0};
+    allocations->is_paused = false;
+    FOR_EACH_LISTENER (listener, kit, allocations)
+      if (!(listener->blocks = blocks_inherit(&process->heap, listener->blocks)))
+        listener->kit = NULL;
+    __atomic_store_n(&allocations->generation, process->recording->generation, __ATOMIC_RELEASE);
+  }
+  process_unlock(&lock);
+  return true;
+}
+
+static Caller *find_caller(Process *process, Allocations *allocations) {
+  uint64_t *slot = map_slot(&allocations->callers, thread_pointer(), &process->heap);
+  if (UNLIKELY(slot && !*slot))
+    __atomic_store_n(slot, (uintptr_t)heap_allocate(&process->heap, sizeof(Caller)),
+                     __ATOMIC_RELEASE);
+  return map_pointer(slot);
+}
+
+__attribute__((noinline)) static void sit_out_pause(const Allocations *allocations,
+                                                    Caller *caller) {
+  while (__atomic_load_n(&allocations->is_paused, __ATOMIC_SEQ_CST)) {
+    __atomic_store_n(&caller->is_busy, false, __ATOMIC_SEQ_CST);
+    while (__atomic_load_n(&allocations->is_paused, __ATOMIC_SEQ_CST))
+      patience_lasts(&(Patience){0});
+    __atomic_store_n(&caller->is_busy, true, __ATOMIC_SEQ_CST);
+  }
+}
+
+Caller *allocations_enter(Process *process) {
+  Allocations *allocations = process->services->allocations;
+  bool is_current =
+      process->witness->is_current &&
+      __atomic_load_n(&allocations->generation, __ATOMIC_ACQUIRE) == process->recording->generation;
+  Caller *caller =
+      LIKELY(is_current) || follow_recording(process) ? find_caller(process, allocations) : NULL;
+  if (!caller || __atomic_exchange_n(&caller->is_busy, true, __ATOMIC_SEQ_CST))
+    return NULL;
+  if (UNLIKELY(__atomic_load_n(&allocations->is_paused, __ATOMIC_SEQ_CST)))
+    sit_out_pause(allocations, caller);
+  return caller;
+}
+
+void allocations_leave(Caller *caller) {
+  __atomic_store_n(&caller->is_busy, false, __ATOMIC_RELEASE);
+}
+
+static void run_callback(const KitTool *kit, KitCallback which, OwnAccounts *own, Account *account,
+                         const Block *block, bool is_new) {
+  void *pointer = (void *)(uintptr_t)block->address; // NOLINT(performance-no-int-to-ptr)
+  own->of_block = account;
+  if (kit->callbacks[which])
+    ((KitBlockFunction *)kit->callbacks[which])(pointer, block_size(block), account->path, is_new);
+  own->of_block = NULL;
+}
+
+bool allocations_tell(const KitTool *kit, KitCallback which, const Block *block, bool is_new) {
+  ToolThread *bound = bind_without_word(kit);
+  OwnAccounts *own = bound ? accounts_of(kit, bound) : NULL;
+  if (own)
+    run_callback(kit, which, own, account_by_number(own->ledger, block->account), block, is_new);
+  else
+    bind_count_dropped(kit, DROP_FOR_MEMORY);
+  return own;
+}
+
+static void drop(Listener *listener, const KitTool *kit) {
+  listener->has_dropped = true;
+  bind_count_dropped(kit, DROP_FOR_MEMORY);
+}
+
+// The address of a block that is in use cannot be given again.
+__attribute__((noinline)) static void note_unseen_free(const Listener *listener, const KitTool *kit,
+                                                       const Block *old) {
+  tool_add_caution(own_pages()->copy->process, listener->tool,
+                   "Some blocks were freed in a way that cannot be seen, as through a pointer that "
+                   "was taken before recording began; such blocks may count as leaked or lost");
+  allocations_tell(kit, ON_FREE, old, false);
+}
+
+static bool keep(Listener *listener, const KitTool *kit, Block block) {
+  Block old;
+  if (UNLIKELY(!blocks_add(listener->blocks, block, &old))) {
+    drop(listener, kit);
+    return false;
+  }
+  if (UNLIKELY(old.account))
+    note_unseen_free(listener, kit, &old);
+  return true;
+}
+
+// The loader may be in the middle of changing the thread-local storage of libraries, which a tool
+// in one of them would use.
+static bool is_told(const Listener *listener, const AllocatorCall *call) {
+  return !call->is_of_loader || listener->copy->is_executable;
+}
+
+static void tell_of_block(Allocations *allocations, const AllocatorCall *call, uintptr_t address,
+                          uint64_t size) {
+  uint32_t path = 0;
+  FOR_EACH_LISTENER (listener, kit, allocations) {
+    if (!is_told(listener, call)) {
+      keep(listener, kit, block_make(address, size, 0, true));
+      continue;
+    }
+    ToolThread *bound = bind_without_word(kit);
+    OwnAccounts *own = bound ? accounts_of(kit, bound) : NULL;
+    path = path || !own ? path : quick_path_here(allocations->paths, kit, bound);
+    Account *account = own ? account_of(own, bound, path) : NULL;
+    Block block = block_make(address, size, account ? account->number : 0, call->is_of_loader);
+    if (!account)
+      drop(listener, kit);
+    else if (keep(listener, kit, block))
+      run_callback(kit, ON_ALLOCATE, own, account, &block, true);
+  }
+}
+
+// This comes before the call, after which another thread may get the address.
+static Block take(const Listener *listener, const KitTool *kit, const AllocatorCall *call) {
+  Block block = blocks_take(listener->blocks, call->arguments[0]);
+  if (block.account && is_told(listener, call))
+    allocations_tell(kit, ON_FREE, &block, false);
+  return block;
+}
+
+static uintptr_t make_call(const AllocatorCall *call) {
+  const uintptr_t *each = call->arguments;
+  return call->original(each[0], each[1], each[2], each[3], each[4], each[5]);
+}
+
+// An overflow gives the largest size, since the call then fails.
+static uintptr_t size_asked(const AllocatorCall *call, const Allocator *allocator) {
+  uintptr_t size = call->arguments[allocator->size - 1];
+  return allocator->factor &&
+                 __builtin_mul_overflow(size, call->arguments[allocator->factor - 1], &size)
+             ? UINTPTR_MAX
+             : size;
+}
+
+static uintptr_t release(Allocations *allocations, const AllocatorCall *call) {
+  FOR_EACH_LISTENER (listener, kit, allocations)
+    take(listener, kit, call);
+  // The loader frees its record of a library that it has unloaded.
+  if (UNLIKELY(call->is_of_loader) && allocations->paths)
+    quick_paths_forget(allocations->paths);
+  return make_call(call);
+}
+
+// A failure leaves the old block as it was. Null for no bytes is no failure.
+static uintptr_t resize(Allocations *allocations, const AllocatorCall *call, uintptr_t size) {
+  struct {
+    Listener *listener;
+    const KitTool *kit;
+    Block block;
+  } taken[MOST_LISTENERS], *end = taken;
+  FOR_EACH_LISTENER (listener, kit, allocations)
+    if (call->arguments[0] && end != taken + MOST_LISTENERS)
+      *end++ = (__typeof__(*end)){listener, kit, take(listener, kit, call)};
+  uintptr_t result = make_call(call);
+  if (result)
+    tell_of_block(allocations, call, result, size);
+  while (!result && size && end-- != taken)
+    if (end->block.address && keep(end->listener, end->kit, end->block) && end->block.account &&
+        is_told(end->listener, call))
+      allocations_tell(end->kit, ON_ALLOCATE, &end->block, false);
+  return result;
+}
+
+// An exception would leave the thread busy for good. So the call is made without that, and what it
+// gets from malloc is the block.
+static uintptr_t allocate_or_throw(Process *process, Caller *caller, const AllocatorCall *call) {
+  uint32_t told_count = caller->told_count;
+  allocations_leave(caller);
+  uintptr_t result = make_call(call);
+  if (result && told_count == caller->told_count && (caller = allocations_enter(process))) {
+    tell_of_block(process->services->allocations, call, result, call->arguments[0]);
+    caller->told_count++;
+    allocations_leave(caller);
+  }
+  return result;
+}
+
+// The file whose code has made the call, or null.
+static const Mapping *find_mapper(Process *process, const KitTool *kit) {
+  const ToolThread *bound = bind_without_word(kit);
+  const Path *path =
+      bound ? path_by_number(process,
+                             quick_path_here(process->services->allocations->paths, kit, bound))
+            : NULL;
+  return path ? path->step.mapping : NULL;
+}
+
+// An allocator that is watched maps memory for its blocks, also outside the calls that we see.
+__attribute__((noinline)) static void note_mapping(Process *process, uintptr_t address,
+                                                   uintptr_t size) {
+  enum { WORTH_A_CAUTION = 1 << 20 };
+  Allocations *allocations = process->services->allocations;
+  const Redirection *redirection = &allocations->redirection;
+  uint64_t total = 0;
+  FOR_EACH_LISTENER (listener, kit, allocations) {
+    const Mapping *mapper = find_mapper(process, kit);
+    if (mapper && !redirection->is_static &&
+        ranges_find(&redirection->allocators, mapper->start).end)
+      return;
+    keep(listener, kit, block_make(address, size, 0, true));
+    total = total ? total : __atomic_add_fetch(&allocations->mapped_bytes, size, __ATOMIC_RELAXED);
+    if (total >= WORTH_A_CAUTION && (total - size < WORTH_A_CAUTION || size >= WORTH_A_CAUTION))
+      tool_add_caution(process, listener->tool,
+                       "%s takes memory straight from the system, as an allocator of its own does; "
+                       "that memory is not in these numbers",
+                       mapper ? mapper->path : "The program");
+  }
+}
+
+static uintptr_t map(Process *process, const AllocatorCall *call, const Allocator *allocator) {
+  enum { FLAGS_OF_MMAP = 3 };
+  uintptr_t result = make_call(call), size = size_asked(call, allocator);
+  if (result != (uintptr_t)MAP_FAILED && (intptr_t)size > 0 &&
+      (allocator->role == MOVES_BREAK || call->arguments[FLAGS_OF_MMAP] & MAP_ANONYMOUS))
+    note_mapping(process, result, size);
+  return result;
+}
+
+static uintptr_t allocate(Allocations *allocations, const AllocatorCall *call,
+                          const Allocator *allocator) {
+  uintptr_t result = make_call(call), address = result;
+  // NOLINTBEGIN(performance-no-int-to-ptr)
+  if (UNLIKELY(allocator->role == ALLOCATES_INDIRECTLY))
+    address = (int)result ? 0 : *(const uintptr_t *)call->arguments[0];
+  if (address)
+    tell_of_block(allocations, call, address,
+                  allocator->role == COPIES_STRING ? strlen((const char *)address) + 1
+                                                   : size_asked(call, allocator));
+  // NOLINTEND(performance-no-int-to-ptr)
+  return result;
+}
+
+uintptr_t allocations_intercept(const AllocatorCall *call) {
+  const Copy *copy = own_pages()->copy;
+  Process *process = copy ? copy->process : NULL;
+  Allocations *allocations = process ? process->services->allocations : NULL;
+  const Allocator *allocator = allocator_at(call->allocator);
+  bool matters =
+      allocations && allocations->paths && (allocator->role != FREES || call->arguments[0]);
+  Caller *caller = matters ? allocations_enter(process) : NULL;
+  if (!caller)
+    return make_call(call);
+  if (allocator->role == ALLOCATES_OR_THROWS)
+    return allocate_or_throw(process, caller, call);
+  uintptr_t result;
+  if (allocator->role == FREES) {
+    result = release(allocations, call);
+  } else if (allocator->role >= MAPS) {
+    result = map(process, call, allocator);
+  } else {
+    result = allocator->role == RESIZES ? resize(allocations, call, size_asked(call, allocator))
+                                        : allocate(allocations, call, allocator);
+    caller->told_count++;
+  }
+  allocations_leave(caller);
+  return result;
+}
+
+uintptr_t __instrumentor_core_intercept(WORD_PARAMETERS, void (*original)(void),
+                                        unsigned allocator) {
+  return allocations_intercept(
+      &(AllocatorCall){{WORD_ARGUMENTS}, (WordFunction *)original, (uint8_t)allocator, false});
+}

@@ -1,0 +1,70 @@
+// Tells tools of each block that the process gets or frees. listeners.h starts and ends that.
+#ifndef RT_SERVICES_ALLOCATIONS_H
+#define RT_SERVICES_ALLOCATIONS_H
+
+#include "abi/allocators.h"
+#include "services/lost.h"
+#include "services/quick_paths.h"
+#include "services/redirect.h"
+
+// A tool that is told of blocks.
+typedef struct Listener {
+  struct Listener *next;
+  Tool *tool;
+  // Whose callbacks are run, and the executable or library that has them. Null when it has ended.
+  const KitTool *kit;
+  const Copy *copy;
+  BlockTable *blocks;
+  // A block has gone untold for lack of memory.
+  bool has_dropped;
+  Ranges earlier_memory;
+  // While it ends: whose callbacks it had, and what the search has found.
+  const KitTool *ended_kit;
+  LostAnswer answer;
+} Listener;
+
+// A thread that has called an allocator. The next with its thread pointer goes on in it.
+typedef struct {
+  // It is within an allocator or a tool, whose own calls are no business of the tools.
+  bool is_busy;
+  uint32_t told_count;
+  char padding[CACHE_LINE];
+} Caller;
+
+typedef struct Allocations {
+  Listener *listeners;
+  // Null while there is no listener.
+  QuickPaths *paths;
+  // The recording that the callers and the listeners' blocks belong to.
+  uint32_t generation;
+  // From thread pointers.
+  Map callers;
+  // Other threads wait before they call an allocator.
+  bool is_paused;
+  // The copy whose wrappers the routes lead to, or null.
+  const Copy *router;
+  Redirection redirection;
+  uint64_t mapped_bytes;
+  // The link has had us start before any library, and has redirected the allocators in the
+  // executable.
+  bool has_started_early, is_linked_in;
+} Allocations;
+
+typedef struct {
+  uintptr_t arguments[6];
+  WordFunction *original;
+  uint8_t allocator;
+  bool is_of_loader;
+} AllocatorCall;
+
+const Allocator *allocator_at(unsigned position);
+// Makes the call, and returns its result.
+uintptr_t allocations_intercept(const AllocatorCall *call);
+
+// Marks the calling thread as busy. Null if it is so already, or nothing can be recorded.
+Caller *allocations_enter(Process *process);
+void allocations_leave(Caller *caller);
+// Runs a callback of the tool's with the block's account. False if there is no room for that.
+bool allocations_tell(const KitTool *kit, KitCallback which, const Block *block, bool is_new);
+
+#endif

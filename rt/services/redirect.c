@@ -1,0 +1,198 @@
+#include "services/redirect.h"
+
+#include "core/dynamic.h"
+#include "core/text.h"
+#include "services/allocations.h"
+
+typedef struct {
+  Heap *heap;
+  Routes *routes;
+  Redirection *outcome;
+  size_t object_count;
+  // Older routes may be of a file that is gone, whose addresses are now those of other functions.
+  bool is_current[MOST_ROUTES];
+} Redirector;
+
+static const char *name_of(const Object *object) {
+  return *object->dlpi_name ? object->dlpi_name : "the executable";
+}
+
+static void note_miss(Redirector *redirector, const Object *object) {
+  text_format(redirector->outcome->missed, sizeof redirector->outcome->missed, "%s",
+              name_of(object));
+}
+
+// The loader protects the whole pages of what it has relocated.
+static int protection_at(const Object *object, uintptr_t address, uintptr_t page_size) {
+  FOR_EACH_SEGMENT (segment, object) {
+    uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+    if (segment->p_type == PT_GNU_RELRO && address >= start / page_size * page_size &&
+        address < (start + segment->p_memsz) / page_size * page_size)
+      return PROT_READ;
+  }
+  uint32_t flags = object_segment_at(object, address)->p_flags;
+  return PROT_READ | (flags & PF_W ? PROT_WRITE : 0) | (flags & PF_X ? PROT_EXEC : 0);
+}
+
+static void replace_word(Redirector *redirector, const Object *object, uintptr_t *word,
+                         uintptr_t value) {
+  uintptr_t page_size = auxiliary_value(AT_PAGESZ), page = (uintptr_t)word / page_size * page_size;
+  int protection = protection_at(object, (uintptr_t)word, page_size);
+  bool is_protected = !(protection & PROT_WRITE);
+  if (is_protected && SYSTEM(SYS_mprotect, page, page_size, protection | PROT_WRITE)) {
+    note_miss(redirector, object);
+    return;
+  }
+  __atomic_store_n(word, value, __ATOMIC_RELEASE);
+  if (is_protected)
+    SYSTEM(SYS_mprotect, page, page_size, protection);
+}
+
+static const Route *route_with_entry(const Routes *routes, uintptr_t address) {
+  for (const Route *route = routes->items; route != routes->items + routes->count; route++)
+    if (route_entry(routes, route) == address)
+      return route;
+  return NULL;
+}
+
+static void redirect_definition(Redirector *redirector, const Object *object, ElfW(Sym) * symbol,
+                                uint8_t allocator) {
+  Routes *routes = redirector->routes;
+  uintptr_t address = object->dlpi_addr + symbol->st_value;
+  const Route *route = route_with_entry(routes, address);
+  if (!route && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC &&
+      (route = routes_add(routes, address, allocator, false)))
+    replace_word(redirector, object, (uintptr_t *)&symbol->st_value,
+                 route_entry(routes, route) - object->dlpi_addr);
+  if (route)
+    redirector->is_current[route->position] = true;
+  else
+    note_miss(redirector, object);
+}
+
+static Range extent_of(const Object *object) {
+  Range extent = {UINTPTR_MAX, 0};
+  FOR_EACH_SEGMENT (segment, object)
+    if (segment->p_type == PT_LOAD) {
+      uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+      extent = (Range){start < extent.start ? start : extent.start, start + segment->p_memsz};
+    }
+  return extent;
+}
+
+// Without a route, a malloc is that of a file which was loaded after the last redirection.
+static void note_allocator(Redirector *redirector, const Object *object, const ElfW(Sym) * malloc) {
+  Redirection *outcome = redirector->outcome;
+  bool is_executable = !redirector->object_count++;
+  if (is_executable) {
+    outcome->is_static = !object_number(object, DT_NEEDED);
+    outcome->executable_has_malloc = malloc;
+  }
+  if (malloc || (is_executable && outcome->is_static))
+    ranges_add(redirector->heap, &outcome->allocators, extent_of(object));
+  if (malloc && !redirector->routes && !is_executable &&
+      object_segment_at(object, object->dlpi_addr + malloc->st_value))
+    note_miss(redirector, object);
+}
+
+static bool is_loader(const Object *object) {
+  return object_definition(object, "_rtld_global", NULL);
+}
+
+static int redirect_definitions(Object *object, size_t size, void *context) {
+  (void)size;
+  Redirector *redirector = context;
+  // Before glibc 2.32, the loader exports a malloc that it stops using at its start.
+  const ElfW(Sym) *malloc =
+      is_loader(object) ? NULL : object_definition(object, allocator_at(MALLOC_ROW)->name, NULL);
+  note_allocator(redirector, object, malloc);
+  for (unsigned i = 0; redirector->routes && !is_loader(object) && i < ALLOCATOR_COUNT; i++) {
+    const Allocator *allocator = allocator_at(i);
+    if ((allocator_is_of_cxx(allocator) && !malloc) ||
+        (sizeof(uintptr_t) < sizeof(uint64_t) && allocator_has_wide_offset(allocator)))
+      continue;
+    for (ElfW(Sym) *symbol = NULL; (symbol = object_definition(object, allocator->name, symbol));)
+      redirect_definition(redirector, object, symbol, (uint8_t)i);
+  }
+  return false;
+}
+
+static void redirect_pointer(Redirector *redirector, const Object *object, uintptr_t address,
+                             bool is_of_loader) {
+  Routes *routes = redirector->routes;
+  uintptr_t *word = (uintptr_t *)address; // NOLINT(performance-no-int-to-ptr)
+  for (const Route *route = routes->items; route != routes->items + routes->count; route++) {
+    if (!redirector->is_current[route->position] || *word != (uintptr_t)route->original)
+      continue;
+    route = is_of_loader ? routes_add(routes, *word, route->allocator, true) : route;
+    if (route)
+      replace_word(redirector, object, word, route_entry(routes, route));
+    else
+      note_miss(redirector, object);
+    return;
+  }
+}
+
+// Both kinds of relocation start with the same two members. Whatever its type is, one that has led
+// to an allocator's function has left that address behind.
+static void redirect_relocations(Redirector *redirector, const Object *object, long table_tag,
+                                 long size_tag, bool has_addends) {
+  const char *table = object_table(object, table_tag);
+  size_t step = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+  for (size_t at = 0, size = table ? object_number(object, size_tag) : 0; at < size; at += step) {
+    const ElfW(Rel) *relocation = (const ElfW(Rel) *)(table + at);
+    uintptr_t address = object->dlpi_addr + relocation->r_offset;
+    bool has_symbol = relocation->r_info >> (sizeof(uintptr_t) == sizeof(uint64_t) ? 32 : 8);
+    if (has_symbol && address % sizeof(uintptr_t) == 0 && object_segment_at(object, address))
+      redirect_pointer(redirector, object, address, false);
+  }
+}
+
+// glibc's loader has looked the functions up by itself, and keeps them in variables.
+static void redirect_loader(Redirector *redirector, const Object *object) {
+  FOR_EACH_SEGMENT (segment, object) {
+    uintptr_t start = object->dlpi_addr + segment->p_vaddr, word = sizeof start;
+    for (uintptr_t at = (start + word - 1) / word * word;
+         segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
+         at + word <= start + segment->p_memsz;
+         at += word)
+      redirect_pointer(redirector, object, at, true);
+  }
+}
+
+static int redirect_references(Object *object, size_t size, void *redirector) {
+  (void)size;
+  if (is_loader(object)) {
+    redirect_loader(redirector, object);
+    return false;
+  }
+  redirect_relocations(redirector, object, DT_RELA, DT_RELASZ, true);
+  redirect_relocations(redirector, object, DT_REL, DT_RELSZ, false);
+  redirect_relocations(redirector, object, DT_JMPREL, DT_PLTRELSZ,
+                       object_number(object, DT_PLTREL) == DT_RELA);
+  return false;
+}
+
+void redirect_all(Heap *heap, Routes *routes, Redirection *outcome) {
+  Redirector redirector = {heap, routes, .outcome = outcome};
+  outcome->allocators.count = 0;
+  *outcome->missed = '\0';
+  imports()->dl_iterate_phdr(redirect_definitions, &redirector);
+  if (routes)
+    imports()->dl_iterate_phdr(redirect_references, &redirector);
+}
+
+static int search_for_gates(Object *object, size_t size, void *found) {
+  (void)size;
+  const ElfW(Sym) *malloc = object_definition(object, allocator_at(MALLOC_ROW)->name, NULL);
+  uintptr_t address = malloc ? object->dlpi_addr + malloc->st_value : 0;
+  if (malloc && !object_segment_at(object, address))
+    *(Routes **)found = routes_at_gate(address);
+  return *(Routes **)found != NULL;
+}
+
+Routes *redirect_find_gates(void) {
+  Routes *found = NULL;
+  imports()->dl_iterate_phdr(search_for_gates, (void *)&found);
+  return found;
+}
