@@ -1,4 +1,4 @@
-"""What nan, heap and loops cost, and how well causal predicts."""
+"""What nan and loops cost, and how well causal predicts."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import shutil
 import statistics
 from pathlib import Path
 
-from measure import HERE, added, compare, heading, row, run
+from measure import HERE, compare, heading, row, run
 from running import Workload, time_programs
 from timing import ROUNDS, build, sqlite_programs
 
@@ -15,16 +15,13 @@ SPEED_UP = 50
 
 
 def costs(sqlite: Path) -> None:
-    heading("nan, heap and loops")
+    heading("nan and loops")
     os.environ["OMP_NUM_THREADS"] = "1"
     kernel = time_programs(build(Workload("kernel", [HERE / "kernel.c"], "200"), "nan"), ["native", "nan"], ROUNDS)
     row("the numeric kernel: `nan`, against native", kernel["nan"], kernel["native"], 2)
-    programs = sqlite_programs(sqlite, "loops", "heap")
-    programs["heaptrack"] = ["heaptrack", "-o", "heaptrack.data", *programs["native"]]
+    programs = sqlite_programs(sqlite, "loops")
     times = time_programs(programs, list(programs), ROUNDS)
     row("SQLite: `loops`, against native", times["loops"], times["native"], 1.3)
-    ours, peer = (added(times[name], times["native"]) for name in ("heap", "heaptrack"))
-    row("SQLite: time added by `heap`, against heaptrack", ours, peer, 0.5)
 
 
 def own_prediction(pieces: str) -> float:

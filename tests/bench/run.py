@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+import allocating
 import building
 import checking
 import counting
@@ -25,6 +26,7 @@ GROUPS = {
     "time": timing.sampling,
     "time-builds": building.time_builds,
     "tools": timing.tools,
+    "heap": allocating.heap,
     "costs": questions.costs,
     "causal": questions.causal,
     "reports": reporting.reports,
