@@ -7,9 +7,9 @@ core_flags = [
 hot_core_sources = [
   'abi/result_file.c', 'abi/result_text.c', 'abi/walk_counts.c',
   'core/counting.c', 'core/heap.c', 'core/map.c', 'core/memory.c', 'core/text.c',
-  'services/allocations.c', 'services/blocks.c', 'services/calls.c', 'services/levels.c',
-  'services/lost.c', 'services/path_entries.c', 'services/paths.c', 'services/quick_paths.c',
-  'services/routes.c', 'services/stack_repair.c', 'services/stacks.c',
+  'services/allocations.c', 'services/allocators.c', 'services/blocks.c', 'services/calls.c',
+  'services/levels.c', 'services/lost.c', 'services/path_entries.c', 'services/paths.c',
+  'services/quick_paths.c', 'services/routes.c', 'services/stack_repair.c', 'services/stacks.c',
   'services/timeline.c', 'services/unwinder.c',
 ]
 # Every program gets a copy, so what seldom runs is compiled for size.

@@ -8,12 +8,6 @@
 #include "services/accounts.h"
 #include "services/patience.h"
 
-#if UINTPTR_MAX == UINT32_MAX
-#define MANGLED_SIZE "j"
-#else
-#define MANGLED_SIZE "m"
-#endif
-
 // A call that resizes must remember a block for each.
 enum { MOST_LISTENERS = 8 };
 
@@ -21,11 +15,6 @@ enum { MOST_LISTENERS = 8 };
   for (Listener *listener = __atomic_load_n(&(allocations)->listeners, __ATOMIC_ACQUIRE);          \
        listener; listener = listener->next)                                                        \
     for (const KitTool *kit = __atomic_load_n(&listener->kit, __ATOMIC_SEQ_CST); kit; kit = NULL)
-
-const Allocator *allocator_at(unsigned position) {
-  static const Allocator allocators[] = {ALLOCATORS(ALLOCATOR_ROW, MANGLED_SIZE)};
-  return &allocators[position];
-}
 
 // A forked child has only the calling thread, and records only its own blocks.
 static bool follow_recording(Process *process) {

@@ -2,10 +2,9 @@
 #ifndef RT_SERVICES_ALLOCATIONS_H
 #define RT_SERVICES_ALLOCATIONS_H
 
-#include "abi/allocators.h"
+#include "services/allocators.h"
 #include "services/lost.h"
 #include "services/quick_paths.h"
-#include "services/redirect.h"
 
 // A tool that is told of blocks.
 typedef struct Listener {
@@ -57,7 +56,6 @@ typedef struct {
   bool is_of_loader;
 } AllocatorCall;
 
-const Allocator *allocator_at(unsigned position);
 // Makes the call, and returns its result.
 uintptr_t allocations_intercept(const AllocatorCall *call);
 

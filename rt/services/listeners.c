@@ -7,6 +7,7 @@
 #include "core/tools.h"
 #include "services/allocations.h"
 #include "services/patience.h"
+#include "services/redirect.h"
 
 static Allocations *allocations_of(Process *process) {
   Services *services = process->services;
@@ -197,16 +198,19 @@ static void stop_listening(Process *process, Listener *listener, const Variables
 }
 
 // This follows the pause, since the tool may wait for a lock that a paused thread has.
-static void conclude(Process *process, Listener *listener, const char *later_allocator) {
+static void conclude(Process *process, Listener *listener, const Redirection *later) {
   const KitTool *kit = listener->ended_kit;
   LostAnswer answer = listener->answer;
   listener->ended_kit = NULL;
   listener->answer = (LostAnswer){0};
   say_when_it_watched(process, listener);
-  if (*later_allocator && process->services->routes)
+  if (*later->missed && process->services->routes)
     tool_add_caution(process, listener->tool,
                      "%s was loaded later, and has an allocator of its own, which is not seen",
-                     later_allocator);
+                     later->missed);
+  if (later->has_other_namespace)
+    tool_add_caution(process, listener->tool,
+                     "What is allocated in the namespaces of dlmopen is not seen");
   if (!answer.lost.items && wants_lost(process, kit))
     tool_add_caution(process, listener->tool,
                      "Which blocks are lost is not known: memory ran out, /proc cannot be read, or "
@@ -282,7 +286,7 @@ void listeners_end(const Copy *copy) {
   const Copy *heir = hand_over_or_stop(allocations, copy, caller ? &variables : NULL);
   for (Listener *listener = allocations->listeners; listener; listener = listener->next)
     if (listener->ended_kit)
-      conclude(process, listener, later.missed);
+      conclude(process, listener, &later);
   if (caller)
     allocations_leave(caller);
   ranges_finish(&process->heap, &later.allocators);

@@ -2,7 +2,6 @@
 
 #include "core/dynamic.h"
 #include "core/text.h"
-#include "services/allocations.h"
 
 typedef struct {
   Heap *heap;
@@ -87,6 +86,9 @@ static void note_allocator(Redirector *redirector, const Object *object, const E
   if (is_executable) {
     outcome->is_static = !object_number(object, DT_NEEDED);
     outcome->executable_has_malloc = malloc;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const struct r_debug *debug = (const struct r_debug *)object_number(object, DT_DEBUG);
+    outcome->has_other_namespace = debug && debug->r_version >= 2;
   }
   if (malloc || (is_executable && outcome->is_static))
     ranges_add(redirector->heap, &outcome->allocators, extent_of(object));

@@ -6,16 +6,7 @@
 #ifndef RT_SERVICES_REDIRECT_H
 #define RT_SERVICES_REDIRECT_H
 
-#include "services/ranges.h"
 #include "services/routes.h"
-
-typedef struct {
-  // The files that have a malloc, each as a whole.
-  Ranges allocators;
-  bool executable_has_malloc, is_static;
-  // A file in which something is not redirected, or "".
-  char missed[LONGEST_NAME];
-} Redirection;
 
 // These call the loader, and so must not have the process's lock.
 // The gates of a library that was loaded earlier, or null.

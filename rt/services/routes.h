@@ -7,12 +7,7 @@
 #ifndef RT_SERVICES_ROUTES_H
 #define RT_SERVICES_ROUTES_H
 
-#include "core/process.h"
-
-// No function of an allocator takes more, and passing on too many does no harm.
-#define WORD_PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
-#define WORD_ARGUMENTS a, b, c, d, e, f
-typedef uintptr_t WordFunction(WORD_PARAMETERS);
+#include "services/allocators.h"
 
 enum { MOST_ROUTES = 80, GATE_SIZE = 256 };
 

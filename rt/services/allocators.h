@@ -1,0 +1,28 @@
+// The functions of allocators, and where the process has them.
+#ifndef RT_SERVICES_ALLOCATORS_H
+#define RT_SERVICES_ALLOCATORS_H
+
+#include "abi/allocators.h"
+#include "core/process.h"
+#include "services/ranges.h"
+
+// No function of an allocator takes more, and passing on too many does no harm.
+#define WORD_PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
+#define WORD_ARGUMENTS a, b, c, d, e, f
+typedef uintptr_t WordFunction(WORD_PARAMETERS);
+
+// A row of abi/allocators.h.
+const Allocator *allocator_at(unsigned position);
+
+// What redirect.h has found among the loaded files.
+typedef struct {
+  // The files that have a malloc, each as a whole.
+  Ranges allocators;
+  bool executable_has_malloc, is_static;
+  // dlmopen has loaded files that the loader does not list to us.
+  bool has_other_namespace;
+  // A file in which something is not redirected, or "".
+  char missed[LONGEST_NAME];
+} Redirection;
+
+#endif
