@@ -18,6 +18,7 @@ if cunit.found()
   test('unit', executable('unit', unit_sources, dependencies: [product, cunit]), suite: 'unit')
   sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
   test('core', executable('core', 'unit/core.c', '../rt/core/heap.c', '../rt/core/map.c',
+                          '../rt/services/blocks.c',
                           c_args: sanitizers, link_args: sanitizers,
                           include_directories: [includes, include_directories('../rt')],
                           dependencies: [cunit, dependency('threads')]), suite: 'unit')

@@ -1,12 +1,15 @@
-// The core's heap and map, as a program of their own that is always built with the sanitizers.
+// The runtime's heap, map and table of blocks, as a program that is always built with the
+// sanitizers.
 #include "suites.h"
 
 #include "core/map.h"
 #include "core/system.h"
+#include "services/blocks.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static _Atomic long mapped_bytes;
 static bool has_no_memory;
@@ -21,6 +24,10 @@ void *system_map_memory(void *address, size_t size) {
 void system_unmap(void *pages, size_t size) {
   mapped_bytes -= (long)size;
   free(pages);
+}
+
+long system_call(long number, long a, long b, long c, long d, long e, long f) {
+  return syscall(number, a, b, c, d, e, f);
 }
 
 static Heap heap;
@@ -130,9 +137,51 @@ static void threads_that_add_one_key_share_its_slot(void) {
   start_afresh();
 }
 
+static BlockTable table;
+
+// Neighbours, which share a shard, and distant ones. No two threads have the same.
+static uintptr_t address_of(unsigned thread, unsigned number) {
+  return ((uintptr_t)number % 7 << 30) + ((uintptr_t)number * THREADS + thread + 1) * 16;
+}
+
+// It leaves the blocks with odd numbers in the table.
+static void *add_and_take_blocks(void *number) {
+  unsigned thread = *(unsigned *)number, seed = thread;
+  bool is_there[KEYS] = {0}, is_right = true;
+  for (unsigned round = 0; round < 6 * KEYS; round++) {
+    bool is_last_pass = round >= 5 * KEYS;
+    unsigned i = is_last_pass ? round % KEYS : (unsigned)rand_r(&seed) % KEYS;
+    bool adds = is_last_pass ? i % 2 != 0 : rand_r(&seed) % 3 != 0;
+    Block added = block_make(address_of(thread, i), (uint64_t)i << 20, i + 1, false), old;
+    if (adds)
+      is_right &= blocks_add(&table, added, &old);
+    else
+      old = blocks_take(&table, added.address);
+    is_right &= !memcmp(&old, is_there[i] ? &added : &(Block){0}, sizeof old);
+    is_there[i] = adds;
+  }
+  return is_right ? number : NULL;
+}
+
+static void blocks_are_found_until_they_are_taken(void) {
+  CU_ASSERT(all_threads_succeed(add_and_take_blocks));
+  blocks_hold(&table);
+  Blocks all = blocks_drain(&heap, &table);
+  blocks_let_go(&table);
+  size_t right = 0;
+  for (const Block *block = all.items; block != all.items + all.count; block++)
+    right += block->account % 2 == 0 && block_size(block) == (size_t)(block->account - 1) << 20 &&
+             (block == all.items || block[-1].address < block->address);
+  CU_ASSERT_EQUAL(all.count, THREADS * KEYS / 2);
+  CU_ASSERT_EQUAL(right, all.count);
+  heap_free(&heap, all.items);
+  start_afresh();
+}
+
 int main(void) {
   CU_TestInfo tests[] = {TEST(blocks_are_zeroed_aligned_and_apart),
                          TEST(a_heap_with_no_memory_gives_null),
-                         TEST(threads_that_add_one_key_share_its_slot), CU_TEST_INFO_NULL};
+                         TEST(threads_that_add_one_key_share_its_slot),
+                         TEST(blocks_are_found_until_they_are_taken), CU_TEST_INFO_NULL};
   return run_suites((CU_SuiteInfo[]){{.pName = "core", .pTests = tests}, CU_SUITE_INFO_NULL});
 }
