@@ -43,12 +43,7 @@ ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
 
 ToolThread *bind_without_word(const KitTool *kit) {
   const Process *process = own_pages()->copy ? own_pages()->copy->process : NULL;
-  const Thread *thread = process && process->witness->is_current ? thread_find(process) : NULL;
-  for (ToolThread *each = thread ? thread->tools : NULL; each; each = each->next)
-    if (each->tool == *kit->handle && each->has_started &&
-        each->track.generation == process->recording->generation)
-      return each;
-  return bind_tool(kit, NULL);
+  return process && process->witness->is_current ? bound_in(process, kit) : bind_tool(kit, NULL);
 }
 
 void bind_count_dropped(const KitTool *kit, DropCause cause) {

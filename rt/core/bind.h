@@ -9,6 +9,16 @@
 ToolThread *bind_tool(const KitTool *kit, uintptr_t *word);
 ToolThread *bind_without_word(const KitTool *kit);
 
+// The same as bind_without_word, if the process's recording is known to be current.
+HOT ToolThread *bound_in(const Process *process, const KitTool *kit) {
+  const Thread *thread = thread_find(process);
+  for (ToolThread *each = thread ? thread->tools : NULL; each; each = each->next)
+    if (LIKELY(each->tool == *kit->handle && each->has_started &&
+               each->track.generation == process->recording->generation))
+      return each;
+  return bind_tool(kit, NULL);
+}
+
 // A compiler may keep the address of a thread-local across the call that moves a fiber to another
 // thread, so the word may be that other thread's.
 static inline ToolThread *bound_tool(const KitTool *kit, uintptr_t *word) {

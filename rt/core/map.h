@@ -9,8 +9,28 @@
 
 typedef struct instrumentor_map Map;
 
-// The value of `key`. If there is none, it is added as 0 with memory from `heap`, or is null if
-// there is no heap or no memory.
+enum { MAP_BRANCH_BITS = 2, MAP_BRANCHES = 1 << MAP_BRANCH_BITS };
+
+struct instrumentor_map_node {
+  uint64_t key, value;
+  struct instrumentor_map_node *children[MAP_BRANCHES];
+};
+
+// The branches to take, from the top bits down. No two keys have the same, so a path is at most 32
+// nodes long.
+static inline uint64_t map_path(uint64_t key) {
+  return key * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+// The value of `key`, or null if there is none.
+static inline uint64_t *map_find(const Map *map, uint64_t key) {
+  struct instrumentor_map_node *node = __atomic_load_n(&map->root, __ATOMIC_ACQUIRE);
+  for (uint64_t path = map_path(key); node && node->key != key; path <<= MAP_BRANCH_BITS)
+    node = __atomic_load_n(&node->children[path >> (64 - MAP_BRANCH_BITS)], __ATOMIC_ACQUIRE);
+  return node ? &node->value : NULL;
+}
+
+// The same, but a missing value is added as 0. Null if there is no memory.
 uint64_t *map_slot(Map *map, uint64_t key, Heap *heap);
 // For every value but 0.
 void map_visit(const Map *map, instrumentor_map_visitor *visit, void *context);

@@ -12,6 +12,8 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+// For a step of what runs millions of times.
+#define HOT __attribute__((always_inline)) static inline
 
 // A tool, by whichever executables and libraries have it. It outlives them.
 typedef struct Tool {

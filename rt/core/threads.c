@@ -14,10 +14,6 @@ typedef struct Binding {
   uintptr_t key;
 } Binding;
 
-Thread *thread_find(const Process *process) {
-  return map_pointer(map_slot(&process->recording->threads, thread_pointer(), NULL));
-}
-
 static void forget_first_binding(Process *process, Thread *thread) {
   Binding *binding = thread->bindings;
   thread->bindings = binding->next;
@@ -181,7 +177,7 @@ void thread_release(Process *process, Thread *thread) {
   enum { MOST_KEPT_APART = 64 };
   Recording *recording = process->recording;
   thread_unbind(process, thread, NULL);
-  __atomic_store_n(map_slot(&recording->threads, thread_pointer(), NULL), 0, __ATOMIC_RELEASE);
+  __atomic_store_n(map_find(&recording->threads, thread_pointer()), 0, __ATOMIC_RELEASE);
   note_own_name(process, thread);
   recording->thread_count--;
   recording->has_lost_main_thread |= thread->id == process->identity.pid;

@@ -45,7 +45,9 @@ static inline uint64_t cache_salt(uint32_t epoch) {
 
 // The calling thread. The first is null if it is unknown, and needs no lock. The second adds it,
 // and is null if there is no memory.
-Thread *thread_find(const Process *process);
+static inline Thread *thread_find(const Process *process) {
+  return map_pointer(map_find(&process->recording->threads, thread_pointer()));
+}
 Thread *thread_acquire(Process *process);
 // Its record in the store, which is added if need be. 0 if there is no room, or the store is
 // shared.

@@ -2,8 +2,6 @@
 
 #include "abi/hash.h"
 
-enum { ACCOUNTS_IN_PAGE = 128 };
-
 // Null if there is no memory. Of threads that race, all get the first one's.
 static void *fill_slot(Heap *heap, uint64_t *slot, size_t size) {
   void *fresh = slot && !map_pointer(slot) ? heap_allocate(heap, size) : NULL;
@@ -13,13 +11,12 @@ static void *fill_slot(Heap *heap, uint64_t *slot, size_t size) {
   return map_pointer(slot);
 }
 
-static uint64_t *ledger_slot(Process *process, const Tool *tool, Heap *heap) {
-  return map_slot(&process->services->ledgers,
-                  hash_number(tool->hash, process->recording->generation), heap);
+static uint64_t ledger_key(const Process *process, const Tool *tool) {
+  return hash_number(tool->hash, process->recording->generation);
 }
 
 Ledger *ledger_find(Process *process, const Tool *tool) {
-  return map_pointer(ledger_slot(process, tool, NULL));
+  return map_pointer(map_find(&process->services->ledgers, ledger_key(process, tool)));
 }
 
 static Ledger *open_ledger(const KitTool *kit, const Track *track) {
@@ -27,8 +24,10 @@ static Ledger *open_ledger(const KitTool *kit, const Track *track) {
   Lock lock;
   if (!track_lock(track, &lock))
     return NULL;
-  Ledger *ledger =
-      fill_slot(&process->heap, ledger_slot(process, track->tool, &process->heap), sizeof *ledger);
+  Ledger *ledger = fill_slot(
+      &process->heap,
+      map_slot(&process->services->ledgers, ledger_key(process, track->tool), &process->heap),
+      sizeof *ledger);
   if (ledger && !ledger->generation) {
     level_open(&ledger->level, kit, track);
     ledger->generation = track->generation;
@@ -45,11 +44,6 @@ OwnAccounts *accounts_open(const KitTool *kit, ToolThread *bound) {
     tool_services(bound)->accounts = own;
   }
   return own;
-}
-
-Account *account_by_number(Ledger *ledger, uint32_t number) {
-  Account *page = map_pointer(map_slot(&ledger->pages, number / ACCOUNTS_IN_PAGE, NULL));
-  return &page[number % ACCOUNTS_IN_PAGE];
 }
 
 static Account *create(Ledger *ledger, ToolThread *bound, uint32_t number_of_path) {

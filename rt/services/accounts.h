@@ -19,7 +19,7 @@ typedef struct Ledger {
   Map pages;
 } Ledger;
 
-enum { RECENT_ACCOUNTS = 256 };
+enum { ACCOUNTS_IN_PAGE = 128, RECENT_ACCOUNTS = 256 };
 
 // What a thread keeps to find its accounts.
 typedef struct OwnAccounts {
@@ -33,10 +33,14 @@ typedef struct OwnAccounts {
 // These are for the calling thread, and are null if there is no room.
 OwnAccounts *accounts_open(const KitTool *kit, ToolThread *bound);
 Account *account_add(OwnAccounts *own, ToolThread *bound, uint32_t path);
-// The number is that of an account in the ledger.
-Account *account_by_number(Ledger *ledger, uint32_t number);
 // Null if the tool has no accounts in the current recording.
 Ledger *ledger_find(Process *process, const Tool *tool);
+
+// The number is that of an account in the ledger.
+static inline Account *account_by_number(const Ledger *ledger, uint32_t number) {
+  Account *page = map_pointer(map_find(&ledger->pages, number / ACCOUNTS_IN_PAGE));
+  return &page[number % ACCOUNTS_IN_PAGE];
+}
 
 static inline OwnAccounts *accounts_of(const KitTool *kit, ToolThread *bound) {
   OwnAccounts *own = tool_services(bound)->accounts;

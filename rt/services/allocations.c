@@ -17,7 +17,7 @@ enum { MOST_LISTENERS = 8 };
     for (const KitTool *kit = __atomic_load_n(&listener->kit, __ATOMIC_SEQ_CST); kit; kit = NULL)
 
 // A forked child has only the calling thread, and records only its own blocks.
-static bool follow_recording(Process *process) {
+__attribute__((noinline)) static bool follow_recording(Process *process) {
   Allocations *allocations = process->services->allocations;
   Lock lock;
   if (!life_lock(own_pages()->copy, &lock))
@@ -34,12 +34,17 @@ static bool follow_recording(Process *process) {
   return true;
 }
 
-static Caller *find_caller(Process *process, Allocations *allocations) {
+__attribute__((noinline)) static Caller *add_caller(Process *process, Allocations *allocations) {
   uint64_t *slot = map_slot(&allocations->callers, thread_pointer(), &process->heap);
-  if (UNLIKELY(slot && !*slot))
+  if (slot && !*slot)
     __atomic_store_n(slot, (uintptr_t)heap_allocate(&process->heap, sizeof(Caller)),
                      __ATOMIC_RELEASE);
   return map_pointer(slot);
+}
+
+static Caller *find_caller(Process *process, Allocations *allocations) {
+  Caller *caller = map_pointer(map_find(&allocations->callers, thread_pointer()));
+  return LIKELY(caller) ? caller : add_caller(process, allocations);
 }
 
 __attribute__((noinline)) static void sit_out_pause(const Allocations *allocations,
@@ -52,8 +57,7 @@ __attribute__((noinline)) static void sit_out_pause(const Allocations *allocatio
   }
 }
 
-Caller *allocations_enter(Process *process) {
-  Allocations *allocations = process->services->allocations;
+HOT Caller *enter(Process *process, Allocations *allocations) {
   bool is_current =
       process->witness->is_current &&
       __atomic_load_n(&allocations->generation, __ATOMIC_ACQUIRE) == process->recording->generation;
@@ -64,6 +68,10 @@ Caller *allocations_enter(Process *process) {
   if (UNLIKELY(__atomic_load_n(&allocations->is_paused, __ATOMIC_SEQ_CST)))
     sit_out_pause(allocations, caller);
   return caller;
+}
+
+Caller *allocations_enter(Process *process) {
+  return enter(process, process->services->allocations);
 }
 
 void allocations_leave(Caller *caller) {
@@ -79,14 +87,18 @@ static void run_callback(const KitTool *kit, KitCallback which, OwnAccounts *own
   own->of_block = NULL;
 }
 
-bool allocations_tell(const KitTool *kit, KitCallback which, const Block *block, bool is_new) {
-  ToolThread *bound = bind_without_word(kit);
+HOT bool tell(const KitTool *kit, ToolThread *bound, KitCallback which, const Block *block,
+              bool is_new) {
   OwnAccounts *own = bound ? accounts_of(kit, bound) : NULL;
   if (own)
     run_callback(kit, which, own, account_by_number(own->ledger, block->account), block, is_new);
   else
     bind_count_dropped(kit, DROP_FOR_MEMORY);
   return own;
+}
+
+bool allocations_tell(const KitTool *kit, KitCallback which, const Block *block, bool is_new) {
+  return tell(kit, bind_without_word(kit), which, block, is_new);
 }
 
 static void drop(Listener *listener, const KitTool *kit) {
@@ -103,7 +115,7 @@ __attribute__((noinline)) static void note_unseen_free(const Listener *listener,
   allocations_tell(kit, ON_FREE, old, false);
 }
 
-static bool keep(Listener *listener, const KitTool *kit, Block block) {
+HOT bool keep(Listener *listener, const KitTool *kit, Block block) {
   Block old;
   if (UNLIKELY(!blocks_add(listener->blocks, block, &old))) {
     drop(listener, kit);
@@ -120,6 +132,11 @@ static bool is_told(const Listener *listener, const AllocatorCall *call) {
   return !call->is_of_loader || listener->copy->is_executable;
 }
 
+static uint32_t path_of(const Allocations *allocations, const AllocatorCall *call,
+                        const KitTool *kit, const ToolThread *bound) {
+  return quick_path_here(allocations->paths, &call->registers, kit, bound);
+}
+
 static void tell_of_block(Allocations *allocations, const AllocatorCall *call, uintptr_t address,
                           uint64_t size) {
   uint32_t path = 0;
@@ -128,9 +145,9 @@ static void tell_of_block(Allocations *allocations, const AllocatorCall *call, u
       keep(listener, kit, block_make(address, size, 0, true));
       continue;
     }
-    ToolThread *bound = bind_without_word(kit);
+    ToolThread *bound = bound_in(listener->copy->process, kit);
     OwnAccounts *own = bound ? accounts_of(kit, bound) : NULL;
-    path = path || !own ? path : quick_path_here(allocations->paths, kit, bound);
+    path = path || !own ? path : path_of(allocations, call, kit, bound);
     Account *account = own ? account_of(own, bound, path) : NULL;
     Block block = block_make(address, size, account ? account->number : 0, call->is_of_loader);
     if (!account)
@@ -141,10 +158,10 @@ static void tell_of_block(Allocations *allocations, const AllocatorCall *call, u
 }
 
 // This comes before the call, after which another thread may get the address.
-static Block take(const Listener *listener, const KitTool *kit, const AllocatorCall *call) {
+HOT Block take(const Listener *listener, const KitTool *kit, const AllocatorCall *call) {
   Block block = blocks_take(listener->blocks, call->arguments[0]);
   if (block.account && is_told(listener, call))
-    allocations_tell(kit, ON_FREE, &block, false);
+    tell(kit, bound_in(listener->copy->process, kit), ON_FREE, &block, false);
   return block;
 }
 
@@ -172,7 +189,8 @@ static uintptr_t release(Allocations *allocations, const AllocatorCall *call) {
 }
 
 // A failure leaves the old block as it was. Null for no bytes is no failure.
-static uintptr_t resize(Allocations *allocations, const AllocatorCall *call, uintptr_t size) {
+__attribute__((noinline)) static uintptr_t resize(Allocations *allocations,
+                                                  const AllocatorCall *call, uintptr_t size) {
   struct {
     Listener *listener;
     const KitTool *kit;
@@ -193,7 +211,8 @@ static uintptr_t resize(Allocations *allocations, const AllocatorCall *call, uin
 
 // An exception would leave the thread busy for good. So the call is made without that, and what it
 // gets from malloc is the block.
-static uintptr_t allocate_or_throw(Process *process, Caller *caller, const AllocatorCall *call) {
+__attribute__((noinline)) static uintptr_t allocate_or_throw(Process *process, Caller *caller,
+                                                             const AllocatorCall *call) {
   uint32_t told_count = caller->told_count;
   allocations_leave(caller);
   uintptr_t result = make_call(call);
@@ -206,24 +225,23 @@ static uintptr_t allocate_or_throw(Process *process, Caller *caller, const Alloc
 }
 
 // The file whose code has made the call, or null.
-static const Mapping *find_mapper(Process *process, const KitTool *kit) {
+static const Mapping *find_mapper(Process *process, const AllocatorCall *call, const KitTool *kit) {
   const ToolThread *bound = bind_without_word(kit);
   const Path *path =
-      bound ? path_by_number(process,
-                             quick_path_here(process->services->allocations->paths, kit, bound))
+      bound ? path_by_number(process, path_of(process->services->allocations, call, kit, bound))
             : NULL;
   return path ? path->step.mapping : NULL;
 }
 
 // An allocator that is watched maps memory for its blocks, also outside the calls that we see.
-__attribute__((noinline)) static void note_mapping(Process *process, uintptr_t address,
-                                                   uintptr_t size) {
+__attribute__((noinline)) static void note_mapping(Process *process, const AllocatorCall *call,
+                                                   uintptr_t address, uintptr_t size) {
   enum { WORTH_A_CAUTION = 1 << 20 };
   Allocations *allocations = process->services->allocations;
   const Redirection *redirection = &allocations->redirection;
   uint64_t total = 0;
   FOR_EACH_LISTENER (listener, kit, allocations) {
-    const Mapping *mapper = find_mapper(process, kit);
+    const Mapping *mapper = find_mapper(process, call, kit);
     if (mapper && !redirection->is_static &&
         ranges_find(&redirection->allocators, mapper->start).end)
       return;
@@ -237,12 +255,13 @@ __attribute__((noinline)) static void note_mapping(Process *process, uintptr_t a
   }
 }
 
-static uintptr_t map(Process *process, const AllocatorCall *call, const Allocator *allocator) {
+__attribute__((noinline)) static uintptr_t map(Process *process, const AllocatorCall *call,
+                                               const Allocator *allocator) {
   enum { FLAGS_OF_MMAP = 3 };
   uintptr_t result = make_call(call), size = size_asked(call, allocator);
   if (result != (uintptr_t)MAP_FAILED && (intptr_t)size > 0 &&
       (allocator->role == MOVES_BREAK || call->arguments[FLAGS_OF_MMAP] & MAP_ANONYMOUS))
-    note_mapping(process, result, size);
+    note_mapping(process, call, result, size);
   return result;
 }
 
@@ -264,10 +283,10 @@ uintptr_t allocations_intercept(const AllocatorCall *call) {
   const Copy *copy = own_pages()->copy;
   Process *process = copy ? copy->process : NULL;
   Allocations *allocations = process ? process->services->allocations : NULL;
-  const Allocator *allocator = allocator_at(call->allocator);
+  const Allocator *allocator = call->allocator;
   bool matters =
       allocations && allocations->paths && (allocator->role != FREES || call->arguments[0]);
-  Caller *caller = matters ? allocations_enter(process) : NULL;
+  Caller *caller = matters ? enter(process, allocations) : NULL;
   if (!caller)
     return make_call(call);
   if (allocator->role == ALLOCATES_OR_THROWS)
@@ -288,6 +307,8 @@ uintptr_t allocations_intercept(const AllocatorCall *call) {
 
 uintptr_t __instrumentor_core_intercept(WORD_PARAMETERS, void (*original)(void),
                                         unsigned allocator) {
-  return allocations_intercept(
-      &(AllocatorCall){{WORD_ARGUMENTS}, (WordFunction *)original, (uint8_t)allocator, false});
+  return allocations_intercept(&(AllocatorCall){{WORD_ARGUMENTS},
+                                                (WordFunction *)original,
+                                                allocator_at(allocator),
+                                                .registers = registers_here()});
 }

@@ -52,8 +52,10 @@ typedef struct Allocations {
 typedef struct {
   uintptr_t arguments[6];
   WordFunction *original;
-  uint8_t allocator;
+  const Allocator *allocator;
   bool is_of_loader;
+  // Those of our outermost frame that can read them.
+  Registers registers;
 } AllocatorCall;
 
 // Makes the call, and returns its result.

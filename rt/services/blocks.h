@@ -1,4 +1,4 @@
-// The blocks that are in use, by their addresses. Each takes between 20 and 30 bytes.
+// The blocks that are in use, by their addresses. Each takes between 20 and 29 bytes.
 #ifndef RT_SERVICES_BLOCKS_H
 #define RT_SERVICES_BLOCKS_H
 
@@ -25,11 +25,11 @@ static inline size_t block_size(const Block *block) {
 
 enum { BLOCK_SHARD_BITS = 8, BLOCK_SHARDS = 1 << BLOCK_SHARD_BITS };
 
-// A hash table with linear probing.
+// A hash table of groups of blocks. A block whose group is full goes to a later one.
 typedef struct {
   SpinLock lock;
-  Block *slots;
-  uint32_t count, capacity;
+  struct BlockGroup *groups;
+  uint32_t count, group_count;
   char padding[CACHE_LINE - 2 * sizeof(uintptr_t) - 2 * sizeof(uint32_t)];
 } BlockShard;
 

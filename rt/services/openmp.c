@@ -35,7 +35,7 @@ static Heap *heap(void) {
 }
 
 static Team *find_team(Map *teams, uintptr_t key) {
-  return map_pointer(map_slot(teams, key, NULL));
+  return map_pointer(map_find(teams, key));
 }
 
 static void note_team(Map *teams, uintptr_t key, const Team *team) {

@@ -37,13 +37,14 @@ uint32_t __instrumentor_core_path_here(const KitTool *kit, uintptr_t *word,
   return bound ? path_number_here(kit, bound, site) : PATH_OF_NOWHERE;
 }
 
-static void count_dropped(const KitTool *kit, const ToolThread *bound, uint32_t path) {
+__attribute__((noinline)) static void count_dropped(const KitTool *kit, const ToolThread *bound,
+                                                    uint32_t path) {
   bool is_path = !bound || path == PATH_OF_NOWHERE || path_by_number(bound->track.process, path);
   bind_count_dropped(kit, is_path ? DROP_FOR_MEMORY : DROP_FOR_MISUSE);
 }
 
 // These two count a dropped event if they are null.
-static Account *account_at(const KitTool *kit, ToolThread *bound, uint32_t path) {
+HOT Account *account_at(const KitTool *kit, ToolThread *bound, uint32_t path) {
   OwnAccounts *own = bound ? accounts_of(kit, bound) : NULL;
   Account *account = own ? account_of(own, bound, path) : NULL;
   if (UNLIKELY(!account))
@@ -52,17 +53,21 @@ static Account *account_at(const KitTool *kit, ToolThread *bound, uint32_t path)
 }
 
 // A tool that measures time loses its rows with each window, and so has no accounts.
-static StoreRow *row_at(const KitTool *kit, ToolThread *bound, uint32_t number) {
-  if (!bound || !shape_has(kit->shape, MEASURES_TIME)) {
-    const Account *account = account_at(kit, bound, number);
-    return account ? account->part.row : NULL;
-  }
+__attribute__((noinline)) static StoreRow *timed_row_at(const KitTool *kit, ToolThread *bound,
+                                                        uint32_t number) {
   const Path *path = path_by_number(bound->track.process, number);
   path_track_is_open(&bound->track);
   StoreRow *row = path ? path_row(&tool_services(bound)->rows, &bound->track, path) : NULL;
   if (!row)
     count_dropped(kit, bound, number);
   return row;
+}
+
+HOT StoreRow *row_at(const KitTool *kit, ToolThread *bound, uint32_t number) {
+  if (bound && shape_has(kit->shape, MEASURES_TIME))
+    return timed_row_at(kit, bound, number);
+  const Account *account = account_at(kit, bound, number);
+  return account ? account->part.row : NULL;
 }
 
 static void change_level(const KitTool *kit, ToolThread *bound, uint32_t path, int64_t amount) {

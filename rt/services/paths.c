@@ -35,7 +35,7 @@ static uint64_t hash_step(const Process *process, uint64_t hash, const Step *ste
 }
 
 static const Path *find(Process *process, uint64_t hash) {
-  return map_pointer(map_slot(&process->services->paths, hash, NULL));
+  return map_pointer(map_find(&process->services->paths, hash));
 }
 
 // A path is published by its number first: a thread that finds it by hash may look that up at once.
@@ -119,7 +119,7 @@ const Path *path_by_number(Process *process, uint32_t number) {
   if (number == PATH_OF_NOWHERE)
     return path_extend(process, NULL,
                        stack_label(process, RESULT_UNKNOWN_CALLERS, INSTRUMENTOR_CATEGORY_NONE));
-  return map_pointer(map_slot(&process->services->paths_by_number, number, NULL));
+  return map_pointer(map_find(&process->services->paths_by_number, number));
 }
 
 bool path_track_is_open(Track *track) {
@@ -140,7 +140,7 @@ bool path_track_is_open(Track *track) {
 enum { EDITION_SHIFT = 48 };
 
 static StoreRow *cached_row(Map *rows, const Track *track, const Path *path) {
-  const uint64_t *slot = map_slot(rows, path->number, NULL);
+  const uint64_t *slot = map_find(rows, path->number);
   uint64_t value = slot ? __atomic_load_n(slot, __ATOMIC_ACQUIRE) : 0;
   if (value >> EDITION_SHIFT != track->edition)
     return NULL;

@@ -55,7 +55,7 @@ static const Route *route_with_entry(const Routes *routes, uintptr_t address) {
 }
 
 static void redirect_definition(Redirector *redirector, const Object *object, ElfW(Sym) * symbol,
-                                uint8_t allocator) {
+                                const Allocator *allocator) {
   Routes *routes = redirector->routes;
   uintptr_t address = object->dlpi_addr + symbol->st_value;
   const Route *route = route_with_entry(routes, address);
@@ -114,7 +114,7 @@ static int redirect_definitions(Object *object, size_t size, void *context) {
         (sizeof(uintptr_t) < sizeof(uint64_t) && allocator_has_wide_offset(allocator)))
       continue;
     for (ElfW(Sym) *symbol = NULL; (symbol = object_definition(object, allocator->name, symbol));)
-      redirect_definition(redirector, object, symbol, (uint8_t)i);
+      redirect_definition(redirector, object, symbol, allocator);
   }
   return false;
 }
@@ -126,7 +126,7 @@ static void redirect_pointer(Redirector *redirector, const Object *object, uintp
   for (const Route *route = routes->items; route != routes->items + routes->count; route++) {
     if (!redirector->is_current[route->position] || *word != (uintptr_t)route->original)
       continue;
-    route = is_of_loader ? routes_add(routes, *word, route->allocator, true) : route;
+    route = is_of_loader ? routes_add(routes, *word, &route->allocator, true) : route;
     if (route)
       replace_word(redirector, object, word, route_entry(routes, route));
     else

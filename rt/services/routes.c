@@ -63,13 +63,16 @@ static uintptr_t gate_of(const Route *route) {
 }
 
 static const Routes *own_routes(void) {
-  return own_pages()->copy->process->services->routes;
+  return own_pages()->routes;
 }
 
 __attribute__((noinline)) static uintptr_t follow(WORD_PARAMETERS, unsigned position) {
   const Route *route = &own_routes()->items[position];
-  return allocations_intercept(
-      &(AllocatorCall){{WORD_ARGUMENTS}, route->original, route->allocator, route->is_for_loader});
+  return allocations_intercept(&(AllocatorCall){{WORD_ARGUMENTS},
+                                                route->original,
+                                                &route->allocator,
+                                                route->is_for_loader,
+                                                .registers = registers_here()});
 }
 
 // The wrapper jumps here, and this on to the gate, so that the thread has left all of the library's
@@ -149,7 +152,8 @@ Routes *routes_at_gate(uintptr_t address) {
              : NULL;
 }
 
-Route *routes_add(Routes *routes, uintptr_t original, uint8_t allocator, bool is_for_loader) {
+Route *routes_add(Routes *routes, uintptr_t original, const Allocator *allocator,
+                  bool is_for_loader) {
   Route *route = routes->items;
   while (route != routes->items + routes->count &&
          ((uintptr_t)route->original != original || route->is_for_loader != is_for_loader))
@@ -159,7 +163,7 @@ Route *routes_add(Routes *routes, uintptr_t original, uint8_t allocator, bool is
   if (routes->count == MOST_ROUTES)
     return NULL;
   route->original = (WordFunction *)original; // NOLINT(performance-no-int-to-ptr)
-  route->allocator = allocator;
+  route->allocator = *allocator;
   route->is_for_loader = is_for_loader;
   route->position = routes->count++;
   return route;
@@ -170,6 +174,7 @@ uintptr_t route_entry(const Routes *routes, const Route *route) {
 }
 
 void routes_open(Routes *routes) {
+  own_pages()->routes = routes;
   for (unsigned i = 0; i < MOST_ROUTES; i++)
     __atomic_store_n(&routes->items[i].wrapper, wrapper_at(i), __ATOMIC_SEQ_CST);
 }

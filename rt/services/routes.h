@@ -17,8 +17,8 @@ typedef struct {
   // Null while the gate leads straight on.
   WordFunction *wrapper;
   struct Visitors *visitors;
-  // The position of its row in abi/allocators.h.
-  uint8_t allocator;
+  // A copy, since a route may outlive the library that has made it.
+  Allocator allocator;
   // Only the loader's own calls take it.
   bool is_for_loader;
   uint8_t position;
@@ -38,7 +38,8 @@ Routes *routes_create(bool has_gates);
 Routes *routes_at_gate(uintptr_t address);
 
 // Finds or adds the route. Null if there are too many.
-Route *routes_add(Routes *routes, uintptr_t original, uint8_t allocator, bool is_for_loader);
+Route *routes_add(Routes *routes, uintptr_t original, const Allocator *allocator,
+                  bool is_for_loader);
 // What is to be called in the place of its function. Without gates, only the executable may ask.
 uintptr_t route_entry(const Routes *routes, const Route *route);
 

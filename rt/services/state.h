@@ -25,6 +25,9 @@ typedef struct Services {
   // From hashes and from numbers to paths.
   Map paths, paths_by_number;
   uint32_t path_count;
+  // By their hashes; see quick_paths.c.
+  Map stack_layouts;
+  size_t stack_layout_bytes;
   // How long the symbolizer has run, and whether there was a seccomp filter at the start.
   uint64_t symbolizing_ns;
   bool has_inherited_filter;
@@ -79,6 +82,7 @@ typedef struct {
   const struct Path *first_path, *last_path;
   StackBounds stack_bounds;
   struct Stack *spare_stack;
+  struct StackLayout *spare_layout;
   struct Regions *regions;
   // Set while a tool is told of a sample.
   const mcontext_t *interrupted;

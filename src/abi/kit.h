@@ -140,6 +140,8 @@ typedef struct {
   _Alignas(KIT_PAGE_SIZE) struct Copy *copy;
   // Null unless recording is off. See rt/core/system.h.
   struct Reserve *reserve;
+  // Null unless calls of an allocator have come through this copy.
+  const struct Routes *routes;
   // Its destructors have run.
   bool has_ended;
   // The categories that are frames, a bit for each.

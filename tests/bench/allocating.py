@@ -8,6 +8,10 @@ from running import Workload, time_programs
 from timing import COMMON, ROUNDS, SLOW_ROUNDS, build, sqlite_programs
 
 ALLOCATIONS = 10_000_000
+IDLE_TOOL = """#include <instrumentor/tool.h>
+INSTRUMENTOR_TOOL(idle, nothing);
+INSTRUMENTOR_ON_ALLOCATE {}
+"""
 
 
 def linked_by_wrapper(programs: dict[str, Command], *objects: str) -> dict[str, Command]:
@@ -39,6 +43,13 @@ def heap(sqlite: Path) -> None:
             times = time_programs(programs, list(programs), rounds)
             ours, peer = (added(times[each], times["native"]) for each in ("heap", "heaptrack"))
             row(f"{name}, {threads} thread{'s' * (threads > 1)}: time added, against heaptrack", ours, peer, 0.3)
+    os.environ["OMP_NUM_THREADS"] = "1"
+    Path("idle.c").write_text(IDLE_TOOL)
+    run(["instrumentor", "c++", "--runtime", "idle.c", "-O2", *COMMON, str(HERE / "allocations.cpp"), "-o", "idle"])
+    programs = {**built["C++"][0], "idle": [*orders["heap"][:-2], "./idle", str(ALLOCATIONS)]}
+    times = time_programs(programs, ["native", "idle", "heaptrack"], SLOW_ROUNDS)
+    ours, peer = (added(times[each], times["native"]) for each in ("idle", "heaptrack"))
+    row("C++, 1 thread: a tool that is told of each block, and does nothing", ours, peer, None)
     for count, size in ((ALLOCATIONS // 10, 24), (ALLOCATIONS, 24), (ALLOCATIONS // 20, 4000)):
         figures = bytes_for_each_block(orders, count, size)
         row(f"{count:,} live blocks of {size} bytes: memory for each", figures, [32] * len(figures), 1, "B")

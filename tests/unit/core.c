@@ -128,9 +128,9 @@ static void threads_that_add_one_key_share_its_slot(void) {
   CU_ASSERT(all_threads_succeed(add_to_every_key));
   size_t right = 0, visited = 0;
   for (uint64_t i = 0; i < KEYS; i++)
-    right += *map_slot(&map, key_of(i), NULL) == THREADS * i;
+    right += *map_find(&map, key_of(i)) == THREADS * i;
   CU_ASSERT_EQUAL(right, KEYS);
-  CU_ASSERT_PTR_NULL(map_slot(&map, 1, NULL));
+  CU_ASSERT_PTR_NULL(map_find(&map, 1));
   // The value of the key 0 is 0, which is no entry.
   map_visit(&map, count_entry, &visited);
   CU_ASSERT_EQUAL(visited, KEYS - 1);
