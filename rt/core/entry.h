@@ -73,7 +73,7 @@ __INSTRUMENTOR_CORE void __instrumentor_core_after_cancel(void);
 // of KIT_EARLY_SECTION; its flag says that all allocators in the executable go through the second.
 __INSTRUMENTOR_CORE void __instrumentor_core_start_early(const KitTool *const *tools,
                                                          const KitTool *const *end,
-                                                         char **environment, bool is_linked_in);
+                                                         char **environment, bool has_wrapped_all);
 __INSTRUMENTOR_CORE uintptr_t __instrumentor_core_intercept(uintptr_t a, uintptr_t b, uintptr_t c,
                                                             uintptr_t d, uintptr_t e, uintptr_t f,
                                                             void (*original)(void),

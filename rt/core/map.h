@@ -3,6 +3,7 @@
 #ifndef RT_CORE_MAP_H
 #define RT_CORE_MAP_H
 
+#include "abi/hash.h"
 #include "core/heap.h"
 
 #include <instrumentor/tool.h>
@@ -19,7 +20,7 @@ struct instrumentor_map_node {
 // The branches to take, from the top bits down. No two keys have the same, so a path is at most 32
 // nodes long.
 static inline uint64_t map_path(uint64_t key) {
-  return key * UINT64_C(0x9e3779b97f4a7c15);
+  return key * GOLDEN_RATIO;
 }
 
 // The value of `key`, or null if there is none.

@@ -8,7 +8,7 @@
 #include "services/accounts.h"
 #include "services/patience.h"
 
-// A call that resizes must remember a block for each.
+// A call that resizes remembers each listener's old block, in case it fails.
 enum { MOST_LISTENERS = 8 };
 
 #define FOR_EACH_LISTENER(listener, kit, allocations)                                              \
@@ -139,6 +139,11 @@ static uint32_t path_of(const Allocations *allocations, const AllocatorCall *cal
 
 static void tell_of_block(Allocations *allocations, const AllocatorCall *call, uintptr_t address,
                           uint64_t size) {
+  Caller *caller = call->caller;
+  if (UNLIKELY(caller->size_of_new)) {
+    size = caller->size_of_new < size ? caller->size_of_new : size;
+    caller->size_of_new = 0;
+  }
   uint32_t path = 0;
   FOR_EACH_LISTENER (listener, kit, allocations) {
     if (!is_told(listener, call)) {
@@ -149,7 +154,8 @@ static void tell_of_block(Allocations *allocations, const AllocatorCall *call, u
     OwnAccounts *own = bound ? accounts_of(kit, bound) : NULL;
     path = path || !own ? path : path_of(allocations, call, kit, bound);
     Account *account = own ? account_of(own, bound, path) : NULL;
-    Block block = block_make(address, size, account ? account->number : 0, call->is_of_loader);
+    Block block = block_make(address, size, account ? account->number : 0,
+                             call->is_of_loader || caller->prepares_thread);
     if (!account)
       drop(listener, kit);
     else if (keep(listener, kit, block))
@@ -211,16 +217,27 @@ __attribute__((noinline)) static uintptr_t resize(Allocations *allocations,
 
 // An exception would leave the thread busy for good. So the call is made without that, and what it
 // gets from malloc is the block.
-__attribute__((noinline)) static uintptr_t allocate_or_throw(Process *process, Caller *caller,
-                                                             const AllocatorCall *call) {
+__attribute__((noinline)) static uintptr_t allocate_or_throw(Process *process,
+                                                             AllocatorCall *call) {
+  Caller *caller = call->caller;
   uint32_t told_count = caller->told_count;
+  caller->size_of_new = call->arguments[0];
   allocations_leave(caller);
   uintptr_t result = make_call(call);
-  if (result && told_count == caller->told_count && (caller = allocations_enter(process))) {
+  caller->size_of_new = 0;
+  if (result && told_count == caller->told_count && (call->caller = allocations_enter(process))) {
     tell_of_block(process->services->allocations, call, result, call->arguments[0]);
-    caller->told_count++;
-    allocations_leave(caller);
+    call->caller->told_count++;
+    allocations_leave(call->caller);
   }
+  return result;
+}
+
+__attribute__((noinline)) static uintptr_t prepare_thread(const AllocatorCall *call) {
+  call->caller->prepares_thread = true;
+  allocations_leave(call->caller);
+  uintptr_t result = make_call(call);
+  call->caller->prepares_thread = false;
   return result;
 }
 
@@ -233,9 +250,26 @@ static const Mapping *find_mapper(Process *process, const AllocatorCall *call, c
   return path ? path->step.mapping : NULL;
 }
 
+// Returns whether the range had begun in one of the program's mappings.
+static bool change_mappings(Process *process, uintptr_t address, uintptr_t size, bool adds) {
+  Ranges *mappings = &process->services->allocations->mappings;
+  uintptr_t page_size = auxiliary_value(AT_PAGESZ);
+  Lock lock;
+  if (!process_lock(process, &lock))
+    return false;
+  bool was_known = ranges_find(mappings, address).end;
+  if (adds)
+    ranges_unite(&process->heap, mappings, (Range){address, address + size});
+  else
+    ranges_remove(&process->heap, mappings,
+                  (Range){address, address + (size + page_size - 1) / page_size * page_size});
+  process_unlock(&lock);
+  return was_known;
+}
+
 // An allocator that is watched maps memory for its blocks, also outside the calls that we see.
-__attribute__((noinline)) static void note_mapping(Process *process, const AllocatorCall *call,
-                                                   uintptr_t address, uintptr_t size) {
+static void note_mapping(Process *process, const AllocatorCall *call, uintptr_t address,
+                         uintptr_t size) {
   enum { WORTH_A_CAUTION = 1 << 20 };
   Allocations *allocations = process->services->allocations;
   const Redirection *redirection = &allocations->redirection;
@@ -245,7 +279,6 @@ __attribute__((noinline)) static void note_mapping(Process *process, const Alloc
     if (mapper && !redirection->is_static &&
         ranges_find(&redirection->allocators, mapper->start).end)
       return;
-    keep(listener, kit, block_make(address, size, 0, true));
     total = total ? total : __atomic_add_fetch(&allocations->mapped_bytes, size, __ATOMIC_RELAXED);
     if (total >= WORTH_A_CAUTION && (total - size < WORTH_A_CAUTION || size >= WORTH_A_CAUTION))
       tool_add_caution(process, listener->tool,
@@ -253,14 +286,24 @@ __attribute__((noinline)) static void note_mapping(Process *process, const Alloc
                        "that memory is not in these numbers",
                        mapper ? mapper->path : "The program");
   }
+  change_mappings(process, address, size, true);
 }
 
+// What is given up is forgotten before the call, after which another thread may get the addresses.
 __attribute__((noinline)) static uintptr_t map(Process *process, const AllocatorCall *call,
                                                const Allocator *allocator) {
   enum { FLAGS_OF_MMAP = 3 };
+  const uintptr_t *arguments = call->arguments;
+  bool gives_up = allocator->role >= REMAPS,
+       was_known = gives_up && change_mappings(process, arguments[0], arguments[1], false);
   uintptr_t result = make_call(call), size = size_asked(call, allocator);
-  if (result != (uintptr_t)MAP_FAILED && (intptr_t)size > 0 &&
-      (allocator->role == MOVES_BREAK || call->arguments[FLAGS_OF_MMAP] & MAP_ANONYMOUS))
+  bool has_failed = allocator->role == UNMAPS ? (int)result : result == (uintptr_t)MAP_FAILED;
+  if (has_failed && was_known)
+    change_mappings(process, arguments[0], arguments[1], true);
+  if (has_failed || (intptr_t)size <= 0 || allocator->role == UNMAPS)
+    return result;
+  if (gives_up ? was_known
+               : allocator->role == MOVES_BREAK || arguments[FLAGS_OF_MMAP] & MAP_ANONYMOUS)
     note_mapping(process, call, result, size);
   return result;
 }
@@ -279,18 +322,20 @@ static uintptr_t allocate(Allocations *allocations, const AllocatorCall *call,
   return result;
 }
 
-uintptr_t allocations_intercept(const AllocatorCall *call) {
+uintptr_t allocations_intercept(AllocatorCall *call) {
   const Copy *copy = own_pages()->copy;
   Process *process = copy ? copy->process : NULL;
   Allocations *allocations = process ? process->services->allocations : NULL;
   const Allocator *allocator = call->allocator;
   bool matters =
       allocations && allocations->paths && (allocator->role != FREES || call->arguments[0]);
-  Caller *caller = matters ? enter(process, allocations) : NULL;
+  Caller *caller = call->caller = matters ? enter(process, allocations) : NULL;
   if (!caller)
     return make_call(call);
   if (allocator->role == ALLOCATES_OR_THROWS)
-    return allocate_or_throw(process, caller, call);
+    return allocate_or_throw(process, call);
+  if (allocator->role == PREPARES_THREAD)
+    return prepare_thread(call);
   uintptr_t result;
   if (allocator->role == FREES) {
     result = release(allocations, call);

@@ -22,11 +22,15 @@ typedef struct Listener {
   LostAnswer answer;
 } Listener;
 
-// A thread that has called an allocator. The next with its thread pointer goes on in it.
+// A thread that has called an allocator. A later thread with the same thread pointer reuses this.
 typedef struct {
   // It is within an allocator or a tool, whose own calls are no business of the tools.
   bool is_busy;
+  // It is within a function of the role PREPARES_THREAD.
+  bool prepares_thread;
   uint32_t told_count;
+  // While `new` runs: what that was asked for.
+  uintptr_t size_of_new;
   char padding[CACHE_LINE];
 } Caller;
 
@@ -43,10 +47,12 @@ typedef struct Allocations {
   // The copy whose wrappers the routes lead to, or null.
   const Copy *router;
   Redirection redirection;
+  // What the program has taken straight from the system and still has, and all that it has taken.
+  Ranges mappings;
   uint64_t mapped_bytes;
   // The link has had us start before any library, and has redirected the allocators in the
   // executable.
-  bool has_started_early, is_linked_in;
+  bool has_started_early, has_wrapped_all;
 } Allocations;
 
 typedef struct {
@@ -56,10 +62,12 @@ typedef struct {
   bool is_of_loader;
   // Those of our outermost frame that can read them.
   Registers registers;
+  // Null until the thread has entered.
+  Caller *caller;
 } AllocatorCall;
 
 // Makes the call, and returns its result.
-uintptr_t allocations_intercept(const AllocatorCall *call);
+uintptr_t allocations_intercept(AllocatorCall *call);
 
 // Marks the calling thread as busy. Null if it is so already, or nothing can be recorded.
 Caller *allocations_enter(Process *process);

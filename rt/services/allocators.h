@@ -23,6 +23,8 @@ typedef struct {
   bool has_other_namespace;
   // A file in which something is not redirected, or "".
   char missed[LONGEST_NAME];
+  // A function of mimalloc's that some file uses, and that has no row; or "".
+  char unknown_function[sizeof((Allocator){0}.name)];
 } Redirection;
 
 #endif

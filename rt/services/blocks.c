@@ -1,7 +1,5 @@
 #include "services/blocks.h"
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
-
 // Neighbours share a shard, so that threads with heaps of their own seldom meet, and a table that
 // is in use stays in the cache.
 static BlockShard *shard_of(BlockTable *table, uint64_t address) {

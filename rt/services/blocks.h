@@ -7,7 +7,8 @@
 // A zeroed one is none. The address is shifted, so that no search for pointers takes it for one.
 typedef struct Block {
   uint64_t size_high : 15;
-  // Whatever points to it, it counts as reachable: the loader's blocks, and mapped memory.
+  // Whatever points to it, it counts as reachable: what the C library keeps for libraries and
+  // threads.
   uint64_t is_root : 1;
   uint64_t address : 48;
   uint32_t size_low;

@@ -121,7 +121,7 @@ static Frame *take_fresh(Frames *frames) {
 static Frame **find_link(Frame *caller, const struct instrumentor_site *site,
                          bool is_outside_window) {
   Frame **link = &caller->callees;
-  for (uint64_t path = (uintptr_t)site * UINT64_C(0x9e3779b97f4a7c15);
+  for (uint64_t path = (uintptr_t)site * GOLDEN_RATIO;
        *link && ((*link)->site != site || (*link)->is_outside_window != is_outside_window);
        path <<= 1)
     link = &(*link)->siblings[path >> 63];

@@ -85,7 +85,8 @@ static void add_moments(const Level *level, Store *store, uint32_t end) {
   __atomic_store_n(&history->count, end, __ATOMIC_RELEASE);
 }
 
-// Nothing has changed since the last moment that is due, so all of them have the present values.
+// Little can have changed since the clock was last read, so all moments that are due get the
+// present values.
 static void catch_up(Level *level, Store *store) {
   StoreHistory *history = level->history;
   uint64_t origin = store_header(&store->view)->origin_ticks,

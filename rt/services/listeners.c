@@ -26,18 +26,26 @@ static Listener *find_listener(const Allocations *allocations, const Tool *tool)
   return listener;
 }
 
-static void wait_for_caller(uint64_t key, uint64_t value, void *patience) {
+typedef struct {
+  Patience patience;
+  bool has_given_up;
+} Pausing;
+
+static void wait_for_caller(uint64_t key, uint64_t value, void *context) {
+  Pausing *pausing = context;
   const Caller *caller = map_pointer(&value);
   while (key != thread_pointer() && __atomic_load_n(&caller->is_busy, __ATOMIC_SEQ_CST) &&
-         patience_lasts(patience))
-    continue;
+         !pausing->has_given_up)
+    pausing->has_given_up = !patience_lasts(&pausing->patience);
 }
 
-// No other thread is within an allocator or a tool's callback until the pause ends.
-static void begin_pause(Allocations *allocations) {
-  Patience patience = patience_start();
+// No other thread is within an allocator or a tool's callback until the pause ends. False if one
+// does not come out.
+static bool begin_pause(Allocations *allocations) {
+  Pausing pausing = {.patience = patience_start()};
   __atomic_store_n(&allocations->is_paused, true, __ATOMIC_SEQ_CST);
-  map_visit(&allocations->callers, wait_for_caller, &patience);
+  map_visit(&allocations->callers, wait_for_caller, &pausing);
+  return !pausing.has_given_up;
 }
 
 static void end_pause(Allocations *allocations) {
@@ -107,7 +115,8 @@ static void say_what_is_unseen(Process *process, Tool *tool) {
   else if (*redirection->missed)
     tool_add_caution(process, tool, "Some calls of the allocator from or into %s cannot be seen",
                      redirection->missed);
-  if ((redirection->is_static || redirection->executable_has_malloc) && !allocations->is_linked_in)
+  if ((redirection->is_static || redirection->executable_has_malloc) &&
+      !allocations->has_wrapped_all)
     tool_add_caution(process, tool,
                      "The allocator is in the executable, whose calls of it are not seen; link "
                      "that with instrumentor and this tool, and with no --wrap of the allocator");
@@ -130,7 +139,7 @@ void listeners_start(const Copy *copy) {
 }
 
 void __instrumentor_core_start_early(const KitTool *const *tools, const KitTool *const *end,
-                                     char **environment, bool is_linked_in) {
+                                     char **environment, bool has_wrapped_all) {
   // glibc sets it only after this, to the same.
   if (!*imports()->__environ && imports()->__register_atfork)
     *imports()->__environ = environment;
@@ -139,7 +148,7 @@ void __instrumentor_core_start_early(const KitTool *const *tools, const KitTool 
   if (!allocations || allocations->listeners)
     return;
   allocations->has_started_early = true;
-  allocations->is_linked_in = is_linked_in;
+  allocations->has_wrapped_all = has_wrapped_all;
   for (; tools != end; tools++)
     life_add_tool(copy, *tools);
   services_start_copy(copy);
@@ -151,9 +160,10 @@ static void say_when_it_watched(Process *process, const Listener *listener) {
                      "Only a library has this tool, so what was allocated before it was loaded is "
                      "not seen, nor what was freed after it ended");
   else if (!process->services->allocations->has_started_early)
-    tool_add_caution(process, listener->tool,
-                     "What libraries allocated as they started is not seen; for that, link with "
-                     "instrumentor and this tool");
+    tool_add_caution(
+        process, listener->tool,
+        "What libraries allocated as they started is not seen, nor an allocator in the "
+        "executable; for those, link with instrumentor and this tool");
 }
 
 static void tell_of_lost(Process *process, const KitTool *kit, Blocks lost) {
@@ -187,9 +197,10 @@ static void stop_listening(Process *process, Listener *listener, const Variables
                                 ? bind_without_word(kit)
                                 : NULL;
   if (bound)
-    listener->answer = lost_find(
-        &(LostQuery){process, bound->thread, listener->blocks, variables, &listener->earlier_memory,
-                     &process->services->allocations->redirection.allocators});
+    listener->answer =
+        lost_find(&(LostQuery){process, bound->thread, listener->blocks, variables,
+                               &listener->earlier_memory, &process->services->allocations->mappings,
+                               &process->services->allocations->redirection.allocators});
   // In a child that has not recorded, a lock may be held by a thread that is not there.
   if (!process->witness->is_current)
     blocks_let_go(listener->blocks);
@@ -208,6 +219,11 @@ static void conclude(Process *process, Listener *listener, const Redirection *la
     tool_add_caution(process, listener->tool,
                      "%s was loaded later, and has an allocator of its own, which is not seen",
                      later->missed);
+  if (*later->unknown_function)
+    tool_add_caution(
+        process, listener->tool,
+        "%s is used, and is not seen; other blocks may wrongly count as leaked or lost",
+        later->unknown_function);
   if (later->has_other_namespace)
     tool_add_caution(process, listener->tool,
                      "What is allocated in the namespaces of dlmopen is not seen");
@@ -258,14 +274,13 @@ static const Copy *hand_over_or_stop(Allocations *allocations, const Copy *copy,
                                      const Variables *variables) {
   Process *process = copy->process;
   const Copy *heir = NULL;
-  if (process->witness->is_current)
-    begin_pause(allocations);
+  bool is_alone = !process->witness->is_current || begin_pause(allocations);
   for (Listener *listener = allocations->listeners; listener; listener = listener->next) {
     if (listener->kit && listener->copy == copy && !hand_over(listener, copy))
-      stop_listening(process, listener, variables);
+      stop_listening(process, listener, is_alone ? variables : NULL);
     heir = listener->kit ? listener->copy : heir;
   }
-  if (!heir)
+  if (!heir && is_alone)
     heap_free(&process->heap, __atomic_exchange_n(&allocations->paths, NULL, __ATOMIC_SEQ_CST));
   end_pause(allocations);
   return heir;

@@ -36,11 +36,17 @@ static size_t find_position(Search *search, uintptr_t address) {
   return search->last_found = low;
 }
 
+// `new T[0]` gets a block for only the count, which is 0, and returns the address after that.
+static bool is_empty_array(const Block *block, uintptr_t address) {
+  return block_size(block) == WORD && address == (uintptr_t)block->address + WORD &&
+         !((const uintptr_t *)address)[-1]; // NOLINT(performance-no-int-to-ptr)
+}
+
 static const Block *block_at(Search *search, uintptr_t address) {
   if (!range_holds(search->span, address))
     return NULL;
   const Block *block = &search->blocks.items[find_position(search, address)];
-  return range_holds(range_of(block), address) ? block : NULL;
+  return range_holds(range_of(block), address) || is_empty_array(block, address) ? block : NULL;
 }
 
 static bool is_reached(const Search *search, const Block *block) {
@@ -56,13 +62,15 @@ static void reach(Search *search, const Block *block) {
   search->pending[search->pending_count++] = (uint32_t)position;
 }
 
-// glibc's own pointers lead to a header of two words, whose first is the last of the block before.
+// glibc lets a block use the first word of the next chunk's header. So its pointer to a free chunk
+// that follows a block of 24 bytes is also the address of that block's last word.
 static bool may_be_next_header(const Block *block, uintptr_t pointer) {
   return pointer != block->address && pointer % (2 * (uintptr_t)WORD) == 0 &&
          pointer + WORD >= range_of(block).end;
 }
 
-// A root's range may have grown together with blocks, or with our own memory.
+// The kernel joins neighbouring mappings, so a root such as a stack may hold blocks or our own
+// memory. Pointers from those do not count.
 static bool counts_as_root(Search *search, uintptr_t source, const Block *target,
                            uintptr_t pointer) {
   const Block *holder = block_at(search, source);
@@ -110,7 +118,7 @@ static void visit_roots(Search *search, const Ranges *roots) {
 static void mark(Search *search, const ThreadRoots *threads) {
   const Block *first = search->blocks.items, *end = first + search->blocks.count;
   for (const Block *block = first; block != end; block++) {
-    uintptr_t limit = range_of(block).end;
+    uintptr_t limit = range_of(block).end + 1;
     search->span =
         (Range){(uintptr_t)first->address, limit > search->span.end ? limit : search->span.end};
     if (block->is_root)
@@ -119,6 +127,7 @@ static void mark(Search *search, const ThreadRoots *threads) {
   visit_roots(search, &search->query->variables->ranges);
   visit_roots(search, &threads->ranges);
   visit_roots(search, search->query->earlier_memory);
+  visit_roots(search, search->query->mappings);
   FOR_EACH_RANGE (stack, &threads->stacks)
     if (block_at(search, stack->start))
       reach(search, block_at(search, stack->start));
@@ -149,7 +158,8 @@ LostAnswer lost_find(const LostQuery *query) {
                   roots_add_threads(&search.map, &threads, query->thread, query->process) &&
                   search.blocks.items && search.is_reached && search.pending &&
                   !query->variables->ranges.is_incomplete && !threads.ranges.is_incomplete &&
-                  !threads.stacks.is_incomplete && !query->earlier_memory->is_incomplete;
+                  !threads.stacks.is_incomplete && !query->earlier_memory->is_incomplete &&
+                  !query->mappings->is_incomplete;
   if (can_tell && search.blocks.count)
     mark(&search, &threads);
   blocks_let_go(query->table);

@@ -12,8 +12,8 @@ typedef struct {
   Thread *thread;
   BlockTable *table;
   const Variables *variables;
-  // See roots_add_earlier_memory and Redirection.
-  const Ranges *earlier_memory, *allocators;
+  // See roots_add_earlier_memory, Allocations and Redirection.
+  const Ranges *earlier_memory, *mappings, *allocators;
 } LostQuery;
 
 typedef struct {

@@ -19,7 +19,7 @@ void paths_return_stack(Thread *thread, Process *process, Stack *stack) {
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
   hash = (hash ^ value) * UINT64_C(0xd6e8feb86659fd93);
-  return (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+  return (hash ^ hash >> 32) * GOLDEN_RATIO + 1;
 }
 
 // Two calls of the kit in one hook are one path, so a step before a site is known by its function.

@@ -57,7 +57,7 @@ __attribute__((noinline)) static QuickRule learn_rule(uint64_t *slot, const Tool
 }
 
 HOT uint64_t mix(uint64_t hash, uintptr_t word) {
-  return ((hash << 32 | hash >> 32) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+  return ((hash << 32 | hash >> 32) ^ word) * GOLDEN_RATIO;
 }
 
 // The registers of a frame. The pc is taken for a return address.

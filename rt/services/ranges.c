@@ -18,6 +18,32 @@ void ranges_add(Heap *heap, Ranges *ranges, Range range) {
   ranges->items[ranges->count++] = range;
 }
 
+void ranges_remove(Heap *heap, Ranges *ranges, Range removed) {
+  for (size_t i = ranges->count; i--;) {
+    Range old = ranges->items[i];
+    if (old.end <= removed.start || old.start >= removed.end)
+      continue;
+    ranges->items[i] = ranges->items[--ranges->count];
+    if (old.start < removed.start)
+      ranges_add(heap, ranges, (Range){old.start, removed.start});
+    if (old.end > removed.end)
+      ranges_add(heap, ranges, (Range){removed.end, old.end});
+  }
+}
+
+// Neighbours are joined, which keeps the list short.
+void ranges_unite(Heap *heap, Ranges *ranges, Range range) {
+  for (size_t i = ranges->count; i--;) {
+    Range old = ranges->items[i];
+    if (old.end < range.start || old.start > range.end)
+      continue;
+    ranges->items[i] = ranges->items[--ranges->count];
+    range = (Range){old.start < range.start ? old.start : range.start,
+                    old.end > range.end ? old.end : range.end};
+  }
+  ranges_add(heap, ranges, range);
+}
+
 Range ranges_find(const Ranges *ranges, uintptr_t address) {
   FOR_EACH_RANGE (range, ranges)
     if (range_holds(*range, address))

@@ -26,6 +26,10 @@ static inline bool range_holds(Range range, uintptr_t address) {
 }
 
 void ranges_add(Heap *heap, Ranges *ranges, Range range);
+// Cuts these addresses out of every range.
+void ranges_remove(Heap *heap, Ranges *ranges, Range removed);
+// Adds to ranges that do not overlap, and keeps them so.
+void ranges_unite(Heap *heap, Ranges *ranges, Range range);
 // The first that holds the address, or else an empty one.
 Range ranges_find(const Ranges *ranges, uintptr_t address);
 void ranges_finish(Heap *heap, Ranges *ranges);

@@ -110,7 +110,8 @@ static int redirect_definitions(Object *object, size_t size, void *context) {
   note_allocator(redirector, object, malloc);
   for (unsigned i = 0; redirector->routes && !is_loader(object) && i < ALLOCATOR_COUNT; i++) {
     const Allocator *allocator = allocator_at(i);
-    if ((allocator_is_of_cxx(allocator) && !malloc) ||
+    if ((!malloc && (redirector->routes->has_gates ? allocator_is_of_cxx(allocator)
+                                                   : allocator_passes_call_on(allocator))) ||
         (sizeof(uintptr_t) < sizeof(uint64_t) && allocator_has_wide_offset(allocator)))
       continue;
     for (ElfW(Sym) *symbol = NULL; (symbol = object_definition(object, allocator->name, symbol));)
@@ -135,6 +136,28 @@ static void redirect_pointer(Redirector *redirector, const Object *object, uintp
   }
 }
 
+static bool has_part(const char *name, const char *part) {
+  while (*name && !text_after(name, part))
+    name++;
+  return *name;
+}
+
+// mimalloc has some hundred ways to get and free blocks, such as through heaps of the program's
+// own.
+static void note_if_unknown(Redirection *outcome, const Object *object, size_t symbol_number) {
+  static const char parts[][8] = {"alloc", "_new", "dup", "free", "destroy"};
+  const ElfW(Sym) *symbol = (const ElfW(Sym) *)object_table(object, DT_SYMTAB) + symbol_number;
+  const char *name = (const char *)object_table(object, DT_STRTAB) + symbol->st_name;
+  if (symbol->st_shndx != SHN_UNDEF || !text_after(name, "mi_") || text_equals(name, "mi_heap_new"))
+    return;
+  for (unsigned i = 0; i < ALLOCATOR_COUNT; i++)
+    if (text_equals(name, allocator_at(i)->name))
+      return;
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    if (has_part(name, parts[i]))
+      text_format(outcome->unknown_function, sizeof outcome->unknown_function, "%s", name);
+}
+
 // Both kinds of relocation start with the same two members. Whatever its type is, one that has led
 // to an allocator's function has left that address behind.
 static void redirect_relocations(Redirector *redirector, const Object *object, long table_tag,
@@ -144,8 +167,10 @@ static void redirect_relocations(Redirector *redirector, const Object *object, l
   for (size_t at = 0, size = table ? object_number(object, size_tag) : 0; at < size; at += step) {
     const ElfW(Rel) *relocation = (const ElfW(Rel) *)(table + at);
     uintptr_t address = object->dlpi_addr + relocation->r_offset;
-    bool has_symbol = relocation->r_info >> (sizeof(uintptr_t) == sizeof(uint64_t) ? 32 : 8);
-    if (has_symbol && address % sizeof(uintptr_t) == 0 && object_segment_at(object, address))
+    size_t symbol = relocation->r_info >> (sizeof(uintptr_t) == sizeof(uint64_t) ? 32 : 8);
+    if (symbol && !redirector->routes)
+      note_if_unknown(redirector->outcome, object, symbol);
+    else if (symbol && address % sizeof(uintptr_t) == 0 && object_segment_at(object, address))
       redirect_pointer(redirector, object, address, false);
   }
 }
@@ -164,7 +189,7 @@ static void redirect_loader(Redirector *redirector, const Object *object) {
 
 static int redirect_references(Object *object, size_t size, void *redirector) {
   (void)size;
-  if (is_loader(object)) {
+  if (is_loader(object) && ((Redirector *)redirector)->routes) {
     redirect_loader(redirector, object);
     return false;
   }
@@ -180,8 +205,7 @@ void redirect_all(Heap *heap, Routes *routes, Redirection *outcome) {
   outcome->allocators.count = 0;
   *outcome->missed = '\0';
   imports()->dl_iterate_phdr(redirect_definitions, &redirector);
-  if (routes)
-    imports()->dl_iterate_phdr(redirect_references, &redirector);
+  imports()->dl_iterate_phdr(redirect_references, &redirector);
 }
 
 static int search_for_gates(Object *object, size_t size, void *found) {

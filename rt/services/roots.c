@@ -73,9 +73,9 @@ static Range storage_around(uintptr_t record, size_t size_of_variables) {
 #endif
 }
 
-// The frames in which we and the C library end the process are full of what earlier calls have
-// left. They hold none of the program's registers if main has returned; and otherwise ours hold
-// none.
+// Frames have gaps, with stale pointers in them that would hide lost blocks. So ours are left out.
+// Those of `exit` may have saved the program's registers, and are left out only if main has
+// returned: then the C library has all the frames that follow.
 __attribute__((noinline)) static uintptr_t find_own_stack_start(Thread *thread, Process *process) {
   Unwinder unwinder = paths_unwinder(thread, process, registers_here());
   uintptr_t after_ours = unwinder.registers.sp, after_library = 0;
@@ -109,8 +109,11 @@ static bool add_other_thread(const MemoryMap *map, ThreadRoots *found, unsigned 
   char *line = file_read(map->heap, path, &length);
   // The C library has told the kernel of a list in its record of the thread.
   uintptr_t record = 0, size, addresses[2] = {line ? waits_parse_registers(line).sp : 0};
+  // A first thread that has ended stays listed, with no registers.
+  bool has_ended = line && text_after(line, "-1 0x0 0x0");
   heap_free(map->heap, line);
-  bool has_ended = SYSTEM(SYS_get_robust_list, id, &record, &size) == -ESRCH;
+  if (has_ended || SYSTEM(SYS_get_robust_list, id, &record, &size) == -ESRCH)
+    return true;
   if (id == (unsigned)SYSTEM(SYS_getpid)) {
     addresses[1] = auxiliary_value(AT_RANDOM);
     if (record)
@@ -121,8 +124,8 @@ static bool add_other_thread(const MemoryMap *map, ThreadRoots *found, unsigned 
   for (const uintptr_t *address = addresses; address != addresses + 2; address++)
     if (*address)
       ranges_add(map->heap, &found->stacks, (Range){*address, *address});
-  found->other_count += !has_ended;
-  return has_ended || addresses[0] || addresses[1];
+  found->other_count++;
+  return addresses[0] || addresses[1];
 }
 
 // As the kernel has it.

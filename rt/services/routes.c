@@ -184,10 +184,13 @@ void routes_close(Routes *routes) {
     __atomic_store_n(&routes->items[i].wrapper, NULL, __ATOMIC_SEQ_CST);
 }
 
+// A thread that an exception has taken out of `new` stays counted, and is given up on only once.
 void routes_wait(const Routes *routes) {
   Patience patience = patience_start();
-  for (size_t i = 0; routes->has_gates && i < VISITOR_COUNTS; i++)
-    while (__atomic_load_n(&routes->items->visitors->groups[i].count, __ATOMIC_SEQ_CST) &&
-           patience_lasts(&patience))
-      continue;
+  for (size_t i = 0; routes->has_gates && i < VISITOR_COUNTS; i++) {
+    uintptr_t *count = &routes->items->visitors->groups[i].count;
+    while ((intptr_t)__atomic_load_n(count, __ATOMIC_SEQ_CST) > 0)
+      if (!patience_lasts(&patience))
+        __atomic_store_n(count, 0, __ATOMIC_SEQ_CST);
+  }
 }

@@ -14,9 +14,15 @@ typedef enum {
   COPIES_STRING,
   RESIZES,
   FREES,
-  // These two give memory that is no block, and may hold those of an allocator that we do not know.
+  // What it allocates is a thread's, and may be pointed to only from a stack that is kept for
+  // later.
+  PREPARES_THREAD,
+  // These are about memory that is no block, and may hold those of an allocator that we do not
+  // know.
   MAPS,
-  MOVES_BREAK
+  MOVES_BREAK,
+  REMAPS,
+  UNMAPS
 } AllocatorRole;
 
 // Each row has a name, a role, and the arguments whose product is the size: from 1, or 0 for none.
@@ -36,7 +42,9 @@ typedef enum {
   ROW("strndup", COPIES_STRING, 0, 0) \
   ROW("mmap", MAPS, 2, 0) \
   ROW("mmap64", MAPS, 2, 0) \
-  ROW("munmap", FREES, 0, 0) \
+  ROW("mremap", REMAPS, 3, 0) \
+  ROW("munmap", UNMAPS, 2, 0) \
+  ROW("_dl_allocate_tls", PREPARES_THREAD, 0, 0) \
   ROW("sbrk", MOVES_BREAK, 1, 0) \
   CXX_ALLOCATORS(ROW, "_Znw" SIZE, "_ZdlPv", SIZE) \
   CXX_ALLOCATORS(ROW, "_Zna" SIZE, "_ZdaPv", SIZE) \
@@ -86,10 +94,17 @@ enum {
   ALLOCATOR_COUNT = sizeof((Allocator[]){ALLOCATORS(ALLOCATOR_ROW, "m")}) / sizeof(Allocator)
 };
 
-// `new` and `delete` mostly go on to malloc and free. They need watching only in a file that has a
-// malloc of its own, which they may reach unseen.
 static inline _Bool allocator_is_of_cxx(const Allocator *allocator) {
   return allocator->name[0] == '_' && allocator->name[1] == 'Z';
+}
+
+// `new` and `delete` go on to malloc and free, and so need watching only in a file that has a
+// malloc of its own, which they may reach unseen. But an aligned `new` rounds its size up on the
+// way.
+static inline _Bool allocator_passes_call_on(const Allocator *allocator) {
+  const char *parameters = allocator->name + sizeof "_Znwm" - 1;
+  return allocator_is_of_cxx(allocator) &&
+         (allocator->role != ALLOCATES_OR_THROWS || *parameters != 'S');
 }
 
 // On i386, its last argument takes two words, which is one more than a wrapper passes on.

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 // Start from this. A result can seed the next call.
+// 2^64 over the golden ratio. Multiplying by it spreads keys over the top bits.
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 #define HASH_SEED UINT64_C(0xcbf29ce484222325)
 
 static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length) {

@@ -63,20 +63,27 @@ char *binary_build_id(const char *path) {
   return id;
 }
 
+// LLVM-C gives neither a symbol's type nor a section's flags.
+static bool holds_data(LLVMSectionIteratorRef section) {
+  const char *name = LLVMGetSectionName(section);
+  return !name || strstr(name, "data") || strstr(name, "bss");
+}
+
 static void list_definitions(LLVMBinaryRef file, StringMap *names) {
   LLVMSectionIteratorRef section = LLVMObjectFileCopySectionIterator(file);
   LLVMSymbolIteratorRef symbol = LLVMObjectFileCopySymbolIterator(file);
   for (; symbol && !LLVMObjectFileIsSymbolIteratorAtEnd(file, symbol);
        LLVMMoveToNextSymbol(symbol)) {
     LLVMMoveToContainingSection(section, symbol);
-    if (!LLVMObjectFileIsSectionIteratorAtEnd(file, section) && LLVMGetSymbolName(symbol))
+    if (!LLVMObjectFileIsSectionIteratorAtEnd(file, section) && !holds_data(section) &&
+        LLVMGetSymbolName(symbol))
       string_map_put(names, LLVMGetSymbolName(symbol), map_number(1));
   }
   LLVMDisposeSymbolIterator(symbol);
   LLVMDisposeSectionIterator(section);
 }
 
-StringMap binary_defined_symbols(const char *path) {
+StringMap binary_defined_functions(const char *path) {
   Binary binary = binary_open(path);
   StringMap names = {0};
   if (binary.file)

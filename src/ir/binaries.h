@@ -6,7 +6,7 @@
 
 // In hexadecimal, for the caller to free. Null if it has none, or is no such file.
 char *binary_build_id(const char *path);
-// The names in its table of symbols that are defined. There are none if it is stripped.
-StringMap binary_defined_symbols(const char *path);
+// The names of the functions that it defines. There are none if it is stripped.
+StringMap binary_defined_functions(const char *path);
 
 #endif

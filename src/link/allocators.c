@@ -7,7 +7,11 @@
 #include "ir/module.h"
 #include "link/shipped.h"
 #include "support/diagnostic.h"
+#include "support/file.h"
 #include "support/process.h"
+#include "support/response_file.h"
+
+#include <stdio.h>
 
 static bool has_wide_pointers(LLVMModuleRef module) {
   return LLVMPointerSize(target_of(module).layout) == sizeof(uint64_t);
@@ -38,7 +42,7 @@ void allocators_keep_calls(LLVMModuleRef module) {
 typedef struct {
   const LinkCommand *link;
   LLVMModuleRef module;
-  // The words of the command, with those of -Wl taken apart.
+  // The words of the command, with those of -Wl and of response files taken apart.
   Strings words;
   // What is to be wrapped: as early.c takes it, and as the linker does.
   Text wrapped;
@@ -65,11 +69,11 @@ static void add_for_linker(Strings *command, const LinkCommand *link, const char
 }
 
 // With `messages`, the linker's go there.
-static int run(const Linking *linking, bool is_linked_in, bool keeps_symbols, Text *messages) {
+static int run(const Linking *linking, bool has_wrapped_all, bool keeps_symbols, Text *messages) {
   const LinkCommand *link = linking->link;
   Strings definitions = {0}, command = {0};
   vector_push(&definitions, string_format("-DWRAPPED=%s", text_string(&linking->wrapped)));
-  vector_push(&definitions, string_format("-DIS_LINKED_IN=%d", is_linked_in));
+  vector_push(&definitions, string_format("-DHAS_WRAPPED_ALL=%d", has_wrapped_all));
   char *object = shipped_early_path(linking->module, &definitions);
   for (size_t i = 0, place = place_for_object(link); i <= link->command->count; i++) {
     if (i == place)
@@ -98,14 +102,26 @@ static bool is_wrapped_by_user(const Strings *words, const char *name) {
   return false;
 }
 
+// The program may use any one of these names for something else. An allocator has at least a malloc
+// and a free, with the same prefix.
+static bool has_family(const StringMap *defined, const char *name) {
+  const char *prefix = string_starts_with(name, "mi_")      ? "mi_"
+                       : string_starts_with(name, "_rjem_") ? "_rjem_"
+                                                            : "";
+  char *allocating = string_format("%smalloc", prefix), *freeing = string_format("%sfree", prefix);
+  bool has_both = string_map_get(defined, allocating) && string_map_get(defined, freeing);
+  free(allocating);
+  free(freeing);
+  return has_both;
+}
+
 // A function cannot be wrapped twice, and to see some calls but not others would invent leaks. So
 // this is false, and wraps none, if the user has wrapped one.
 static bool choose_wraps(Linking *linking, const StringMap *defined) {
   const Allocator *allocators = allocators_of(linking->module);
-  bool has_malloc = string_map_get(defined, allocators[MALLOC_ROW].name);
   for (int i = 0; i < ALLOCATOR_COUNT; i++) {
     const char *name = allocators[i].name;
-    if (!string_map_get(defined, name) || (allocator_is_of_cxx(&allocators[i]) && !has_malloc) ||
+    if (!string_map_get(defined, name) || !has_family(defined, name) ||
         (allocator_has_wide_offset(&allocators[i]) && !has_wide_pointers(linking->module)))
       continue;
     if (is_wrapped_by_user(&linking->words, name))
@@ -119,42 +135,58 @@ static bool choose_wraps(Linking *linking, const StringMap *defined) {
 }
 
 static int link_again(Linking *linking, const char *output, bool is_to_be_stripped) {
-  StringMap defined = binary_defined_symbols(output);
-  bool is_linked_in = defined.table.count && choose_wraps(linking, &defined);
+  StringMap defined = binary_defined_functions(output);
+  bool has_wrapped_all = defined.table.count && choose_wraps(linking, &defined);
   string_map_finish(&defined);
-  if (is_linked_in && !linking->options.count && !is_to_be_stripped)
+  if (has_wrapped_all && !linking->options.count && !is_to_be_stripped)
     return STATUS_DONE;
   Text messages = {0};
-  int status = is_linked_in ? run(linking, true, false, &messages) : STATUS_FAILED;
-  if (is_linked_in && status)
+  int status = has_wrapped_all ? run(linking, true, false, &messages) : STATUS_FAILED;
+  if (has_wrapped_all && status)
     diagnose(SEVERITY_WARNING, "%s: its allocator cannot be wrapped, and so is not seen\n%s",
              output, text_string(&messages));
   text_finish(&linking->wrapped);
   strings_finish(&linking->options);
   text_finish(&messages);
   status = status ? run(linking, false, false, &messages) : status;
+  if (status)
+    fputs(text_string(&messages), stderr);
   text_finish(&messages);
   return status;
 }
 
+// The last one counts.
+static const char *find_output(const Strings *words) {
+  const char *output = "a.out";
+  FOR_EACH (word, words)
+    if (string_is_one_of(*word, "-o --output") && word != vector_last(words))
+      output = *++word;
+    else if (string_starts_with(*word, "--output="))
+      output = strchr(*word, '=') + 1;
+    else if (string_starts_with(*word, "-o") && file_exists(*word + strlen("-o")))
+      output = *word + strlen("-o");
+  return output;
+}
+
 int allocators_link(const LinkCommand *link) {
-  Linking linking = {.link = link};
+  Strings split = {0};
   FOR_EACH (word, link->command) {
     Strings parts = strings_split(*word, string_starts_with(*word, "-Wl,") ? "," : "");
-    strings_add_all(&linking.words, &parts);
+    strings_add_all(&split, &parts);
     strings_finish(&parts);
   }
-  const char *output = "a.out";
+  Linking linking = {link, .words = response_files_expand(&split)};
+  strings_finish(&split);
   bool is_library = false, is_to_be_stripped = false;
   FOR_EACH (word, &linking.words) {
-    output = string_equals(*word, "-o") && word != vector_last(&linking.words) ? word[1] : output;
-    is_library |= string_is_one_of(*word, "-shared --shared -Bshareable");
+    is_library |=
+        string_is_one_of(*word, "-shared --shared -Bshareable -r --relocatable -relocatable");
     is_to_be_stripped |= strips(*word);
   }
   linking.module = ir_module_create_empty(link->triple);
   int status = is_library ? process_run(link->command, NULL) : run(&linking, true, true, NULL);
   if (!is_library && !status)
-    status = link_again(&linking, output, is_to_be_stripped);
+    status = link_again(&linking, find_output(&linking.words), is_to_be_stripped);
   LLVMContextDispose(LLVMGetModuleContext(linking.module));
   strings_finish(&linking.words);
   return status;

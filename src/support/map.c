@@ -1,5 +1,6 @@
 #include "support/map.h"
 
+#include "abi/hash.h"
 #include "support/text.h"
 
 typedef struct MapEntry {
@@ -12,7 +13,7 @@ typedef enum { BY_ADDRESS, BY_STRING } Comparison;
 // The entry that holds `key`, or the empty one where it belongs. The map has capacity.
 static inline MapEntry *probe(const Map *map, const void *key, Comparison comparison) {
   uint64_t hash = comparison == BY_STRING ? hash_string(HASH_SEED, key) : (uintptr_t)key;
-  for (size_t index = (size_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32);; index++) {
+  for (size_t index = (size_t)(hash * GOLDEN_RATIO >> 32);; index++) {
     MapEntry *entry = &map->entries[index & (map->capacity - 1)];
     if (!entry->key || entry->key == key ||
         (comparison == BY_STRING && string_equals(entry->key, key)))

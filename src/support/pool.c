@@ -1,5 +1,6 @@
 #include "support/pool.h"
 
+#include "abi/hash.h"
 #include <string.h>
 
 enum { ITEMS_IN_CHUNK = 256, FEWEST_SLOTS = 16 };
@@ -15,7 +16,7 @@ static uint32_t *probe(const Pool *pool, const void *key) {
   uint64_t hash = 0, word;
   for (size_t at = 0; at < pool->key_size; at += sizeof word) {
     memcpy(&word, (const char *)key + at, sizeof word);
-    hash = ((hash >> 32 ^ hash) + word) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = ((hash >> 32 ^ hash) + word) * GOLDEN_RATIO;
   }
   for (size_t index = (size_t)(hash >> 32);; index++) {
     uint32_t *slot = &pool->slots[index & (pool->slot_count - 1)];

@@ -31,7 +31,9 @@ def row(table: str, **wanted: Any) -> Any:
 
 
 def total(key: str) -> int:
-    return sum(getattr(each, key, 0) for each in rows("functions"))
+    values = [getattr(each, key) for each in rows("functions") if hasattr(each, key)]
+    assert values, f"no function has {key}"
+    return int(sum(values))
 
 
 paths: dict[str, Any] = {}

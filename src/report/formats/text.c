@@ -127,6 +127,16 @@ static const char *label_of(Page *page, const Location *place) {
   return page->layout->has_call_sites ? names_function(&page->names, &callee) : place->label;
 }
 
+// The nearest callers say most, so a long list loses its end.
+static void add_callers(Page *page, const char *callers) {
+  enum { LONGEST = 60 };
+  bool is_cut = page->width && strlen(callers) > LONGEST;
+  int length = is_cut ? LONGEST - (int)strlen("...") : (int)strlen(callers);
+  while (is_cut && (callers[length] & 0xc0) == 0x80)
+    length--;
+  grid_add(&page->grid, CELL_TEXT, "%.*s%s", length, callers, is_cut ? "..." : "");
+}
+
 static void add_row(Page *page, const Table *table, const Row *row) {
   uint64_t weight = table_weight(table, row);
   if (page->results->base)
@@ -145,7 +155,7 @@ static void add_row(Page *page, const Table *table, const Row *row) {
     grid_add(&page->grid, CELL_NAME, "%s", row ? label_of(page, row->place) : page->layout->label);
   add_place(page, row ? row->place : NULL, table->parts);
   if (table->parts & PART_CALLERS)
-    grid_add(&page->grid, CELL_TEXT, "%s", row ? row->place->label : "called by");
+    add_callers(page, row ? row->place->label : "called by");
   grid_end_row(&page->grid);
 }
 

@@ -13,13 +13,29 @@ static void pair(Results *results, Results *base) {
     results->layout.weight = base->layout.weight = metric_set_of(results->layout.level);
 }
 
+// A tool may have gained columns since the base was made, and the base then has 0 in those.
+static void add_later_columns(const Layout *layout, Results *base) {
+  const Layout *old = &base->layout;
+  bool is_earlier_form = old->metrics.count && old->metrics.count < layout->metrics.count;
+  for (unsigned i = 0; is_earlier_form && i < old->metrics.count; i++)
+    is_earlier_form = !old->metrics.items[i].is_extra && !old->metrics.items[i].derivation &&
+                      string_equals(old->metrics.items[i].key, layout->metrics.items[i].key);
+  for (unsigned i = old->metrics.count; is_earlier_form && i < layout->metrics.count; i++)
+    if (!layout->metrics.items[i].is_extra && !layout->metrics.items[i].derivation)
+      base->layout.metrics.items[results_add_metric(base, layout->metrics.items[i].key)].is_extra =
+          false;
+}
+
 void diff_pair_sections(Report *report, const Report *base) {
   bool has_pair = false;
   FOR_EACH (results, report) {
-    FOR_EACH (other, base)
-      if (string_equals((*results)->tool, (*other)->tool) &&
-          layouts_agree(&(*results)->layout, &(*other)->layout))
+    FOR_EACH (other, base) {
+      if (!string_equals((*results)->tool, (*other)->tool))
+        continue;
+      add_later_columns(&(*results)->layout, *other);
+      if (layouts_agree(&(*results)->layout, &(*other)->layout))
         pair(*results, *other);
+    }
     has_pair |= (*results)->base != NULL;
   }
   if (!has_pair)

@@ -2,17 +2,22 @@
 
 #include "report/passes/origins.h"
 
+static bool is_own(const Request *request, const Location *call) {
+  return request_owns(request, call->file, !location_is_foreign(call));
+}
+
+// Of foreign calls between own ones, only the outermost stays.
 static void place_in_own_code(const Request *request, Finding *finding) {
   Locations *path = &finding->path;
-  size_t first = 0;
-  while (first < path->count &&
-         !request_owns(request, path->items[first].file, !location_is_foreign(&path->items[first])))
-    first++;
-  first = first < path->count ? first : 0;
-  for (size_t i = first; i < path->count; i++)
-    path->items[i - first] =
-        location_reduce(&path->items[i], PART_FUNCTION | PART_FILE | PART_LINE);
-  path->count -= first;
+  bool has_own = false;
+  FOR_EACH (call, path)
+    has_own |= is_own(request, call);
+  size_t count = 0;
+  FOR_EACH (call, path)
+    if (!has_own || is_own(request, call) ||
+        (count && call != vector_last(path) && is_own(request, call + 1)))
+      path->items[count++] = location_reduce(call, PART_FUNCTION | PART_FILE | PART_LINE);
+  path->count = count;
   const char *message = finding->place.label;
   finding->place = path->items[0];
   finding->place.label = message;

@@ -71,7 +71,7 @@ function startGrowth() {
   byId("growth-title").textContent = `Over time: ${growth.name}${growth.isOneOfSeveral ? " of the run with the highest peak" : ""}`;
   byId("growth").replaceChildren(plotOfGrowth(growth, names, colours));
   byId("growth-legend").replaceChildren(...names.map((name, index) => element("span", {}, [
-    swatch("key", colours[index]), `${name} `, growth.series[index] ? placeLink(growth.series[index]) : ""])));
+    swatch("key", colours[index]), ...(growth.series[index] ? [placeLink(growth.series[index]), " in "] : []), name])));
 }
 
 function plotOf({ curve }, highest) {
