@@ -1,5 +1,6 @@
 #include "assemble.h"
 
+#include "abi/count_table.h"
 #include "count/postponed.h"
 #include "ir/globals.h"
 #include "link/allocators.h"
@@ -34,6 +35,29 @@ static void add_counting_tool(Lowering *lowering, const Part *part) {
   module_note_hooks(module, config_prefix(part->configs.items[0]), part->suffix);
 }
 
+// See ListingHead. Empty if no tool keeps zeros.
+static Text listing_before(const Text *table, const CountingTools *tools) {
+  Text shapes = {0}, listing = {0};
+  FOR_EACH (tool, tools)
+    if (tool->shape->keeps_zeros && table->length) {
+      const char *end = shape_text(tool->shape, SHAPE_FIRST_COLUMN_KEY + tool->shape->column_count);
+      uint32_t size = (uint32_t)(end - (const char *)tool->shape);
+      text_append_bytes(&shapes, &size, sizeof size);
+      text_append_bytes(&shapes, tool->shape, size);
+    }
+  if (!shapes.length)
+    return listing;
+  ListingHead head = {.hash = hash_bytes(hash_bytes(HASH_SEED, shapes.data, shapes.length),
+                                         table->data, table->length),
+                      (uint32_t)shapes.length,
+                      (uint32_t)table->length};
+  memcpy(head.magic, LISTING_MAGIC, sizeof head.magic);
+  text_append_bytes(&listing, &head, sizeof head);
+  text_append_bytes(&listing, shapes.data, shapes.length);
+  text_finish(&shapes);
+  return listing;
+}
+
 static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
   Plan *plan = lowering->plan;
   FOR_EACH (run, &plan->runs)
@@ -50,6 +74,7 @@ static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
                              .cache = lowering->cache,
                              .is_mixed = lowering->is_mixed,
                              .is_early = lowering->is_early};
+  contents.before_table = listing_before(&contents.table, &lowering->tools);
   FOR_EACH (tool, &lowering->tools)
     vector_push(&contents.tools, tool->descriptor);
   if (plan->target.is_gpu)
@@ -59,6 +84,7 @@ static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
     kit_define_module(lowering->anchor, &contents);
   vector_finish(&contents.tools);
   text_finish(&contents.table);
+  text_finish(&contents.before_table);
   count_table_finish(&table);
   kernels_finish(&lowering->kernels);
   map_finish(&lowering->site_tables);

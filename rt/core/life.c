@@ -141,6 +141,7 @@ void __instrumentor_core_add_module(const KitModule *module) {
   // Even a module that never runs has lines to list.
   Lock lock;
   if (copy && module->table && life_lock(copy, &lock)) {
+    copy->process->modules += table_hash(module->table);
     module_register(copy->process, module->table, module->table_size, module->counter_count);
     process_unlock(&lock);
   }

@@ -157,6 +157,7 @@ bool process_begin_recording(Process *process) {
   process->salt = hash_number(process->salt, recording->origin_ticks);
   if (!process->witness->is_current) {
     process->is_forked_child = old;
+    process->ancestors_modules = process->modules;
     identify(process);
   }
   process->recording = recording;

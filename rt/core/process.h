@@ -99,6 +99,9 @@ typedef struct Process {
   // Null unless the settings have switched recording off.
   Reserve *reserve;
   bool is_forked_child;
+  // The sum of the hashes of the count tables that have been loaded; and the same for an ancestor,
+  // whose result lists all of their lines.
+  uint64_t modules, ancestors_modules;
   // Some module was rewritten before it was optimised, so its sites may have been inlined since.
   bool has_early_code;
   // Some tool runs in the program's own code, and not only when an allocator is called.

@@ -91,6 +91,12 @@ static void keep_tail(Output *output, StoreTool *record, char *tail) {
   const char *number = text_after(dropped, RESULT_DROPPED_KEY);
   if (number)
     text_scan_number(&number, &record->earlier_dropped);
+  const char *elsewhere = dropped;
+  while (*elsewhere && !text_after(elsewhere, "\"" RESULT_UNRUN_ELSEWHERE_KEY "\":"))
+    elsewhere++;
+  if (*elsewhere)
+    text_scan_number(&(const char *){elsewhere + text_span_until(elsewhere, ":") + 1},
+                     &output->process->ancestors_modules);
   if (findings && dropped > findings + strlen("],\n")) {
     *(dropped - strlen("],\n")) = '\0';
     record->earlier_findings = store_intern_text(&output->process->recording->store, findings);
@@ -209,6 +215,8 @@ static bool write_result(Process *process, const Tool *tool) {
   }
   if (is_own && !record->is_in_result)
     find_earlier_records(output, record);
+  if (process->ancestors_modules == process->modules)
+    output->walk.unrun_elsewhere = process->modules;
   __atomic_store_n(&record->is_in_result, !has_windows, __ATOMIC_RELEASE);
   (is_own && record->earlier_size ? append : replace)(output, record);
   if (output->walk.is_incomplete && !output->failure)

@@ -225,11 +225,16 @@ void tools_change_salt(Process *process) {
     kit_gate(copy->pages)->salt = process->salt;
 }
 
+uint64_t table_hash(const unsigned char *table) {
+  uint64_t hash;
+  memcpy(&hash, table, sizeof hash);
+  return hash;
+}
+
 Module *module_register(Process *process, const unsigned char *table, size_t table_size,
                         size_t counter_count) {
   Store *store = &process->recording->store;
-  uint64_t hash;
-  memcpy(&hash, table, sizeof hash);
+  uint64_t hash = table_hash(table);
   uint64_t *slot = process->recording->has_store
                        ? map_slot(&process->recording->modules, hash, &process->heap)
                        : NULL;

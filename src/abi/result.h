@@ -76,6 +76,9 @@ typedef struct {
   // Null unless the record is the first of its recording.
   const ResultRecording *recording;
   ResultSeries history;
+  // See ROW_HAS_CHECKSUM and ROW_IS_UNCOMPILED. Only some records of a file have the first.
+  uint32_t checksum;
+  bool is_uncompiled;
 } ResultRecord;
 
 typedef struct {

@@ -134,6 +134,10 @@ static void take_record(Walk *walk, const ResultRecord *record) {
     put_member(writer, RESULT_AT_LINE_KEY, 1);
   if (record->has_thread)
     put_member(writer, RESULT_THREAD_KEY, record->thread);
+  if (record->checksum)
+    put_member(writer, RESULT_CHECKSUM_KEY, record->checksum);
+  if (record->is_uncompiled)
+    put(writer, ",\"" RESULT_UNCOMPILED_KEY "\":true");
   put_lists(writer, record);
   if (record->recording)
     put_recording(writer, record->recording);
@@ -259,6 +263,8 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
     walk_losses(walk, tool);
     put(writer, "]");
   }
+  if (shape->keeps_zeros && walk->unrun_elsewhere)
+    put_member(writer, RESULT_UNRUN_ELSEWHERE_KEY, walk->unrun_elsewhere);
   put_cautions(writer, walk, tool);
   put_origin(writer, walk);
   put(writer, "}\n");

@@ -90,6 +90,12 @@ static inline const DropCauseTexts *drop_cause_texts(DropCause cause) {
 #define RESULT_HISTORY_KEY "history"
 // Sentences that are to be shown with the numbers.
 #define RESULT_CAUTIONS_KEY "cautions"
+// In records of coverage. See ROW_HAS_CHECKSUM and ROW_IS_UNCOMPILED.
+#define RESULT_CHECKSUM_KEY "source_checksum"
+#define RESULT_UNCOMPILED_KEY "is_uncompiled"
+// The result lacks the places that never ran, since an ancestor's has them. The number tells which
+// modules that process had.
+#define RESULT_UNRUN_ELSEWHERE_KEY "unrun_elsewhere"
 // In the records of GPU code.
 #define RESULT_KERNEL_KEY "kernel"
 #define RESULT_LAUNCHES_KEY "launches"

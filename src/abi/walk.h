@@ -23,6 +23,8 @@ typedef struct Walk {
   void (*take_thread)(struct Walk *walk, uint32_t id, const char *name);
   void (*take_caution)(struct Walk *walk, const char *text);
   void *taker;
+  // Not 0 if places that never ran are to be left out. See RESULT_UNRUN_ELSEWHERE_KEY.
+  uint64_t unrun_elsewhere;
   // Of the tool that is being walked: its recording, if the next record is the first.
   const ResultRecording *recording;
   uint32_t moment_count;

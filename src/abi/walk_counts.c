@@ -104,7 +104,7 @@ static void read_sums(Bytes *bytes, Table *table, uint64_t first) {
 static uint32_t read_terms(Bytes *row, const Table *table, const ToolShape *shape, uint64_t flags,
                            uint64_t *values) {
   uint32_t counted = 0;
-  bool has_run = false;
+  bool has_value = false;
   for (unsigned i = 0; i < shape->column_count; i++)
     values[i] = 0;
   for (uint64_t terms = bytes_read_number(row); terms && bytes_remain(row); terms--) {
@@ -117,11 +117,11 @@ static uint32_t read_terms(Bytes *row, const Table *table, const ToolShape *shap
     else if (value > values[column])
       values[column] = value;
     counted |= 1U << column;
-    has_run |= value != 0;
+    has_value |= value != 0;
   }
   if (shape->keeps_zeros)
     return counted;
-  if (!has_run)
+  if (!has_value)
     return 0;
   return shape_has(shape, SAMPLES_STACK) ? counted : UINT32_MAX;
 }
@@ -157,11 +157,22 @@ static void read_shares(const ToolShape *shape, const Table *table, Bytes terms,
   }
 }
 
+static bool has_run(const ToolShape *shape, const ResultRecord *record, const uint64_t *values) {
+  uint64_t any = record->launches;
+  for (unsigned i = 0; i < shape->column_count; i++)
+    any |= values[i];
+  for (size_t i = 0; i < record->ways.count; i++)
+    any |= record->ways.items[i].count;
+  return any;
+}
+
 static void give_rows(Walk *walk, const ToolShape *shape, const Table *table, Bytes rows) {
   const char *none = table->texts + table->texts_size, *kernel = none, *function = none,
              *file = none;
   // They go into the first record of their kernel.
   uint64_t launches = 0;
+  // So does this, of its file.
+  uint32_t checksum = 0;
   while (bytes_remain(&rows)) {
     uint64_t flags = bytes_read_number(&rows), values[MOST_COLUMNS];
     if (flags & ROW_HAS_KERNEL) {
@@ -170,32 +181,41 @@ static void give_rows(Walk *walk, const ToolShape *shape, const Table *table, By
     }
     function = flags & ROW_HAS_FUNCTION ? read_text(table, &rows) : function;
     file = flags & ROW_HAS_FILE ? read_text(table, &rows) : file;
+    if (flags & ROW_HAS_FILE)
+      checksum = flags & ROW_HAS_CHECKSUM ? (uint32_t)bytes_read_number(&rows) : 0;
     uint32_t line = (uint32_t)bytes_read_number(&rows);
     const char *label = flags & ROW_HAS_LABEL ? read_text(table, &rows) : none;
     Bytes terms = rows;
     uint32_t shown = read_terms(&rows, table, shape, flags, values);
     if (!shown && !(flags & ROW_HAS_BRANCHES))
       continue;
-    ResultRecord record = {
-        {function, file, none, .line = line}, 0, label, kernel, .launches = launches};
+    ResultRecord record = {{function, file, none, .line = line},
+                           0,
+                           label,
+                           kernel,
+                           .launches = launches,
+                           .checksum = checksum,
+                           .is_uncompiled = flags & ROW_IS_UNCOMPILED};
     launches = 0;
     read_shares(shape, table, terms, flags, &record);
     ResultWay *ways = flags & ROW_HAS_BRANCHES ? read_ways(walk, table, &rows, &record) : NULL;
-    if (shown || record.ways.count)
+    if ((shown || record.ways.count) &&
+        (!walk->unrun_elsewhere || has_run(shape, &record, values))) {
       walk_give_record(walk, shape, &record, values, shown);
+      checksum = 0;
+    }
     walk->release(walk, ways);
   }
 }
 
 // `bytes` start at the sums.
-static void give_table(Walk *walk, const ToolShape *shape, const StoreModule *module, Table *table,
+static void give_table(Walk *walk, const ToolShape *shape, Table *table, uint64_t counter_count,
                        Bytes bytes) {
-  add_blocks(walk, shape, module, table);
   for (uint32_t thread = 0; table->thread_count > 1 && thread < table->thread_count; thread++) {
     Table share = share_of(table, thread);
-    read_sums(&(Bytes){bytes.next, bytes.end}, &share, module->counter_count);
+    read_sums(&(Bytes){bytes.next, bytes.end}, &share, counter_count);
   }
-  read_sums(&bytes, table, module->counter_count);
+  read_sums(&bytes, table, counter_count);
   decode_texts(walk, table, read_piece(&bytes));
   for (uint64_t key = shape_count_key(shape); table->texts && bytes_remain(&bytes);) {
     bool is_of_tool = bytes_read_number(&bytes) == key;
@@ -204,6 +224,14 @@ static void give_table(Walk *walk, const ToolShape *shape, const StoreModule *mo
       give_rows(walk, shape, table, rows);
   }
   walk->release(walk, table->texts);
+}
+
+void walk_unrun_table(Walk *walk, const ToolShape *shape, Bytes bytes) {
+  uint64_t counter_count = bytes_read_number(&bytes);
+  Table table = {.value_count = counter_count + bytes_read_number(&bytes)};
+  if ((table.values = walk_allocate(walk, table.value_count, sizeof *table.values)))
+    give_table(walk, shape, &table, counter_count, bytes);
+  walk->release(walk, table.values);
 }
 
 void walk_counts(Walk *walk, const ToolShape *shape, const StoreModule *module) {
@@ -229,8 +257,10 @@ void walk_counts(Walk *walk, const ToolShape *shape, const StoreModule *module) 
   table.values = walk_allocate(walk, all_values, sizeof *table.values);
   table.thread_ids = walk_allocate(walk, table.thread_count, sizeof *table.thread_ids);
   table.shares = walk_allocate(walk, table.thread_count, sizeof *table.shares);
-  if (table.values && table.thread_ids && table.shares)
-    give_table(walk, shape, module, &table, bytes);
+  if (table.values && table.thread_ids && table.shares) {
+    add_blocks(walk, shape, module, &table);
+    give_table(walk, shape, &table, counter_count, bytes);
+  }
   walk->release(walk, table.values);
   walk->release(walk, table.thread_ids);
   walk->release(walk, table.shares);

@@ -13,6 +13,12 @@
 #define CARGO_DIGEST "__INSTRUMENTOR_CARGO_DIGEST"
 // Set if a tool watches allocations.
 #define CARGO_WATCHES "__INSTRUMENTOR_CARGO_WATCHES"
+// Set if a tool has INSTRUMENTOR_COVERAGE.
+#define CARGO_COVERS "__INSTRUMENTOR_CARGO_COVERS"
+// For one crate: the file of cargo/uncompiled.h. A library has its own beside it, with this
+// extension.
+#define CARGO_UNCOMPILED "__INSTRUMENTOR_CARGO_UNCOMPILED"
+#define UNCOMPILED_EXTENSION ".uncompiled"
 // For one crate: the real linker; the level of optimisation; and, if set, that it runs during the
 // build.
 #define CARGO_LINKER "__INSTRUMENTOR_CARGO_LINKER"

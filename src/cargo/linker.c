@@ -88,12 +88,38 @@ static char *machine_code_of(const char *path) {
   bool has_bitcode = false;
   FOR_EACH (member, &members)
     has_bitcode |= member_is_bitcode(member);
-  char *result = !has_bitcode                   ? string_copy(path)
-                 : string_ends_with(path, ".o") ? object_of(members.items, path)
-                                                : library_of(&members, path);
+  bool is_library = string_ends_with(path, ".rlib") || string_ends_with(path, ".a");
+  char *result = !has_bitcode ? string_copy(path)
+                 : is_library ? library_of(&members, path)
+                              : object_of(members.items, path);
   vector_finish(&members);
   text_finish(&contents);
   return result;
+}
+
+// The linker would pass over a library of which nothing is used, and coverage then lack its lines.
+static void add_whole_library(Strings *command, const char *path, const char *uncompiled) {
+  Text contents = file_read(path);
+  Members members = archive_members(&contents), others = {0};
+  FOR_EACH (member, &members)
+    if (member_is_bitcode(member))
+      vector_push(command, object_of(member, path));
+    else
+      vector_push(&others, *member);
+  vector_push(command, library_of(&others, path));
+  vector_push(command, machine_code_of(uncompiled));
+  vector_finish(&members);
+  vector_finish(&others);
+  text_finish(&contents);
+}
+
+static void add_input(Strings *command, const char *path) {
+  char *uncompiled = path_with_extension(path, UNCOMPILED_EXTENSION);
+  if (string_ends_with(path, ".rlib") && !getenv(CARGO_IS_PLAIN) && file_exists(uncompiled))
+    add_whole_library(command, path, uncompiled);
+  else
+    vector_push(command, machine_code_of(path));
+  free(uncompiled);
 }
 
 int cargo_finish_library(const char *path) {
@@ -123,9 +149,11 @@ static char *triple_of_objects(const Strings *words) {
 int cargo_run_linker(const Strings *words) {
   Strings given = response_files_expand(words), command = {0};
   strings_add(&command, variable_or(CARGO_LINKER, "cc"));
+  if (getenv(CARGO_UNCOMPILED))
+    vector_push(&command, machine_code_of(getenv(CARGO_UNCOMPILED)));
   FOR_EACH (word, &given)
     if (**word != '-' && (string_ends_with(*word, ".o") || string_ends_with(*word, ".rlib")))
-      vector_push(&command, machine_code_of(*word));
+      add_input(&command, *word);
     else if (!string_starts_with(*word, "-Wl,-plugin-opt"))
       strings_add(&command, *word);
   char *triple =

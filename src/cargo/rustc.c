@@ -1,11 +1,15 @@
 #include "cargo/cargo.h"
 
 #include "cargo/options.h"
+#include "cargo/uncompiled.h"
 #include "driver/jobs.h"
+#include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/installation.h"
 #include "support/output.h"
 #include "support/process.h"
+
+#include <unistd.h>
 
 static const char *codegen_option(const Strings *words, const char *prefix) {
   return options_value(words, "-C", prefix);
@@ -39,6 +43,14 @@ static bool is_withheld(const char *option) {
   return string_starts_with(option, "incremental=") || string_starts_with(option, "lto");
 }
 
+// When it optimises, rustc inlines and folds before we see the code. Clang still optimises
+// afterwards.
+static void keep_source_whole(Strings *command, const Strings *words) {
+  strings_add(command, "-Copt-level=0");
+  if (!string_equals(getenv(CARGO_LEVEL), "0") && !*codegen_option(words, "debug-assertions"))
+    strings_add(command, "-Cdebug-assertions=off");
+}
+
 static Strings rustc_command(const Strings *words) {
   Strings command = {0};
   for (size_t i = 0; i < words->count; i++)
@@ -54,6 +66,8 @@ static Strings rustc_command(const Strings *words) {
     return command;
   strings_add_words(&command, "-Clinker-plugin-lto -Cno-prepopulate-passes -Ccodegen-units=1 "
                               "-Cembed-bitcode=yes -Cstrip=none");
+  if (getenv(CARGO_COVERS))
+    keep_source_whole(&command, words);
   // With only line tables, an inlined method would not have its type in its name.
   if (!*codegen_option(words, "debuginfo="))
     strings_add(&command, "-Cdebuginfo=limited");
@@ -75,10 +89,27 @@ static void depend_on_digest(const Strings *words) {
   free(path);
 }
 
+// Returns why it has failed, or null. Cargo caps the lints of crates that are not the user's own.
+static char *list_uncompiled(const Strings *words, const Strings *command) {
+  char *path = output_path(words, "lib", UNCOMPILED_EXTENSION), *problem = NULL;
+  unlink(path);
+  if (getenv(CARGO_COVERS) && !runs_during_build(words) && !job_value(words, "--cap-lints"))
+    problem = uncompiled_write(command, path);
+  if (file_exists(path))
+    setenv(CARGO_UNCOMPILED, path, true);
+  free(path);
+  return problem;
+}
+
 static int compile_crate(const Strings *words) {
   tell_linker(words);
   Strings command = rustc_command(words);
+  char *problem = list_uncompiled(words, &command);
   int status = process_run(&command, NULL);
+  if (problem && !status)
+    diagnose(SEVERITY_WARNING, "%s: coverage will lack the functions that nothing calls, since %s",
+             job_value(words, "--crate-name"), problem);
+  free(problem);
   strings_finish(&command);
   if (status)
     return status;

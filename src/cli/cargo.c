@@ -35,8 +35,11 @@ static void pass_options_on(const Arguments *arguments) {
   setenv(CARGO_OPTIONS, text_string(&passed), true);
   Recipe recipe = recipe_from_arguments(arguments);
   recipe_read(&recipe);
-  if (recipe_needs(&recipe, BUILD_HOST_TRIPLE, false).services & WATCHES_ALLOCATIONS)
+  Needs needs = recipe_needs(&recipe, BUILD_HOST_TRIPLE, false);
+  if (needs.services & WATCHES_ALLOCATIONS)
     setenv(CARGO_WATCHES, "1", true);
+  if (needs.has_coverage)
+    setenv(CARGO_COVERS, "1", true);
   luggage_pack(&passed, &recipe, BUILD_HOST_TRIPLE, "");
   char *core = installation_runtime_file("core-host.elf");
   char *digest =

@@ -1,12 +1,16 @@
 #include "cli/command.h"
 
 #include "report/formats/formats.h"
+#include "report/passes/coverage.h"
+#include "report/passes/coverage_summary.h"
 #include "report/passes/diff.h"
 #include "report/progress.h"
 #include "report/read/inputs.h"
+#include "report/read/patch.h"
 #include "support/file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #define FORMAT_ROW(name) {#name, report_write_##name},
 #define FORMAT_WORD(name) " " #name
@@ -86,8 +90,8 @@ static void refuse_idle_options(const Arguments *arguments, const char *format) 
   } uses[] = {{"diff", "text json html csv folded"},
               {"by", "text json html csv folded pprof"},
               {"metric", "text json html csv folded pprof"},
-              {"focus", "text json html csv folded pprof lcov lcov2"},
-              {"exclude", "text json html csv folded pprof lcov lcov2"},
+              {"focus", "text json html csv folded pprof lcov lcov2 cobertura"},
+              {"exclude", "text json html csv folded pprof lcov lcov2 cobertura"},
               {"top", "text json html csv"},
               {"tree", "text"},
               {"embed", "html"}};
@@ -97,6 +101,9 @@ static void refuse_idle_options(const Arguments *arguments, const char *format) 
                   use->formats);
   if (arguments_value(arguments, "callers") && !arguments_value(arguments, "tree"))
     fatal_usage("--callers turns the tree round\nAdd --tree.");
+  if (arguments_value(arguments, "patch") && arguments_value(arguments, "diff"))
+    fatal_usage(
+        "--patch has the lines of the new source, and --diff those of the old\nGive one of them.");
 }
 
 // Some tools of a report may lack the metric.
@@ -130,17 +137,70 @@ static void check_focus(const Report *report) {
                (*results)->tool);
 }
 
+// Negative if it is not given.
+static double read_least_percent(const Arguments *arguments) {
+  const char *given = arguments_value(arguments, "fail-under");
+  char *end = NULL;
+  double percent = given ? strtod(given, &end) : -1;
+  if (given &&
+      (end == given || (*end && !string_equals(end, "%")) || !(percent >= 0 && percent <= 100)))
+    fatal_usage("--fail-under: '%s' is not a percentage\nGive a number from 0 to 100.", given);
+  return percent;
+}
+
+static void check_is_of_coverage(const Report *report, const Arguments *arguments) {
+  static const char *const options[] = {"patch", "fail-under"};
+  bool has_coverage = false;
+  FOR_EACH (results, report)
+    has_coverage |= results_are_of_coverage(*results);
+  FOR_EACH_IN_ARRAY (option, options)
+    if (arguments_value(arguments, *option) && !has_coverage)
+      fatal("--%s is for results of coverage, and these are of %s\nBuild with --tool coverage.",
+            *option, report->items[0]->tool);
+}
+
+// A patch may have nothing to cover. A program that has no lines must not pass for a covered one.
+static bool has_enough_coverage(const Results *results, double least) {
+  Coverage coverage = coverage_build(results);
+  Tally lines = coverage.tallies[OF_LINES];
+  coverage_finish(&coverage);
+  // The slack is for a percentage such as 70.1, which a double only comes near.
+  bool is_enough = results->sources.count &&
+                   100 * (double)lines.hit >= least * (double)lines.found * (1 - 1e-12);
+  if (!is_enough)
+    diagnose(SEVERITY_ERROR, "%s: %" PRIu64 " of %" PRIu64 " lines ran, which is under %g%%",
+             results->tool, lines.hit, lines.found, least);
+  return is_enough;
+}
+
+// The text has these among its own lines.
+static void warn_of_cautions(const Report *report, const char *format) {
+  FOR_EACH (results, report) {
+    Strings cautions = {0};
+    if (results_are_of_coverage(*results) && !string_equals(format, "text"))
+      coverage_add_cautions(&cautions, *results);
+    FOR_EACH (caution, &cautions)
+      diagnose(SEVERITY_WARNING, "%s", *caution);
+    strings_finish(&cautions);
+  }
+}
+
 // The base may lie in the current folder too, and is then no part of the new results.
 static int run(const Arguments *arguments) {
   const char *format = arguments_value(arguments, "format");
   format = format ? format : formats[0].name;
   refuse_idle_options(arguments, format);
   Request request = read_request(arguments, format);
+  double least_percent = read_least_percent(arguments);
+  const char *patch_path = arguments_value(arguments, "patch");
+  Patch patch = patch_path ? patch_read(patch_path) : (Patch){0};
+  request.patch = patch_path ? &patch : NULL;
   Strings here = strings_split(".", " "), base_paths = arguments_values(arguments, "diff");
   Report base = base_paths.count ? report_read(&base_paths, &(Strings){0}, &request) : (Report){0};
   Report report = arguments->operands.count
                       ? report_read(&arguments->operands, &(Strings){0}, &request)
                       : report_read(&here, &base_paths, &request);
+  check_is_of_coverage(&report, arguments);
   if (request.metric)
     check_metric(&report, request.metric);
   if (request.focuses.count)
@@ -153,12 +213,18 @@ static int run(const Arguments *arguments) {
       each->write(&sink, &report);
   progress_hide();
   sink_close(&sink);
+  warn_of_cautions(&report, format);
+  bool has_passed = true;
+  FOR_EACH (results, &report)
+    if (least_percent >= 0 && results_are_of_coverage(*results))
+      has_passed &= has_enough_coverage(*results, least_percent);
+  patch_finish(&patch);
   report_finish(&report);
   report_finish(&base);
   strings_finish(&here);
   strings_finish(&base_paths);
   request_finish(&request);
-  return STATUS_DONE;
+  return has_passed ? STATUS_DONE : STATUS_CHECK_FAILED;
 }
 
 static const CommandOption command_options[] = {
@@ -175,6 +241,8 @@ static const CommandOption command_options[] = {
     {"include", 0, "REGEX", "take files that match for own code", NULL},
     {"exclude", 0, "REGEX", "take files that match for foreign code", NULL},
     {"all-files", 0, NULL, "take all code for own, libraries too", NULL},
+    {"patch", 0, "FILE", "count only the lines that this unified diff adds or changes", NULL},
+    {"fail-under", 0, "PERCENT", "exit with 3 if fewer of the lines ran", NULL},
     {"full-names", 0, NULL, "show names and paths whole", NULL},
     {"source-map", 0, "OLD=NEW", "files that were under OLD are now under NEW", NULL},
     {"embed", 0, "PATH", "let the page hold this file or folder, source or not", NULL},
@@ -183,7 +251,7 @@ static const CommandOption command_options[] = {
 };
 
 const Command report_command = {.name = "report",
-                                .operands = "[RESULT or FOLDER]...",
+                                .operands = "[RESULT, FOLDER or BINARY]...",
                                 .summary =
                                     "Merge results into a report; by default, those in this folder",
                                 .options = command_options,

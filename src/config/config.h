@@ -51,6 +51,8 @@ typedef struct Config {
   bool only_counts;
   // A word before each site's state is the kit's.
   bool has_kit_word;
+  // It is that of a tool with INSTRUMENTOR_COVERAGE.
+  bool is_of_coverage;
   // GPU code exports its sites for the host under this number, unless it is NO_SLOT.
   size_t slot;
   OptionValue options[OPTION_COUNT];

@@ -1,11 +1,14 @@
 #include "count/lower.h"
 
+#include "abi/count_table.h"
 #include "abi/kit.h"
 #include "count/place.h"
 #include "count/postponed.h"
+#include "ir/attributes.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
 #include "support/diagnostic.h"
+#include "support/file.h"
 
 #include <instrumentor/tool.h>
 
@@ -162,10 +165,10 @@ static bool counts_own_place(const Request *request) {
 }
 
 static bool has_nothing_to_count(const Request *request) {
+  if (request->record->is_made_up)
+    return true;
   if (!counts_lines(request))
     return LLVMIsNull(request->count.amount) && !request->tool->shape->keeps_zeros;
-  if (request->record->branch == NOT_IN_SOURCE)
-    return true;
   return counts_own_place(request) ? !request->record->location.line : !lines_of(request).count;
 }
 
@@ -202,7 +205,9 @@ static void add_tallies(const Lowering *lowering, CountTable *table, const Reque
                  .column = request->column,
                  .value = request->count.value,
                  .amount = request->count.factor,
-                 .kernel = map_get(&lowering->kernels.by_function, ir_function_of(request->call))};
+                 .kernel = map_get(&lowering->kernels.by_function, ir_function_of(request->call)),
+                 .is_uncompiled =
+                     attribute_string(ir_function_of(request->call), UNCOMPILED_ATTRIBUTE)};
   if (counts_lines(request))
     tally.group = request->function_number;
   if (counts_lines(request) && request->record->hook == HOOK_EDGE) {
@@ -221,6 +226,26 @@ static void add_tallies(const Lowering *lowering, CountTable *table, const Reque
     tally.place = request->run->lines.items[lines.first + i];
     vector_push(&table->tallies, tally);
   }
+}
+
+// The system's headers are not worth reading.
+static void add_checksums(const Lowering *lowering, CountTable *table) {
+  Map checksums = {0};
+  FOR_EACH (tool, &lowering->tools)
+    FOR_EACH (tally, &table->tallies) {
+      const char *path = tally->place.file;
+      if (!tool->shape->keeps_zeros || tally->tool != tool->count_key ||
+          string_starts_with(path, "/usr/include/"))
+        continue;
+      if (!map_get(&checksums, path)) {
+        Text source = file_map(path);
+        uint64_t checksum = source.length ? source_checksum(source.data, source.length) : 0;
+        map_put(&checksums, path, map_number(checksum + 1));
+        file_unmap(&source);
+      }
+      tally->checksum = (uint32_t)((uintptr_t)map_get(&checksums, path) - 1);
+    }
+  map_finish(&checksums);
 }
 
 // A line counts as often as the busiest of its sites. So the copies that a tail call makes of a
@@ -272,6 +297,7 @@ bool counts_lower(Lowering *lowering, CountTable *table) {
       add_tallies(lowering, table, request);
     LLVMInstructionEraseFromParent(request->call);
   }
+  add_checksums(lowering, table);
 
   FOR_EACH (tool, &lowering->tools) {
     remove_if_unused(tool->count_site);

@@ -76,6 +76,8 @@ enum {
 // A tally, with numbers to sort it by that do not depend on addresses.
 typedef struct {
   uint64_t keys[KEYS], amount;
+  uint32_t checksum;
+  bool is_uncompiled;
 } Entry;
 
 static int compare_keys(const Entry *left, const Entry *right, int count) {
@@ -114,10 +116,13 @@ static void append_row(Text *rows, const Entry *previous, const Entry *first, co
   bool has_kernel = keys[KERNEL] && (!previous || previous->keys[KERNEL] != keys[KERNEL] ||
                                      previous->keys[LAUNCHES] != keys[LAUNCHES]);
   bool has_file = !previous || previous->keys[FILE_NAME] != keys[FILE_NAME];
+  bool has_checksum = has_file && first->checksum;
   append_number(rows, (has_function ? ROW_HAS_FUNCTION : 0) | (has_file ? ROW_HAS_FILE : 0) |
                           (keys[LABEL] ? ROW_HAS_LABEL : 0) |
                           (keys[GROUP] ? ROW_TAKES_LARGEST : 0) |
-                          (ways != end ? ROW_HAS_BRANCHES : 0) | (has_kernel ? ROW_HAS_KERNEL : 0));
+                          (ways != end ? ROW_HAS_BRANCHES : 0) | (has_kernel ? ROW_HAS_KERNEL : 0) |
+                          (has_checksum ? ROW_HAS_CHECKSUM : 0) |
+                          (first->is_uncompiled ? ROW_IS_UNCOMPILED : 0));
   if (has_kernel) {
     append_number(rows, keys[KERNEL] - 1);
     append_number(rows, keys[LAUNCHES]);
@@ -126,6 +131,8 @@ static void append_row(Text *rows, const Entry *previous, const Entry *first, co
     append_number(rows, keys[FUNCTION]);
   if (has_file)
     append_number(rows, keys[FILE_NAME]);
+  if (has_checksum)
+    append_number(rows, first->checksum);
   append_number(rows, keys[LINE]);
   if (keys[LABEL])
     append_number(rows, keys[LABEL] - 1);
@@ -184,7 +191,9 @@ Text count_table_serialize(const CountTable *table) {
                         function, file, tally->place.line,
                         tally->label ? offset_of(&texts, tally->label) + 1 : 0, tally->group,
                         tally->branch, tally->way, tally->column, number_of(table, tally->value)},
-                       tally->amount};
+                       tally->amount,
+                       tally->checksum,
+                       tally->is_uncompiled};
   }
   uint64_t hash = 0;
   text_append_bytes(&bytes, &hash, sizeof hash);

@@ -34,6 +34,9 @@ typedef struct {
   uint32_t branch, way;
   // Null on the host.
   const TallyKernel *kernel;
+  // For coverage. See ROW_HAS_CHECKSUM and ROW_IS_UNCOMPILED.
+  uint32_t checksum;
+  bool is_uncompiled;
 } Tally;
 
 // A zeroed table is empty.

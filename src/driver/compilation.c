@@ -72,15 +72,29 @@ static void make_bitcode_the_output(Job *half, const char *bitcode) {
   }
 }
 
-// At the mid stage, the names of blocks tell where a loop's body begins.
-static void prepare_for_mid_stage(Job *half, bool wants_scopes) {
+static void drop_word(Job *half, const char *dropped) {
+  size_t count = 0;
   FOR_EACH (word, half)
-    if (string_equals(*word, "-discard-value-names")) {
+    if (string_equals(*word, dropped))
       free(*word);
-      *word = string_copy("-disable-llvm-passes");
-    }
+    else
+      half->items[count++] = *word;
+  half->count = count;
+}
+
+static void add_clang_front_options(Job *half, Needs needs) {
+  // Line tables alone name an inlined A::run and B::run both "run".
+  if (needs.services & (USES_STACK | SAMPLES_TIME) &&
+      strings_contain(half, "-debug-info-kind=line-tables-only"))
+    strings_add(half, "-fdebug-info-for-profiling");
+  // The names of blocks tell where a loop's body begins, and which branches are the source's.
+  if (needs.stages & 1U << STAGE_MID || needs.has_coverage)
+    drop_word(half, "-discard-value-names");
+  // An empty destructor would become an alias of its base's.
+  if (needs.has_coverage && is_optimised(half))
+    drop_word(half, "-mconstructor-aliases");
   // This option only makes clang mark the scopes of variables at -O0 too.
-  if (wants_scopes && !job_has_prefix(half, "-fsanitize="))
+  if (needs.wants_scopes && !job_has_prefix(half, "-fsanitize="))
     strings_add(half, "-fsanitize-address-use-after-scope");
 }
 
@@ -94,12 +108,8 @@ static int run_front_half(const Job *job, Needs needs, const char *bitcode) {
     strings_add_words(&half, job_is_fortran(job)
                                  ? "-mllvm -opt-bisect-limit=0 -mllvm -opt-bisect-verbose=false"
                                  : "-disable-llvm-passes");
-  // Line tables alone name an inlined A::run and B::run both "run".
-  if (needs.services & (USES_STACK | SAMPLES_TIME) && !job_is_fortran(job) &&
-      strings_contain(job, "-debug-info-kind=line-tables-only"))
-    strings_add(&half, "-fdebug-info-for-profiling");
-  if (needs.stages & 1U << STAGE_MID && !job_is_fortran(job))
-    prepare_for_mid_stage(&half, needs.wants_scopes);
+  if (!job_is_fortran(job))
+    add_clang_front_options(&half, needs);
   int status = process_run(&half, NULL);
   strings_finish(&half);
   return status;

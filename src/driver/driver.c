@@ -140,7 +140,7 @@ static int run_jobs(const Driver *driver, const JobList *list) {
   Offload offload = fresh;
   Needs needs = recipe_needs(driver->recipe, list->triple, fresh.api);
   if (driver->stage)
-    needs = (Needs){1U << driver->stage, .wants_scopes = true, needs.services};
+    needs = (Needs){1U << driver->stage, .wants_scopes = true, needs.has_coverage, needs.services};
   Strings missing = {0};
   int result = 0;
   FOR_EACH (job, &list->jobs) {

@@ -35,6 +35,7 @@ void emitter_finish(Emitter *emitter) {
   map_finish(&emitter->hook_functions);
   map_finish(&emitter->counting_hooks);
   map_finish(&emitter->idle_functions);
+  map_finish(&emitter->guards);
 }
 
 static LLVMValueRef first_instruction(LLVMValueRef function) {

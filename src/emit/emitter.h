@@ -90,6 +90,8 @@ struct Emitter {
   LLVMValueRef tail_depth;
   // From function types to a function that stands in for a call that is skipped.
   Map idle_functions;
+  // From hooks to the functions of emit/guards.c.
+  Map guards;
   // Looking constants up in LLVM costs more than building the calls that take them.
   LLVMValueRef small_integers[ABI_I64 + 1][SMALL_INTEGERS];
   Body body;

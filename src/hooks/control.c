@@ -2,6 +2,7 @@
 #include "hooks/families.h"
 
 #include "emit/call.h"
+#include "emit/guards.h"
 #include "ir/cfg.h"
 #include "ir/compat.h"
 #include "ir/globals.h"
@@ -68,11 +69,31 @@ static Fact describe_edge(const Site *site, Role role) {
 }
 
 static const char *edge_obstacle(const Site *site) {
+  if (!instruction_is_choice(site->subject))
+    return NULL;
   LLVMBasicBlockRef destination = LLVMGetSuccessor(site->subject, site->event->part);
   return LLVMIsAUnreachableInst(LLVMGetFirstInstruction(destination)) ? "it is never taken" : NULL;
 }
 
+// See condition_without_jump. Other edges may have been split since, so the PHI is taken as it is
+// now.
+static LLVMValueRef condition_of(LLVMValueRef subject) {
+  if (LLVMIsASelectInst(subject))
+    return LLVMGetOperand(subject, 0);
+  LLVMValueRef phi = LLVMGetFirstInstruction(LLVMGetSuccessor(subject, 0));
+  unsigned way = 0;
+  while (LLVMGetIncomingBlock(phi, way) != LLVMGetInstructionParent(subject))
+    way++;
+  return LLVMGetIncomingValue(phi, way);
+}
+
 static void emit_edge(Emitter *emitter, const Site *site) {
+  if (!instruction_is_choice(site->subject)) {
+    emitter_go_before(emitter, site->subject);
+    emit_call(emitter, site, NULL, 0);
+    guard_last_call(emitter, condition_of(site->subject), !site->event->part);
+    return;
+  }
   emitter_go_to_edge(emitter, site->subject, site->event->part);
   emit_call(emitter, site, NULL, 0);
 }

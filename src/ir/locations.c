@@ -17,6 +17,25 @@ char *metadata_string_operand(LLVMValueRef node, unsigned index) {
   return length ? string_copy_bytes(bytes, length) : NULL;
 }
 
+// LLVM-C has getters for only a few.
+char *metadata_field(LLVMContextRef context, LLVMMetadataRef node, const char *name) {
+  char *text = LLVMPrintValueToString(LLVMMetadataAsValue(context, node)),
+       *key = string_format(", %s: ", name);
+  const char *value = strstr(text, key);
+  char *field =
+      value ? string_copy_bytes(value + strlen(key), strcspn(value + strlen(key), ",)")) : NULL;
+  free(key);
+  LLVMDisposeMessage(text);
+  return field;
+}
+
+LLVMMetadataRef scope_parent(LLVMContextRef context, LLVMMetadataRef scope) {
+  return LLVMGetMetadataKind(scope) == LLVMDILexicalBlockMetadataKind
+             ? LLVMValueAsMetadata(
+                   metadata_operand(LLVMMetadataAsValue(context, scope), SCOPE_PARENT))
+             : NULL;
+}
+
 static const char *intern_owned(Locator *locator, char *string) {
   const char *interned = string_map_intern(&locator->strings, string);
   free(string);

@@ -35,6 +35,10 @@ void locator_finish(Locator *locator);
 
 // The operand of a metadata node, as a value; null if absent.
 LLVMValueRef metadata_operand(LLVMValueRef node, unsigned index);
+// A field that is no operand, as LLVM prints it, for the caller to free; null if absent.
+char *metadata_field(LLVMContextRef context, LLVMMetadataRef node, const char *name);
+// Of a lexical block; null for any other scope.
+LLVMMetadataRef scope_parent(LLVMContextRef context, LLVMMetadataRef scope);
 // A copy of a string operand, for the caller to free; null if absent or empty.
 char *metadata_string_operand(LLVMValueRef node, unsigned index);
 

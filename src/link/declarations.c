@@ -151,7 +151,9 @@ static void check_key(const Declarations *declarations, const char *path, const 
                "category at_line sampled_at bytes_sent short_name spread") ||
       (declarations->level && string_is_one_of(key, "recording history callers")) ||
       (declarations->coverage &&
-       string_is_one_of(key, "lines lines_run branches branches_taken branch_counts")))
+       string_is_one_of(key,
+                        "lines lines_run branches branches_taken branch_counts " RESULT_CHECKSUM_KEY
+                        " " RESULT_UNCOMPILED_KEY)))
     fatal("%s: '%s' cannot name a column or a label\nUse letters, digits and underscores, and no "
           "key that results have already.",
           path, key);

@@ -234,6 +234,17 @@ static void announce(LLVMModuleRef program, LLVMValueRef variable) {
                    1);
 }
 
+static LLVMValueRef add_table(LLVMModuleRef program, const ModuleContents *contents) {
+  Text all = {0};
+  text_append_bytes(&all, text_string(&contents->before_table), contents->before_table.length);
+  text_append_bytes(&all, contents->table.data, contents->table.length);
+  LLVMValueRef bytes = add_bytes(program, DEFAULT_PREFIX "count_table", all.data, all.length),
+               offset = word(program, contents->before_table.length);
+  text_finish(&all);
+  return LLVMConstInBoundsGEP2(LLVMInt8TypeInContext(LLVMGetModuleContext(program)), bytes, &offset,
+                               1);
+}
+
 void kit_define_module(LLVMValueRef variable, const ModuleContents *contents) {
   LLVMModuleRef program = LLVMGetGlobalParent(variable);
   const Text *table = &contents->table;
@@ -242,9 +253,7 @@ void kit_define_module(LLVMValueRef variable, const ModuleContents *contents) {
     vector_push(&list, *tool);
   LLVMValueRef members[] = {
       add_list(program, DEFAULT_PREFIX "tools", &list),
-      or_null(program, table->length ? add_bytes(program, DEFAULT_PREFIX "count_table", table->data,
-                                                 table->length)
-                                     : NULL),
+      or_null(program, table->length ? add_table(program, contents) : NULL),
       word(program, table->length),
       word(program, contents->counter_count),
       or_null(program, table->length ? add_spare_counters(program, contents->counter_count) : NULL),

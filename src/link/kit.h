@@ -25,7 +25,8 @@ LLVMValueRef kit_find(LLVMModuleRef module, const char *name, const char *suffix
 // See KitModule.
 typedef struct {
   Values tools;
-  Text table;
+  // The first only lies in front of the second.
+  Text before_table, table;
   size_t counter_count;
   LLVMValueRef cache;
   bool is_mixed, is_early;

@@ -107,7 +107,7 @@ static void prepare_hook(Linker *linker, const Runtime *runtime, const Config *c
     }
     LLVMValueRef declaration = LLVMGetNamedFunction(linker->program, symbol);
     prefer_inlining(hook);
-    bool must_inline = target.is_gpu && config->has_kit_word;
+    bool must_inline = (target.is_gpu && config->has_kit_word) || config->is_of_coverage;
     if (declaration && (must_inline || (config_flag(config, OPTION_INLINE_RUNTIME) &&
                                         !attribute_is_set(hook, ON_FUNCTION, "noinline")))) {
       check_callers(hook, declaration, &target, runtime_path(runtime));
@@ -131,8 +131,10 @@ static void prepare_hook(Linker *linker, const Runtime *runtime, const Config *c
 }
 
 // A count costs next to nothing once its site is a constant, so the helpers that count are inlined
-// too, unless their author has said otherwise.
+// too, unless their author has said otherwise. Coverage can list only the places of such counts,
+// and so leaves no choice.
 static void inline_counting_helpers(const Runtime *runtime, const Configs *configs) {
+  bool is_forced = configs->count && configs->items[0]->is_of_coverage;
   Values pending = {0};
   FOR_EACH_FUNCTION (function, runtime->module)
     if (kit_is_counter(function))
@@ -142,9 +144,12 @@ static void inline_counting_helpers(const Runtime *runtime, const Configs *confi
     FOR_EACH_USE (use, callee) {
       LLVMValueRef helper =
           instruction_is_call(LLVMGetUser(use)) ? ir_function_of(LLVMGetUser(use)) : NULL;
-      if (!helper || runtime_is_hook(configs, ir_name(helper)) || LLVMGetSubprogram(helper))
+      if (!helper || runtime_is_hook(configs, ir_name(helper)) ||
+          (LLVMGetSubprogram(helper) && !is_forced))
         continue;
       prefer_inlining(helper);
+      if (is_forced)
+        attribute_remove(helper, ON_FUNCTION, "noinline");
       if (!attribute_is_set(helper, ON_FUNCTION, "noinline") &&
           !attribute_is_set(helper, ON_FUNCTION, "alwaysinline")) {
         attribute_add(helper, ON_FUNCTION, "alwaysinline");
@@ -153,6 +158,13 @@ static void inline_counting_helpers(const Runtime *runtime, const Configs *confi
     }
   }
   vector_finish(&pending);
+  if (!is_forced)
+    return;
+  // Unoptimised code passes its site through memory.
+  FOR_EACH_FUNCTION (function, runtime->module)
+    if (runtime_is_hook(configs, ir_name(function)))
+      prefer_inlining(function);
+  ir_module_run_passes(runtime->module, "always-inline,function(sroa<preserve-cfg>)");
 }
 
 // Once the runtime's symbols are mergeable, the linker would silently pick one of the two.

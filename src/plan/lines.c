@@ -3,6 +3,7 @@
 #include "plan/lines.h"
 
 #include "ir/instructions.h"
+#include "plan/branches.h"
 
 #include <stdio.h>
 
@@ -33,26 +34,6 @@ static bool enters_loop_of_its_line(LLVMValueRef jump) {
   return false;
 }
 
-static bool is_of_coroutine(LLVMValueRef value) {
-  return LLVMIsACallInst(value) && string_starts_with(called_intrinsic(value), "llvm.coro.");
-}
-
-// The block in which a coroutine suspends, if `jump` is the test of await_ready before it.
-static LLVMBasicBlockRef suspension_after(LLVMValueRef jump) {
-  if (!LLVMIsABranchInst(jump) || !LLVMIsConditional(jump))
-    return NULL;
-  LLVMBasicBlockRef block = LLVMGetSuccessor(jump, 1);
-  return string_equals(called_intrinsic(LLVMGetFirstInstruction(block)), "llvm.coro.save") ? block
-                                                                                           : NULL;
-}
-
-bool branch_is_in_source(LLVMValueRef choice) {
-  LLVMValueRef condition = LLVMGetOperand(choice, 0);
-  if (LLVMIsAICmpInst(condition))
-    condition = LLVMGetOperand(condition, 0);
-  return !is_of_coroutine(condition) && !suspension_after(choice);
-}
-
 static bool ends_coroutine(LLVMValueRef jump) {
   LLVMBasicBlockRef block = suspension_after(jump);
   if (block)
@@ -70,15 +51,25 @@ static LLVMValueRef last_brace_of(LLVMValueRef function) {
   return NULL;
 }
 
+// The brace that ends a handler often has the next `catch` on its line.
+static bool ends_handler(LLVMValueRef instruction) {
+  return instruction_is_call(instruction) &&
+         string_equals(ir_name(LLVMGetCalledValue(instruction)), "__cxa_end_catch");
+}
+
 // Markers, and the jumps that only join blocks, carry lines on which no statement runs.
 static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
-  if (!LLVMGetDebugLocLine(instruction) ||
+  if (!LLVMGetDebugLocLine(instruction) || instruction_only_leaves_scope(instruction) ||
+      ends_handler(instruction) || instruction_is_of_drop(instruction) ||
       instruction_is_ours(site->plan->earlier_code, instruction))
     return false;
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
     return (!LLVMGetPreviousInstruction(instruction) &&
             is_arm(LLVMGetInstructionParent(instruction))) ||
            enters_loop_of_its_line(instruction);
+  // The jump after an operand may have the line of the next one.
+  if (LLVMIsABranchInst(instruction))
+    return branch_beginning(instruction) == instruction;
   return !LLVMIsAPHINode(instruction) && !call_is_marker(instruction);
 }
 
@@ -106,6 +97,38 @@ static void list_line(const Site *site, LLVMValueRef instruction, StringMap *see
     vector_push(&site->run->lines, location);
 }
 
+// The line of the brace that opens the handler, or 0. That brace's scope is a sibling of the one at
+// which the handler's first call was left.
+static unsigned head_of_handler(LLVMValueRef beginning, LLVMValueRef instruction) {
+  LLVMContextRef context = ir_context_of(beginning);
+  LLVMMetadataRef outer = scope_parent(
+                      context, LLVMDILocationGetScope(LLVMInstructionGetDebugLoc(beginning))),
+                  scope = LLVMDILocationGetScope(LLVMInstructionGetDebugLoc(instruction));
+  while (scope && scope_parent(context, scope) != outer)
+    scope = scope_parent(context, scope);
+  char *text = outer && scope ? metadata_field(context, scope, "line") : NULL;
+  unsigned line = text ? (unsigned)strtoul(text, NULL, 10) : 0;
+  free(text);
+  return line;
+}
+
+static bool has_place_of(LLVMValueRef instruction, LLVMValueRef other) {
+  return other && LLVMInstructionGetDebugLoc(instruction) == LLVMInstructionGetDebugLoc(other);
+}
+
+static void list_head_of_handler(const Site *site, LLVMValueRef beginning, StringMap *seen) {
+  LLVMValueRef first = beginning;
+  while (first &&
+         (!LLVMGetDebugLocLine(first) || has_place_of(first, beginning) || call_is_marker(first)))
+    first = LLVMGetNextInstruction(first);
+  if (!first || !LLVMGetDebugLocLine(beginning))
+    return;
+  SourcePlace head = site_locate(site, first);
+  head.line = head_of_handler(beginning, first);
+  if (head.line && is_new(seen, head))
+    vector_push(&site->run->lines, head);
+}
+
 static void list_block(const Site *site, LLVMBasicBlockRef block) {
   Run *run = site->run;
   run->stretches.count = 0;
@@ -115,8 +138,14 @@ static void list_block(const Site *site, LLVMBasicBlockRef block) {
   // Every suspension leaves a coroutine through this block, which has the line of its head.
   bool is_way_out =
       string_equals(called_intrinsic(LLVMGetFirstInstruction(block)), "llvm.coro.end");
+  bool has_lines =
+      !is_way_out && !block_only_unwinds(&site->plan->made_up, &site->plan->locator, block);
+  // Clang begins a handler at whichever place it was last at, which is the end of another.
+  LLVMValueRef beginning = LLVMHasPersonalityFn(site->function) ? handler_beginning(block) : NULL;
+  if (beginning)
+    list_head_of_handler(site, beginning, &seen);
   FOR_EACH_INSTRUCTION (instruction, block) {
-    if (!is_way_out)
+    if (has_lines && !has_place_of(instruction, beginning))
       list_line(site, instruction, &seen);
     if (ends_coroutine(instruction))
       list_line(site, last_brace_of(site->function), &seen);

@@ -11,7 +11,5 @@ bool lines_are_repeated(const Site *site);
 // For a basic block: it ends a trip of a loop, and up to its first call it stays on the lines of
 // the loop's test, as `i++` does.
 bool lines_are_of_loop_test(const Site *site);
-// False for what the compiler adds to allocate, suspend and end a coroutine.
-bool branch_is_in_source(LLVMValueRef choice);
 
 #endif

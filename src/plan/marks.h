@@ -12,6 +12,9 @@ void module_note_hooks(LLVMModuleRef module, const char *prefix, const char *suf
 bool module_has_had(LLVMModuleRef module, const char *prefix, const char *suffix);
 bool module_is_instrumented(LLVMModuleRef module);
 
+// Marks a function that nothing calls, and that only stands for the lines of one that has no code.
+#define UNCOMPILED_ATTRIBUTE "instrumentor-uncompiled"
+
 typedef struct {
   unsigned kind;
   LLVMValueRef node;

@@ -30,6 +30,7 @@ void plan_finish(Plan *plan) {
   vector_finish(&plan->loops);
   objects_finish(&plan->objects);
   variables_finish(&plan->variables);
+  made_up_finish(&plan->made_up);
   libraries_finish(&plan->libraries);
   locator_finish(&plan->locator);
   Map *maps[] = {&plan->forced_functions,

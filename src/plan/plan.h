@@ -8,6 +8,7 @@
 #include "ir/target.h"
 #include "plan/libraries.h"
 #include "plan/loops.h"
+#include "plan/made_up.h"
 #include "plan/marks.h"
 #include "plan/objects.h"
 #include "plan/variables.h"
@@ -16,8 +17,6 @@
 typedef enum { OBJECT_OF_POINTER, OBJECT_OF_SOURCE, OBJECT_COUNT } ObjectSlot;
 
 enum { NO_RECORD = -1 };
-// The number of a branch that the compiler has added.
-#define NOT_IN_SOURCE UINT32_MAX
 
 // One hook's calls about one thing.
 typedef struct {
@@ -60,6 +59,8 @@ typedef struct {
   Range lines;
   // Of a block: another that runs at least as often has its lines too.
   bool adds_no_lines;
+  // For coverage: it is in code that the compiler has made up, or on a branch that it has added.
+  bool is_made_up;
   // Of an edge: which of the branches of its line it leaves, and by which way.
   uint32_t branch, successor;
   uint64_t hash;
@@ -142,6 +143,7 @@ typedef struct {
   Objects objects;
   Variables variables;
   Libraries libraries;
+  MadeUp made_up;
   Map swifterror_values;
   // Of the functions that have hooks on loops.
   Map loops_by_function, loops_by_header;

@@ -3,6 +3,7 @@
 
 #include "ir/cfg.h"
 #include "ir/instructions.h"
+#include "plan/branches.h"
 #include "plan/pins.h"
 #include "plan/select.h"
 #include "plan/site_record.h"
@@ -166,6 +167,18 @@ static void plan_parts(Planner *planner, LLVMValueRef instruction, const char *o
     }
 }
 
+// To coverage, a condition has its two edges even if no jump is made.
+static void plan_condition(Planner *planner, LLVMValueRef instruction, const char *obstacle) {
+  if (!planner->run->config->is_of_coverage || !planner->enabled[HOOK_EDGE] ||
+      !condition_without_jump(instruction))
+    return;
+  for (unsigned way = 0; way < 2; way++) {
+    Identity identity = ANONYMOUS;
+    plan_event(planner, (Event){instruction, .part = way, .hook = HOOK_EDGE, .is_part = true}, BOTH,
+               &identity, obstacle);
+  }
+}
+
 static void plan_block(Planner *planner, LLVMBasicBlockRef block) {
   if (block_is_ours(planner->plan->earlier_code, block))
     return;
@@ -179,6 +192,7 @@ static void plan_block(Planner *planner, LLVMBasicBlockRef block) {
       continue;
     plan_instruction(planner, instruction, obstacle);
     plan_parts(planner, instruction, obstacle);
+    plan_condition(planner, instruction, obstacle);
     obstacle = obstacle ? obstacle : obstacle_after(instruction);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "ir/attributes.h"
 #include "ir/instructions.h"
+#include "plan/branches.h"
 #include "plan/lines.h"
 
 #include <instrumentor/runtime.h>
@@ -93,6 +94,22 @@ static void add_details(const Site *site, SiteRecord *record) {
   record->flags |= record->naming.is_signed ? INSTRUMENTOR_SITE_IS_SIGNED : 0;
 }
 
+static bool is_made_up(const Site *site) {
+  Plan *plan = site->plan;
+  HookId hook = site->event->hook;
+  if (!site->function)
+    return false;
+  Authorship authorship = function_authorship(&plan->made_up, &plan->locator, site->function);
+  if (authorship == MADE_UP_FUNCTION || hook == HOOK_FUNCTION)
+    return authorship != WRITTEN_FUNCTION;
+  LLVMValueRef subject = site->subject;
+  LLVMBasicBlockRef block = LLVMIsAInstruction(subject)      ? LLVMGetInstructionParent(subject)
+                            : LLVMValueIsBasicBlock(subject) ? LLVMValueAsBasicBlock(subject)
+                                                             : NULL;
+  return (block && block_only_unwinds(&plan->made_up, &plan->locator, block)) ||
+         (hook == HOOK_EDGE && instruction_is_choice(subject) && !branch_is_in_source(subject));
+}
+
 int32_t site_record_add(const Site *site) {
   HookId hook = site->event->hook;
   SiteRecord record = {.location = site_location(site),
@@ -106,9 +123,10 @@ int32_t site_record_add(const Site *site) {
   if (hook == HOOK_BASIC_BLOCK)
     record.adds_no_lines =
         record.flags & INSTRUMENTOR_SITE_REPEATS_LINES || lines_are_of_loop_test(site);
-  if (hook == HOOK_EDGE) {
-    record.branch =
-        branch_is_in_source(site->subject) ? branch_number(site, record.location) : NOT_IN_SOURCE;
+  record.is_made_up = site->run->config->is_of_coverage && is_made_up(site);
+  if (hook == HOOK_EDGE && site->run->config->is_of_coverage && !record.is_made_up) {
+    record.location = site_locate(site, branch_beginning(site->subject));
+    record.branch = branch_number(site, record.location);
     record.successor = site->event->part;
   }
   if (!site->run->config->has_short_sites)

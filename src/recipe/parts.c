@@ -161,6 +161,7 @@ static void check_part(const Preparer *preparer, Part *part) {
     option->number = option->number > state_size ? option->number : state_size;
     (*config)->hook_suffix = part->suffix;
     (*config)->has_kit_word = part->declared.name || part->tool_suffix;
+    (*config)->is_of_coverage = part->declared.coverage;
     if (preparer->recipe->build.is_for_debugging && part->runtime.module && !is_shipped(part))
       (*config)->options[OPTION_INLINE_RUNTIME].flag = false;
     runtime_check(&part->runtime, *config);
@@ -397,6 +398,7 @@ Needs recipe_needs(const Recipe *recipe, const char *triple, bool hosts_gpu_code
     Declarations declared = declarations_take(runtime);
     needs.stages |= 1U << (declared.stage ? declared.stage : STAGE_LATE);
     needs.services |= declared.services;
+    needs.has_coverage |= declared.coverage != NULL;
     needs.wants_scopes |= declared.stage == STAGE_MID && has_lifetime_hook(runtime);
     declarations_finish(&declared);
     runtime_finish(runtime);

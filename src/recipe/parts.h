@@ -53,6 +53,8 @@ typedef struct {
   unsigned stages;
   // One at the mid stage has hooks on the lifetimes of variables.
   bool wants_scopes;
+  // One has INSTRUMENTOR_COVERAGE.
+  bool has_coverage;
   // Those of all the tools, as in ToolShape.
   unsigned services;
 } Needs;

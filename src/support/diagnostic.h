@@ -7,7 +7,7 @@
 
 #include "support/text.h"
 
-enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_USAGE = 2 };
+enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_USAGE = 2, STATUS_CHECK_FAILED = 3 };
 
 typedef enum { SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 

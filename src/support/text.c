@@ -79,6 +79,23 @@ char *string_copy_bytes(const char *bytes, size_t length) {
   return copy;
 }
 
+TextLines text_lines_of(Text *text) {
+  return (TextLines){text->data, text->data ? text->data + text->length : NULL, 0};
+}
+
+const char *text_lines_next(TextLines *lines) {
+  char *line = lines->next;
+  if (line == lines->end)
+    return NULL;
+  char *end = memchr(line, '\n', (size_t)(lines->end - line));
+  lines->next = end ? end + 1 : lines->end;
+  lines->number++;
+  for (end = end ? end : lines->end; end != line && end[-1] == '\r';)
+    end--;
+  *end = '\0';
+  return line;
+}
+
 char *string_copy(const char *string) {
   return string_copy_bytes(string, strlen(string));
 }

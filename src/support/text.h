@@ -30,6 +30,17 @@ const char *text_string(const Text *text);
 char *text_release(Text *text);
 void text_finish(Text *text);
 
+// Goes through a Text, and puts a terminator in the place of each line's end.
+typedef struct {
+  char *next, *end;
+  // That of the last line, from 1.
+  unsigned number;
+} TextLines;
+
+TextLines text_lines_of(Text *text);
+// Without its LF or CRLF. Null after the last.
+const char *text_lines_next(TextLines *lines);
+
 // These results are the caller's to free.
 char *string_copy(const char *string);
 char *string_copy_bytes(const char *bytes, size_t length);

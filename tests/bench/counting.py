@@ -59,6 +59,16 @@ def compare_short_runs(programs: dict[str, Command]) -> None:
     row("the one file that they leave", [own_file.stat().st_size / 1024], [peer_file.stat().st_size / 1024], None, "KiB")
 
 
+def children(sqlite: Path) -> None:
+    heading("Coverage of many children")
+    compiler = [*wrapper("--tool", "coverage"), *COMMON]
+    program = Workload("forks", [HERE / "forks.c", sqlite], "1000").build("coverage", compiler, "-fopenmp")
+    shutil.rmtree("children", ignore_errors=True)
+    run(["env", "INSTRUMENTOR_LOG_LEVEL=warn", "INSTRUMENTOR_OUTPUT_PATH=children", *program])
+    sizes = [file.stat().st_size / 1024 for file in Path("children").iterdir()]
+    row("SQLite and 1,000 forked children: all results, against the parent's", [sum(sizes)], [max(sizes)], 3, "KiB")
+
+
 def counting(sqlite: Path) -> None:
     heading("Counting")
     saved = dict(os.environ)

@@ -22,6 +22,7 @@ GROUPS = {
     "scaling": rewriting.scaling,
     "hooks": running.hooks,
     "counting": counting.counting,
+    "children": counting.children,
     "libraries": libraries.libraries,
     "time": timing.sampling,
     "time-builds": building.time_builds,

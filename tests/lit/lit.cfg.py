@@ -57,6 +57,7 @@ config.substitutions += [
     ("%counts", f"/usr/bin/python3 {root}/tests/support/counts.py"),
     ("%table", f"/usr/bin/python3 {root}/tests/support/table.py"),
     ("%holds", f"/usr/bin/python3 {root}/tests/support/holds.py"),
+    ("%agrees", f"/usr/bin/python3 {root}/tests/support/agrees_with_llvm_cov.py"),
     ("%mpirun", "mpirun --oversubscribe" + " --allow-run-as-root" * (os.geteuid() == 0)),
     ("%busy", f"-include {root}/tests/support/busy.h"),
     ("%valid", f"/usr/bin/python3 -m jsonschema {root}/schemas/result.schema.json -i"),
@@ -80,7 +81,7 @@ features = {
     ).returncode == 0,
     "sqlite": (downloads / "sqlite3.c").exists(),
 }
-for tool in "rustc cargo clang-14 clang-19 chromium mpirun mpicc genhtml zsh hipcc go".split():
+for tool in "rustc cargo clang-14 clang-19 chromium mpirun mpicc genhtml zsh hipcc go diff-cover".split():
     features[tool] = shutil.which(tool)
 cpu_flags = Path("/proc/cpuinfo").read_text().split()
 for flag in ("avx2", "avx512f", "fma"):

@@ -13,3 +13,8 @@ void report_check_suitable(const Report *report, bool (*suits)(const Results *),
       diagnose(SEVERITY_WARNING, "the results of %s are left out, since the %s format is for %s",
                (*results)->tool, format, tool);
 }
+
+void report_check_has_lines(const Results *results) {
+  if (!results->sources.count)
+    fatal("the results have no source lines\nCompile the program with -g.");
+}

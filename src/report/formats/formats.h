@@ -8,7 +8,9 @@
 
 // The first is the default. Each has a file that defines report_write_NAME.
 #define REPORT_FORMATS(ROW)                                                                        \
-  ROW(text) ROW(json) ROW(html) ROW(csv) ROW(folded) ROW(pprof) ROW(perfetto) ROW(lcov) ROW(lcov2)
+  ROW(text)                                                                                        \
+  ROW(json) ROW(html) ROW(csv) ROW(folded) ROW(pprof) ROW(perfetto) ROW(lcov) ROW(lcov2)           \
+      ROW(cobertura)
 
 #define DECLARE_FORMAT(name) void report_write_##name(Sink *sink, const Report *report);
 REPORT_FORMATS(DECLARE_FORMAT)
@@ -17,5 +19,7 @@ REPORT_FORMATS(DECLARE_FORMAT)
 // of.
 void report_check_suitable(const Report *report, bool (*suits)(const Results *), const char *format,
                            const char *tool);
+// For coverage: it is fatal if the program had no line tables.
+void report_check_has_lines(const Results *results);
 
 #endif

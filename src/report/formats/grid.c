@@ -94,3 +94,8 @@ void grid_append(Text *text, Grid *grid, size_t width) {
   vector_finish(&grid->kinds);
   grid->has_row = false;
 }
+
+void grid_append_rest(Text *text, size_t count, const char *what) {
+  if (count)
+    text_printf(text, "  (%zu more %s; --top 0 shows all)\n", count, what);
+}

@@ -23,5 +23,7 @@ PRINTF_LIKE(3) void grid_add(Grid *grid, CellKind kind, const char *format, ...)
 void grid_end_row(Grid *grid);
 // It empties the grid. A width of 0 is any.
 void grid_append(Text *text, Grid *grid, size_t width);
+// Says that so many more `what` are not shown, unless that is 0.
+void grid_append_rest(Text *text, size_t count, const char *what);
 
 #endif

@@ -2,10 +2,11 @@
 #include "report/formats/formats.h"
 
 #include "embedded.h"
+#include "report/formats/json_coverage.h"
 #include "report/formats/json_rows.h"
-#include "report/formats/sources.h"
 #include "report/passes/curves.h"
 #include "report/passes/growth.h"
+#include "report/passes/sources.h"
 #include "report/passes/summary.h"
 #include "report/passes/tree.h"
 
@@ -150,7 +151,7 @@ static void write_flame(JsonWriter *json, const Results *results, MetricSet weig
   json_open(json, NULL, '{');
   write_metrics(json, "weight", &results->layout, weight, results->wholes);
   json_open(json, "nodes", '[');
-  if (!results->layout.has_experiments)
+  if (!results->layout.has_experiments && !results_are_of_coverage(results))
     write_nodes(&writer, writer.tree.root, 1);
   json_close(json, ']');
   write_sentences(json, "labels", writer.labels);
@@ -278,6 +279,8 @@ static void write_results(Data *data, const Results *results) {
   json_write_findings(json, results, &names);
   curves_write(json, &curves);
   write_tables(json, results, &names);
+  if (results_are_of_coverage(results))
+    json_write_covered_files(json, results, &names);
   write_flames(json, results);
   write_growth(json, results, &names);
   write_sources(data, results);
@@ -327,8 +330,9 @@ static const char *copy_until(Text *text, const char *page, const char *marker) 
 }
 
 void report_write_html(Sink *sink, const Report *report) {
-  const char *const scripts[] = {embedded_common_js, embedded_source_js, embedded_flame_js,
-                                 embedded_tables_js, embedded_charts_js, embedded_page_js};
+  const char *const scripts[] = {embedded_common_js, embedded_source_js,   embedded_flame_js,
+                                 embedded_tables_js, embedded_coverage_js, embedded_charts_js,
+                                 embedded_page_js};
   Text *text = &sink->text;
   const char *page = copy_until(text, embedded_page_html, "@STYLE@");
   text_append(text, embedded_page_css);

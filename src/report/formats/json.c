@@ -2,6 +2,7 @@
 #include "report/formats/formats.h"
 
 #include "abi/result_writer.h"
+#include "report/formats/json_coverage.h"
 #include "report/formats/json_rows.h"
 #include "report/model/recordings.h"
 #include "report/passes/curves.h"
@@ -32,12 +33,22 @@ static MetricSet required_metrics(const Layout *layout) {
   return required;
 }
 
-static void write_site(JsonWriter *json, const Profile *profile, const Record *record) {
+// `seen` holds the files whose checksums have been written.
+static void write_site(JsonWriter *json, const Results *results, const Record *record, Map *seen) {
+  const Profile *profile = &results->profile;
+  const Location *place = record->path->location;
+  const SourceFile *file = pool_find(&results->sources, &place->file);
   json_open(json, NULL, '{');
   json_write_place(json, profile->layout, NULL, record->path->location, record->owner,
                    PARTS_OF_RECORDS);
   json_write_values(json, profile->layout, record->values, record->present,
                     record->present | required_metrics(profile->layout));
+  if (file && file->checksum && !map_get(seen, file))
+    json_write_count(json, RESULT_CHECKSUM_KEY, file->checksum);
+  if (file)
+    map_put(seen, file, seen);
+  if (place->origin == ORIGIN_UNCOMPILED)
+    json_write_boolean(json, RESULT_UNCOMPILED_KEY, true);
   Ways ways = profile_ways_of(profile, record);
   if (ways.count)
     write_ways(json, &ways);
@@ -138,11 +149,13 @@ static void write_records(Sink *sink, JsonWriter *json, const Results *results) 
   tree_init(&tree, results, TREE_OF_PATHS);
   write_paths(&(PathWriter){sink, json, .results = results}, tree.root, NULL, 1);
   tree_finish(&tree);
+  Map seen = {0};
   FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
     if (record->path->location->kind == AT_SITE) {
-      write_site(json, &results->profile, record);
+      write_site(json, results, record, &seen);
       sink_drain(sink);
     }
+  map_finish(&seen);
   json_close(json, ']');
 }
 
@@ -260,6 +273,8 @@ static void write_results(Sink *sink, JsonWriter *json, const Results *results) 
     curves_write(json, &curves);
     curves_finish(&curves);
   }
+  if (results_are_of_coverage(results))
+    json_write_coverage(json, results);
   json_write_tables(json, results, &names);
   (results->layout.kind == RECORDS_IN_TIME ? write_events : write_records)(sink, json, results);
   json_close(json, '}');

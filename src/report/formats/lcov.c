@@ -2,6 +2,7 @@
 // for its name, and lcov 2 warns without one, so there is a format for each.
 #include "report/formats/formats.h"
 
+#include "report/passes/coverage.h"
 #include "report/passes/names.h"
 
 #include <inttypes.h>
@@ -19,14 +20,13 @@ typedef struct {
 
 typedef struct {
   Text *text;
-  const Profile *profile;
+  const CoveredFile *file;
   bool has_end_lines;
-  // The metrics of a line's runs, and of a function's calls or else -1.
-  int runs, calls;
-  // Of one file, in order.
+  // The metric of a function's calls, or -1.
+  int calls;
+  // Of the file, in order.
   const Record *const *records;
   size_t record_count;
-  Profile lines;
   VECTOR(Function) functions;
 } Writer;
 
@@ -38,15 +38,12 @@ static int compare_places(const void *left_item, const void *right_item) {
   return first_order(orders, COUNT_OF(orders));
 }
 
-// Several functions can share a line, as the instances of a template do.
-static void gather(Writer *writer) {
+// Unlike the file's own list, this has each instance of a template.
+static void gather_functions(Writer *writer) {
   Map positions = {0};
   for (size_t i = 0; i < writer->record_count; i++) {
     const Record *record = writer->records[i];
     const Location *place = record->path->location;
-    Location line = location_reduce(place, PART_LINE);
-    profile_add(&writer->lines, profile_path(&writer->lines, NULL, &line), NULL, writer->profile,
-                record);
     size_t position = (uintptr_t)map_get(&positions, place->function);
     if (writer->calls >= 0 && record->present >> writer->calls & 1) {
       vector_push(&writer->functions, (Function){record, place, place->line, position != 0, false});
@@ -58,27 +55,20 @@ static void gather(Writer *writer) {
   map_finish(&positions);
 }
 
-static const Record *line_at(const Writer *writer, size_t position) {
-  return pool_at(&writer->lines.records, position);
-}
-
-static unsigned number_of(const Record *line) {
-  return line->path->location->line;
-}
-
 // The first line from this one on that has run, or UINT_MAX.
 static unsigned next_run_line(const Writer *writer, unsigned first) {
-  size_t low = 0, count = writer->lines.records.count;
+  const CoveredLine *lines = writer->file->lines.items;
+  size_t low = 0, count = writer->file->lines.count;
   for (size_t high = count; low < high;) {
     size_t middle = (low + high) / 2;
-    if (number_of(line_at(writer, middle)) < first)
+    if (lines[middle].number < first)
       low = middle + 1;
     else
       high = middle;
   }
-  while (low < count && !line_at(writer, low)->values[writer->runs])
+  while (low < count && !lines[low].count)
     low++;
-  return low < count ? number_of(line_at(writer, low)) : UINT32_MAX;
+  return low < count ? lines[low].number : UINT32_MAX;
 }
 
 // To lcov 2, the functions that start on one line are one. With no end line, it takes that to reach
@@ -132,84 +122,70 @@ static void append_functions(const Writer *writer) {
 }
 
 // The ways of a branch that was never reached have no count.
-static void append_ways(Text *text, unsigned line, const Ways *ways) {
-  for (size_t first = 0, end = 0; first < ways->count; first = end) {
-    bool was_reached = false;
-    for (; end < ways->count && ways->items[end].branch == ways->items[first].branch; end++)
-      was_reached |= ways->items[end].count != 0;
-    for (const ResultWay *way = ways->items + first; way != ways->items + end; way++) {
-      text_printf(text, "BRDA:%u,%" PRIu64 ",%" PRIu64 ",", line, way->branch, way->successor);
-      text_printf(text, was_reached ? "%" PRIu64 "\n" : "-\n", way->count);
+static void append_branches(Text *text, const CoveredFile *file) {
+  FOR_EACH (line, &file->lines)
+    FOR_EACH (branch, &line->branches) {
+      bool was_reached = branch_tally(*branch).hit;
+      FOR_EACH (way, branch) {
+        text_printf(text, "BRDA:%u,%td,%" PRIu64 ",", line->number, branch - line->branches.items,
+                    way->successor);
+        text_printf(text, was_reached ? "%" PRIu64 "\n" : "-\n", way->count);
+      }
     }
-  }
+  Tally ways = file->tallies[OF_BRANCHES];
+  if (ways.found)
+    text_printf(text, "BRF:%" PRIu64 "\nBRH:%" PRIu64 "\n", ways.found, ways.hit);
 }
 
-static void append_branches(const Writer *writer) {
-  size_t found = 0, hit = 0;
-  FOR_EACH_IN_POOL (const Record, line, &writer->lines.records) {
-    Ways ways = profile_ways_of(&writer->lines, line);
-    append_ways(writer->text, number_of(line), &ways);
-    found += ways.count;
-    FOR_EACH (way, &ways)
-      hit += way->count != 0;
-  }
-  if (found)
-    text_printf(writer->text, "BRF:%zu\nBRH:%zu\n", found, hit);
-}
-
-static void append_lines(const Writer *writer) {
-  size_t found = 0, hit = 0;
-  FOR_EACH_IN_POOL (const Record, line, &writer->lines.records)
-    if (line->present >> writer->runs & 1) {
-      text_printf(writer->text, "DA:%u,%" PRIu64 "\n", number_of(line), line->values[writer->runs]);
-      found++;
-      hit += line->values[writer->runs] != 0;
-    }
-  text_printf(writer->text, "LF:%zu\nLH:%zu\n", found, hit);
+static void append_lines(Text *text, const CoveredFile *file) {
+  FOR_EACH (line, &file->lines)
+    if (line->is_counted)
+      text_printf(text, "DA:%u,%" PRIu64 "\n", line->number, line->count);
+  text_printf(text, "LF:%" PRIu64 "\nLH:%" PRIu64 "\n", file->tallies[OF_LINES].found,
+              file->tallies[OF_LINES].hit);
 }
 
 static void append_file(Writer writer) {
-  gather(&writer);
+  gather_functions(&writer);
   fit_functions(&writer);
   text_append(writer.text, "TN:\nSF:");
-  text_append_name(writer.text, writer.records[0]->path->location->file, "");
+  text_append_name(writer.text, writer.file->path, "");
   text_append(writer.text, "\n");
   append_functions(&writer);
-  append_branches(&writer);
-  append_lines(&writer);
+  append_branches(writer.text, writer.file);
+  append_lines(writer.text, writer.file);
   text_append(writer.text, "end_of_record\n");
-  profile_finish(&writer.lines);
   vector_finish(&writer.functions);
 }
 
 static void append_results(Text *text, const Results *results, bool has_end_lines) {
-  const Layout *layout = &results->layout;
+  report_check_has_lines(results);
   VECTOR(const Record *) records = {0};
   FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
-    if (number_of(record))
+    if (record->path->location->line)
       vector_push(&records, record);
-  if (!records.count)
-    fatal("the results have no source lines\nCompile the program with -g.");
   vector_sort(&records, compare_places);
+  Coverage coverage = coverage_build(results);
+  Map files = {0};
+  FOR_EACH (file, &coverage.files)
+    map_put(&files, file->path, file);
   for (size_t first = 0, end = 0; first < records.count; first = end) {
-    while (end < records.count &&
-           records.items[end]->path->location->file == records.items[first]->path->location->file)
+    const char *path = records.items[first]->path->location->file;
+    while (end < records.count && records.items[end]->path->location->file == path)
       end++;
-    append_file((Writer){text, &results->profile, has_end_lines, layout_line_metric(layout),
-                         layout_find(layout, "calls"), records.items + first, end - first,
-                         .lines = profile_create(layout, layout->metrics.count)});
+    append_file((Writer){text, map_get(&files, path), has_end_lines,
+                         layout_find(&results->layout, "calls"), records.items + first,
+                         .record_count = end - first});
   }
+  map_finish(&files);
+  coverage_finish(&coverage);
   vector_finish(&records);
 }
 
-static bool has_coverage(const Results *results) {
-  return layout_line_metric(&results->layout) >= 0;
-}
-
 static void write_tracefile(Sink *sink, const Report *report, bool has_end_lines) {
-  report_check_suitable(report, has_coverage, "lcov", "coverage");
+  report_check_suitable(report, results_are_of_coverage, "lcov", "coverage");
   FOR_EACH (results, report)
-    if (has_coverage(*results))
+    if (results_are_of_coverage(*results))
       append_results(&sink->text, *results, has_end_lines);
 }
 

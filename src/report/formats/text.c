@@ -2,6 +2,8 @@
 #include "report/formats/formats.h"
 
 #include "report/formats/grid.h"
+#include "report/formats/text_coverage.h"
+#include "report/passes/coverage.h"
 #include "report/passes/curves.h"
 #include "report/passes/summary.h"
 #include "report/passes/tables.h"
@@ -159,11 +161,6 @@ static void add_row(Page *page, const Table *table, const Row *row) {
   grid_end_row(&page->grid);
 }
 
-static void append_rest(Page *page, size_t count, const char *what) {
-  if (count)
-    text_printf(page->text, "  (%zu more %s; --top 0 shows all)\n", count, what);
-}
-
 // As the row of a function that only leads to others. For coverage, though, zeros are the news.
 static bool says_nothing(const Page *page, const Row *row) {
   for (unsigned i = 0; i < page->layout->metrics.count; i++)
@@ -182,7 +179,7 @@ static void append_table(Page *page, const char *title, const Table *table) {
       add_row(page, table, *row);
   text_printf(page->text, "\n%s\n", title);
   grid_append(page->text, &page->grid, page->width);
-  append_rest(page, count > most ? count - most : 0, "rows");
+  grid_append_rest(page->text, count > most ? count - most : 0, "rows");
   if (page->has_marked_calls)
     text_append(
         page->text,
@@ -276,7 +273,7 @@ static void append_tree(Page *page) {
                           : request->shows_callers              ? "\nCallers\n"
                                                                 : "\nCall paths\n");
   grid_append(page->text, &page->grid, page->width);
-  append_rest(page, view.hidden, "branches");
+  grid_append_rest(page->text, view.hidden, "branches");
   tree_finish(&view.tree);
 }
 
@@ -312,7 +309,7 @@ static void append_findings(Page *page) {
         append_place(page, "\n    in ", call);
     text_append(page->text, "\n");
   }
-  append_rest(page, count - shown, "findings");
+  grid_append_rest(page->text, count - shown, "findings");
 }
 
 // A bar from the axis to the gain, with dots as far as its error reaches.
@@ -354,7 +351,7 @@ static void append_curves(Page *page) {
       add_point(page, point);
     grid_append(page->text, &page->grid, 0);
   }
-  append_rest(page, curves.count - count, "places");
+  grid_append_rest(page->text, curves.count - count, "places");
   curves_finish(&curves);
 }
 
@@ -379,12 +376,15 @@ static void append_summary(Page *page) {
 }
 
 static void append_results(Page *page) {
+  const Request *request = page->results->request;
   append_summary(page);
   append_findings(page);
   if (page->layout->has_experiments) {
     append_curves(page);
-  } else if (page->results->request->shows_tree && layout_weight_metric(page->layout)) {
+  } else if (request->shows_tree && layout_weight_metric(page->layout)) {
     append_tree(page);
+  } else if (results_are_of_coverage(page->results) && !request->metric && !request->division) {
+    text_append_coverage(page->text, page->results, &page->names, page->width);
   } else {
     TablePlans plans = tables_plan(page->results);
     FOR_EACH (plan, &plans) {

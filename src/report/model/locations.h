@@ -30,6 +30,8 @@ typedef enum {
   ORIGIN_OWN,
   ORIGIN_HEADER,
   ORIGIN_LIBRARY,
+  // Of a site: see ROW_IS_UNCOMPILED.
+  ORIGIN_UNCOMPILED,
 } Origin;
 // From ORIGIN_OWN on.
 #define ORIGIN_NAMES "own header library"
@@ -46,6 +48,12 @@ typedef struct {
   // An earlier report has put back the tail calls before it, which must not be done twice.
   uint8_t is_from_report;
 } Location;
+
+// A line of a file, as the key of a Pool.
+typedef struct {
+  const char *file;
+  uint64_t line;
+} LineKey;
 
 // The calls of one path, outermost first.
 typedef VECTOR(Location) Locations;

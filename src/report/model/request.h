@@ -11,6 +11,20 @@ typedef enum { UNDIVIDED, BY_PROCESS, BY_RANK, BY_THREAD, BY_KERNEL } Division;
 typedef VECTOR(Regex *) Regexes;
 
 typedef struct {
+  uint32_t number;
+  char *text;
+} AddedLine;
+
+typedef struct {
+  // As the patch has it, perhaps after a prefix such as "b/".
+  char *path;
+  VECTOR(AddedLine) lines;
+} PatchedFile;
+
+// The files to which a patch adds lines.
+typedef VECTOR(PatchedFile) Patch;
+
+typedef struct {
   // Null for all.
   const char *tool;
   Division division;
@@ -28,6 +42,8 @@ typedef struct {
   Strings moves;
   // Files and folders that a page may hold, whatever they are.
   Strings embedded;
+  // Null unless coverage is to be of its lines only.
+  const Patch *patch;
 } Request;
 
 static inline bool regexes_match(const Regexes *regexes, const char *subject) {

@@ -12,6 +12,8 @@ Results *report_section(Report *report, const char *tool, Layout *layout) {
   results->request = report->request;
   results->layout = *layout;
   results->mappings = (Pool){sizeof(Mapping), .item_size = sizeof(Mapping)};
+  results->sources = (Pool){sizeof(const char *), .item_size = sizeof(SourceFile)};
+  results->builds = (Pool){sizeof(uint64_t), .item_size = sizeof(ResultsOfBuild)};
   results->pending = results->profile = profile_create(&results->layout, layout->metrics.count);
   results->shares = profile_create(&results->layout, 1);
   // Coverage and experiments are not broken down by thread.
@@ -98,6 +100,9 @@ static void results_free(Results *results) {
   FOR_EACH_IN_ARRAY (profile, profiles)
     profile_finish(*profile);
   pool_finish(&results->mappings);
+  pool_finish(&results->sources);
+  pool_finish(&results->builds);
+  vector_finish(&results->unknown_patched);
   vector_finish(&results->lost_objects);
   spool_finish(&results->events);
   owners_finish(&results->owners);

@@ -24,6 +24,21 @@ typedef struct {
   History totals;
 } Recording;
 
+// What is known of a source file whose lines were counted.
+typedef struct {
+  const char *path;
+  // See source_checksum. It is 0 if no result has said.
+  uint32_t checksum;
+  // Results have different checksums; the file now has another; it cannot be read.
+  bool has_versions, has_changed, is_unread;
+} SourceFile;
+
+typedef struct {
+  uint64_t build;
+  // Some result of it has the places that never ran, and some other relies on that.
+  bool has_whole, has_partial;
+} ResultsOfBuild;
+
 typedef struct Results {
   char *tool;
   const Request *request;
@@ -45,6 +60,12 @@ typedef struct Results {
   VECTOR(Recording *) recordings;
   const Recording *highest_recording;
   Map best_recordings;
+  // For coverage: SourceFiles and ResultsOfBuilds.
+  Pool sources, builds;
+  // Some lines come from an object, an archive or a program.
+  bool has_listings;
+  // The patch's source files that no result knows.
+  VECTOR(const char *) unknown_patched;
   // What the tool has said of its own numbers.
   VECTOR(const char *) cautions;
 

@@ -143,15 +143,40 @@ static uint64_t count_for_line(const Metric *metric, const Record *line, Ways wa
   return count;
 }
 
-// A line that several functions share, as the instances of a template do, is one line of its file.
-static void sum_lines(RowSet *set, const Profile *profile, TableLayout wanted) {
+// The instances of a template have the same branches, but a lambda has others than the function
+// around it. So the top half of a branch's number comes to tell whose it is.
+static uint64_t owner_of_branches(Map *known, const char *function) {
+  if (!map_get(known, function)) {
+    char *name = short_name(function);
+    map_put(known, function, map_number(hash_string(HASH_SEED, name) >> 32 | 1));
+    free(name);
+  }
+  return (uint64_t)(uintptr_t)map_get(known, function) << 32;
+}
+
+Profile group_lines(const Profile *profile, unsigned parts) {
   const Layout *layout = profile->layout;
   Profile lines = profile_create(layout, layout->metrics.count);
+  Map owners = {0};
   FOR_EACH_IN_POOL (const Record, record, &profile->records) {
-    Location line = location_reduce(record->path->location, wanted.parts | PART_FILE | PART_LINE);
-    profile_add(&lines, profile_path(&lines, NULL, &line),
-                wanted.parts & PART_OWNER ? record->owner : NULL, profile, record);
+    const Location *place = record->path->location;
+    Location line = location_reduce(place, parts | PART_FILE | PART_LINE);
+    Record *sum = profile_record(&lines, profile_path(&lines, NULL, &line),
+                                 parts & PART_OWNER ? record->owner : NULL);
+    layout_add_values(layout, sum->values, &sum->present, record->values, record->present);
+    Ways ways = profile_ways_of(profile, record);
+    FOR_EACH (way, &ways)
+      profile_add_way(&lines, sum,
+                      (ResultWay){owner_of_branches(&owners, place->function) + way->branch,
+                                  way->successor, way->count});
   }
+  map_finish(&owners);
+  return lines;
+}
+
+static void sum_lines(RowSet *set, const Profile *profile, TableLayout wanted) {
+  const Layout *layout = profile->layout;
+  Profile lines = group_lines(profile, wanted.parts);
   FOR_EACH_IN_POOL (Record, line, &lines.records)
     for (unsigned i = 0; i < layout->metrics.count; i++)
       if (layout->metrics.items[i].derivation != FROM_RECORDS) {

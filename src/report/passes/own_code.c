@@ -150,9 +150,14 @@ static void push_leading_line(Shortener *shortener, Stretch stretch, const Locat
     vector_push(&shortener->made, leading);
 }
 
+// A tool that lists what never ran, or that samples, has sites wherever code was compiled from.
+static bool has_foreign_sites(const Layout *layout) {
+  return layout->has_call_sites || layout_line_metric(layout) >= 0;
+}
+
 static bool keeps_site(Shortener *shortener, const Location *site) {
   Verdict verdict = verdict_on(shortener, site->file);
-  if (verdict != AS_USUAL || !shortener->results->layout.has_call_sites)
+  if (verdict != AS_USUAL || !has_foreign_sites(&shortener->results->layout))
     return verdict != EXCLUDED;
   return site->line ? !file_is_foreign(site->file)
                     : *site->category || !function_is_foreign(site->function);
@@ -201,7 +206,7 @@ static bool shorten_record(void *context, Locations *frames, Record *record) {
 }
 
 void own_code_apply(Results *results) {
-  bool has_work = results->request->excluded.count || results->layout.has_call_sites;
+  bool has_work = results->request->excluded.count || has_foreign_sites(&results->layout);
   FOR_EACH_IN_POOL (const Location, location, &results->pending.locations)
     has_work |= location_is_foreign(location);
   if (!has_work)

@@ -8,6 +8,7 @@
 #include "report/passes/nesting.h"
 #include "report/passes/own_code.h"
 #include "report/passes/symbolize.h"
+#include "report/passes/wanted_lines.h"
 
 static Symbolizer *symbolizer_for(Pipeline *pipeline, Results *results) {
   FOR_EACH (symbolizer, &pipeline->symbolizers)
@@ -52,6 +53,8 @@ void pipeline_complete(Pipeline *pipeline, Report *report) {
     if ((*results)->layout.kind == RECORDS_IN_TIME)
       nesting_form_paths(*results, keep_up, symbolizer);
     run_passes(symbolizer);
+    if (layout_line_metric(&(*results)->layout) >= 0)
+      wanted_lines_apply(*results);
     symbolize_findings(symbolizer);
     findings_arrange(*results);
     growth_complete(*results);

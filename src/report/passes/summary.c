@@ -1,65 +1,8 @@
 #include "report/passes/summary.h"
 
-#include "report/passes/tables.h"
+#include "report/passes/coverage_summary.h"
 
 #include <inttypes.h>
-
-typedef struct {
-  uint64_t found, hit;
-} Tally;
-
-typedef struct {
-  Tally lines, functions, branches;
-} Coverage;
-
-static Coverage measure_coverage(const Results *results) {
-  const Layout *layout = &results->layout;
-  Coverage coverage = {0};
-  Table whole = table_build(results, (TableLayout){0});
-  uint64_t *sums[] = {[COUNTS_PRESENT] = &coverage.lines.found,
-                      [COUNTS_NONZERO] = &coverage.lines.hit,
-                      [COUNTS_WAYS] = &coverage.branches.found,
-                      [COUNTS_WAYS_TAKEN] = &coverage.branches.hit,
-                      [IS_MEAN] = NULL};
-  FOR_EACH (row, &whole.set.rows)
-    for (unsigned i = 0; i < layout->metrics.count; i++)
-      if (sums[layout->metrics.items[i].derivation])
-        *sums[layout->metrics.items[i].derivation] = (*row)->values[i];
-  table_finish(&whole);
-  int calls = layout_find(layout, "calls");
-  Table functions = table_build(results, (TableLayout){.parts = PART_FUNCTION | PART_FILE});
-  FOR_EACH (row, &functions.set.rows) {
-    coverage.functions.found += calls >= 0 && (*row)->present >> calls & 1;
-    coverage.functions.hit += calls >= 0 && (*row)->values[calls];
-  }
-  table_finish(&functions);
-  return coverage;
-}
-
-// Nearly all is not shown as all.
-static double percent_of(Tally tally) {
-  double percent = tally.found ? 100 * (double)tally.hit / (double)tally.found : 0;
-  return tally.hit < tally.found && percent > 99.9 ? 99.9 : percent;
-}
-
-static void add_tally(Strings *facts, const char *what, Tally tally, const Tally *base) {
-  Text fact = {0};
-  text_printf(&fact, "%.1f%% of %s (%" PRIu64 " of %" PRIu64 ")", percent_of(tally), what,
-              tally.hit, tally.found);
-  if (base)
-    text_printf(&fact, ", from %.1f%%", percent_of(*base));
-  if (tally.found)
-    strings_add(facts, fact.data);
-  text_finish(&fact);
-}
-
-static void add_coverage(Strings *facts, const Results *results) {
-  Coverage now = measure_coverage(results),
-           before = results->base ? measure_coverage(results->base) : now;
-  add_tally(facts, "lines", now.lines, results->base ? &before.lines : NULL);
-  add_tally(facts, "functions", now.functions, results->base ? &before.functions : NULL);
-  add_tally(facts, "branches", now.branches, results->base ? &before.branches : NULL);
-}
 
 static void append_amount(Text *text, const Metric *metric, uint64_t amount) {
   if (metric->is_time)
@@ -107,7 +50,7 @@ static void add_part_shown(Strings *facts, const Results *results) {
 Strings summary_facts(const Results *results) {
   Strings facts = {0};
   if (layout_line_metric(&results->layout) >= 0)
-    add_coverage(&facts, results);
+    coverage_add_facts(&facts, results);
   else if (layout_weight_metric(&results->layout) && !results->layout.has_experiments)
     add_totals(&facts, results);
   if (layout_line_metric(&results->layout) < 0)
@@ -219,6 +162,8 @@ Strings summary_cautions(const Results *results) {
         string_format("Which of the %s are lost is known only for a process that has called "
                       "exit, and has looked",
                       results->layout.metrics.items[results->layout.level - 1].heading));
+  if (layout_line_metric(&results->layout) >= 0)
+    coverage_add_cautions(&cautions, results);
   add_own_cost(&cautions, results);
   add_blind_spots(&cautions, results);
   return cautions;

@@ -11,6 +11,9 @@ static void note_build(Results *results, const Provenance *source) {
   if (!source->build || source->build == results->build || results->mixes_builds)
     return;
   results->mixes_builds = true;
+  // Coverage is usually of many test programs. Its checksums tell if their sources differ.
+  if (layout_line_metric(&results->layout) >= 0)
+    return;
   diagnose(SEVERITY_WARNING,
            "%s: this result of %s is merged with one of a different %s %s\n"
            "To compare them instead, use --diff.",
@@ -27,6 +30,8 @@ Builder builder_open(Report *report, const char *tool, Layout *layout, const Pro
   if (is_by_kernel(results))
     results_add_metric(results, RESULT_LAUNCHES_KEY);
   note_build(results, source);
+  ResultsOfBuild *of_build = pool_get(&results->builds, &source->build);
+  *(source->lacks_unrun ? &of_build->has_partial : &of_build->has_whole) = true;
   results->process_count += source->process_count;
   results->unfinished_count += source->unfinished_count;
   results->lacks_shares |= source->process_count > 1 && results->layout.kind != RECORDS_IN_TIME;
@@ -162,12 +167,21 @@ static void add_to_path(Builder *builder, const Path *path, const ResultRecord *
                          metric_set_of(layout->lost) & ~record->present;
 }
 
+static void note_checksum(Results *results, const char *path, uint32_t checksum) {
+  SourceFile *file = pool_get(&results->sources, &path);
+  file->has_versions |= file->checksum && file->checksum != checksum;
+  file->checksum = checksum;
+}
+
 void builder_add_record(Builder *builder, const ResultRecord *record, Location location) {
   Results *results = builder->results;
   location.label = results_intern(results, record->label);
   if (record->recording && results->layout.level)
     builder->rank = recordings_add(results, builder->process, record->recording);
+  if (record->checksum)
+    note_checksum(results, location.file, record->checksum);
   if (!record->depth) {
+    location.origin = record->is_uncompiled ? ORIGIN_UNCOMPILED : location.origin;
     add_site(builder, record, profile_path(&results->pending, NULL, &location));
     return;
   }

@@ -11,6 +11,8 @@ typedef struct {
   const char *program, *host;
   uint64_t pid, run, build, process_count, unfinished_count;
   int64_t rank;
+  // See RESULT_UNRUN_ELSEWHERE_KEY.
+  bool lacks_unrun;
 } Provenance;
 
 typedef struct {
@@ -37,7 +39,7 @@ bool builder_takes_depth(const Builder *builder, uint64_t depth);
 void builder_add_record(Builder *builder, const ResultRecord *record, Location location);
 // For a line whose time some call has already, though it is not known which.
 void builder_add_loose_line(Builder *builder, const ResultPlace *line, uint64_t nanoseconds);
-void builder_add_finding(Builder *builder, const ResultFinding *finding);
+void builder_add_finding(Builder *builder, const ResultFinding *found);
 void builder_add_caution(Builder *builder, const char *text);
 void builder_add_event(Builder *builder, const ResultEvent *event);
 Process *builder_process(Builder *builder, uint64_t pid);

@@ -5,6 +5,7 @@
 #include "report/passes/pipeline.h"
 #include "report/progress.h"
 #include "report/read/json_results.h"
+#include "report/read/listings.h"
 #include "report/read/stores.h"
 #include "support/file.h"
 #include "support/output.h"
@@ -153,6 +154,10 @@ static FILE *open_seekable(const char *path) {
 }
 
 static void add_file(Gatherer *gatherer, const char *path) {
+  if (file_is_binary(path)) {
+    listings_read(&gatherer->report, path);
+    return;
+  }
   FILE *file = open_seekable(path);
   char start[sizeof STORE_MAGIC] = "",
                     *absolute = gatherer->overlaps.table.count ? path_absolute(path) : NULL;
@@ -176,11 +181,32 @@ static void add_file(Gatherer *gatherer, const char *path) {
   fclose(file);
 }
 
+static bool has_results_here(void) {
+  struct dirent **entries;
+  int count = scandir(".", &entries, is_result_name, NULL);
+  for (int i = 0; i < count; i++)
+    free(entries[i]);
+  if (count >= 0)
+    free(entries);
+  return count > 0;
+}
+
+// Binaries only add lines, so by themselves they leave the results to be those of this folder.
+static Strings list_files(const Strings *paths, const Strings *passed_over) {
+  Strings files = {0};
+  bool has_only_binaries = true;
+  FOR_EACH (path, paths) {
+    add_files(&files, *path, passed_over);
+    has_only_binaries &= file_is_binary(*path);
+  }
+  if (has_only_binaries && has_results_here())
+    add_files(&files, ".", passed_over);
+  return files;
+}
+
 Report report_read(const Strings *paths, const Strings *passed_over, const Request *request) {
   Gatherer gatherer = {.report.request = request};
-  Strings files = {0};
-  FOR_EACH (path, paths)
-    add_files(&files, *path, passed_over);
+  Strings files = list_files(paths, passed_over);
   // Stores come first, since they say what to leave out of the others.
   size_t count = 0;
   for (int wants_stores = true; wants_stores >= false; wants_stores--)

@@ -167,6 +167,10 @@ static void read_record(const Reader *reader, const cJSON *node, void *context) 
   record.launches = reader_count(reader, node, RESULT_LAUNCHES_KEY, OPTIONAL);
   record.thread = reader_count(reader, node, RESULT_THREAD_KEY, OPTIONAL);
   read_lists(records, reader, node, &record);
+  if (layout_line_metric(layout) >= 0) {
+    record.checksum = (uint32_t)reader_count(reader, node, RESULT_CHECKSUM_KEY, OPTIONAL);
+    record.is_uncompiled = reader_flag(reader, node, RESULT_UNCOMPILED_KEY);
+  }
   if (layout->level)
     read_level(records, reader, node, &record);
   Location location = builder_locate(builder, &record.place, record.depth ? AT_CALL : AT_SITE);
@@ -215,7 +219,8 @@ static Provenance read_provenance(const Reader *reader, const cJSON *result) {
                       reader_count(reader, result, "build", OPTIONAL),
                       processes ? reader_scaled(reader, processes, 0) : 1,
                       reader_count(reader, result, "unfinished", OPTIONAL),
-                      rank ? (int32_t)reader_scaled(reader, rank, 0) : NO_RANK};
+                      rank ? (int32_t)reader_scaled(reader, rank, 0) : NO_RANK,
+                      cJSON_HasObjectItem(result, RESULT_UNRUN_ELSEWHERE_KEY)};
 }
 
 static ResultTotals read_totals(const Reader *reader, const cJSON *result) {

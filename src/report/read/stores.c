@@ -1,6 +1,7 @@
 #include "report/read/stores.h"
 
 #include "abi/stream.h"
+#include "abi/walk_counts.h"
 #include "abi/walk_tool.h"
 #include "report/progress.h"
 #include "report/read/json_results.h"
@@ -162,8 +163,17 @@ static void read_stream(const OpenStore *store, const StoredTool *tool, const ch
 }
 
 // A store holds a layout, and the findings of an earlier writer of its result, as JSON.
-static Document open_json(const OpenStore *store, char *text) {
-  return document_open(store->name, fmemopen(text, strlen(text), "r"));
+static Document open_json(const char *name, char *text) {
+  return document_open(name, fmemopen(text, strlen(text), "r"));
+}
+
+static Layout layout_of_shape(const char *name, const ToolShape *shape) {
+  char *text = string_format("%s\n", shape_text(shape, SHAPE_LAYOUT));
+  Document json = open_json(name, text);
+  Layout layout = layout_read(&json.outline, json.outline.root);
+  document_close(&json);
+  free(text);
+  return layout;
 }
 
 static Builder open_builder(Report *report, const OpenStore *store, const StoredTool *tool) {
@@ -181,11 +191,7 @@ static Builder open_builder(Report *report, const OpenStore *store, const Stored
     source.run = header->process.run;
     source.rank = (int32_t)header->process.rank;
   }
-  char *text = string_format("%s\n", shape_text(tool->shape, SHAPE_LAYOUT));
-  Document json = open_json(store, text);
-  Layout layout = layout_read(&json.outline, json.outline.root);
-  document_close(&json);
-  free(text);
+  Layout layout = layout_of_shape(store->name, tool->shape);
   if ((layout.kind == RECORDS_IN_TIME) != shape_has(tool->shape, USES_TIMELINE))
     fatal("%s: the store is damaged\nCopy it again, or run the program again.", store->name);
   return builder_open(report, shape_text(tool->shape, SHAPE_NAME), &layout, &source);
@@ -193,10 +199,31 @@ static Builder open_builder(Report *report, const OpenStore *store, const Stored
 
 static void read_earlier_findings(Builder *builder, const OpenStore *store, const char *findings) {
   char *text = string_format("{\"findings\":[%s]}", findings);
-  Document json = open_json(store, text);
+  Document json = open_json(store->name, text);
   json_read_findings(builder, &json.outline, json.outline.root);
   document_close(&json);
   free(text);
+}
+
+static void find_metrics(Taker *taker, const ToolShape *shape) {
+  for (unsigned i = 0; i < shape->column_count; i++)
+    taker->metrics[i] =
+        results_add_metric(taker->builder.results, shape_text(shape, SHAPE_FIRST_COLUMN_KEY + i));
+}
+
+void store_read_unrun(Report *report, const char *name, const ToolShape *shape, Bytes table) {
+  const char *tool = shape_text(shape, SHAPE_NAME);
+  if (report->request->tool && !string_equals(tool, report->request->tool))
+    return;
+  Layout layout = layout_of_shape(name, shape);
+  Taker taker = {
+      .builder = builder_open(report, tool, &layout, &(Provenance){name, "", "", .rank = NO_RANK})};
+  taker.builder.results->has_listings = true;
+  find_metrics(&taker, shape);
+  walk_unrun_table(
+      &(Walk){.allocate = allocate_zeros, release, .take_record = take_record, .taker = &taker},
+      shape, table);
+  builder_close(&taker.builder, &(ResultTotals){0});
 }
 
 void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
@@ -207,8 +234,7 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   Taker taker = {.builder = open_builder(report, store, tool)};
   Results *results = taker.builder.results;
   results->is_sampled |= shape_has(shape, SAMPLES_TIME);
-  for (unsigned i = 0; i < shape->column_count; i++)
-    taker.metrics[i] = results_add_metric(results, shape_text(shape, SHAPE_FIRST_COLUMN_KEY + i));
+  find_metrics(&taker, shape);
   Walk walk = store_walk(store);
   walk.take_record = take_record;
   walk.take_event = take_event;

@@ -2,6 +2,7 @@
 #ifndef REPORT_READ_STORES_H
 #define REPORT_READ_STORES_H
 
+#include "abi/leb128.h"
 #include "abi/walk.h"
 #include "report/model/results.h"
 
@@ -30,5 +31,7 @@ void store_check_walk(const OpenStore *store, const StoredTool *tool, const Walk
 // Adds what the tool has recorded, and what it has streamed to `stream_path`.
 void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
                 const char *stream_path);
+// Adds the tool's places in a count table as never run. `name` is that of the file that has it.
+void store_read_unrun(Report *report, const char *name, const ToolShape *shape, Bytes table);
 
 #endif

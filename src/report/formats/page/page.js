@@ -14,7 +14,7 @@ function showReport(chosen) {
   byId("summary").replaceChildren(
     [`${report.processes} process${report.processes === 1 ? "" : "es"}`, ...report.facts].join(" · "),
     ...report.cautions.flatMap((caution) => [" · ", element("strong", { textContent: caution })]));
-  for (const start of [startSources, startFindings, startCurves, startGrowth, startFlame, startTables, startChart]) start();
+  for (const start of [startCoverage, startSources, startFindings, startCurves, startGrowth, startFlame, startTables, startChart]) start();
 }
 
 showReport(reports[0]);

@@ -20,7 +20,7 @@ function columnsOf(table) {
     "function" in first && column("function", "name", nameOf, { isFunction: true }),
     "category" in first && !("function" in first) && column("category", "name", (row) => row.category),
     table.owner && column(table.owner, "name", (row) => ownerName(row, table.owner)),
-    "file" in first && column("source", "place", (row) => row.file),
+    "file" in first && ("function" in first ? column("source", "place", (row) => row.file) : column("file", "name", (row) => relativePath(row.file), { isFile: true })),
     table.label && column(table.label.replaceAll("_", " "), "name", (row) => row[table.label]),
     ...table.metrics.map(({ key, heading, type }) => column(heading, type, (row) => row[key], { isCalls: key === "calls" })),
     hasWeight && report.isCompared && column("change", table.weight[0].type, (row) => weightOf(row, table.weight) - weightOf(row.base, table.weight), { isChange: true }),
@@ -39,8 +39,10 @@ function labelOf(row) {
 function cellOf(row, column) {
   const value = column.value(row);
   const cell = element("td", { className: column.isShort ? "" : column.type, title: column.isFunction ? row.function : value ?? "" });
-  if (column.type === "place") cell.append(placeLink(row));
+  if (column.isFile) cell.append(element("button", { className: "link", onclick: () => goToLine(row) }, [clipped(value)]));
+  else if (column.type === "place") cell.append(placeLink(row));
   else if (column.isFunction && report.hasPaths) cell.append(element("button", { onclick: () => showRelatives(labelOf(row)) }, [clipped(value)]));
+  else if (column.isFunction && report.files && row.line) cell.append(element("button", { onclick: () => goToLine(row) }, [clipped(value)]));
   else if (column.isChange) cell.append(formatChange(value, column.type));
   else if (column.isCalls && row.is_inlined && value !== undefined) cell.append(`${formatValue(value)}+`);
   else cell.append(isNumeric(column) ? formatValue(value, column.type) : clipped(value));
@@ -97,7 +99,7 @@ function startTables() {
     view.limit *= 4;
     showTable();
   };
-  if (report.tables.length) chooseTable(report.tables.find(({ title }) => title.startsWith("Functions")) ?? report.tables[0]);
+  if (report.tables.length) chooseTable(report.tables.find(({ title }) => title.startsWith(report.files ? "Files" : "Functions")) ?? report.tables[0]);
 }
 
 function startFindings() {

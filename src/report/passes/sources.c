@@ -1,4 +1,4 @@
-#include "report/formats/sources.h"
+#include "report/passes/sources.h"
 
 #include "support/file.h"
 
@@ -11,7 +11,7 @@
   ".y .l"
 
 // The headers of C++'s library have no extension.
-static bool is_named_as_source(const char *path) {
+bool path_is_named_as_source(const char *path) {
   const char *extension = strrchr(path_base_name(path), '.');
   return extension ? string_is_one_of(extension, SOURCE_EXTENSIONS)
                    : strstr(path, "/include/c++/") != NULL;
@@ -38,7 +38,7 @@ SourceState source_read(const Request *request, const char *path, Text *contents
   struct stat status;
   bool is_forced = is_asked_for(request, real_path);
   bool is_read =
-      (is_forced || is_named_as_source(real_path)) && stat(real_path, &status) == 0 &&
+      (is_forced || path_is_named_as_source(real_path)) && stat(real_path, &status) == 0 &&
       S_ISREG(status.st_mode) &&
       file_try_read(real_path, is_forced ? NO_SIZE_LIMIT : LARGEST_SOURCE, contents) == 0;
   free(real_path);

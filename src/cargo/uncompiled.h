@@ -1,0 +1,12 @@
+// Rustc makes no code for a generic, inline or private function that nothing calls. Only its own
+// coverage map tells of those, so it is run once more to make that.
+#ifndef CARGO_UNCOMPILED_H
+#define CARGO_UNCOMPILED_H
+
+#include "support/text.h"
+
+// Writes bitcode with a function that stands for each. `rustc` is the crate's command. If that
+// cannot be done, the result is the reason, which the caller frees; else it is null.
+char *uncompiled_write(const Strings *rustc, const char *path);
+
+#endif

@@ -1,0 +1,159 @@
+#include "plan/made_up.h"
+
+#include "ir/instructions.h"
+
+bool function_is_of_rust(LLVMValueRef function) {
+  enum { HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1 };
+  const char *name = ir_name(function);
+  size_t length = strlen(name);
+  return string_starts_with(name, "_R") ||
+         (string_starts_with(name, "_ZN") && length > HASH_LENGTH &&
+          string_starts_with(name + length - HASH_LENGTH, "17h"));
+}
+
+bool instruction_only_leaves_scope(LLVMValueRef instruction) {
+  LLVMValueRef access =
+                   LLVMIsASwitchInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction,
+               address = LLVMIsAInstruction(access) ? accessed_address(access) : NULL;
+  // A store has the line of its `break` or `return`, unless it is for the way through the brace.
+  return address && string_starts_with(ir_name(address), "cleanup.dest") &&
+         (!LLVMIsAStoreInst(access) || LLVMIsNull(LLVMGetOperand(access, 0)));
+}
+
+// Null unless it is a direct call of a function that is no intrinsic.
+static LLVMValueRef callee_of(LLVMValueRef instruction) {
+  return instruction_is_call(instruction) && !*called_intrinsic(instruction)
+             ? LLVMIsAGlobalValue(LLVMGetCalledValue(instruction))
+             : NULL;
+}
+
+const char *first_callee_in(LLVMBasicBlockRef block) {
+  FOR_EACH_INSTRUCTION (instruction, block)
+    if (callee_of(instruction))
+      return ir_name(callee_of(instruction));
+  return "";
+}
+
+static bool is_artificial(LLVMValueRef function) {
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+  char *flags = subprogram ? metadata_field(ir_context_of(function), subprogram, "flags") : NULL;
+  bool is_flagged = flags && (strstr(flags, "DIFlagArtificial") || strstr(flags, "DIFlagThunk"));
+  free(flags);
+  return is_flagged;
+}
+
+static bool has_one_of(const char *name, const char *const *parts, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (strstr(name, parts[i]))
+      return true;
+  return false;
+}
+
+// The variants of a constructor or destructor have one name, and all but one only pass the call on.
+// One that deletes always does, though to a base's if its own is empty.
+static bool is_passing_variant(Locator *locator, LLVMValueRef function) {
+  const char *symbol = locator_symbol(locator, function);
+  if (string_ends_with(symbol, "D0Ev"))
+    return true;
+  if (!strstr(symbol, "C1") && !string_ends_with(symbol, "D1Ev"))
+    return false;
+  LLVMValueRef callee = LLVMGetNamedFunction(LLVMGetGlobalParent(function),
+                                             first_callee_in(LLVMGetEntryBasicBlock(function)));
+  return callee && callee != function &&
+         locator_demangle(locator, locator_symbol(locator, callee)) ==
+             locator_demangle(locator, symbol);
+}
+
+static bool returns_on_first_line(LLVMValueRef function) {
+  FOR_EACH_BLOCK (block, function)
+    if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
+      return LLVMGetDebugLocLine(LLVMGetBasicBlockTerminator(block)) ==
+             LLVMGetDebugLocLine(function);
+  return false;
+}
+
+// A derived method begins and ends in its #[derive]. #[test] wraps each test, and adds a main.
+static bool is_made_up_by_rustc(Locator *locator, LLVMValueRef function) {
+  static const char *const derivable[] = {" as core::clone::Clone>",
+                                          " as core::cmp::", " as core::default::Default>",
+                                          " as core::fmt::Debug>", " as core::hash::Hash>"};
+  static const char *const of_tests[] = {"assert_test_result", "test_main_static"};
+  if (has_one_of(locator_demangle(locator, locator_symbol(locator, function)), derivable,
+                 COUNT_OF(derivable)))
+    return returns_on_first_line(function);
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (callee_of(instruction) &&
+          has_one_of(ir_name(callee_of(instruction)), of_tests, COUNT_OF(of_tests)))
+        return true;
+  return false;
+}
+
+static Authorship find_authorship(Locator *locator, LLVMValueRef function) {
+  static const char *const outlined[] = {".omp_", "..omp_par", "__omp_offloading_",
+                                         "__captured_stmt"};
+  // Without debug info, only their names tell.
+  static const char *const helpers[] = {"__clang_call_terminate", "_GLOBAL__sub_I_"};
+  const char *name = ir_name(function);
+  if (!LLVMGetSubprogram(function) &&
+      LLVMGetNamedMetadataNumOperands(LLVMGetGlobalParent(function), "llvm.dbg.cu"))
+    return MADE_UP_FUNCTION;
+  if (function_is_of_rust(function))
+    return is_made_up_by_rustc(locator, function) ? MADE_UP_FUNCTION : WRITTEN_FUNCTION;
+  if (has_one_of(name, outlined, COUNT_OF(outlined)))
+    return OUTLINED_FUNCTION;
+  // Thunks and the wrappers of thread-local variables start with _ZT.
+  return string_starts_with(name, "_ZT") || has_one_of(name, helpers, COUNT_OF(helpers)) ||
+                 is_passing_variant(locator, function) || is_artificial(function)
+             ? MADE_UP_FUNCTION
+             : WRITTEN_FUNCTION;
+}
+
+LLVMValueRef handler_beginning(LLVMBasicBlockRef block) {
+  FOR_EACH_INSTRUCTION (instruction, block)
+    if (LLVMIsACatchPadInst(instruction) ||
+        (callee_of(instruction) &&
+         string_is_one_of(ir_name(callee_of(instruction)),
+                          "__cxa_begin_catch __cxa_get_exception_ptr objc_begin_catch")))
+      return instruction;
+  return NULL;
+}
+
+// Those that the entry or a handler leads to, with no exception on the way.
+static void find_ordinary_blocks(Map *found, LLVMValueRef function) {
+  Blocks pending = {0};
+  FOR_EACH_BLOCK (block, function)
+    if (block == LLVMGetEntryBasicBlock(function) ||
+        (LLVMHasPersonalityFn(function) && handler_beginning(block)))
+      vector_push(&pending, block);
+  while (pending.count) {
+    LLVMBasicBlockRef block = pending.items[--pending.count];
+    if (map_get(found, block))
+      continue;
+    map_put(found, block, block);
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    for (unsigned i = 0; i < (LLVMIsAInvokeInst(last) ? 1 : LLVMGetNumSuccessors(last)); i++)
+      vector_push(&pending, LLVMGetSuccessor(last, i));
+  }
+  vector_finish(&pending);
+}
+
+Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef function) {
+  if (known->function != function) {
+    made_up_finish(known);
+    known->function = function;
+    known->authorship = find_authorship(locator, function);
+    find_ordinary_blocks(&known->ordinary_blocks, function);
+  }
+  return known->authorship;
+}
+
+bool block_only_unwinds(MadeUp *known, Locator *locator, LLVMBasicBlockRef block) {
+  function_authorship(known, locator, LLVMGetBasicBlockParent(block));
+  return !map_get(&known->ordinary_blocks, block);
+}
+
+void made_up_finish(MadeUp *known) {
+  map_finish(&known->ordinary_blocks);
+  *known = (MadeUp){0};
+}

@@ -1,0 +1,36 @@
+// Code that the compiler has made up, and that coverage of the source must leave out.
+#ifndef PLAN_MADE_UP_H
+#define PLAN_MADE_UP_H
+
+#include "ir/locations.h"
+
+typedef enum {
+  WRITTEN_FUNCTION,
+  // The source has its lines, but within another function, as for a parallel region.
+  OUTLINED_FUNCTION,
+  // An implicit constructor, a thunk, a derived trait's method and the like.
+  MADE_UP_FUNCTION
+} Authorship;
+
+// What is known of the last function that was asked about. A zeroed one knows of none.
+typedef struct {
+  LLVMValueRef function;
+  Authorship authorship;
+  // Holds the blocks that do more than clean up while an exception passes.
+  Map ordinary_blocks;
+} MadeUp;
+
+Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef function);
+bool block_only_unwinds(MadeUp *known, Locator *locator, LLVMBasicBlockRef block);
+void made_up_finish(MadeUp *known);
+
+// The call with which the block begins a handler of exceptions, or null.
+LLVMValueRef handler_beginning(LLVMBasicBlockRef block);
+// With optimisation, clang notes where to go on from the end of each scope, and there jumps by
+// that.
+bool instruction_only_leaves_scope(LLVMValueRef instruction);
+bool function_is_of_rust(LLVMValueRef function);
+// The name of the first function that the block calls, other than an intrinsic; or "".
+const char *first_callee_in(LLVMBasicBlockRef block);
+
+#endif
