@@ -30,6 +30,8 @@ OPTIONAL extern const KitTool *const end_of_tools[] __asm__("__stop_" KIT_EARLY_
 WRAPPED
 #endif
 
+typedef void Starter(int count, char **words, char **environment);
+
 static void __instrumentor_start(int count, char **words, char **environment) {
   (void)count, (void)words;
   if (start_early)
@@ -37,11 +39,7 @@ static void __instrumentor_start(int count, char **words, char **environment) {
 }
 
 // musl runs only the second of these, and gives it no arguments, but has its environment by then.
-__attribute__((
-    used,
-    section(".preinit_array"))) static __typeof__(__instrumentor_start) *const before_libraries =
+__attribute__((used, section(".preinit_array"))) static Starter *const before_libraries =
     __instrumentor_start;
-__attribute__((
-    used,
-    section(".init_array.00000"))) static __typeof__(__instrumentor_start) *const before_program =
+__attribute__((used, section(".init_array.00000"))) static Starter *const before_program =
     __instrumentor_start;

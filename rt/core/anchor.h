@@ -21,8 +21,8 @@ int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
 extern void *__dso_handle;
 // It has this since version 2.35.
 struct dl_find_object;
-int _dl_find_object(void *address,
-                    struct dl_find_object *result); // NOLINT(readability-redundant-declaration)
+// NOLINTNEXTLINE(readability-redundant-declaration)
+int _dl_find_object(void *address, struct dl_find_object *result);
 
 #define IMPORTED(name, is_weak) __typeof__(name) *name;
 typedef struct {

@@ -53,7 +53,9 @@ static Positions find_candidates(const Object *object, const char *name) {
 ElfW(Sym) * object_definition(const Object *object, const char *name, const ElfW(Sym) * last) {
   ElfW(Sym) *symbols = object_table(object, DT_SYMTAB);
   const char *names = object_table(object, DT_STRTAB);
-  Positions candidates = symbols && names ? find_candidates(object, name) : (Positions){0};
+  if (!symbols || !names)
+    return NULL;
+  Positions candidates = find_candidates(object, name);
   for (size_t i = last ? (size_t)(last - symbols) + 1 : candidates.first; i < candidates.end; i++)
     if (symbols[i].st_shndx != SHN_UNDEF && text_equals(names + symbols[i].st_name, name))
       return &symbols[i];

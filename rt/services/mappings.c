@@ -184,13 +184,12 @@ const Mapping *mapping_at(Process *process, Peeker *peeker, uintptr_t address) {
   const Mapping *executable = __atomic_load_n(&process->services->executable, __ATOMIC_ACQUIRE);
   if (executable && mapping_holds(executable, address))
     return executable;
-  FoundObject found;
+  FoundObject found = {0};
   struct link_map link;
   ElfW(Ehdr) header;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  if (imports()->_dl_find_object &&
-      (imports()->_dl_find_object((void *)address, (void *)&found) != 0 ||
-       !peek_loaded(peeker, found.link_map, &link, sizeof link)))
+  void *code = (void *)address; // NOLINT(performance-no-int-to-ptr)
+  if (imports()->_dl_find_object && (imports()->_dl_find_object(code, (void *)&found) != 0 ||
+                                     !peek_loaded(peeker, found.link_map, &link, sizeof link)))
     return NULL;
   const Mapping *mapping =
       find_loaded(process, peeker, address, imports()->_dl_find_object ? &found : NULL, &link);

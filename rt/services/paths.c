@@ -144,8 +144,8 @@ static StoreRow *cached_row(Map *rows, const Track *track, const Path *path) {
   uint64_t value = slot ? __atomic_load_n(slot, __ATOMIC_ACQUIRE) : 0;
   if (value >> EDITION_SHIFT != track->edition)
     return NULL;
-  return (StoreRow *)(uintptr_t)(value % (UINT64_C(1)
-                                          << EDITION_SHIFT)); // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return (StoreRow *)(uintptr_t)(value % (UINT64_C(1) << EDITION_SHIFT));
 }
 
 static StoreRow *add_row(Map *rows, Track *track, StoreRow *caller, const Path *path) {

@@ -58,6 +58,8 @@ COPIED(leave) IN_REGISTER static uintptr_t leave_gate(uintptr_t result) {
   return result;
 }
 
+typedef IN_REGISTER uintptr_t WayOut(uintptr_t result);
+
 static uintptr_t gate_of(const Route *route) {
   return (uintptr_t)route + TO_GATES;
 }
@@ -82,7 +84,7 @@ __attribute__((noinline)) IN_REGISTER static uintptr_t leave(uintptr_t result) {
   if (!routes->has_gates)
     return result;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __typeof__(leave_gate) *gate = (__typeof__(leave_gate) *)gate_of(&routes->items[MOST_ROUTES]);
+  WayOut *gate = (WayOut *)gate_of(&routes->items[MOST_ROUTES]);
   __attribute__((musttail)) return gate(result);
 }
 

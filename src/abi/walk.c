@@ -101,8 +101,7 @@ void walk_give_record(Walk *walk, const ToolShape *shape, ResultRecord *record, 
   for (unsigned i = 0; i < shape->column_count; i++) {
     bool is_own = i < shape_own_columns(shape);
     Merging merging = is_own ? shape->mergings[i] : MERGE_SUM;
-    record->present |= (uint32_t)(is_own && merging == MERGE_SUM ? shown >> i & 1 : values[i] != 0)
-                       << i;
+    record->present |= (is_own && merging == MERGE_SUM ? shown >> i & 1 : values[i] != 0) << i;
     if (values[i] && merging != MERGE_SUM)
       values[i] = merging == MERGE_MOST ? values[i] - 1 : ~values[i];
   }

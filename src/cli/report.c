@@ -119,15 +119,13 @@ static void check_metric(const Report *report, const char *key) {
     fatal("--metric: no result has the column '%s'\nTheir columns are:%s", key,
           text_string(&known));
   text_finish(&known);
-  FOR_EACH (results, report) {
-    const Layout *layout = &(*results)->layout;
-    if (layout_find(layout, key) < 0)
+  FOR_EACH (results, report)
+    if (layout_find(&(*results)->layout, key) < 0)
       diagnose(SEVERITY_WARNING, "the results of %s have no column '%s', and keep their own order",
                (*results)->tool, key);
-    else if (layout->order)
+    else if ((*results)->layout.order)
       diagnose(SEVERITY_WARNING,
                "'%s' is not a sum, so it orders the tables but gives no shares or trees", key);
-  }
 }
 
 static void check_focus(const Report *report) {

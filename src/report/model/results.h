@@ -17,6 +17,8 @@ typedef struct {
   uint64_t bytes;
 } Finding;
 
+typedef VECTOR(Finding *) Findings;
+
 typedef struct {
   const Process *process;
   // Its totals are those that follow.
@@ -54,7 +56,7 @@ typedef struct Results {
   // Who had how much of the weight. Records have only that one value, and only the end of a path.
   Profile shares;
   Spool events;
-  VECTOR(Finding *) findings;
+  Findings findings;
   StringMap findings_by_key;
   // For a layout with a level; see recordings.h.
   VECTOR(Recording *) recordings;

@@ -97,8 +97,10 @@ static size_t find_chains(Mender *mender, const CallSites *calls, const Location
   }
   size_t count = calls->has_indirect_call;
   const char *last = NULL;
-  for (size_t i = 0; i < calls->sites.count && count < 2; i++) {
-    const Location *site = chain.sites[chain.count - 1] = &calls->sites.items[i];
+  FOR_EACH (site, &calls->sites) {
+    if (count > 1)
+      break;
+    chain.sites[chain.count - 1] = site;
     if (site->label != last)
       count +=
           find_chains(mender, pool_find(&mender->call_sites, &(CallSites){.function = site->label}),

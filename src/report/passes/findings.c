@@ -33,8 +33,8 @@ static int compare_findings(const void *left_item, const void *right_item) {
 }
 
 void findings_arrange(Results *results) {
-  __typeof__(results->findings) found = results->findings;
-  results->findings = (__typeof__(found)){0};
+  Findings found = results->findings;
+  results->findings = (Findings){0};
   string_map_finish(&results->findings_by_key);
   FOR_EACH (finding, &found) {
     if ((*finding)->is_of_blocks && (*finding)->path.count)

@@ -63,7 +63,7 @@ void growth_add_tracks(Report *report) {
 
 void growth_complete(Results *results) {
   Layout *layout = &results->layout;
-  if (!layout->level)
+  if (!layout->level || !layout->peak)
     return;
   if (results->unfinished_count)
     layout->metrics.items[layout->level - 1].heading = layout->level_name;

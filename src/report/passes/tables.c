@@ -188,8 +188,9 @@ static TableLayout table_of_level(const Layout *layout) {
 }
 
 static char *title_of(const Layout *layout, const TableLayout *wanted, Division division) {
-  const char *name = wanted->parts & PART_CALLERS ? layout->metrics.items[layout->level - 1].heading
-                                                  : wanted->name;
+  const char *name = layout->level && wanted->parts & PART_CALLERS
+                         ? layout->metrics.items[layout->level - 1].heading
+                         : wanted->name;
   return division ? string_format("%s by %s", name, division_name(division)) : string_copy(name);
 }
 
