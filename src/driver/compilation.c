@@ -94,7 +94,7 @@ static void add_clang_front_options(Job *half, Needs needs) {
   if (needs.has_coverage && is_optimised(half))
     drop_word(half, "-mconstructor-aliases");
   // This option only makes clang mark the scopes of variables at -O0 too.
-  if (needs.wants_scopes && !job_has_prefix(half, "-fsanitize="))
+  if (needs.stages & 1U << STAGE_MID && needs.wants_scopes && !job_has_prefix(half, "-fsanitize="))
     strings_add(half, "-fsanitize-address-use-after-scope");
 }
 
