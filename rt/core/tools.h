@@ -27,7 +27,7 @@ Module *module_register(Process *process, const unsigned char *table, size_t tab
                         size_t counter_count);
 // A block that no other thread uses. Null if there is no room.
 StoreBlock *module_take_block(Process *process, Module *module, Ref thread);
-// That of a KitModule.
+// The hash that a KitModule's count table starts with.
 uint64_t table_hash(const unsigned char *table);
 
 #endif

@@ -5,9 +5,10 @@
 //   sum      term count, then for each: value number * 2 + (1 if it is subtracted)
 //   text     length, and the inside of a JSON string
 //   section  shape_count_key of a tool, byte size, row...
-//   row      flags, [kernel], [function], [file], [checksum], line, [label], term count, term...,
-//   [ways] kernel   text, 1 + the value number of its launches, or 0 term     column, value number,
-//   amount ways     count, then for each: which branch of the line, which successor, value number
+//   row      flags, [kernel], [function], [file], [checksum], line, [label], terms, [ways]
+//   kernel   text, 1 + the value number of its launches, or 0
+//   terms    count, then for each: column, value number, amount
+//   ways     count, then for each: which branch of the line, which successor, value number
 //
 // The values are the counters and then the sums, each of which uses only values before it. A term
 // adds its value times its amount to a column. Texts are named by their offset.

@@ -93,6 +93,8 @@ static inline const DropCauseTexts *drop_cause_texts(DropCause cause) {
 // In records of coverage. See ROW_HAS_CHECKSUM and ROW_IS_UNCOMPILED.
 #define RESULT_CHECKSUM_KEY "source_checksum"
 #define RESULT_UNCOMPILED_KEY "is_uncompiled"
+// In a report: the results that it has merged had different checksums for the record's file.
+#define RESULT_VERSIONS_KEY "has_versions"
 // The result lacks the places that never ran, since an ancestor's has them. The number tells which
 // modules that process had.
 #define RESULT_UNRUN_ELSEWHERE_KEY "unrun_elsewhere"

@@ -171,7 +171,7 @@ static void give_rows(Walk *walk, const ToolShape *shape, const Table *table, By
              *file = none;
   // They go into the first record of their kernel.
   uint64_t launches = 0;
-  // So does this, of its file.
+  // It goes into the first record of its file.
   uint32_t checksum = 0;
   while (bytes_remain(&rows)) {
     uint64_t flags = bytes_read_number(&rows), values[MOST_COLUMNS];

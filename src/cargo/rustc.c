@@ -43,12 +43,27 @@ static bool is_withheld(const char *option) {
   return string_starts_with(option, "incremental=") || string_starts_with(option, "lto");
 }
 
+// It can since version 1.79.
+static bool can_collapse_macros(const char *rustc) {
+  Strings command = {0};
+  strings_add(&command, rustc);
+  strings_add(&command, "-Chelp");
+  Text help = {0};
+  bool has_option = !process_run(&command, &help) && strstr(text_string(&help), "collapse-macro");
+  strings_finish(&command);
+  text_finish(&help);
+  return has_option;
+}
+
 // When it optimises, rustc inlines and folds before we see the code. Clang still optimises
 // afterwards.
 static void keep_source_whole(Strings *command, const Strings *words) {
   strings_add(command, "-Copt-level=0");
   if (!string_equals(getenv(CARGO_LEVEL), "0") && !*codegen_option(words, "debug-assertions"))
     strings_add(command, "-Cdebug-assertions=off");
+  // A macro's code then counts at the line that uses it, as in C.
+  if (can_collapse_macros(words->items[0]))
+    strings_add(command, "-Ccollapse-macro-debuginfo=yes");
 }
 
 static Strings rustc_command(const Strings *words) {
@@ -89,11 +104,19 @@ static void depend_on_digest(const Strings *words) {
   free(path);
 }
 
-// Returns why it has failed, or null. Cargo caps the lints of crates that are not the user's own.
+// Cargo caps the lints of such a crate, as RUSTFLAGS may of any, and names its source in full.
+static bool is_dependency(const Strings *words) {
+  bool has_absolute_source = false;
+  FOR_EACH (word, words)
+    has_absolute_source |= **word == '/' && string_ends_with(*word, ".rs");
+  return has_absolute_source && job_value(words, "--cap-lints");
+}
+
+// Returns why it has failed, or null.
 static char *list_uncompiled(const Strings *words, const Strings *command) {
   char *path = output_path(words, "lib", UNCOMPILED_EXTENSION), *problem = NULL;
   unlink(path);
-  if (getenv(CARGO_COVERS) && !runs_during_build(words) && !job_value(words, "--cap-lints"))
+  if (getenv(CARGO_COVERS) && !runs_during_build(words) && !is_dependency(words))
     problem = uncompiled_write(command, path);
   if (file_exists(path))
     setenv(CARGO_UNCOMPILED, path, true);

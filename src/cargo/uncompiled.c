@@ -78,58 +78,61 @@ typedef struct {
   LLVMDIBuilderRef debug;
   LLVMBuilderRef builder;
   Strings files;
-} Stubs;
+} StandIns;
 
-static LLVMMetadataRef file_named(const Stubs *stubs, const char *name) {
-  const char *folder = stubs->files.count ? stubs->files.items[0] : "";
-  return LLVMDIBuilderCreateFile(stubs->debug, name, strlen(name), folder, strlen(folder));
+static LLVMMetadataRef file_named(const StandIns *stand_ins, const char *name) {
+  const char *folder = stand_ins->files.count ? stand_ins->files.items[0] : "";
+  return LLVMDIBuilderCreateFile(stand_ins->debug, name, strlen(name), folder, strlen(folder));
 }
 
-static LLVMMetadataRef begin_stub(const Stubs *stubs, const char *name, const char *path,
-                                  unsigned line) {
-  LLVMValueRef function = LLVMAddFunction(
-      stubs->module, name, LLVMFunctionType(LLVMVoidTypeInContext(stubs->context), NULL, 0, false));
+static LLVMMetadataRef begin_stand_in(const StandIns *stand_ins, const char *name, const char *path,
+                                      unsigned line) {
+  LLVMValueRef function =
+      LLVMAddFunction(stand_ins->module, name,
+                      LLVMFunctionType(LLVMVoidTypeInContext(stand_ins->context), NULL, 0, false));
   LLVMSetLinkage(function, LLVMInternalLinkage);
   LLVMAddTargetDependentFunctionAttr(function, UNCOMPILED_ATTRIBUTE, "");
-  LLVMMetadataRef file = file_named(stubs, path),
-                  type = LLVMDIBuilderCreateSubroutineType(stubs->debug, file, NULL, 0,
+  LLVMMetadataRef file = file_named(stand_ins, path),
+                  type = LLVMDIBuilderCreateSubroutineType(stand_ins->debug, file, NULL, 0,
                                                            LLVMDIFlagZero),
-                  scope = LLVMDIBuilderCreateFunction(stubs->debug, file, name, strlen(name), "", 0,
-                                                      file, line, type, true, true, line,
+                  scope = LLVMDIBuilderCreateFunction(stand_ins->debug, file, name, strlen(name),
+                                                      "", 0, file, line, type, true, true, line,
                                                       LLVMDIFlagZero, false);
   LLVMSetSubprogram(function, scope);
-  LLVMPositionBuilderAtEnd(stubs->builder,
-                           LLVMAppendBasicBlockInContext(stubs->context, function, ""));
+  LLVMPositionBuilderAtEnd(stand_ins->builder,
+                           LLVMAppendBasicBlockInContext(stand_ins->context, function, ""));
   return scope;
 }
 
 // It has one instruction for each line of a region. The regions of an unused function have no
 // counters.
-static void add_stub(const Stubs *stubs, const char *name, Bytes mapping) {
+static void add_stand_in(const StandIns *stand_ins, const char *name, Bytes mapping) {
   uint64_t file_count = bytes_read_number(&mapping), file = bytes_read_number(&mapping);
   skip_numbers(&mapping, file_count - 1);
   skip_numbers(&mapping, 2 * bytes_read_number(&mapping));
   LLVMMetadataRef scope = NULL;
   unsigned first = 0;
-  for (uint64_t regions = file < stubs->files.count ? bytes_read_number(&mapping) : 0;
+  for (uint64_t regions = file < stand_ins->files.count ? bytes_read_number(&mapping) : 0;
        regions && bytes_remain(&mapping) && !bytes_read_number(&mapping); regions--) {
     first += (unsigned)bytes_read_number(&mapping);
     skip_numbers(&mapping, 1);
     unsigned last = first + (unsigned)bytes_read_number(&mapping);
     skip_numbers(&mapping, 1);
-    scope = scope ? scope : begin_stub(stubs, name, stubs->files.items[file], first);
+    scope = scope ? scope : begin_stand_in(stand_ins, name, stand_ins->files.items[file], first);
     for (unsigned line = first; line <= last; line++) {
       LLVMSetCurrentDebugLocation2(
-          stubs->builder, LLVMDIBuilderCreateDebugLocation(stubs->context, line, 0, scope, NULL));
-      LLVMBuildFreeze(stubs->builder, LLVMConstNull(LLVMInt8TypeInContext(stubs->context)), "");
+          stand_ins->builder,
+          LLVMDIBuilderCreateDebugLocation(stand_ins->context, line, 0, scope, NULL));
+      LLVMBuildFreeze(stand_ins->builder, LLVMConstNull(LLVMInt8TypeInContext(stand_ins->context)),
+                      "");
     }
   }
   if (scope)
-    LLVMBuildRetVoid(stubs->builder);
+    LLVMBuildRetVoid(stand_ins->builder);
 }
 
 // The names of the unused functions come last, in the order of their records.
-static bool add_stubs(const Stubs *stubs, LLVMModuleRef map) {
+static bool add_stand_ins(const StandIns *stand_ins, LLVMModuleRef map) {
   Values unused = {0};
   FOR_EACH_GLOBAL (record, map)
     if (string_starts_with(ir_name(record), "__covrec_") && !string_ends_with(ir_name(record), "u"))
@@ -137,30 +140,30 @@ static bool add_stubs(const Stubs *stubs, LLVMModuleRef map) {
   Strings names = read_names(map);
   bool has_names = names.count >= unused.count;
   for (size_t i = 0; has_names && i < unused.count; i++)
-    add_stub(stubs, names.items[names.count - unused.count + i], bytes_of(unused.items[i]));
+    add_stand_in(stand_ins, names.items[names.count - unused.count + i], bytes_of(unused.items[i]));
   strings_finish(&names);
   vector_finish(&unused);
   return has_names;
 }
 
-static bool write_stubs(LLVMModuleRef map, const char *path) {
+static bool write_stand_ins(LLVMModuleRef map, const char *path) {
   LLVMModuleRef module = ir_module_create_empty(LLVMGetTarget(map));
   LLVMContextRef context = LLVMGetModuleContext(module);
-  Stubs stubs = {module, context, LLVMCreateDIBuilder(module), LLVMCreateBuilderInContext(context),
-                 read_files(map)};
+  StandIns stand_ins = {module, context, LLVMCreateDIBuilder(module),
+                        LLVMCreateBuilderInContext(context), read_files(map)};
   LLVMSetDataLayout(module, LLVMGetDataLayoutStr(map));
   ir_module_allow_debug_info(module);
-  LLVMDIBuilderCreateCompileUnit(stubs.debug, LLVMDWARFSourceLanguageRust,
-                                 file_named(&stubs, "uncompiled"), "", 0, false, "", 0, 0, "", 0,
-                                 LLVMDWARFEmissionLineTablesOnly, 0, false, false, "", 0, "", 0);
-  bool is_whole = add_stubs(&stubs, map);
-  LLVMDIBuilderFinalize(stubs.debug);
+  LLVMDIBuilderCreateCompileUnit(stand_ins.debug, LLVMDWARFSourceLanguageRust,
+                                 file_named(&stand_ins, "uncompiled"), "", 0, false, "", 0, 0, "",
+                                 0, LLVMDWARFEmissionLineTablesOnly, 0, false, false, "", 0, "", 0);
+  bool is_whole = add_stand_ins(&stand_ins, map);
+  LLVMDIBuilderFinalize(stand_ins.debug);
   Text bitcode = ir_module_serialize(module, false);
   output_write(path, &bitcode);
   text_finish(&bitcode);
-  strings_finish(&stubs.files);
-  LLVMDisposeBuilder(stubs.builder);
-  LLVMDisposeDIBuilder(stubs.debug);
+  strings_finish(&stand_ins.files);
+  LLVMDisposeBuilder(stand_ins.builder);
+  LLVMDisposeDIBuilder(stand_ins.debug);
   LLVMContextDispose(context);
   return is_whole;
 }
@@ -174,7 +177,7 @@ char *uncompiled_write(const Strings *rustc, const char *path) {
   } else {
     Text bitcode = file_read(map_path);
     LLVMContextRef context = ir_context_create();
-    if (!write_stubs(ir_module_parse(context, "rustc's coverage map", &bitcode), path))
+    if (!write_stand_ins(ir_module_parse(context, "rustc's coverage map", &bitcode), path))
       problem = string_copy("this rustc's coverage map has a form that is not known");
     LLVMContextDispose(context);
     text_finish(&bitcode);

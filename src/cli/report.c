@@ -160,15 +160,22 @@ static void check_is_of_coverage(const Report *report, const Arguments *argument
 // A patch may have nothing to cover. A program that has no lines must not pass for a covered one.
 static bool has_enough_coverage(const Results *results, double least) {
   Coverage coverage = coverage_build(results);
-  Tally lines = coverage.tallies[OF_LINES];
+  Ratio lines = coverage.ratios[OF_LINES];
   coverage_finish(&coverage);
+  Strings doubts = {0};
+  coverage_add_doubts(&doubts, results);
   // The slack is for a percentage such as 70.1, which a double only comes near.
   bool is_enough = results->sources.count &&
-                   100 * (double)lines.hit >= least * (double)lines.found * (1 - 1e-12);
+                   100 * (double)lines.hit >= least * (double)lines.found * (1 - 1e-12),
+       has_passed = is_enough && !doubts.count;
   if (!is_enough)
     diagnose(SEVERITY_ERROR, "%s: %" PRIu64 " of %" PRIu64 " lines ran, which is under %g%%",
              results->tool, lines.hit, lines.found, least);
-  return is_enough;
+  else if (doubts.count)
+    diagnose(SEVERITY_ERROR, "%s: the share of lines cannot be trusted\n%s", results->tool,
+             doubts.items[0]);
+  strings_finish(&doubts);
+  return has_passed;
 }
 
 // The text has these among its own lines.
@@ -196,7 +203,7 @@ static int run(const Arguments *arguments) {
   Strings here = strings_split(".", " "), base_paths = arguments_values(arguments, "diff");
   Report base = base_paths.count ? report_read(&base_paths, &(Strings){0}, &request) : (Report){0};
   Report report = arguments->operands.count
-                      ? report_read(&arguments->operands, &(Strings){0}, &request)
+                      ? report_read(&arguments->operands, &base_paths, &request)
                       : report_read(&here, &base_paths, &request);
   check_is_of_coverage(&report, arguments);
   if (request.metric)

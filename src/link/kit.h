@@ -25,7 +25,7 @@ LLVMValueRef kit_find(LLVMModuleRef module, const char *name, const char *suffix
 // See KitModule.
 typedef struct {
   Values tools;
-  // The first only lies in front of the second.
+  // `before_table` is put just before the count table, and makes a listing of it.
   Text before_table, table;
   size_t counter_count;
   LLVMValueRef cache;

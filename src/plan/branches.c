@@ -42,12 +42,48 @@ static LLVMValueRef last_operand(LLVMValueRef jump) {
   return NULL;
 }
 
+static bool is_at_same_place(LLVMValueRef left, LLVMValueRef right) {
+  return LLVMGetDebugLocLine(left) == LLVMGetDebugLocLine(right) &&
+         LLVMGetDebugLocColumn(left) == LLVMGetDebugLocColumn(right);
+}
+
+static bool comes_before(LLVMValueRef left, LLVMValueRef right) {
+  return LLVMGetDebugLocLine(left) != LLVMGetDebugLocLine(right)
+             ? LLVMGetDebugLocLine(left) < LLVMGetDebugLocLine(right)
+             : LLVMGetDebugLocColumn(left) <= LLVMGetDebugLocColumn(right);
+}
+
+enum { DEEPEST_CONDITION = 8 };
+
+// The failure has the place of the macro's name, which comes before its condition. From an operand
+// of && or ||, the way there leads through the later operands.
+static bool is_of_assert(LLVMValueRef jump, unsigned depth) {
+  for (unsigned i = 0; depth && !LLVMIsASwitchInst(jump) && i < LLVMGetNumSuccessors(jump); i++) {
+    LLVMBasicBlockRef block = LLVMGetSuccessor(jump, i);
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    const char *name = LLVMGetBasicBlockName(block);
+    if (string_equals(first_callee_in(block), "__assert_fail") && comes_before(last, jump))
+      return true;
+    if ((string_starts_with(name, "land.") || string_starts_with(name, "lor.")) &&
+        is_of_assert(last, depth - 1))
+      return true;
+  }
+  return false;
+}
+
+// Clang gives such a jump no place.
+static bool follows_operand_of_assert(LLVMValueRef jump) {
+  return is_of_assert(LLVMGetBasicBlockTerminator(LLVMGetSuccessor(jump, 0)), DEEPEST_CONDITION);
+}
+
 LLVMValueRef condition_without_jump(LLVMValueRef instruction) {
   LLVMValueRef condition = NULL;
   if (LLVMIsASelectInst(instruction) && string_starts_with(ir_name(instruction), "cond"))
     condition = LLVMGetOperand(instruction, 0);
   else if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
     condition = last_operand(instruction);
+  if (condition && LLVMIsABranchInst(instruction) && follows_operand_of_assert(instruction))
+    return NULL;
   return condition && !LLVMIsConstant(condition) &&
                  LLVMGetTypeKind(LLVMTypeOf(condition)) == LLVMIntegerTypeKind &&
                  !is_logical_value(condition) && !may_be_tail_call(condition)
@@ -68,28 +104,36 @@ static LLVMValueRef tested_value(LLVMValueRef choice) {
   return LLVMIsAICmpInst(value) || LLVMIsATruncInst(value) ? LLVMGetOperand(value, 0) : value;
 }
 
+// A Rust future begins with a switch on its state, and panics in a loop if it has ended.
+static bool resumes_future(LLVMValueRef choice) {
+  for (unsigned i = 0; LLVMIsASwitchInst(choice) && i < LLVMGetNumSuccessors(choice); i++) {
+    LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetSuccessor(choice, i));
+    if (LLVMIsABranchInst(first) && LLVMIsConditional(first) &&
+        strstr(first_callee_in(LLVMGetSuccessor(first, 1)), "fn_resumed"))
+      return true;
+  }
+  return false;
+}
+
 static bool is_of_coroutine(LLVMValueRef choice) {
-  return string_starts_with(called_intrinsic(tested_value(choice)), "llvm.coro.") ||
+  return resumes_future(choice) ||
+         string_starts_with(called_intrinsic(tested_value(choice)), "llvm.coro.") ||
          suspension_after(choice);
 }
 
 // A check that fails ends the program, so no test is expected to take that way.
 static bool is_check(LLVMValueRef choice) {
-  static const char *const failures[] = {
-      "__assert_fail",    "__ubsan_handle_",    "panic_const",   "panic_bounds_check",
-      "panic_misaligned", "panic_null_pointer", "panic_invalid", "panicking13assert_failed"};
+  static const char *const of_rust[] = {"panic_const",      "panic_bounds_check",
+                                        "panic_misaligned", "panic_null_pointer",
+                                        "panic_invalid",    "panicking13assert_failed"};
+  bool is_of_rust = function_is_of_rust(ir_function_of(choice));
   for (unsigned i = 0; LLVMIsABranchInst(choice) && i < LLVMGetNumSuccessors(choice); i++) {
     const char *callee = first_callee_in(LLVMGetSuccessor(choice, i));
-    FOR_EACH_IN_ARRAY (failure, failures)
-      if (strstr(callee, *failure))
-        return true;
+    if (is_of_rust ? name_has_one_of(callee, of_rust, COUNT_OF(of_rust))
+                   : string_starts_with(callee, "__ubsan_handle_"))
+      return true;
   }
-  return false;
-}
-
-static bool is_at_same_place(LLVMValueRef left, LLVMValueRef right) {
-  return LLVMGetDebugLocLine(left) == LLVMGetDebugLocLine(right) &&
-         LLVMGetDebugLocColumn(left) == LLVMGetDebugLocColumn(right);
+  return is_of_assert(choice, DEEPEST_CONDITION);
 }
 
 static bool is_drop(LLVMValueRef instruction) {
@@ -122,6 +166,18 @@ bool instruction_is_of_drop(LLVMValueRef instruction) {
   return false;
 }
 
+bool instruction_fails_rust_assertion(LLVMValueRef instruction) {
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+  if (!function_is_of_rust(ir_function_of(instruction)) ||
+      !strstr(first_callee_in(block), "panicking"))
+    return false;
+  FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
+    if (LLVMIsABranchInst(LLVMGetUser(use)) && LLVMIsConditional(LLVMGetUser(use)) &&
+        LLVMGetDebugLocLine(instruction) < LLVMGetDebugLocLine(LLVMGetUser(use)))
+      return true;
+  return false;
+}
+
 // Clang names each block after what it is for, unless it is told to discard names.
 static bool has_clang_names(LLVMValueRef function) {
   return string_equals(LLVMGetBasicBlockName(LLVMGetEntryBasicBlock(function)), "entry");
@@ -132,7 +188,8 @@ static bool leads_into_statement(LLVMValueRef choice) {
                                        "sw.", "for.",  "do.",  "while."};
   LLVMValueRef tested = tested_value(choice);
   const char *variable = LLVMIsALoadInst(tested) ? ir_name(LLVMGetOperand(tested, 0)) : "";
-  if (string_starts_with(variable, "cleanup.") || string_starts_with(variable, ".omp."))
+  if ((string_starts_with(variable, "cleanup.") && !string_starts_with(variable, "cleanup.addr")) ||
+      string_starts_with(variable, ".omp."))
     return false;
   for (unsigned i = 0; i < LLVMGetNumSuccessors(choice); i++)
     FOR_EACH_IN_ARRAY (start, starts)

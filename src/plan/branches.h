@@ -14,6 +14,8 @@ LLVMValueRef branch_beginning(LLVMValueRef branch);
 // Rust drops a value at the brace that ends its scope, on each way out. The brace's line has run
 // even if one of those ways has not.
 bool instruction_is_of_drop(LLVMValueRef instruction);
+// Such a failure has the first line of its `assert!`, which has run even if it has not.
+bool instruction_fails_rust_assertion(LLVMValueRef instruction);
 
 // The block in which a coroutine suspends, if `jump` is the test of await_ready before it.
 LLVMBasicBlockRef suspension_after(LLVMValueRef jump);

@@ -61,12 +61,13 @@ static bool ends_handler(LLVMValueRef instruction) {
 static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
   if (!LLVMGetDebugLocLine(instruction) || instruction_only_leaves_scope(instruction) ||
       ends_handler(instruction) || instruction_is_of_drop(instruction) ||
+      instruction_fails_rust_assertion(instruction) ||
       instruction_is_ours(site->plan->earlier_code, instruction))
     return false;
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
     return (!LLVMGetPreviousInstruction(instruction) &&
             is_arm(LLVMGetInstructionParent(instruction))) ||
-           enters_loop_of_its_line(instruction);
+           enters_loop_of_its_line(instruction) || jump_leaves_scope_early(instruction);
   // The jump after an operand may have the line of the next one.
   if (LLVMIsABranchInst(instruction))
     return branch_beginning(instruction) == instruction;

@@ -1,6 +1,7 @@
 #include "plan/made_up.h"
 
 #include "ir/instructions.h"
+#include "support/file.h"
 
 bool function_is_of_rust(LLVMValueRef function) {
   enum { HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1 };
@@ -11,13 +12,25 @@ bool function_is_of_rust(LLVMValueRef function) {
           string_starts_with(name + length - HASH_LENGTH, "17h"));
 }
 
+static bool accesses_way_out(LLVMValueRef value) {
+  LLVMValueRef address = value && LLVMIsAInstruction(value) ? accessed_address(value) : NULL;
+  return address && string_starts_with(ir_name(address), "cleanup.dest");
+}
+
+// The way through the brace has the number 0.
+static bool notes_early_way_out(LLVMValueRef value) {
+  return accesses_way_out(value) && LLVMIsAStoreInst(value) &&
+         !LLVMIsNull(LLVMGetOperand(value, 0));
+}
+
 bool instruction_only_leaves_scope(LLVMValueRef instruction) {
   LLVMValueRef access =
-                   LLVMIsASwitchInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction,
-               address = LLVMIsAInstruction(access) ? accessed_address(access) : NULL;
-  // A store has the line of its `break` or `return`, unless it is for the way through the brace.
-  return address && string_starts_with(ir_name(address), "cleanup.dest") &&
-         (!LLVMIsAStoreInst(access) || LLVMIsNull(LLVMGetOperand(access, 0)));
+      LLVMIsASwitchInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction;
+  return accesses_way_out(access) && !notes_early_way_out(access);
+}
+
+bool jump_leaves_scope_early(LLVMValueRef jump) {
+  return notes_early_way_out(LLVMGetPreviousInstruction(jump));
 }
 
 // Null unless it is a direct call of a function that is no intrinsic.
@@ -42,7 +55,7 @@ static bool is_artificial(LLVMValueRef function) {
   return is_flagged;
 }
 
-static bool has_one_of(const char *name, const char *const *parts, size_t count) {
+bool name_has_one_of(const char *name, const char *const *parts, size_t count) {
   for (size_t i = 0; i < count; i++)
     if (strstr(name, parts[i]))
       return true;
@@ -54,7 +67,7 @@ static bool has_one_of(const char *name, const char *const *parts, size_t count)
 static bool is_passing_variant(Locator *locator, LLVMValueRef function) {
   const char *symbol = locator_symbol(locator, function);
   if (string_ends_with(symbol, "D0Ev"))
-    return true;
+    return strstr(locator_demangle(locator, symbol), "::~");
   if (!strstr(symbol, "C1") && !string_ends_with(symbol, "D1Ev"))
     return false;
   LLVMValueRef callee = LLVMGetNamedFunction(LLVMGetGlobalParent(function),
@@ -72,19 +85,32 @@ static bool returns_on_first_line(LLVMValueRef function) {
   return false;
 }
 
+static bool is_on_line_with_fn(Locator *locator, LLVMValueRef function) {
+  SourcePlace place = locate(locator, function);
+  Text source = {0};
+  file_try_read(place.file, NO_SIZE_LIMIT, &source);
+  TextLines lines = text_lines_of(&source);
+  const char *line = "";
+  while (line && lines.number < place.line)
+    line = text_lines_next(&lines);
+  bool has_keyword = line && strstr(line, "fn ") && !strstr(line, "derive");
+  text_finish(&source);
+  return has_keyword;
+}
+
 // A derived method begins and ends in its #[derive]. #[test] wraps each test, and adds a main.
 static bool is_made_up_by_rustc(Locator *locator, LLVMValueRef function) {
   static const char *const derivable[] = {" as core::clone::Clone>",
                                           " as core::cmp::", " as core::default::Default>",
                                           " as core::fmt::Debug>", " as core::hash::Hash>"};
   static const char *const of_tests[] = {"assert_test_result", "test_main_static"};
-  if (has_one_of(locator_demangle(locator, locator_symbol(locator, function)), derivable,
-                 COUNT_OF(derivable)))
-    return returns_on_first_line(function);
+  if (name_has_one_of(locator_demangle(locator, locator_symbol(locator, function)), derivable,
+                      COUNT_OF(derivable)))
+    return returns_on_first_line(function) && !is_on_line_with_fn(locator, function);
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
       if (callee_of(instruction) &&
-          has_one_of(ir_name(callee_of(instruction)), of_tests, COUNT_OF(of_tests)))
+          name_has_one_of(ir_name(callee_of(instruction)), of_tests, COUNT_OF(of_tests)))
         return true;
   return false;
 }
@@ -100,10 +126,12 @@ static Authorship find_authorship(Locator *locator, LLVMValueRef function) {
     return MADE_UP_FUNCTION;
   if (function_is_of_rust(function))
     return is_made_up_by_rustc(locator, function) ? MADE_UP_FUNCTION : WRITTEN_FUNCTION;
-  if (has_one_of(name, outlined, COUNT_OF(outlined)))
+  if (string_equals(first_callee_in(LLVMGetEntryBasicBlock(function)), "_FortranAProgramStart"))
+    return MADE_UP_FUNCTION;
+  if (name_has_one_of(name, outlined, COUNT_OF(outlined)))
     return OUTLINED_FUNCTION;
   // Thunks and the wrappers of thread-local variables start with _ZT.
-  return string_starts_with(name, "_ZT") || has_one_of(name, helpers, COUNT_OF(helpers)) ||
+  return string_starts_with(name, "_ZT") || name_has_one_of(name, helpers, COUNT_OF(helpers)) ||
                  is_passing_variant(locator, function) || is_artificial(function)
              ? MADE_UP_FUNCTION
              : WRITTEN_FUNCTION;

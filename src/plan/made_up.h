@@ -29,7 +29,10 @@ LLVMValueRef handler_beginning(LLVMBasicBlockRef block);
 // With optimisation, clang notes where to go on from the end of each scope, and there jumps by
 // that.
 bool instruction_only_leaves_scope(LLVMValueRef instruction);
+// As that of a `break` or a `return` does, in a scope that has something to clean up.
+bool jump_leaves_scope_early(LLVMValueRef jump);
 bool function_is_of_rust(LLVMValueRef function);
+bool name_has_one_of(const char *name, const char *const *parts, size_t count);
 // The name of the first function that the block calls, other than an intrinsic; or "".
 const char *first_callee_in(LLVMBasicBlockRef block);
 

@@ -38,17 +38,17 @@ static void append_attribute(Text *text, const char *key, const char *value) {
   text_append(text, "\"");
 }
 
-static double rate_of(Tally tally) {
-  return tally.found ? (double)tally.hit / (double)tally.found : 1;
+static double rate_of(Ratio ratio) {
+  return ratio.found ? (double)ratio.hit / (double)ratio.found : 1;
 }
 
-static void append_rates(Text *text, const Tally tallies[TALLY_COUNT]) {
+static void append_rates(Text *text, const Ratio ratios[RATIO_COUNT]) {
   text_printf(text, " line-rate=\"%.6g\" branch-rate=\"%.6g\" complexity=\"0\"",
-              rate_of(tallies[OF_LINES]), rate_of(tallies[OF_BRANCHES]));
+              rate_of(ratios[OF_LINES]), rate_of(ratios[OF_BRANCHES]));
 }
 
 static void append_line(Text *text, const CoveredLine *line) {
-  Tally ways = line_branch_tally(line);
+  Ratio ways = line_branch_ratio(line);
   text_printf(text, "<line number=\"%u\" hits=\"%" PRIu64 "\" branch=\"%s\"", line->number,
               line->count, ways.found ? "true" : "false");
   if (ways.found)
@@ -67,7 +67,7 @@ static void append_methods(Writer *writer, const CoveredFile *file) {
     text_append(writer->text, "<method");
     append_attribute(writer->text, "name", names_short(&writer->names, function->place));
     append_attribute(writer->text, "signature", function->place->function);
-    append_rates(writer->text, (Tally[TALLY_COUNT]){[OF_LINES] = {1, function->calls != 0}});
+    append_rates(writer->text, (Ratio[RATIO_COUNT]){[OF_LINES] = {1, function->calls != 0}});
     text_append(writer->text, "><lines>\n");
     if (line != end && line->number == function->place->line && line->is_counted)
       append_line(writer->text, line);
@@ -84,7 +84,7 @@ static void append_class(Writer *writer, const CoveredFile *file) {
   text_append(writer->text, "<class");
   append_attribute(writer->text, "name", path_base_name(file->path));
   append_attribute(writer->text, "filename", relative_path(writer, file->path));
-  append_rates(writer->text, file->tallies);
+  append_rates(writer->text, file->ratios);
   text_append(writer->text, ">\n");
   append_methods(writer, file);
   text_append(writer->text, "<lines>\n");
@@ -111,13 +111,13 @@ static int compare_files(const void *left, const void *right) {
 }
 
 static void append_package(Writer *writer, const CoveredFile *first, const CoveredFile *end) {
-  Tally tallies[TALLY_COUNT] = {0};
+  Ratio ratios[RATIO_COUNT] = {0};
   for (const CoveredFile *file = first; file != end; file++)
-    tallies_add(tallies, file->tallies);
+    ratios_add(ratios, file->ratios);
   char *folder = path_folder(relative_path(writer, first->path));
   text_append(writer->text, "<package");
   append_attribute(writer->text, "name", folder);
-  append_rates(writer->text, tallies);
+  append_rates(writer->text, ratios);
   text_append(writer->text, "><classes>\n");
   for (const CoveredFile *file = first; file != end; file++)
     append_class(writer, file);
@@ -139,10 +139,10 @@ static char *find_root(const Names *names) {
 }
 
 static void append_coverage(Writer *writer, Coverage *coverage) {
-  const Tally *lines = &coverage->tallies[OF_LINES], *ways = &coverage->tallies[OF_BRANCHES];
+  const Ratio *lines = &coverage->ratios[OF_LINES], *ways = &coverage->ratios[OF_BRANCHES];
   Text *text = writer->text;
   text_append(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<coverage");
-  append_rates(text, coverage->tallies);
+  append_rates(text, coverage->ratios);
   text_printf(text,
               " lines-covered=\"%" PRIu64 "\" lines-valid=\"%" PRIu64
               "\" branches-covered=\"%" PRIu64 "\" branches-valid=\"%" PRIu64

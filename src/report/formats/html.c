@@ -271,7 +271,7 @@ static void write_results(Data *data, const Results *results) {
   json_write_boolean(json, "isCompared", results->base);
   json_write_boolean(json, "hasFullNames", names.are_full);
   json_write_boolean(json, "hasPaths", results->layout.kind != RECORDS_BY_SITE);
-  json_write_boolean(json, "hasUnrunLines", layout_line_metric(&results->layout) >= 0);
+  json_write_boolean(json, "hasUnrunLines", results_are_of_coverage(results));
   json_write_string(json, "root", names.root);
   write_sentences(json, "facts", summary_facts(results));
   write_sentences(json, "cautions", cautions);

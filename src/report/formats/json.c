@@ -5,6 +5,7 @@
 #include "report/formats/json_coverage.h"
 #include "report/formats/json_rows.h"
 #include "report/model/recordings.h"
+#include "report/passes/coverage_summary.h"
 #include "report/passes/curves.h"
 #include "report/passes/tree.h"
 #include "report/progress.h"
@@ -45,6 +46,8 @@ static void write_site(JsonWriter *json, const Results *results, const Record *r
                     record->present | required_metrics(profile->layout));
   if (file && file->checksum && !map_get(seen, file))
     json_write_count(json, RESULT_CHECKSUM_KEY, file->checksum);
+  if (file && file->has_versions && !map_get(seen, file))
+    json_write_boolean(json, RESULT_VERSIONS_KEY, true);
   if (file)
     map_put(seen, file, seen);
   if (place->origin == ORIGIN_UNCOMPILED)
@@ -247,6 +250,8 @@ static void write_head(JsonWriter *json, const Results *results) {
   }
   if (results->unfinished_count)
     json_write_count(json, "unfinished", results->unfinished_count);
+  if (results_are_of_coverage(results) && coverage_lacks_parent(results))
+    json_write_count(json, RESULT_UNRUN_ELSEWHERE_KEY, 0);
   if (results->build && !results->mixes_builds) {
     json_write_string(json, "program", results->program);
     json_write_count(json, "build", results->build);

@@ -2,13 +2,13 @@
 
 #include "report/formats/json_rows.h"
 
-static void write_tallies(JsonWriter *json, const char *key, const Tally tallies[TALLY_COUNT]) {
+static void write_ratios(JsonWriter *json, const char *key, const Ratio ratios[RATIO_COUNT]) {
   json_open(json, key, '{');
-  for (TallyKind kind = 0; kind < TALLY_COUNT; kind++) {
-    json_open(json, tally_name(kind), '{');
-    json_write_count(json, "total", tallies[kind].found);
-    json_write_count(json, "covered", tallies[kind].hit);
-    json_write_real(json, "percent", tally_percent(tallies[kind]));
+  for (RatioKind kind = 0; kind < RATIO_COUNT; kind++) {
+    json_open(json, ratio_name(kind), '{');
+    json_write_count(json, "total", ratios[kind].found);
+    json_write_count(json, "covered", ratios[kind].hit);
+    json_write_real(json, "percent", ratio_percent(ratios[kind]));
     json_close(json, '}');
   }
   json_close(json, '}');
@@ -16,7 +16,7 @@ static void write_tallies(JsonWriter *json, const char *key, const Tally tallies
 
 void json_write_coverage(JsonWriter *json, const Results *results) {
   Coverage coverage = coverage_build(results);
-  write_tallies(json, "coverage", coverage.tallies);
+  write_ratios(json, "coverage", coverage.ratios);
   coverage_finish(&coverage);
 }
 
@@ -42,7 +42,7 @@ void json_write_covered_files(JsonWriter *json, const Results *results, Names *n
     json_open(json, NULL, '{');
     json_write_string(json, "file", file->path);
     json_write_boolean(json, "hasChanged", source && (source->has_changed || source->has_versions));
-    write_tallies(json, "tallies", file->tallies);
+    write_ratios(json, "ratios", file->ratios);
     json_open(json, "functions", '[');
     FOR_EACH (function, &file->functions) {
       json_open(json, NULL, '{');

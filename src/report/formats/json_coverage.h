@@ -8,7 +8,7 @@
 
 // The member "coverage", with the totals.
 void json_write_coverage(JsonWriter *json, const Results *results);
-// The page's member "files": for each its tallies, its functions and its branches, the worst first.
+// The page's member "files": for each its ratios, its functions and its branches, the worst first.
 void json_write_covered_files(JsonWriter *json, const Results *results, Names *names);
 
 #endif

@@ -125,14 +125,14 @@ static void append_functions(const Writer *writer) {
 static void append_branches(Text *text, const CoveredFile *file) {
   FOR_EACH (line, &file->lines)
     FOR_EACH (branch, &line->branches) {
-      bool was_reached = branch_tally(*branch).hit;
+      bool was_reached = branch_ratio(*branch).hit;
       FOR_EACH (way, branch) {
         text_printf(text, "BRDA:%u,%td,%" PRIu64 ",", line->number, branch - line->branches.items,
                     way->successor);
         text_printf(text, was_reached ? "%" PRIu64 "\n" : "-\n", way->count);
       }
     }
-  Tally ways = file->tallies[OF_BRANCHES];
+  Ratio ways = file->ratios[OF_BRANCHES];
   if (ways.found)
     text_printf(text, "BRF:%" PRIu64 "\nBRH:%" PRIu64 "\n", ways.found, ways.hit);
 }
@@ -141,8 +141,8 @@ static void append_lines(Text *text, const CoveredFile *file) {
   FOR_EACH (line, &file->lines)
     if (line->is_counted)
       text_printf(text, "DA:%u,%" PRIu64 "\n", line->number, line->count);
-  text_printf(text, "LF:%" PRIu64 "\nLH:%" PRIu64 "\n", file->tallies[OF_LINES].found,
-              file->tallies[OF_LINES].hit);
+  text_printf(text, "LF:%" PRIu64 "\nLH:%" PRIu64 "\n", file->ratios[OF_LINES].found,
+              file->ratios[OF_LINES].hit);
 }
 
 static void append_file(Writer writer) {

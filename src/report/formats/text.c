@@ -143,7 +143,7 @@ static void add_row(Page *page, const Table *table, const Row *row) {
   uint64_t weight = table_weight(table, row);
   if (page->results->base)
     add_change(page, table->weight, !row, weight, table_weight(table, row ? row->base : NULL));
-  else if (table->metrics & table->weight && layout_line_metric(page->layout) < 0)
+  else if (table->metrics & table->weight && !layout_is_of_coverage(page->layout))
     add_share(page, !row, weight, metrics_sum(table->weight, page->results->wholes));
   add_metrics(page, row ? row->values : NULL, row ? row->present : 0, table->metrics,
               row && row->has_inlined_code);
@@ -166,7 +166,7 @@ static bool says_nothing(const Page *page, const Row *row) {
   for (unsigned i = 0; i < page->layout->metrics.count; i++)
     if (row->values[i])
       return false;
-  return !row->base && layout_line_metric(page->layout) < 0;
+  return !row->base && !layout_is_of_coverage(page->layout);
 }
 
 static void append_table(Page *page, const char *title, const Table *table) {

@@ -31,15 +31,15 @@ static void append_rest(const Writer *writer, size_t count, const char *what) {
   grid_append_rest(writer->text, top && count > top ? count - top : 0, what);
 }
 
-static void add_tally(Grid *grid, Tally tally) {
-  grid_add(grid, CELL_NUMBER, tally.found ? "%.1f%%" : "-", tally_percent(tally));
-  grid_add(grid, CELL_NUMBER, tally.found ? "%" PRIu64 "/%" PRIu64 : "", tally.hit, tally.found);
+static void add_ratio(Grid *grid, Ratio ratio) {
+  grid_add(grid, CELL_NUMBER, ratio.found ? "%.1f%%" : "-", ratio_percent(ratio));
+  grid_add(grid, CELL_NUMBER, ratio.found ? "%" PRIu64 "/%" PRIu64 : "", ratio.hit, ratio.found);
 }
 
 static void append_files(const Writer *writer) {
   Grid grid = {0};
-  for (TallyKind kind = 0; kind < TALLY_COUNT; kind++) {
-    grid_add(&grid, CELL_NUMBER, "%s", tally_name(kind));
+  for (RatioKind kind = 0; kind < RATIO_COUNT; kind++) {
+    grid_add(&grid, CELL_NUMBER, "%s", ratio_name(kind));
     grid_add(&grid, CELL_NUMBER, "%s", "");
   }
   grid_add(&grid, CELL_NAME, "file");
@@ -47,8 +47,8 @@ static void append_files(const Writer *writer) {
   size_t count = 0;
   FOR_EACH (file, &writer->coverage.files)
     if (has_room(writer, &count)) {
-      FOR_EACH_IN_ARRAY (tally, file->tallies)
-        add_tally(&grid, *tally);
+      FOR_EACH_IN_ARRAY (ratio, file->ratios)
+        add_ratio(&grid, *ratio);
       grid_add(&grid, CELL_NAME, "%s", names_path(writer->names, file->path));
     }
   text_append(writer->text, "\nFiles, the worst first\n");
@@ -82,7 +82,7 @@ static bool never_ran(const Writer *writer, const CoveredFile *file, const Cover
 }
 
 static bool lacks_way(const Writer *writer, const CoveredFile *file, const CoveredLine *line) {
-  Tally ways = line_branch_tally(line);
+  Ratio ways = line_branch_ratio(line);
   return !never_ran(writer, file, line) && ways.hit < ways.found;
 }
 

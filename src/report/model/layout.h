@@ -107,6 +107,10 @@ uint64_t metrics_sum(MetricSet metrics, const uint64_t *values);
 uint64_t layout_weight(const Layout *layout, const uint64_t *values);
 void layout_finish(Layout *layout);
 
+static inline bool layout_is_of_coverage(const Layout *layout) {
+  return layout_line_metric(layout) >= 0;
+}
+
 // For `level` and its kin.
 static inline MetricSet metric_set_of(unsigned number) {
   return number ? 1U << (number - 1) : 0;

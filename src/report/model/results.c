@@ -17,7 +17,7 @@ Results *report_section(Report *report, const char *tool, Layout *layout) {
   results->pending = results->profile = profile_create(&results->layout, layout->metrics.count);
   results->shares = profile_create(&results->layout, 1);
   // Coverage and experiments are not broken down by thread.
-  results->lacks_shares = layout_line_metric(layout) >= 0 || layout->has_experiments;
+  results->lacks_shares = layout_is_of_coverage(layout) || layout->has_experiments;
   vector_push(report, results);
   for (Results **at = vector_last(report); at != report->items && strcmp(at[-1]->tool, tool) > 0;
        at--) {
@@ -25,6 +25,14 @@ Results *report_section(Report *report, const char *tool, Layout *layout) {
     at[-1] = results;
   }
   return results;
+}
+
+bool texts_add(Texts *texts, const char *text) {
+  FOR_EACH (known, texts)
+    if (*known == text)
+      return false;
+  vector_push(texts, text);
+  return true;
 }
 
 const char *results_intern(Results *results, const char *text) {
@@ -93,7 +101,6 @@ static void results_free(Results *results) {
     free(*recording);
   vector_finish(&results->recordings);
   map_finish(&results->best_recordings);
-  vector_finish(&results->cautions);
   vector_finish(&results->findings);
   string_map_finish(&results->findings_by_key);
   Profile *profiles[] = {&results->pending, &results->profile, &results->shares};
@@ -102,8 +109,11 @@ static void results_free(Results *results) {
   pool_finish(&results->mappings);
   pool_finish(&results->sources);
   pool_finish(&results->builds);
-  vector_finish(&results->unknown_patched);
-  vector_finish(&results->lost_objects);
+  Texts *lists[] = {&results->cautions,        &results->listings,
+                    &results->unknown_patched, &results->misfit_patched,
+                    &results->lost_objects,    &results->files_without_lines};
+  FOR_EACH_IN_ARRAY (list, lists)
+    vector_finish(*list);
   spool_finish(&results->events);
   owners_finish(&results->owners);
   string_map_finish(&results->strings);

@@ -39,7 +39,14 @@ typedef struct {
   uint64_t build;
   // Some result of it has the places that never ran, and some other relies on that.
   bool has_whole, has_partial;
+  const char *program;
 } ResultsOfBuild;
+
+// Each is the results' own, or outlives them.
+typedef VECTOR(const char *) Texts;
+
+// Adds the text unless that very pointer is there. False if it was.
+bool texts_add(Texts *texts, const char *text);
 
 typedef struct Results {
   char *tool;
@@ -64,12 +71,14 @@ typedef struct Results {
   Map best_recordings;
   // For coverage: SourceFiles and ResultsOfBuilds.
   Pool sources, builds;
-  // Some lines come from an object, an archive or a program.
-  bool has_listings;
-  // The patch's source files that no result knows.
-  VECTOR(const char *) unknown_patched;
+  // The names of the objects, archives and programs that have listed their lines.
+  Texts listings;
+  // The patch's source files that no result knows, and those that lack the lines which it adds.
+  Texts unknown_patched, misfit_patched;
+  // The files of functions that were compiled without line tables.
+  Texts files_without_lines;
   // What the tool has said of its own numbers.
-  VECTOR(const char *) cautions;
+  Texts cautions;
 
   // The sum of each metric over the whole run, with what the request has left out.
   uint64_t wholes[MOST_METRICS];
@@ -87,7 +96,7 @@ typedef struct Results {
   // Some paths come from an earlier report, and so may be cut down to own code already.
   bool has_shortened_paths;
   // The files that ran, and cannot be read as they were.
-  VECTOR(const char *) lost_objects;
+  Texts lost_objects;
   // Of the first result that said, and whether another has said otherwise.
   const char *program;
   uint64_t build;
@@ -118,6 +127,10 @@ void results_add_finding(Results *results, const Finding *finding);
 void finding_free(Finding *finding);
 // Finds or adds an extra metric, and returns its position. Records move.
 unsigned results_add_metric(Results *results, const char *key);
+
+static inline bool results_are_of_coverage(const Results *results) {
+  return layout_is_of_coverage(&results->layout);
+}
 
 static inline uint64_t results_whole(const Results *results) {
   return layout_weight(&results->layout, results->wholes);

@@ -3,40 +3,40 @@
 #include "report/passes/group.h"
 #include "report/passes/short_name.h"
 
-const char *tally_name(TallyKind kind) {
-  static const char *const names[TALLY_COUNT] = {"lines", "functions", "branches"};
+const char *ratio_name(RatioKind kind) {
+  static const char *const names[RATIO_COUNT] = {"lines", "functions", "branches"};
   return names[kind];
 }
 
-double tally_percent(Tally tally) {
+double ratio_percent(Ratio ratio) {
   const double least = 0.1, most = 99.9;
-  if (tally.hit == tally.found)
+  if (ratio.hit == ratio.found)
     return 100;
-  double percent = 100 * (double)tally.hit / (double)tally.found;
-  return percent > most ? most : tally.hit && percent < least ? least : percent;
+  double percent = 100 * (double)ratio.hit / (double)ratio.found;
+  return percent > most ? most : ratio.hit && percent < least ? least : percent;
 }
 
-static void tally_add(Tally *sum, Tally added) {
-  *sum = (Tally){sum->found + added.found, sum->hit + added.hit};
+static void ratio_add(Ratio *sum, Ratio added) {
+  *sum = (Ratio){sum->found + added.found, sum->hit + added.hit};
 }
 
-void tallies_add(Tally sums[TALLY_COUNT], const Tally added[TALLY_COUNT]) {
-  for (TallyKind kind = 0; kind < TALLY_COUNT; kind++)
-    tally_add(&sums[kind], added[kind]);
+void ratios_add(Ratio sums[RATIO_COUNT], const Ratio added[RATIO_COUNT]) {
+  for (RatioKind kind = 0; kind < RATIO_COUNT; kind++)
+    ratio_add(&sums[kind], added[kind]);
 }
 
-Tally branch_tally(Branch branch) {
-  Tally tally = {branch.count, 0};
+Ratio branch_ratio(Branch branch) {
+  Ratio ratio = {branch.count, 0};
   FOR_EACH (way, &branch)
-    tally.hit += way->count != 0;
-  return tally;
+    ratio.hit += way->count != 0;
+  return ratio;
 }
 
-Tally line_branch_tally(const CoveredLine *line) {
-  Tally tally = {0};
+Ratio line_branch_ratio(const CoveredLine *line) {
+  Ratio ratio = {0};
   FOR_EACH (branch, &line->branches)
-    tally_add(&tally, branch_tally(*branch));
-  return tally;
+    ratio_add(&ratio, branch_ratio(*branch));
+  return ratio;
 }
 
 static CoveredFile *file_at(Coverage *coverage, Map *positions, const char *path) {
@@ -57,17 +57,18 @@ static void add_line(CoveredFile *file, const Profile *lines, const Record *reco
       vector_push(&line.branches, (Branch){way, 0});
     vector_last(&line.branches)->count++;
   }
-  tally_add(&file->tallies[OF_LINES], (Tally){line.is_counted, line.count != 0});
-  tally_add(&file->tallies[OF_BRANCHES], line_branch_tally(&line));
+  ratio_add(&file->ratios[OF_LINES], (Ratio){line.is_counted, line.count != 0});
+  ratio_add(&file->ratios[OF_BRANCHES], line_branch_ratio(&line));
   vector_push(&file->lines, line);
 }
 
-// The instances of a template start on one line, and have one short name.
+// The instances of a template start on one line, and have one short name. So may two overloads.
 static void add_function(CoveredFile *file, StringMap *positions, const Location *place,
                          uint64_t calls) {
+  bool may_be_overload = strchr(place->function, '(') && !strchr(place->function, '<');
   char *name = short_name(place->function),
        *key = string_format("%p %u %s", (const void *)place->file, place->line,
-                            place->line ? name : place->function);
+                            place->line && !may_be_overload ? name : place->function);
   if (!string_map_get(positions, key)) {
     vector_push(&file->functions, (CoveredFunction){.place = place});
     string_map_put(positions, key, map_number(file->functions.count));
@@ -89,13 +90,13 @@ static int compare_functions(const void *left_item, const void *right_item) {
 }
 
 static int compare_files(const void *left_item, const void *right_item) {
-  const Tally *left = ((const CoveredFile *)left_item)->tallies,
-              *right = ((const CoveredFile *)right_item)->tallies;
+  const Ratio *left = ((const CoveredFile *)left_item)->ratios,
+              *right = ((const CoveredFile *)right_item)->ratios;
   int orders[] = {
-      ORDER(tally_percent(left[OF_LINES]), tally_percent(right[OF_LINES])),
+      ORDER(ratio_percent(left[OF_LINES]), ratio_percent(right[OF_LINES])),
       ORDER(right[OF_LINES].found - right[OF_LINES].hit, left[OF_LINES].found - left[OF_LINES].hit),
-      ORDER(tally_percent(left[OF_FUNCTIONS]), tally_percent(right[OF_FUNCTIONS])),
-      ORDER(tally_percent(left[OF_BRANCHES]), tally_percent(right[OF_BRANCHES])),
+      ORDER(ratio_percent(left[OF_FUNCTIONS]), ratio_percent(right[OF_FUNCTIONS])),
+      ORDER(ratio_percent(left[OF_BRANCHES]), ratio_percent(right[OF_BRANCHES])),
       strcmp(((const CoveredFile *)left_item)->path, ((const CoveredFile *)right_item)->path)};
   return first_order(orders, COUNT_OF(orders));
 }
@@ -116,8 +117,8 @@ Coverage coverage_build(const Results *results) {
     vector_sort(&file->lines, compare_lines);
     vector_sort(&file->functions, compare_functions);
     FOR_EACH (function, &file->functions)
-      tally_add(&file->tallies[OF_FUNCTIONS], (Tally){1, function->calls != 0});
-    tallies_add(coverage.tallies, file->tallies);
+      ratio_add(&file->ratios[OF_FUNCTIONS], (Ratio){1, function->calls != 0});
+    ratios_add(coverage.ratios, file->ratios);
   }
   vector_sort(&coverage.files, compare_files);
   map_finish(&files);

@@ -6,14 +6,14 @@
 
 typedef struct {
   uint64_t found, hit;
-} Tally;
+} Ratio;
 
 // Branches are tallied by their ways.
-typedef enum { OF_LINES, OF_FUNCTIONS, OF_BRANCHES, TALLY_COUNT } TallyKind;
+typedef enum { OF_LINES, OF_FUNCTIONS, OF_BRANCHES, RATIO_COUNT } RatioKind;
 
-const char *tally_name(TallyKind kind);
+const char *ratio_name(RatioKind kind);
 // Of nothing, all is covered. Nearly all is not shown as all, nor nearly none as none.
-double tally_percent(Tally tally);
+double ratio_percent(Ratio ratio);
 
 // The ways of one branch.
 typedef RESULT_LIST(const ResultWay) Branch;
@@ -34,28 +34,24 @@ typedef struct {
 
 typedef struct {
   const char *path;
-  Tally tallies[TALLY_COUNT];
+  Ratio ratios[RATIO_COUNT];
   // Both are in the order of the file.
   VECTOR(CoveredLine) lines;
   VECTOR(CoveredFunction) functions;
 } CoveredFile;
 
 typedef struct {
-  Tally tallies[TALLY_COUNT];
+  Ratio ratios[RATIO_COUNT];
   // The worst first.
   VECTOR(CoveredFile) files;
   // It holds the ways.
   Profile lines;
 } Coverage;
 
-static inline bool results_are_of_coverage(const Results *results) {
-  return layout_line_metric(&results->layout) >= 0;
-}
-
 Coverage coverage_build(const Results *results);
 void coverage_finish(Coverage *coverage);
-void tallies_add(Tally sums[TALLY_COUNT], const Tally added[TALLY_COUNT]);
-Tally branch_tally(Branch branch);
-Tally line_branch_tally(const CoveredLine *line);
+void ratios_add(Ratio sums[RATIO_COUNT], const Ratio added[RATIO_COUNT]);
+Ratio branch_ratio(Branch branch);
+Ratio line_branch_ratio(const CoveredLine *line);
 
 #endif

@@ -190,6 +190,6 @@ static void sum_lines(RowSet *set, const Profile *profile, TableLayout wanted) {
 
 RowSet group_records(const Profile *profile, TableLayout wanted) {
   RowSet set = row_set_create(profile->layout);
-  (layout_line_metric(profile->layout) >= 0 ? sum_lines : sum_paths)(&set, profile, wanted);
+  (layout_is_of_coverage(profile->layout) ? sum_lines : sum_paths)(&set, profile, wanted);
   return set;
 }

@@ -49,8 +49,10 @@ static void take_marker(Scanner *scanner, const char *word) {
 }
 
 static bool follows(const char *line, const char *position, const char *word) {
-  return (size_t)(position - line) >= strlen(word) &&
-         string_starts_with(position - strlen(word), word);
+  if ((size_t)(position - line) < strlen(word))
+    return false;
+  const char *start = position - strlen(word);
+  return string_starts_with(start, word) && (start == line || start[-1] != '_');
 }
 
 Markers markers_find(const char *path, Text *source) {

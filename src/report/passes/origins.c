@@ -3,18 +3,31 @@
 #include "report/passes/short_name.h"
 #include "support/file.h"
 
+// Cargo names the folder of each registry after its host and a hash.
+static bool is_from_registry(const char *path) {
+  enum { HASH_LENGTH = 16 };
+  static const char marker[] = "/registry/src/";
+  for (const char *found = path; (found = strstr(found, marker)); found++) {
+    const char *name = found + strlen(marker), *end = strchr(name, '/');
+    if (end && end - name > HASH_LENGTH && end[-HASH_LENGTH - 1] == '-' &&
+        strspn(end - HASH_LENGTH, "0123456789abcdef") == HASH_LENGTH)
+      return true;
+  }
+  return false;
+}
+
 bool file_is_foreign(const char *path) {
   static const char *const starts[] = {"/usr/include/",       "/usr/lib/", "/usr/lib64/",
                                        "/usr/local/include/", "/rustc/",   "/rust/deps/"};
-  static const char *const parts[] = {"/include/c++/",         "/lib/clang/",    "/lib/gcc/",
-                                      "/sysroot/usr/include/", "/registry/src/", "/lib/rustlib/"};
+  static const char *const parts[] = {"/include/c++/",         "/lib/clang/",      "/lib/gcc/",
+                                      "/sysroot/usr/include/", "/cargo/registry/", "/lib/rustlib/"};
   FOR_EACH_IN_ARRAY (start, starts)
     if (string_starts_with(path, *start))
       return true;
   FOR_EACH_IN_ARRAY (part, parts)
     if (strstr(path, *part))
       return true;
-  return false;
+  return is_from_registry(path);
 }
 
 bool function_is_foreign(const char *name) {

@@ -150,9 +150,9 @@ static void push_leading_line(Shortener *shortener, Stretch stretch, const Locat
     vector_push(&shortener->made, leading);
 }
 
-// A tool that lists what never ran, or that samples, has sites wherever code was compiled from.
+// Other tools keep their sites in foreign files, since no own line would get those counts.
 static bool has_foreign_sites(const Layout *layout) {
-  return layout->has_call_sites || layout_line_metric(layout) >= 0;
+  return layout->has_call_sites || layout_is_of_coverage(layout);
 }
 
 static bool keeps_site(Shortener *shortener, const Location *site) {

@@ -53,7 +53,7 @@ void pipeline_complete(Pipeline *pipeline, Report *report) {
     if ((*results)->layout.kind == RECORDS_IN_TIME)
       nesting_form_paths(*results, keep_up, symbolizer);
     run_passes(symbolizer);
-    if (layout_line_metric(&(*results)->layout) >= 0)
+    if (results_are_of_coverage(*results))
       wanted_lines_apply(*results);
     symbolize_findings(symbolizer);
     findings_arrange(*results);

@@ -49,11 +49,11 @@ static void add_part_shown(Strings *facts, const Results *results) {
 
 Strings summary_facts(const Results *results) {
   Strings facts = {0};
-  if (layout_line_metric(&results->layout) >= 0)
+  if (results_are_of_coverage(results))
     coverage_add_facts(&facts, results);
   else if (layout_weight_metric(&results->layout) && !results->layout.has_experiments)
     add_totals(&facts, results);
-  if (layout_line_metric(&results->layout) < 0)
+  if (!results_are_of_coverage(results))
     add_part_shown(&facts, results);
   if (results->recordings.count > results->best_recordings.count)
     vector_push(&facts,
@@ -140,11 +140,11 @@ Strings summary_cautions(const Results *results) {
   enum { FEWEST_SAMPLES = 100 };
   Strings cautions = {0};
   if (results->unfinished_count)
-    vector_push(
-        &cautions,
-        string_format("%" PRIu64
-                      " did not exit normally, or is still running; this is what it had recorded",
-                      results->unfinished_count));
+    vector_push(&cautions, string_format("%" PRIu64 " did not exit normally, or %s recorded",
+                                         results->unfinished_count,
+                                         results->unfinished_count == 1
+                                             ? "is still running; this is what it had"
+                                             : "are still running; this is what they had"));
   if (results->totals.dropped)
     add_dropped(&cautions, &results->totals);
   if (results->totals.saw_mixed_code)
@@ -162,7 +162,7 @@ Strings summary_cautions(const Results *results) {
         string_format("Which of the %s are lost is known only for a process that has called "
                       "exit, and has looked",
                       results->layout.metrics.items[results->layout.level - 1].heading));
-  if (layout_line_metric(&results->layout) >= 0)
+  if (results_are_of_coverage(results))
     coverage_add_cautions(&cautions, results);
   add_own_cost(&cautions, results);
   add_blind_spots(&cautions, results);

@@ -53,10 +53,8 @@ static ObjectState check_object(Results *results, const Mapping *mapping) {
   bool exists = stat(mapping->object, &status) == 0 && S_ISREG(status.st_mode);
   if (exists && (is_vouched_for(results, mapping) || is_as_it_ran(mapping, &status)))
     return OBJECT_WITHOUT_LINES;
-  FOR_EACH (lost, &results->lost_objects)
-    if (*lost == mapping->object)
-      return OBJECT_LOST;
-  vector_push(&results->lost_objects, mapping->object);
+  if (!texts_add(&results->lost_objects, mapping->object))
+    return OBJECT_LOST;
   diagnose(SEVERITY_WARNING,
            "%s: %s since it ran, so its code gets no names or lines\nPoint to the file that ran "
            "with --source-map OLD=NEW.",

@@ -5,6 +5,7 @@
 #include "report/passes/origins.h"
 #include "report/passes/sources.h"
 #include "support/diagnostic.h"
+#include "support/file.h"
 
 typedef struct {
   const char *file, *function;
@@ -19,6 +20,36 @@ typedef struct {
   // LineKeys.
   Pool patched;
 } Narrower;
+
+// From real paths to the first path that has led to each; and from all paths to those.
+typedef struct {
+  StringMap by_real_path;
+  Map by_path;
+} FirstPaths;
+
+// A file may have been compiled both directly and through a link.
+static bool use_first_path(void *context, Locations *frames, Record *record) {
+  (void)record;
+  FirstPaths *firsts = context;
+  Location *place = vector_last(frames);
+  if (!map_get(&firsts->by_path, place->file)) {
+    char *real = realpath(place->file, NULL);
+    const char *key = real ? real : place->file;
+    if (!string_map_get(&firsts->by_real_path, key))
+      string_map_put(&firsts->by_real_path, key, (void *)place->file);
+    map_put(&firsts->by_path, place->file, string_map_get(&firsts->by_real_path, key));
+    free(real);
+  }
+  place->file = map_get(&firsts->by_path, place->file);
+  return true;
+}
+
+static void join_linked_files(Results *results) {
+  FirstPaths firsts = {0};
+  profile_rewrite(&results->profile, use_first_path, &firsts);
+  string_map_finish(&firsts.by_real_path);
+  map_finish(&firsts.by_path);
+}
 
 // A generic function has other names where it has instances, but starts on the same line.
 static void find_superseded(Narrower *narrower) {
@@ -57,11 +88,11 @@ static bool ends_in_path(const char *path, const char *ending) {
 }
 
 // The first line that the patch adds and the source does not have, or null.
-static const AddedLine *find_misfit(const Request *request, const SourceFile *file,
+static const AddedLine *find_misfit(const Request *request, const char *path,
                                     const PatchedFile *patched) {
   Text text = {0};
   const AddedLine *misfit = NULL;
-  bool is_read = source_read(request, file->path, &text) == SOURCE_READ;
+  bool is_read = source_read(request, path, &text) == SOURCE_READ;
   TextLines lines = text_lines_of(&text);
   const char *line = "";
   for (size_t i = 0; is_read && !misfit && i < patched->lines.count; i++) {
@@ -75,37 +106,80 @@ static const AddedLine *find_misfit(const Request *request, const SourceFile *fi
   return misfit;
 }
 
-// A patch's paths start at a folder that it does not name, perhaps after a prefix. So a file is
-// known by the end of its path and by its text. Of several, the one that is nearest to the root is
-// meant.
-static const SourceFile *find_patched(const Results *results, const PatchedFile *patched) {
-  const char *slash = strchr(patched->path, '/'),
-             *endings[] = {patched->path, slash ? slash + 1 : NULL};
-  const SourceFile *found = NULL, *unlike = NULL;
-  for (size_t i = 0; i < COUNT_OF(endings) && endings[i] && !found; i++)
-    FOR_EACH_IN_POOL (const SourceFile, file, &results->sources)
-      if (ends_in_path(file->path, endings[i])) {
-        const SourceFile **best = find_misfit(results->request, file, patched) ? &unlike : &found;
-        *best = *best && strlen((*best)->path) <= strlen(file->path) ? *best : file;
-      }
-  if (!found && unlike)
-    diagnose(SEVERITY_WARNING,
-             "%s:%u: this is not the line that the patch adds to %s, which is so left out\n"
-             "If that is this file, give the diff from the base to the source as it was built.",
-             unlike->path, find_misfit(results->request, unlike, patched)->number, patched->path);
+// Without a prefix such as git's "b/", if the path may have one.
+static const char *without_prefix(const char *path) {
+  const char *slash = strchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+// A patch's paths start at a folder that it does not name, which is most often this one or one
+// above. Null if no such folder has the file.
+static char *find_on_disk(const PatchedFile *patched) {
+  const char *endings[] = {patched->path, without_prefix(patched->path)};
+  char *folder = path_absolute("."), *found = NULL;
+  for (char *end = strchr(folder, '\0'); end && !found; end = strrchr(folder, '/')) {
+    *end = '\0';
+    for (size_t i = 0; i < COUNT_OF(endings) && !found; i++) {
+      char *path = string_format("%s/%s", folder, endings[i]);
+      found = realpath(path, NULL);
+      free(path);
+    }
+  }
+  free(folder);
   return found;
 }
 
-static void find_patched_lines(Narrower *narrower) {
-  Results *results = narrower->results;
-  FOR_EACH (patched, results->request->patch) {
-    const SourceFile *file = patched->lines.count ? find_patched(results, patched) : NULL;
-    if (!file && patched->lines.count && path_is_named_as_source(patched->path) &&
-        request_owns(results->request, patched->path, true))
-      vector_push(&results->unknown_patched, patched->path);
-    for (size_t i = 0; file && i < patched->lines.count; i++)
-      pool_get(&narrower->patched, &(LineKey){file->path, patched->lines.items[i].number});
+// What was compiled may have been a link to the file, or a copy of it.
+static const SourceFile *find_same_source(const Results *results, const char *real_path) {
+  Text text = file_map(real_path);
+  uint32_t checksum = source_checksum(text.data, text.length);
+  file_unmap(&text);
+  const SourceFile *same = NULL, *copy = NULL;
+  FOR_EACH_IN_POOL (const SourceFile, file, &results->sources) {
+    char *real = realpath(file->path, NULL);
+    same = real && string_equals(real, real_path) ? file : same;
+    if (file->checksum == checksum &&
+        string_equals(path_base_name(file->path), path_base_name(real_path)))
+      copy = file;
+    free(real);
   }
+  return same ? same : copy;
+}
+
+// Of several, the one that is nearest to the root is meant, unless only another has the lines.
+static const SourceFile *find_source_by_ending(const Results *results, const PatchedFile *patched) {
+  const char *endings[] = {patched->path, without_prefix(patched->path)};
+  const SourceFile *found = NULL, *unlike = NULL;
+  for (size_t i = 0; i < COUNT_OF(endings) && !found; i++)
+    FOR_EACH_IN_POOL (const SourceFile, file, &results->sources)
+      if (ends_in_path(file->path, endings[i])) {
+        const SourceFile **best =
+            find_misfit(results->request, file->path, patched) ? &unlike : &found;
+        *best = *best && strlen((*best)->path) <= strlen(file->path) ? *best : file;
+      }
+  return found ? found : unlike;
+}
+
+static void add_patched_lines(Narrower *narrower, const PatchedFile *patched) {
+  Results *results = narrower->results;
+  char *real_path = find_on_disk(patched);
+  const SourceFile *file =
+      real_path ? find_same_source(results, real_path) : find_source_by_ending(results, patched);
+  const char *path = real_path ? real_path : file ? file->path : without_prefix(patched->path);
+  const AddedLine *misfit = file ? find_misfit(results->request, path, patched) : NULL;
+  if (misfit) {
+    diagnose(SEVERITY_WARNING,
+             "%s:%u: this is not the line that the patch adds\n"
+             "Give the diff from the base to the source as it was built.",
+             path, misfit->number);
+    texts_add(&results->misfit_patched, file->path);
+  } else if (file) {
+    FOR_EACH (added, &patched->lines)
+      pool_get(&narrower->patched, &(LineKey){file->path, added->number});
+  } else if (path_is_named_as_source(path) && request_owns(results->request, path, true)) {
+    texts_add(&results->unknown_patched, results_intern(results, path));
+  }
+  free(real_path);
 }
 
 static bool is_wanted(void *context, Locations *frames, Record *record) {
@@ -126,11 +200,14 @@ void wanted_lines_apply(Results *results) {
   Narrower narrower = {results,
                        .superseded = {sizeof(FunctionKey), .item_size = sizeof(FunctionKey)},
                        .patched = {sizeof(LineKey), .item_size = sizeof(LineKey)}};
+  join_linked_files(results);
   // Only the files that are left of own code are read.
   Pool known = results->sources;
   results->sources = (Pool){known.key_size, .item_size = known.item_size};
   FOR_EACH_IN_POOL (const Record, record, &results->profile.records) {
     const Location *place = record->path->location;
+    if (!place->line)
+      texts_add(&results->files_without_lines, place->file);
     if (!place->line || pool_find(&results->sources, &place->file))
       continue;
     SourceFile *file = pool_get(&results->sources, &place->file);
@@ -139,8 +216,10 @@ void wanted_lines_apply(Results *results) {
   }
   pool_finish(&known);
   find_superseded(&narrower);
-  if (results->request->patch)
-    find_patched_lines(&narrower);
+  const Patch *patch = results->request->patch;
+  for (size_t i = 0; patch && i < patch->count; i++)
+    if (patch->items[i].lines.count)
+      add_patched_lines(&narrower, &patch->items[i]);
   profile_rewrite(&results->profile, is_wanted, &narrower);
   FOR_EACH_IN_POOL (const SourceFile, file, &results->sources) {
     Markers *markers = map_get(&narrower.markers, file->path);

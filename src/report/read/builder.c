@@ -12,7 +12,7 @@ static void note_build(Results *results, const Provenance *source) {
     return;
   results->mixes_builds = true;
   // Coverage is usually of many test programs. Its checksums tell if their sources differ.
-  if (layout_line_metric(&results->layout) >= 0)
+  if (results_are_of_coverage(results))
     return;
   diagnose(SEVERITY_WARNING,
            "%s: this result of %s is merged with one of a different %s %s\n"
@@ -32,6 +32,7 @@ Builder builder_open(Report *report, const char *tool, Layout *layout, const Pro
   note_build(results, source);
   ResultsOfBuild *of_build = pool_get(&results->builds, &source->build);
   *(source->lacks_unrun ? &of_build->has_partial : &of_build->has_whole) = true;
+  of_build->program = results_intern(results, source->program);
   results->process_count += source->process_count;
   results->unfinished_count += source->unfinished_count;
   results->lacks_shares |= source->process_count > 1 && results->layout.kind != RECORDS_IN_TIME;
@@ -220,12 +221,7 @@ void builder_add_finding(Builder *builder, const ResultFinding *found) {
 }
 
 void builder_add_caution(Builder *builder, const char *text) {
-  Results *results = builder->results;
-  text = results_intern(results, text);
-  FOR_EACH (known, &results->cautions)
-    if (*known == text)
-      return;
-  vector_push(&results->cautions, text);
+  texts_add(&builder->results->cautions, results_intern(builder->results, text));
 }
 
 Process *builder_process(Builder *builder, uint64_t pid) {

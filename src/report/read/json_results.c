@@ -167,7 +167,7 @@ static void read_record(const Reader *reader, const cJSON *node, void *context) 
   record.launches = reader_count(reader, node, RESULT_LAUNCHES_KEY, OPTIONAL);
   record.thread = reader_count(reader, node, RESULT_THREAD_KEY, OPTIONAL);
   read_lists(records, reader, node, &record);
-  if (layout_line_metric(layout) >= 0) {
+  if (layout_is_of_coverage(layout)) {
     record.checksum = (uint32_t)reader_count(reader, node, RESULT_CHECKSUM_KEY, OPTIONAL);
     record.is_uncompiled = reader_flag(reader, node, RESULT_UNCOMPILED_KEY);
   }
@@ -177,6 +177,8 @@ static void read_record(const Reader *reader, const cJSON *node, void *context) 
   if (location.kind == AT_CALL)
     read_details_of_call(builder->results, reader, node, &location);
   builder_add_record(builder, &record, location);
+  if (record.checksum && reader_flag(reader, node, RESULT_VERSIONS_KEY))
+    ((SourceFile *)pool_get(&builder->results->sources, &location.file))->has_versions = true;
 }
 
 // In a report of release 0.2.0, only a table has the lines of samples.

@@ -44,8 +44,8 @@ static void read_listing(Search *search, const char *start, size_t room) {
   const unsigned char *table = (const unsigned char *)shapes + head.shapes_size;
   for (uint32_t length; shapes < (const char *)table; shapes += sizeof length + length) {
     memcpy(&length, shapes, sizeof length);
-    store_read_unrun(search->report, search->path, (const ToolShape *)(shapes + sizeof length),
-                     (Bytes){table + sizeof(uint64_t), table + head.table_size});
+    store_read_listing(search->report, search->path, (const ToolShape *)(shapes + sizeof length),
+                       (Bytes){table + sizeof(uint64_t), table + head.table_size});
   }
   search->count++;
 }

@@ -90,7 +90,7 @@ static void read_lines(PatchReader *reader) {
   bool follows_old_name = false, follows_hunk = false;
   for (const char *line; (line = text_lines_next(&reader->lines));) {
     bool is_hunk = string_starts_with(line, "@@ ");
-    reader->has_header |= string_starts_with(line, "diff ") || is_hunk;
+    reader->has_header |= string_starts_with(line, "diff --git ") || is_hunk;
     if (string_starts_with(line, "\033["))
       reject(reader, "the patch is in colour; use --color=never");
     if (string_starts_with(line, "@@@"))
@@ -115,6 +115,10 @@ Patch patch_read(const char *path) {
   read_lines(&reader);
   if (!reader.has_header && !is_blank)
     fatal("%s:1: this is no unified diff" ADVICE, reader.name);
+  if (is_blank)
+    diagnose(SEVERITY_WARNING,
+             "%s: the patch is empty\nCheck that the command which made it has not failed.",
+             reader.name);
   text_finish(&text);
   return reader.patch;
 }

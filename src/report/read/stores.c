@@ -7,6 +7,7 @@
 #include "report/read/json_results.h"
 #include "report/read/layouts.h"
 #include "report/read/old_stores.h"
+#include "support/file.h"
 
 #include <errno.h>
 
@@ -211,14 +212,15 @@ static void find_metrics(Taker *taker, const ToolShape *shape) {
         results_add_metric(taker->builder.results, shape_text(shape, SHAPE_FIRST_COLUMN_KEY + i));
 }
 
-void store_read_unrun(Report *report, const char *name, const ToolShape *shape, Bytes table) {
+void store_read_listing(Report *report, const char *name, const ToolShape *shape, Bytes table) {
   const char *tool = shape_text(shape, SHAPE_NAME);
   if (report->request->tool && !string_equals(tool, report->request->tool))
     return;
   Layout layout = layout_of_shape(name, shape);
   Taker taker = {
       .builder = builder_open(report, tool, &layout, &(Provenance){name, "", "", .rank = NO_RANK})};
-  taker.builder.results->has_listings = true;
+  texts_add(&taker.builder.results->listings,
+            results_intern(taker.builder.results, path_base_name(name)));
   find_metrics(&taker, shape);
   walk_unrun_table(
       &(Walk){.allocate = allocate_zeros, release, .take_record = take_record, .taker = &taker},

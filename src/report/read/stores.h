@@ -32,6 +32,6 @@ void store_check_walk(const OpenStore *store, const StoredTool *tool, const Walk
 void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
                 const char *stream_path);
 // Adds the tool's places in a count table as never run. `name` is that of the file that has it.
-void store_read_unrun(Report *report, const char *name, const ToolShape *shape, Bytes table);
+void store_read_listing(Report *report, const char *name, const ToolShape *shape, Bytes table);
 
 #endif

@@ -1,14 +1,14 @@
 
 // ---- Coverage
 
-const TALLIES = ["lines", "functions", "branches"];
+const RATIOS = ["lines", "functions", "branches"];
 
 function tableOfFiles() {
   const shareOf = ({ total, percent }) => (total ? percent / 100 : null);
-  const rowOf = ({ file, tallies }) => ({
-    file, missed: tallies.lines.total - tallies.lines.covered, ...Object.fromEntries(TALLIES.map((kind) => [kind, shareOf(tallies[kind])])),
+  const rowOf = ({ file, ratios }) => ({
+    file, missed: ratios.lines.total - ratios.lines.covered, ...Object.fromEntries(RATIOS.map((kind) => [kind, shareOf(ratios[kind])])),
   });
-  const metrics = [...TALLIES.map((kind) => ({ key: kind, heading: kind, type: "share" })), { key: "missed", heading: "lines missed", type: "count" }];
+  const metrics = [...RATIOS.map((kind) => ({ key: kind, heading: kind, type: "share" })), { key: "missed", heading: "lines missed", type: "count" }];
   return { title: "Files", weight: [], metrics, rows: report.files.map(rowOf) };
 }
 
