@@ -221,9 +221,9 @@ static const char *read_file(Settings *settings, Heap *heap, const char *path, l
   next += text_after(next, "\xef\xbb\xbf") ? 3 : 0;
   for (unsigned number = 1; *next; number++) {
     char *line = next;
-    next += text_span_until(next, "\n");
-    if (*next)
-      *next++ = '\0';
+    char *end = line + text_span_until(line, "\r\n");
+    next = end + (*end != '\0') + (text_after(end, "\r\n") != NULL);
+    *end = '\0';
     read_line(settings, heap, path, number, trim(line));
   }
   return NULL;
