@@ -61,6 +61,8 @@ runtime_dir = get_option('datadir') / 'instrumentor'
 # Each is one file in rt/tools.
 shipped_tools = ['time', 'sample', 'profile', 'trace', 'coverage', 'memory', 'flops', 'lanes', 'heap',
                  'nan', 'loops', 'causal']
+# `run` can load these into any program. heap must be last; see src/run/preload.c.
+preloaded_tools = ['time', 'heap']
 
 subdir('include/instrumentor')
 subdir('rt/companions')

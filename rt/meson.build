@@ -55,6 +55,22 @@ runtimes += custom_target(
   install: true, install_dir: runtime_dir,
 )
 
+# Each is an empty module with its tool, and what stands in for the hooks that a program would have.
+empty_bitcode = custom_target(output: 'empty.bc',
+                              command: [clang, targets['host'], '-O2', '-c', '-emit-llvm', '-x', 'c', '/dev/null', '-o', '@OUTPUT@'])
+preloads = []
+foreach tool : preloaded_tools
+  module = custom_target(input: empty_bitcode, output: 'preload-' + tool + '.bc', depends: runtimes,
+                         command: [instrumentor, 'rewrite', '@INPUT@', '--tool', tool, '-o', '@OUTPUT@'])
+  preloads += custom_target(
+    input: [module, 'companions/preload.c'], output: 'preload-' + tool + '.so', depfile: 'preload-' + tool + '.d',
+    command: [clang, private_flags, targets['host'], '-DFOR_TIME=@0@'.format(tool == 'time' ? 1 : 0), '-shared',
+              '-Wl,-z,initfirst,-z,now', '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
+    install: true, install_dir: runtime_dir,
+  )
+endforeach
+runtimes += preloads
+
 # From these, the kit is built for other processors. The build folder has links to them.
 source_links = meson.current_build_dir() / 'source'
 run_command('mkdir', '-p', source_links, check: true)

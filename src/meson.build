@@ -7,16 +7,20 @@ configure_file(input: 'build.h.in', output: 'build.h', configuration: {
   'includedir': get_option('includedir'),
   'runtimedir': runtime_dir,
   'tools': ' '.join(shipped_tools),
+  'preloaded_tools': ' '.join(preloaded_tools),
   'runtime_pieces': runtime_piece_rows,
   'core_flags': ' '.join(core_flags),
   'core_sources': ' '.join(hot_core_sources + cold_core_sources),
 })
 
+page_files = []
+foreach name : ['page.html', 'page.css', 'common.js', 'view.js', 'source.js', 'flame.js', 'relatives.js',
+                'tables.js', 'findings.js', 'coverage.js', 'charts.js', 'page.js']
+  page_files += 'report/formats/page' / name
+endforeach
 embedded = custom_target(
   input: ['../include/instrumentor/runtime.h', 'generate/templates/print.h', 'report/read/released_layouts.json',
-          'report/formats/page/page.html', 'report/formats/page/page.css', 'report/formats/page/common.js', 'report/formats/page/source.js',
-          'report/formats/page/flame.js', 'report/formats/page/tables.js', 
-          'report/formats/page/coverage.js', 'report/formats/page/charts.js', 'report/formats/page/page.js'],
+          page_files],
   output: 'embedded.h',
   command: [python, files('generate/embed.py'), '@OUTPUT@', '@INPUT@'],
 )
@@ -61,7 +65,7 @@ sources = result_writer_sources + files(
   'hooks/families.c', 'hooks/function.c', 'hooks/gep.c', 'hooks/global.c', 'hooks/lifetime.c',
   'hooks/loop.c', 'hooks/masked_access.c', 'hooks/memory_block.c', 'hooks/module.c',
   'hooks/operation.c',
-  'ir/alias_tags.c', 'ir/attributes.c', 'ir/binaries.c', 'ir/cfg.c', 'ir/compat.c', 'ir/debug_types.c',
+  'ir/alias_tags.c', 'ir/attributes.c', 'ir/binaries.c', 'ir/binary_cache.c', 'ir/cfg.c', 'ir/compat.c', 'ir/debug_types.c',
   'ir/demangle.c', 'ir/flags.c', 'ir/globals.c', 'ir/instructions.c', 'ir/layout.c',
   'ir/locations.c', 'ir/module.c', 'ir/promote.c', 'ir/sniff.c', 'ir/target.c', 'ir/types.c',
   'link/allocators.c', 'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/harden.c', 'link/image.c', 'link/inspect.c', 'link/isolate.c',
@@ -75,7 +79,8 @@ sources = result_writer_sources + files(
   'plan/variables.c',
   'recipe/files.c', 'recipe/groups.c', 'recipe/luggage.c', 'recipe/parts.c', 'recipe/recipe.c',
   'report/formats/csv.c', 'report/formats/folded.c', 'report/formats/formats.c',
-  'report/formats/grid.c', 'report/formats/html.c', 'report/formats/json.c',
+  'report/formats/grid.c', 'report/formats/html.c', 'report/formats/html_flame.c',
+  'report/formats/html_sources.c', 'report/formats/json.c',
   'report/formats/json_rows.c', 'report/formats/lcov.c', 'report/formats/perfetto.c',
   'report/formats/pprof.c', 'report/formats/protobuf.c', 'report/passes/sources.c',
   'report/formats/text.c', 'report/model/layout.c', 'report/model/locations.c',
@@ -93,6 +98,9 @@ sources = result_writer_sources + files(
   'report/passes/tables.c', 'report/passes/tree.c', 'report/progress.c', 'report/read/builder.c',
   'report/read/document.c', 'report/read/inputs.c', 'report/read/json_events.c',
   'report/read/json_results.c', 'report/read/layouts.c', 'report/read/old_stores.c',
+  'report/model/runs.c', 'report/passes/kept_symbols.c', 'report/passes/means.c', 'report/passes/noise.c',
+  'report/read/input_list.c', 'report/run_folder.c',
+  'cli/report_checks.c', 'cli/report_options.c', 'cli/run.c', 'run/child.c', 'run/preload.c',
   'report/read/reader.c', 'report/read/stores.c',
   'support/archive.c', 'support/cache.c', 'support/depfile.c', 'support/installation.c',
   'support/pool.c', 'support/response_file.c',

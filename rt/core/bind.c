@@ -10,7 +10,7 @@
 static void unlock_and_watch(Lock *lock, const Copy *copy, Thread *thread) {
   // A thread that never meant to run a library's code must not be in it when that is unloaded.
   bool needs_notice = thread && !thread->is_ending && thread->notifier != copy &&
-                      (copy->is_executable || copy->process->has_hooks);
+                      (copy->is_permanent || copy->process->has_hooks);
   if (needs_notice)
     thread->notifier = copy;
   process_unlock(lock);

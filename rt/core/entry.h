@@ -79,6 +79,11 @@ __INSTRUMENTOR_CORE uintptr_t __instrumentor_core_intercept(uintptr_t a, uintptr
                                                             void (*original)(void),
                                                             unsigned allocator);
 
+// These two are for companions/preload.c. The first comes before all else, and says that the
+// library lasts as long as the process. The second has a new thread or a forked child sampled.
+__INSTRUMENTOR_CORE void __instrumentor_core_start_preloaded(char **environment);
+__INSTRUMENTOR_CORE void __instrumentor_core_enter_thread(void);
+
 // Around a call that ends or replaces the process without running its destructors.
 __INSTRUMENTOR_CORE void __instrumentor_core_before_ending(bool may_return);
 __INSTRUMENTOR_CORE void __instrumentor_core_after_ending(void);

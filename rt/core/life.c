@@ -82,9 +82,9 @@ Copy *life_own_copy(void) {
       process ? heap_allocate(&process->heap, sizeof *copy + services_room_in_copy()) : NULL;
   if (!copy)
     return NULL;
-  *copy = (Copy){.process = process, .pages = pages, .is_executable = copies_is_in_executable()};
+  *copy = (Copy){.process = process, .pages = pages, .is_permanent = copies_is_in_executable()};
   copy->is_stopping = pages->has_ended;
-  process->must_outlive_copies |= copy->is_executable;
+  process->must_outlive_copies |= copy->is_permanent;
   Lock lock;
   if (!life_lock(copy, &lock))
     return NULL;
@@ -99,6 +99,19 @@ Copy *life_own_copy(void) {
     ask_for_notices(copy);
   system_go_silent(process->reserve);
   return copy;
+}
+
+// glibc sets it only after the first constructors, to the same.
+void life_set_environment(char **environment) {
+  if (!*imports()->__environ && imports()->__register_atfork)
+    *imports()->__environ = environment;
+}
+
+void __instrumentor_core_start_preloaded(char **environment) {
+  life_set_environment(environment);
+  Copy *copy = life_own_copy();
+  if (copy)
+    copy->is_permanent = copy->process->must_outlive_copies = true;
 }
 
 void life_add_tool(Copy *copy, const KitTool *kit) {
@@ -302,7 +315,7 @@ void __instrumentor_core_stop(void) {
     return;
   copy->is_stopping = true;
   bool is_glibc = imports()->__register_atfork;
-  if (!copy->is_executable || !services_outlast_libraries(copy->process) || !is_glibc ||
+  if (!copy->is_permanent || !services_outlast_libraries(copy->process) || !is_glibc ||
       imports()->__cxa_atexit(stop, copy, NULL) != 0)
     stop(copy);
 }

@@ -10,5 +10,7 @@ Copy *life_own_copy(void);
 bool life_lock(Copy *copy, Lock *lock);
 // Makes the tool known, and runs its callback if this is its first copy. It takes the lock.
 void life_add_tool(Copy *copy, const KitTool *kit);
+// For code that runs before the C library has started.
+void life_set_environment(char **environment);
 
 #endif

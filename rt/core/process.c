@@ -29,10 +29,10 @@ static uint64_t hash_file(uint64_t hash, Heap *heap, const char *path) {
 }
 
 // In clock ticks since boot, which an exec keeps and a reused process id does not. 0 if unknown.
-static uint64_t read_start_time(Heap *heap) {
+static uint64_t read_start_time(Heap *heap, const char *path) {
   enum { FIELDS_AFTER_NAME = 20 };
   long length;
-  char *status = file_read(heap, "/proc/self/stat", &length);
+  char *status = file_read(heap, path, &length);
   const char *field = status ? status + length : NULL;
   uint64_t time = 0;
   while (field != status && *field != ')')
@@ -52,18 +52,27 @@ static void identify(Process *process) {
   Heap *heap = &process->heap;
   uint64_t machine = hash_file(HASH_SEED, heap, "/proc/sys/kernel/random/boot_id");
   ProcessIdentity identity = {.pid = (uint64_t)SYSTEM(SYS_getpid),
-                              .started = read_start_time(heap),
+                              .started = read_start_time(heap, "/proc/self/stat"),
                               .rank = process->settings.rank};
   uint64_t run =
       hash_number(hash_number(machine, identity.pid), file_id(AT_FDCWD, "/proc/self/ns/pid").inode);
   identity.run =
       hash_number(run, identity.started ? identity.started : system_nanoseconds()) % EXACT_LIMIT;
+  // A forked child's parent may be gone by now.
+  process->parent_pid =
+      (uint32_t)(process->identity.pid ? process->identity.pid : (uint64_t)SYSTEM(SYS_getppid));
   process->identity = identity;
 
   FileStatus program = file_status(AT_FDCWD, "/proc/self/exe");
   process->program =
       hash_number(hash_number(hash_number(machine, program.size), program.modified_seconds),
                   program.modified_nanoseconds);
+}
+
+bool process_has_ended(Process *process, const ProcessIdentity *other) {
+  char path[sizeof "/proc/4294967295/stat"];
+  text_format(path, sizeof path, "/proc/%u/stat", (unsigned)other->pid);
+  return process->identity.started && read_start_time(&process->heap, path) != other->started;
 }
 
 void signals_hold_off(Lock *lock) {

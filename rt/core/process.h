@@ -48,8 +48,8 @@ typedef struct Copy {
   // Tells of the end of each thread that has run its code.
   tss_t thread_key;
   bool has_thread_key;
-  // Its code is never unloaded.
-  bool is_executable;
+  // Its code is never unloaded: it is the executable, or `run` has preloaded it.
+  bool is_permanent;
   // Its first destructor has run.
   bool is_stopping;
   // Its destructors have run. Its memory may be gone, and only its own code may touch it.
@@ -89,6 +89,7 @@ typedef struct Process {
   Copy *copies;
   size_t copy_count;
   ProcessIdentity identity;
+  uint32_t parent_pid;
   uint64_t start_ticks;
   // Tells this program, on this machine, from others.
   uint64_t program;
@@ -122,6 +123,9 @@ typedef struct Process {
   Log log;
 } Process;
 
+// Whether the process that has left this identity on this machine is gone. If /proc cannot be read,
+// it is taken to be there.
+bool process_has_ended(Process *process, const ProcessIdentity *other);
 // Reads the settings. Null if there is no memory.
 Process *process_create(bool is_enabled);
 // Starts a recording, and leaves the old one, if any, to whatever still points to it.

@@ -171,18 +171,33 @@ static void tell_outcome(const Output *output, const Tool *tool) {
                   drop_cause_texts(cause)->reason);
 }
 
-// Version 0.1.0 claims no name, and so may take ours. Only it starts a result of this very process
-// with another head.
-static bool is_contested(Output *output) {
+// Whether the open file's head has this process's id and start, and then `rest`. Another release in
+// this very process may have written it.
+static bool has_own_identity(Output *output, const char *rest) {
   const ProcessIdentity *identity = &output->process->identity;
-  char head[LONGEST_NAME] = "", ending[LONGEST_NAME];
+  char head[LONGEST_NAME] = "", wanted[LONGEST_NAME];
   system_read_at(output->descriptor, head, sizeof head - 1, 0);
-  text_format(ending, sizeof ending, ",\"pid\":%llu,\"started\":%llu,\n",
-              (unsigned long long)identity->pid, (unsigned long long)identity->started);
-  const char *rest = head;
-  while (*rest && !text_after(rest, ending))
-    rest++;
-  return *rest || output->process->may_be_overwritten;
+  text_format(wanted, sizeof wanted, ",\"pid\":%llu,\"started\":%llu,%s",
+              (unsigned long long)identity->pid, (unsigned long long)identity->started, rest);
+  const char *found = head;
+  while (*found && !text_after(found, wanted))
+    found++;
+  return *found;
+}
+
+// Version 0.1.0 claims no name, and so may take ours. Only its head ends its line after those two.
+static bool is_contested(Output *output) {
+  return has_own_identity(output, "\n") || output->process->may_be_overwritten;
+}
+
+void results_remove_foreign(Process *process, const Tool *tool, const char *stem) {
+  Output *output = output_create(process, tool);
+  if (!output)
+    return;
+  text_format(output->name, sizeof output->name, "%s.json", stem);
+  if (!open_own(output) && output->descriptor >= 0 && !has_own_identity(output, ""))
+    SYSTEM(SYS_unlinkat, folder_open(&process->folder), output->name, 0);
+  output_destroy(output);
 }
 
 static bool write_result(Process *process, const Tool *tool) {

@@ -45,11 +45,30 @@ static size_t make_stem(const Process *process, const Tool *tool, char *stem) {
   return length;
 }
 
+// A store whose process is gone is a result too, and may have been cut short by a crash.
+static void remove_dead_store(Process *process, const char *name) {
+  int folder = folder_open(&process->folder),
+      file = folder < 0 ? folder : system_open(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  if (file < 0)
+    return;
+  StoreHeader header = {0};
+  struct utsname system = {0};
+  system_read_at(file, &header, sizeof header, 0);
+  SYSTEM(SYS_close, file);
+  SYSTEM(SYS_uname, &system);
+  header.magic[sizeof header.magic - 1] = header.host[sizeof header.host - 1] = '\0';
+  if (text_equals(header.magic, STORE_MAGIC) && text_equals(header.host, system.nodename) &&
+      process_has_ended(process, &header.process))
+    SYSTEM(SYS_unlinkat, folder, name, 0);
+}
+
 // Another process may have, or have had, our id. Whoever has the store of a name also has the
 // result of that name, so a free name stays free.
 static long claim_name(Process *process, Tool *tool, char *stem) {
   size_t length = make_stem(process, tool, stem);
   bool is_merged = process_setting(process, SETTING_MERGE);
+  // A result whose name has no process id is meant to replace the last one.
+  bool replaces_last = !is_merged && !has_pid_in_names(process);
   for (unsigned attempt = 1;; attempt++) {
     if (attempt > 1)
       text_format(stem + length, LONGEST_NAME - length, "_%u", attempt);
@@ -57,12 +76,15 @@ static long claim_name(Process *process, Tool *tool, char *stem) {
       return -ENAMETOOLONG;
     if (!is_merged && has_pid_in_names(process) && results_are_foreign(process, tool, stem))
       continue;
+    if (replaces_last)
+      remove_dead_store(process, tool->store_name);
     long failure = name_store(process, tool->store_name);
     if (failure == -EEXIST && !is_merged)
       continue;
-    // A result whose name has no process id is meant to replace the last one.
-    if (!is_merged && !has_pid_in_names(process))
+    if (replaces_last)
       stem[length] = '\0';
+    if (replaces_last && !failure)
+      results_remove_foreign(process, tool, stem);
     return failure;
   }
 }
@@ -100,6 +122,7 @@ static void note_origin(const Process *process, StoreHeader *header) {
   SYSTEM(SYS_uname, &system);
   text_format(header->host, sizeof header->host, "%s", system.nodename);
   header->build = process->build;
+  header->parent_pid = process->parent_pid;
 }
 
 typedef struct Caution {

@@ -129,7 +129,7 @@ HOT bool keep(Listener *listener, const KitTool *kit, Block block) {
 // The loader may be in the middle of changing the thread-local storage of libraries, which a tool
 // in one of them would use.
 static bool is_told(const Listener *listener, const AllocatorCall *call) {
-  return !call->is_of_loader || listener->copy->is_executable;
+  return !call->is_of_loader || listener->copy->is_permanent;
 }
 
 static uint32_t path_of(const Allocations *allocations, const AllocatorCall *call,

@@ -66,7 +66,7 @@ static bool add_listener(Allocations *allocations, const Copy *copy, const KitTo
   Heap *heap = &copy->process->heap;
   Listener *listener = find_listener(allocations, *kit->handle);
   if (listener && listener->kit) {
-    if (copy->is_executable)
+    if (copy->is_permanent)
       listen(listener, copy, kit);
     return false;
   }
@@ -93,7 +93,7 @@ static void open_routes(Allocations *allocations, const Copy *copy) {
   if (!services->routes)
     services->routes = redirect_find_gates();
   if (!services->routes)
-    services->routes = routes_create(!copy->is_executable);
+    services->routes = routes_create(!copy->is_permanent);
   if (!services->routes)
     return;
   if (!allocations->router) {
@@ -101,7 +101,7 @@ static void open_routes(Allocations *allocations, const Copy *copy) {
     copy_services(copy)->open_routes(services->routes);
   }
   // Without gates, only the executable's own code knows its wrappers.
-  if (services->routes->has_gates || copy->is_executable)
+  if (services->routes->has_gates || copy->is_permanent)
     redirect_all(&copy->process->heap, services->routes, &allocations->redirection);
 }
 
@@ -140,22 +140,21 @@ void listeners_start(const Copy *copy) {
 
 void __instrumentor_core_start_early(const KitTool *const *tools, const KitTool *const *end,
                                      char **environment, bool has_wrapped_all) {
-  // glibc sets it only after this, to the same.
-  if (!*imports()->__environ && imports()->__register_atfork)
-    *imports()->__environ = environment;
+  life_set_environment(environment);
   Copy *copy = tools != end ? life_own_copy() : NULL;
   Allocations *allocations = copy ? allocations_of(copy->process) : NULL;
+  if (allocations)
+    allocations->has_wrapped_all |= has_wrapped_all;
   if (!allocations || allocations->listeners)
     return;
   allocations->has_started_early = true;
-  allocations->has_wrapped_all = has_wrapped_all;
   for (; tools != end; tools++)
     life_add_tool(copy, *tools);
   services_start_copy(copy);
 }
 
 static void say_when_it_watched(Process *process, const Listener *listener) {
-  if (!listener->copy->is_executable)
+  if (!listener->copy->is_permanent)
     tool_add_caution(process, listener->tool,
                      "Only a library has this tool, so what was allocated before it was loaded is "
                      "not seen, nor what was freed after it ended");

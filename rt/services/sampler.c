@@ -243,7 +243,7 @@ void sampler_end(Process *process) {
 }
 
 void sampler_leave_copy(const Copy *copy) {
-  if (copy_services(copy)->has_handled_samples && !copy->is_executable)
+  if (copy_services(copy)->has_handled_samples && !copy->is_permanent)
     wait_for_threads(copy->process, wait_for_return);
 }
 
@@ -268,13 +268,13 @@ void sampler_forget_copy(const Copy *copy) {
   // A child that has not recorded has only its parent's numbers for timers.
   if (process->witness->is_current) {
     Thread *own = thread_find(process);
-    if (own && !copy->is_executable)
+    if (own && !copy->is_permanent)
       sampler_stop_thread(own, process);
     map_visit(&process->recording->threads, stop_timers, NULL);
   }
   // A signal may still be on its way, and the default action of most is to kill. The executable's
   // code stays, and so can its handler and signal stack.
-  is_ours &= !copy->is_executable;
+  is_ours &= !copy->is_permanent;
   if (is_ours && services->earlier_action.handler == (uintptr_t)SIG_DFL)
     exchange_action(process, &(SignalAction){.handler = (uintptr_t)SIG_IGN}, NULL);
   if (is_ours)

@@ -17,6 +17,7 @@
 #include "abi/perf_events.h"
 #include "abi/result_format.h"
 #include "core/bind.h"
+#include "core/entry.h"
 #include "core/text.h"
 
 size_t services_room_in_copy(void) {
@@ -72,6 +73,16 @@ void services_enter_module(const KitModule *module) {
   for (const KitTool *const *kit = module->tools; *kit; kit++)
     if (shape_has((*kit)->shape, SAMPLES_STACK) && !own_pages()->has_ended)
       bind_without_word(*kit);
+}
+
+void __instrumentor_core_enter_thread(void) {
+  const Copy *copy = own_pages()->has_ended ? NULL : own_pages()->copy;
+  // A child of vfork shares its parent's recording.
+  if (copy && copy->process->witness->is_current && !process_is_own(copy->process))
+    return;
+  for (const ToolUse *use = copy ? copy->tools : NULL; use; use = use->next)
+    if (shape_has(use->kit->shape, SAMPLES_STACK))
+      bind_tool(use->kit, NULL);
 }
 
 static void settle_thread(uint64_t key, uint64_t thread, void *process) {

@@ -230,6 +230,8 @@ static void put_origin(ResultWriter *writer, Walk *walk) {
   const StoreHeader *header = store_header(walk->store);
   put_text_member(writer, "program", WALK_TERMINATED(header->program));
   put_member(writer, "build", header->build);
+  if (header->parent_pid && header->processes <= 1)
+    put_member(writer, RESULT_PARENT_KEY, header->parent_pid);
   put_text_member(writer, "host", WALK_TERMINATED(header->host));
   put(writer, ",\"threads\":[");
   writer->has_items = false;

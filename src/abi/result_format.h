@@ -98,6 +98,11 @@ static inline const DropCauseTexts *drop_cause_texts(DropCause cause) {
 // The result lacks the places that never ran, since an ancestor's has them. The number tells which
 // modules that process had.
 #define RESULT_UNRUN_ELSEWHERE_KEY "unrun_elsewhere"
+// The pid of the process's parent.
+#define RESULT_PARENT_KEY "parent_pid"
+// In a report: how many runs its records are the sum of; and the noise of each column's total.
+#define RESULT_RUNS_KEY "runs"
+#define RESULT_NOISE_KEY "noise"
 // In the records of GPU code.
 #define RESULT_KERNEL_KEY "kernel"
 #define RESULT_LAUNCHES_KEY "launches"

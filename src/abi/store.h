@@ -48,9 +48,10 @@ typedef struct {
   uint64_t build;
   char program[64], host[72];
   Ref entries, tools, tables, threads;
-  // `instrumentor attach` begins a window by setting these three and the salt, and `detach` sets
-  // the flag.
+  // `instrumentor attach` begins a window by setting `window`, `window_start`, `is_dormant` and the
+  // salt, and `detach` sets the flag.
   uint32_t window;
+  uint32_t parent_pid;
   uint64_t window_start;
   uint8_t is_dormant;
   uint8_t awaits_attach;

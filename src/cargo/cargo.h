@@ -13,6 +13,8 @@
 #define CARGO_DIGEST "__INSTRUMENTOR_CARGO_DIGEST"
 // Set if a tool watches allocations.
 #define CARGO_WATCHES "__INSTRUMENTOR_CARGO_WATCHES"
+// See needs_name_code.
+#define CARGO_NAMES_CODE "__INSTRUMENTOR_CARGO_NAMES_CODE"
 // Set if a tool has INSTRUMENTOR_COVERAGE.
 #define CARGO_COVERS "__INSTRUMENTOR_CARGO_COVERS"
 // For one crate: the file of cargo/uncompiled.h. A library has its own beside it, with this

@@ -1,5 +1,7 @@
 #include "cargo/cargo.h"
 
+#include "driver/jobs.h"
+#include "ir/binary_cache.h"
 #include "ir/module.h"
 #include "link/allocators.h"
 #include "support/archive.h"
@@ -160,6 +162,8 @@ int cargo_run_linker(const Strings *words) {
       getenv(CARGO_WATCHES) && !getenv(CARGO_IS_PLAIN) ? triple_of_objects(&given) : NULL;
   int status = triple ? allocators_link(&(LinkCommand){&command, true, triple})
                       : process_run(&command, NULL);
+  if (!status && getenv(CARGO_NAMES_CODE) && !getenv(CARGO_IS_PLAIN) && job_value(&given, "-o"))
+    binary_cache_keep(job_value(&given, "-o"));
   free(triple);
   strings_finish(&command);
   strings_finish(&given);

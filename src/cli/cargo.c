@@ -38,6 +38,8 @@ static void pass_options_on(const Arguments *arguments) {
   Needs needs = recipe_needs(&recipe, BUILD_HOST_TRIPLE, false);
   if (needs.services & WATCHES_ALLOCATIONS)
     setenv(CARGO_WATCHES, "1", true);
+  if (needs_name_code(needs))
+    setenv(CARGO_NAMES_CODE, "1", true);
   if (needs.has_coverage)
     setenv(CARGO_COVERS, "1", true);
   luggage_pack(&passed, &recipe, BUILD_HOST_TRIPLE, "");

@@ -42,8 +42,8 @@ struct Command {
 };
 
 extern const Command rewrite_command, default_config_command, gen_stubs_command,
-    check_config_command, cc_command, cxx_command, fc_command, cargo_command, report_command,
-    tools_command, attach_command, detach_command;
+    check_config_command, cc_command, cxx_command, fc_command, cargo_command, run_command,
+    report_command, tools_command, attach_command, detach_command;
 // Null-terminated.
 extern const Command *const commands[];
 

@@ -5,19 +5,13 @@
 #include "support/guard.h"
 #include "support/output.h"
 
-const Command *const commands[] = {&rewrite_command,
-                                   &default_config_command,
-                                   &gen_stubs_command,
-                                   &check_config_command,
-                                   &cc_command,
-                                   &cxx_command,
-                                   &fc_command,
-                                   &cargo_command,
-                                   &report_command,
-                                   &tools_command,
-                                   &attach_command,
-                                   &detach_command,
-                                   NULL};
+const Command *const commands[] = {&rewrite_command,   &default_config_command,
+                                   &gen_stubs_command, &check_config_command,
+                                   &cc_command,        &cxx_command,
+                                   &fc_command,        &cargo_command,
+                                   &run_command,       &report_command,
+                                   &tools_command,     &attach_command,
+                                   &detach_command,    NULL};
 
 static const Command *find_command(const char *name) {
   Spelling spelling = {.word = name};

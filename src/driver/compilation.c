@@ -84,8 +84,7 @@ static void drop_word(Job *half, const char *dropped) {
 
 static void add_clang_front_options(Job *half, Needs needs) {
   // Line tables alone name an inlined A::run and B::run both "run".
-  if (needs.services & (USES_STACK | SAMPLES_TIME) &&
-      strings_contain(half, "-debug-info-kind=line-tables-only"))
+  if (needs_name_code(needs) && strings_contain(half, "-debug-info-kind=line-tables-only"))
     strings_add(half, "-fdebug-info-for-profiling");
   // The names of blocks tell where a loop's body begins, and which branches are the source's.
   if (needs.stages & 1U << STAGE_MID || needs.has_coverage)

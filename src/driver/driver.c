@@ -5,6 +5,7 @@
 #include "driver/exports.h"
 #include "driver/gpu.h"
 #include "driver/preprocessed.h"
+#include "ir/binary_cache.h"
 #include "ir/compat.h"
 #include "link/allocators.h"
 #include "recipe/files.h"
@@ -209,6 +210,9 @@ static int drive(const Driver *driver) {
     if (is_valid && !link && !status)
       preprocessed_add_luggage(&list, driver->recipe);
   }
+  if (link && !status && job_value(link, "-o") && !strings_contain(link, "-r") &&
+      needs_name_code(recipe_needs(driver->recipe, list.triple, false)))
+    binary_cache_keep(job_value(link, "-o"));
   job_list_finish(&list);
   return status;
 }

@@ -1,10 +1,13 @@
 #include "ir/binaries.h"
 
+#include "abi/result_format.h"
 #include "support/file.h"
 
 #include <elf.h>
+#include <inttypes.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Object.h>
+#include <sys/stat.h>
 
 static char *read_note(const char *bytes, uint64_t size) {
   enum { START = sizeof(Elf32_Nhdr) + sizeof "GNU" };
@@ -16,17 +19,6 @@ static char *read_note(const char *bytes, uint64_t size) {
   for (uint64_t at = START; at < size && at - START < note.n_descsz; at++)
     text_printf(&id, "%02x", (unsigned char)bytes[at]);
   return id.data;
-}
-
-static char *find_note(LLVMBinaryRef file, const Text *bytes) {
-  char *id = NULL;
-  LLVMSectionIteratorRef each = LLVMObjectFileCopySectionIterator(file);
-  for (; !id && !LLVMObjectFileIsSectionIteratorAtEnd(file, each); LLVMMoveToNextSection(each))
-    if (LLVMGetSectionName(each) && string_equals(LLVMGetSectionName(each), ".note.gnu.build-id") &&
-        LLVMGetSectionSize(each) < bytes->length)
-      id = read_note(LLVMGetSectionContents(each), LLVMGetSectionSize(each));
-  LLVMDisposeSectionIterator(each);
-  return id;
 }
 
 typedef struct {
@@ -56,11 +48,41 @@ static void binary_close(Binary *binary) {
   file_unmap(&binary->bytes);
 }
 
-char *binary_build_id(const char *path) {
+// Its bytes are the binary's. It is empty if there is none.
+static Text find_section(const Binary *binary, const char *name) {
+  Text found = {0};
+  if (!binary->file)
+    return found;
+  LLVMSectionIteratorRef each = LLVMObjectFileCopySectionIterator(binary->file);
+  for (; !found.length && !LLVMObjectFileIsSectionIteratorAtEnd(binary->file, each);
+       LLVMMoveToNextSection(each))
+    if (LLVMGetSectionName(each) && string_equals(LLVMGetSectionName(each), name) &&
+        LLVMGetSectionSize(each) < binary->bytes.length)
+      found = (Text){(char *)LLVMGetSectionContents(each), LLVMGetSectionSize(each), 0};
+  LLVMDisposeSectionIterator(each);
+  return found;
+}
+
+char *binary_identity(const char *path, bool ignores_build_id) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    return NULL;
   Binary binary = binary_open(path);
-  char *id = binary.file ? find_note(binary.file, &binary.bytes) : NULL;
+  Text note = ignores_build_id ? (Text){0} : find_section(&binary, ".note.gnu.build-id");
+  char *id = read_note(note.data, note.length);
   binary_close(&binary);
-  return id;
+  return id ? id
+            : string_format(RESULT_NO_BUILD_ID "%" PRIx64 "-%" PRIx64 "-%lx",
+                            (uint64_t)status.st_size, (uint64_t)status.st_mtime,
+                            status.st_mtim.tv_nsec);
+}
+
+char *binary_interpreter(const char *path) {
+  Binary binary = binary_open(path);
+  Text section = find_section(&binary, ".interp");
+  char *interpreter = section.length ? string_copy_bytes(section.data, section.length) : NULL;
+  binary_close(&binary);
+  return interpreter;
 }
 
 // LLVM-C gives neither a symbol's type nor a section's flags.

@@ -4,8 +4,14 @@
 
 #include "support/map.h"
 
-// In hexadecimal, for the caller to free. Null if it has none, or is no such file.
-char *binary_build_id(const char *path);
+#include <stdbool.h>
+
+// What results know it by: its build id, or else its size and time. The caller frees it. Null if
+// there is no such file.
+char *binary_identity(const char *path, bool ignores_build_id);
+// The path of the program that loads it, for the caller to free. Null if it is static, or no ELF
+// file.
+char *binary_interpreter(const char *path);
 // The names of the functions that it defines. There are none if it is stripped.
 StringMap binary_defined_functions(const char *path);
 

@@ -59,6 +59,11 @@ typedef struct {
   unsigned services;
 } Needs;
 
+// Results then have addresses, which only the binary can name.
+static inline bool needs_name_code(Needs needs) {
+  return needs.services & (USES_STACK | SAMPLES_TIME);
+}
+
 Needs recipe_needs(const Recipe *recipe, const char *triple, bool hosts_gpu_code);
 
 #endif

@@ -5,6 +5,8 @@
 static bool strict;
 static unsigned error_count;
 static Text *redirection;
+static Strings *kept_warnings;
+static jmp_buf *catcher;
 
 // Names come from users' files, and must not reach a terminal as control sequences.
 static void append_printable(Text *text, const char *message) {
@@ -27,9 +29,13 @@ static void report(Severity severity, const char *format, va_list arguments) {
   text_printf(&line, "instrumentor: %s: ", is_error ? "error" : "warning");
   append_printable(&line, text_string(&message));
   text_append(&line, "\n");
-  if (redirection)
+  bool is_kept = kept_warnings && !is_error,
+       is_new = !is_kept || !strings_contain(kept_warnings, text_string(&message));
+  if (is_kept && is_new)
+    strings_add(kept_warnings, text_string(&message));
+  if (is_new && redirection)
     text_append(redirection, line.data);
-  else
+  else if (is_new)
     fputs(line.data, stderr);
   text_finish(&message);
   text_finish(&line);
@@ -44,6 +50,8 @@ void diagnose(Severity severity, const char *format, ...) {
 
 // Nothing is torn down: LLVM may be in any state.
 static _Noreturn void leave(int status) {
+  if (catcher && status == STATUS_FAILED)
+    longjmp(*catcher, true);
   fflush(NULL);
   quick_exit(status);
 }
@@ -75,6 +83,14 @@ unsigned diagnostics_error_count(void) {
 void diagnostics_exit_on_errors(void) {
   if (error_count)
     leave(STATUS_FAILED);
+}
+
+void diagnostics_keep_warnings(Strings *warnings) {
+  kept_warnings = warnings;
+}
+
+void diagnostics_catch(jmp_buf *way_out) {
+  catcher = way_out;
 }
 
 void diagnostics_redirect(Text *sink) {

@@ -7,6 +7,8 @@
 
 #include "support/text.h"
 
+#include <setjmp.h>
+
 enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_USAGE = 2, STATUS_CHECK_FAILED = 3 };
 
 typedef enum { SEVERITY_WARNING, SEVERITY_ERROR } Severity;
@@ -23,5 +25,10 @@ unsigned diagnostics_error_count(void);
 void diagnostics_exit_on_errors(void);
 // Collects messages in `sink` instead of printing them; null restores stderr.
 void diagnostics_redirect(Text *sink);
+// Also adds each warning to `warnings`, and gives none twice; null ends that.
+void diagnostics_keep_warnings(Strings *warnings);
+// An error in the input jumps to `way_out` instead of ending the program; null ends that. What was
+// allocated on the way is lost, so the program must end through diagnostics_exit_on_errors.
+void diagnostics_catch(jmp_buf *way_out);
 
 #endif

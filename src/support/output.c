@@ -115,6 +115,10 @@ Sink sink_open(const char *path) {
   return sink;
 }
 
+Sink sink_in_memory(void) {
+  return (Sink){.descriptor = -1};
+}
+
 static void close_descriptor(const Sink *sink) {
   if (sink->descriptor != STDOUT_FILENO && close(sink->descriptor) != 0)
     fail_to_write(sink->name, errno);
@@ -139,7 +143,7 @@ static void write_text(Sink *sink) {
 
 void sink_drain(Sink *sink) {
   enum { MUCH = 1 << 16 };
-  if (sink->text.length >= MUCH)
+  if (sink->text.length >= MUCH && sink->name)
     write_text(sink);
 }
 

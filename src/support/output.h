@@ -24,6 +24,8 @@ typedef struct {
 } Sink;
 
 Sink sink_open(const char *path);
+// All stays in its text. It is not closed.
+Sink sink_in_memory(void);
 // Writes the text, if there is much of it. If nobody reads it any more, the program ends in
 // silence.
 void sink_drain(Sink *sink);

@@ -25,6 +25,7 @@ GROUPS = {
     "children": counting.children,
     "libraries": libraries.libraries,
     "time": timing.sampling,
+    "run": timing.preloading,
     "time-builds": building.time_builds,
     "tools": timing.tools,
     "heap": allocating.heap,

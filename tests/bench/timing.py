@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -105,6 +106,20 @@ def sampling(sqlite: Path) -> None:
             truth = perf_times(programs["native"])
             itself = agreement(truth, perf_times(programs["native"]))
             share_row(f"{work}: agreement with perf", agreement(truth, own_times(programs["time"], 4)), itself, itself - 0.05)
+
+
+def preloading(sqlite: Path) -> None:
+    """The program gets the library that `run` gives it, so that the report is not timed."""
+    heading("With no rebuild")
+    native = sqlite_programs(sqlite)["native"]
+    library = run(["instrumentor", "run", "--tool", "time", "--results", tempfile.mkdtemp(dir="."), "-o", "/dev/null", "printenv", "LD_PRELOAD"])
+    settings = [f"LD_PRELOAD={library.output.strip()}", "INSTRUMENTOR_LOG_LEVEL=error", "INSTRUMENTOR_OUTPUT_PATH=results"]
+    programs: dict[str, Command] = {"native": ["env", *native], "time": ["env", *settings, *native]}
+    os.environ["OMP_WAIT_POLICY"] = "passive"
+    for threads in (1, 2):
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+        times = time_programs(programs, list(programs), 3 * ROUNDS)
+        row(f"plain SQLite, {threads} thread{'s' * (threads > 1)}: `run --tool time`, against native", times["time"], times["native"], 1.1)
 
 
 def tools(sqlite: Path) -> None:

@@ -57,6 +57,7 @@ config.substitutions += [
     ("%counts", f"/usr/bin/python3 {root}/tests/support/counts.py"),
     ("%table", f"/usr/bin/python3 {root}/tests/support/table.py"),
     ("%holds", f"/usr/bin/python3 {root}/tests/support/holds.py"),
+    ("%browse", f"/usr/bin/python3 {root}/tests/support/browser.py"),
     ("%agrees", f"/usr/bin/python3 {root}/tests/support/agrees_with_llvm_cov.py"),
     ("%mpirun", "mpirun --oversubscribe" + " --allow-run-as-root" * (os.geteuid() == 0)),
     ("%busy", f"-include {root}/tests/support/busy.h"),

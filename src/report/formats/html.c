@@ -2,25 +2,16 @@
 #include "report/formats/formats.h"
 
 #include "embedded.h"
+#include "report/formats/html_flame.h"
+#include "report/formats/html_sources.h"
 #include "report/formats/json_coverage.h"
 #include "report/formats/json_rows.h"
 #include "report/passes/curves.h"
 #include "report/passes/growth.h"
-#include "report/passes/sources.h"
 #include "report/passes/summary.h"
-#include "report/passes/tree.h"
 
 // Each has a colour on the page.
 enum { MOST_SERIES = 7 };
-
-typedef struct {
-  JsonWriter json;
-  // Of the files that the page lacks, how many and the first; by their SourceState.
-  struct {
-    size_t count;
-    const char *first;
-  } lacking[SOURCE_REFUSED + 1];
-} Data;
 
 static void write_sentences(JsonWriter *json, const char *key, Strings sentences) {
   json_open(json, key, '[');
@@ -97,6 +88,7 @@ static void write_tables(JsonWriter *json, const Results *results, Names *names)
                                                  : NULL);
     write_metrics(json, "weight", &results->layout, table.weight, results->wholes);
     write_metrics(json, "metrics", &results->layout, table.metrics, NULL);
+    json_write_count(json, "restCount", table.set.rows.count - table_shown_count(results, &table));
     json_write_table(json, "rows", results, names, &table);
     json_close(json, '}');
     if (!charted.units.count && table.units.count && table.parts & PART_FUNCTION)
@@ -109,66 +101,6 @@ static void write_tables(JsonWriter *json, const Results *results, Names *names)
     write_chart(json, names, &charted);
   table_finish(&charted);
   table_plans_finish(&plans);
-}
-
-typedef struct {
-  JsonWriter *json;
-  Tree tree;
-  // Many nodes have one name. These are [shown, full], and from the full ones to their positions
-  // plus 1.
-  Strings labels;
-  StringMap positions;
-} FlameWriter;
-
-static uint64_t label_position(FlameWriter *writer, const Node *node) {
-  char *full = tree_label(&writer->tree, node, true);
-  if (!string_map_get(&writer->positions, full)) {
-    vector_push(&writer->labels, tree_label(&writer->tree, node, false));
-    strings_add(&writer->labels, full);
-    string_map_put(&writer->positions, full, map_number(writer->labels.count / 2));
-  }
-  uint64_t position = (uintptr_t)string_map_get(&writer->positions, full) - 1;
-  free(full);
-  return position;
-}
-
-// In pre-order, four numbers for each: its label, its depth, its own weight, and that of its base.
-static void write_nodes(FlameWriter *writer, const Node *parent, unsigned depth) {
-  FOR_EACH (node, &parent->children) {
-    if (!(*node)->total[0] && !(*node)->total[1])
-      continue;
-    const uint64_t numbers[] = {label_position(writer, *node), depth, (*node)->own[0],
-                                (*node)->own[1]};
-    FOR_EACH_IN_ARRAY (number, numbers)
-      json_write_count(writer->json, NULL, *number);
-    write_nodes(writer, *node, depth + 1);
-  }
-}
-
-static void write_flame(JsonWriter *json, const Results *results, MetricSet weight) {
-  FlameWriter writer = {.json = json};
-  tree_init_by(&writer.tree, results, TREE_OF_FUNCTIONS, weight);
-  json_open(json, NULL, '{');
-  write_metrics(json, "weight", &results->layout, weight, results->wholes);
-  json_open(json, "nodes", '[');
-  if (!results->layout.has_experiments && !results_are_of_coverage(results))
-    write_nodes(&writer, writer.tree.root, 1);
-  json_close(json, ']');
-  write_sentences(json, "labels", writer.labels);
-  json_close(json, '}');
-  string_map_finish(&writer.positions);
-  tree_finish(&writer.tree);
-}
-
-// The weight's comes first. A tool with a level has one for each of its other columns too.
-static void write_flames(JsonWriter *json, const Results *results) {
-  const Layout *layout = &results->layout;
-  json_open(json, "flames", '[');
-  write_flame(json, results, layout->weight);
-  for (unsigned i = 0; layout->level && i < layout->metrics.count; i++)
-    if (layout->weight != 1U << i && results->wholes[i] && !layout->metrics.items[i].merging)
-      write_flame(json, results, 1U << i);
-  json_close(json, ']');
 }
 
 static void write_growth(JsonWriter *json, const Results *results, Names *names) {
@@ -193,71 +125,49 @@ static void write_growth(JsonWriter *json, const Results *results, Names *names)
   growth_finish(&growth);
 }
 
-static void write_source_text(Data *data, const Request *request, const char *path) {
-  static const char *const excuses[] = {
-      [SOURCE_MISSING] =
-          "could not be read when the report was made. --source-map OLD=NEW says where it is now.",
-      [SOURCE_REFUSED] =
-          "is left out, since it is not plainly a source file. --embed PATH includes it."};
-  Text contents = {0};
-  SourceState state = source_read(request, path, &contents);
-  json_write_string(&data->json, state == SOURCE_READ ? "text" : "excuse",
-                    state == SOURCE_READ ? text_string(&contents) : excuses[state]);
-  if (!data->lacking[state].count++)
-    data->lacking[state].first = path;
-  text_finish(&contents);
-}
-
-typedef struct {
-  const char *path;
-  VECTOR(const Row *) lines;
-} Source;
-
-static Source *source_at(Pool *sources, const char *path) {
-  return pool_get(sources, &path);
-}
-
-// Each file has its text, and [line, weight] for the lines that have counts, heaviest first.
-static void write_sources(Data *data, const Results *results) {
-  JsonWriter *json = &data->json;
-  bool is_sampled = false;
-  FOR_EACH_IN_POOL (const Location, location, &results->profile.locations)
-    is_sampled |= location->kind == AT_SAMPLED_LINE;
-  Table lines = table_build(results, (TableLayout){.parts = PART_FILE | PART_LINE,
-                                                   .metrics = results->layout.weight,
-                                                   .is_of_samples = is_sampled});
-  Pool sources = {offsetof(Source, lines), .item_size = sizeof(Source)};
-  FOR_EACH (row, &lines.set.rows) {
-    Source *source = (*row)->place->line ? source_at(&sources, (*row)->place->file) : NULL;
-    if (source)
-      vector_push(&source->lines, *row);
+// The layout's own comes first, and then each other column that adds up.
+static Weights list_weights(const Results *results) {
+  const Layout *layout = &results->layout;
+  Weights weights = {{layout->weight}, 1};
+  for (unsigned i = 0; i < layout->metrics.count; i++) {
+    const Metric *metric = &layout->metrics.items[i];
+    if (!results_are_of_coverage(results) && !layout->has_experiments &&
+        layout->weight != 1U << i && results->wholes[i] && !metric->merging &&
+        !metric->derivation && !metric->is_inclusive &&
+        !(layout->has_call_sites && i == TIMED_COLUMNS))
+      weights.items[weights.count++] = 1U << i;
   }
-  FOR_EACH (finding, &results->findings)
-    if ((*finding)->place.line)
-      source_at(&sources, (*finding)->place.file);
-  json_open(json, "sources", '[');
-  FOR_EACH_IN_POOL (Source, source, &sources) {
-    json_open(json, NULL, '{');
-    json_write_string(json, "path", source->path);
-    write_source_text(data, results->request, source->path);
-    json_open(json, "weights", '[');
-    FOR_EACH (line, &source->lines) {
-      json_open(json, NULL, '[');
-      json_write_count(json, NULL, (*line)->place->line);
-      json_write_count(json, NULL, row_weight(&results->layout, *line));
-      json_close(json, ']');
-    }
-    json_close(json, ']');
-    json_close(json, '}');
-    vector_finish(&source->lines);
-  }
-  json_close(json, ']');
-  pool_finish(&sources);
-  table_finish(&lines);
+  return weights;
 }
 
-static void write_results(Data *data, const Results *results) {
-  JsonWriter *json = &data->json;
+static void append_base64(Text *text, const Text *bytes) {
+  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  for (size_t at = 0; at < bytes->length; at += 3) {
+    size_t count = bytes->length - at < 3 ? bytes->length - at : 3;
+    uint32_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+      bits |= (uint32_t)(unsigned char)bytes->data[at + i] << (16 - 8 * i);
+    for (size_t i = 0; i < 4; i++)
+      text_append_byte(text, (char)(i <= count ? digits[bits >> (18 - 6 * i) & 63] : '='));
+  }
+}
+
+// In Perfetto's format. It is empty if it would make the page too large to share.
+static void write_timeline(JsonWriter *json, Results *results) {
+  enum { MOST_EVENTS_ON_PAGE = 200000 };
+  Text encoded = {0};
+  if (results->events.count <= MOST_EVENTS_ON_PAGE) {
+    Sink sink = sink_in_memory();
+    report_write_perfetto(&sink, &(Report){&results, 1, .request = results->request});
+    append_base64(&encoded, &sink.text);
+    text_finish(&sink.text);
+  }
+  json_write_string(json, "timeline", text_string(&encoded));
+  text_finish(&encoded);
+}
+
+static void write_results(JsonWriter *json, Results *results, LackingSources *lacking) {
+  Weights weights = list_weights(results);
   StringMap strings = {0};
   Names names = names_of(results, &strings);
   names.are_for_page = true;
@@ -268,6 +178,7 @@ static void write_results(Data *data, const Results *results) {
   json_open(json, NULL, '{');
   json_write_string(json, "tool", results->tool);
   json_write_count(json, "processes", results->process_count);
+  json_write_string(json, "program", results->mixes_builds ? NULL : results->program);
   json_write_boolean(json, "isCompared", results->base);
   json_write_boolean(json, "hasFullNames", names.are_full);
   json_write_boolean(json, "hasPaths", results->layout.kind != RECORDS_BY_SITE);
@@ -275,43 +186,52 @@ static void write_results(Data *data, const Results *results) {
   json_write_string(json, "root", names.root);
   write_sentences(json, "facts", summary_facts(results));
   write_sentences(json, "cautions", cautions);
-  write_metrics(json, "weight", &results->layout, results->layout.weight, NULL);
+  json_open(json, "weights", '[');
+  FOR_EACH (weight, &weights)
+    write_metrics(json, NULL, &results->layout, *weight, results->wholes);
+  json_close(json, ']');
   json_write_findings(json, results, &names);
   curves_write(json, &curves);
   write_tables(json, results, &names);
   if (results_are_of_coverage(results))
     json_write_covered_files(json, results, &names);
-  write_flames(json, results);
+  html_write_flame(json, results, &weights);
   write_growth(json, results, &names);
-  write_sources(data, results);
+  html_write_sources(json, results, &weights, lacking);
+  if (results->layout.kind == RECORDS_IN_TIME)
+    write_timeline(json, results);
   json_close(json, '}');
   curves_finish(&curves);
   names_finish(&names);
   string_map_finish(&strings);
 }
 
-static void warn_of_lack(const Data *data, SourceState state, const char *problem,
-                         const char *remedy) {
-  size_t count = data->lacking[state].count;
-  if (count == 1)
-    diagnose(SEVERITY_WARNING, "the page lacks %s, which %s\n%s", data->lacking[state].first,
-             problem, remedy);
-  else if (count)
-    diagnose(SEVERITY_WARNING, "the page lacks %zu files, such as %s, which %s\n%s", count,
-             data->lacking[state].first, problem, remedy);
+static void write_origin(JsonWriter *json, const char *key, const Report *report) {
+  json_open(json, key, '{');
+  json_write_string(json, "name", report->name);
+  json_write_string(json, "command", report->command);
+  json_write_integer(json, "date", report->date);
+  json_close(json, '}');
 }
 
 static void append_data(Text *text, const Report *report) {
   Text json = {0};
-  Data data = {.json = {.out = &json, .flat_depth = 2, .quotes_large_counts = true}};
-  json_open(&data.json, NULL, '[');
+  JsonWriter writer = {.out = &json, .flat_depth = 3, .quotes_large_counts = true};
+  LackingSources lacking = {0};
+  json_open(&writer, NULL, '{');
+  write_origin(&writer, "origin", report);
+  if (report->base)
+    write_origin(&writer, "base", report->base);
+  json_open(&writer, "reports", '[');
   FOR_EACH (results, report)
-    write_results(&data, *results);
-  json_close(&data.json, ']');
-  warn_of_lack(&data, SOURCE_MISSING, "cannot be found",
-               "If sources have moved, say where to with --source-map OLD=NEW.");
-  warn_of_lack(&data, SOURCE_REFUSED, "is not plainly a source file",
-               "To include a file or a folder all the same, name it with --embed.");
+    write_results(&writer, *results, &lacking);
+  json_close(&writer, ']');
+  html_warn_of_lacking_sources(&lacking);
+  Strings warnings = {0};
+  if (report->warnings)
+    strings_add_all(&warnings, report->warnings);
+  write_sentences(&writer, "warnings", warnings);
+  json_close(&writer, '}');
 
   // No name can then end the script element, or start a comment in it.
   for (const char *cursor = json.data; *cursor; cursor++)
@@ -330,8 +250,9 @@ static const char *copy_until(Text *text, const char *page, const char *marker) 
 }
 
 void report_write_html(Sink *sink, const Report *report) {
-  const char *const scripts[] = {embedded_common_js, embedded_source_js,   embedded_flame_js,
-                                 embedded_tables_js, embedded_coverage_js, embedded_charts_js,
+  const char *const scripts[] = {embedded_common_js,   embedded_view_js,      embedded_source_js,
+                                 embedded_flame_js,    embedded_relatives_js, embedded_tables_js,
+                                 embedded_findings_js, embedded_coverage_js,  embedded_charts_js,
                                  embedded_page_js};
   Text *text = &sink->text;
   const char *page = copy_until(text, embedded_page_html, "@STYLE@");

@@ -7,8 +7,11 @@
 #include "report/model/recordings.h"
 #include "report/passes/coverage_summary.h"
 #include "report/passes/curves.h"
+#include "report/passes/noise.h"
 #include "report/passes/tree.h"
 #include "report/progress.h"
+
+#include <math.h>
 
 enum { PARTS_OF_RECORDS = PART_FUNCTION | PART_FILE | PART_LINE | PART_LABEL | PART_OWNER };
 
@@ -237,10 +240,32 @@ static void write_totals(JsonWriter *json, const Results *results) {
     json_write_boolean(json, RESULT_MIXED_KEY, true);
 }
 
+static void write_runs(JsonWriter *json, const Results *results) {
+  const Runs *runs = &results->runs;
+  uint64_t count = runs->averaged_count ? 1 : runs_count(runs, &results->owners);
+  if (count)
+    json_write_count(json, RESULT_RUNS_KEY, count);
+  if (runs->averaged_count > 1)
+    json_write_count(json, "mean_of_runs", runs->averaged_count);
+  bool is_open = false;
+  for (unsigned i = 0; i < results->layout.metrics.count; i++) {
+    if (!noise_batch_count(results, 1U << i) && !(runs->reported_noise[i] > 0))
+      continue;
+    if (!is_open)
+      json_open(json, RESULT_NOISE_KEY, '{');
+    is_open = true;
+    json_write_count(json, results->layout.metrics.items[i].key,
+                     (uint64_t)ceil(noise_total(results, 1U << i).noise));
+  }
+  if (is_open)
+    json_close(json, '}');
+}
+
 static void write_head(JsonWriter *json, const Results *results) {
   json_write_count(json, "version", RESULT_FORMAT_VERSION);
   json_write_string(json, "tool", results->tool);
   json_write_count(json, "processes", results->process_count);
+  write_runs(json, results);
   write_totals(json, results);
   if (results->cautions.count) {
     json_open(json, RESULT_CAUTIONS_KEY, '[');

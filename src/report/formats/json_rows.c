@@ -3,6 +3,8 @@
 #include "abi/result_format.h"
 #include "report/passes/diff.h"
 
+#include <math.h>
+
 void json_write_place(JsonWriter *json, const Layout *layout, Names *names, const Location *place,
                       const Owner *owner, unsigned parts) {
   if (parts & PART_FUNCTION)
@@ -19,6 +21,11 @@ void json_write_place(JsonWriter *json, const Layout *layout, Names *names, cons
     json_write_string(json, RESULT_CATEGORY_KEY, location_category(place));
   if (parts & PART_OWNER && owner)
     owner_write(json, owner);
+  if (parts & PART_OWNER && owner && names && names->are_for_page) {
+    char *label = owner_label(owner);
+    json_write_string(json, "ownerName", label);
+    free(label);
+  }
   if (parts & PART_LABEL && layout->label)
     json_write_string(json, layout->label, place->label);
   if (parts & PART_CALLERS)
@@ -83,6 +90,8 @@ void json_write_table(JsonWriter *json, const char *key, const Results *results,
       json_write_boolean(json, RESULT_INLINED_KEY, true);
     if (results->base)
       write_base(json, results, table, row);
+    if (table->has_noise)
+      json_write_count(json, "weight_noise", (uint64_t)ceil(row->noise));
     if (table->units.count)
       write_spread(json, table, row);
     json_close(json, '}');

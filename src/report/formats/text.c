@@ -5,6 +5,7 @@
 #include "report/formats/text_coverage.h"
 #include "report/passes/coverage.h"
 #include "report/passes/curves.h"
+#include "report/passes/noise.h"
 #include "report/passes/summary.h"
 #include "report/passes/tables.h"
 #include "report/passes/tree.h"
@@ -20,7 +21,7 @@ typedef struct {
   Names names;
   Grid grid;
   size_t width;
-  bool has_marked_calls;
+  bool has_marked_calls, has_marked_changes;
 } Page;
 
 static size_t page_width(const Sink *sink, const Request *request) {
@@ -50,11 +51,17 @@ static void add_share(Page *page, bool is_heading, uint64_t part, uint64_t whole
     grid_add(&page->grid, CELL_NUMBER, "%.1f%%", whole ? 100 * (double)part / (double)whole : 0);
 }
 
-static void add_change(Page *page, MetricSet weight, bool is_heading, uint64_t now,
-                       uint64_t before) {
-  const Metric *metric = &page->layout->metrics.items[__builtin_ctz(weight)];
+static const Metric *metric_of(const Page *page, MetricSet weight) {
+  return &page->layout->metrics.items[__builtin_ctz(weight)];
+}
+
+static void add_change(Page *page, MetricSet weight, bool is_heading, uint64_t now, uint64_t before,
+                       double noise) {
+  const Metric *metric = metric_of(page, weight);
   char sign = now < before ? '-' : '+';
   uint64_t change = now < before ? before - now : now - before;
+  const char *mark = change && !change_beyond(now, before, noise) ? "~" : "";
+  page->has_marked_changes |= *mark != '\0';
   if (is_heading)
     add_amount(page, metric, "change", NULL);
   else if (metric->is_time)
@@ -62,14 +69,30 @@ static void add_change(Page *page, MetricSet weight, bool is_heading, uint64_t n
   else
     grid_add(&page->grid, CELL_NUMBER, "%c%" PRIu64, sign, change);
   if (is_heading || !before || !now)
-    grid_add(&page->grid, CELL_NUMBER, "%s",
+    grid_add(&page->grid, CELL_NUMBER, "%s%s", mark,
              is_heading ? "by"
              : now      ? "new"
              : before   ? "gone"
                         : "");
   else
-    grid_add(&page->grid, CELL_NUMBER, "%c%.1f%%", sign, 100 * (double)change / (double)before);
+    grid_add(&page->grid, CELL_NUMBER, "%s%c%.1f%%", mark, sign,
+             100 * (double)change / (double)before);
   add_amount(page, metric, "before", is_heading ? NULL : &before);
+}
+
+static void add_noise(Page *page, MetricSet weight, bool is_heading, double noise) {
+  add_amount(page, metric_of(page, weight), "noise",
+             is_heading ? NULL : &(uint64_t){(uint64_t)ceil(noise)});
+}
+
+static void append_footnotes(Page *page) {
+  if (page->has_marked_calls)
+    text_append(
+        page->text,
+        "  (+ marks a function that also ran inlined; only --stage early counts those calls)\n");
+  if (page->has_marked_changes)
+    text_append(page->text, "  (~ marks a change that is within its noise)\n");
+  page->has_marked_calls = page->has_marked_changes = false;
 }
 
 // With no `values`, these are the headings. Calls are marked if more were inlined, and so not
@@ -142,11 +165,14 @@ static void add_callers(Page *page, const char *callers) {
 static void add_row(Page *page, const Table *table, const Row *row) {
   uint64_t weight = table_weight(table, row);
   if (page->results->base)
-    add_change(page, table->weight, !row, weight, table_weight(table, row ? row->base : NULL));
+    add_change(page, table->weight, !row, weight, table_weight(table, row ? row->base : NULL),
+               row ? row->noise : 0);
   else if (table->metrics & table->weight && !layout_is_of_coverage(page->layout))
     add_share(page, !row, weight, metrics_sum(table->weight, page->results->wholes));
   add_metrics(page, row ? row->values : NULL, row ? row->present : 0, table->metrics,
               row && row->has_inlined_code);
+  if (table->has_noise)
+    add_noise(page, table->weight, !row, row ? row->noise : 0);
   if (table->units.count)
     add_spread(page, table, row);
   if (table->parts & PART_OWNER)
@@ -180,24 +206,20 @@ static void append_table(Page *page, const char *title, const Table *table) {
   text_printf(page->text, "\n%s\n", title);
   grid_append(page->text, &page->grid, page->width);
   grid_append_rest(page->text, count > most ? count - most : 0, "rows");
-  if (page->has_marked_calls)
-    text_append(
-        page->text,
-        "  (+ marks a function that also ran inlined; only --stage early counts those calls)\n");
-  page->has_marked_calls = false;
+  append_footnotes(page);
 }
 
 typedef struct {
   Tree tree;
   MetricSet metrics;
   bool has_lines_of_calls;
-  // Lighter branches are only counted.
-  uint64_t least;
+  // Branches of less interest than this one are only counted. It is null if all are shown.
+  const Node *least;
   size_t hidden;
 } TreeView;
 
-static uint64_t size_of(const Node *node) {
-  return node->total[0] > node->total[1] ? node->total[0] : node->total[1];
+static bool has_weight(const Node *node) {
+  return node->total[0] || node->total[1];
 }
 
 static void add_line_of_call(Page *page, const TreeView *view, const Node *node) {
@@ -213,7 +235,7 @@ static void add_line_of_call(Page *page, const TreeView *view, const Node *node)
 static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
   bool is_heading = !node->parent;
   if (page->results->base)
-    add_change(page, page->layout->weight, is_heading, node->total[0], node->total[1]);
+    add_change(page, page->layout->weight, is_heading, node->total[0], node->total[1], node->noise);
   else
     add_share(page, is_heading, node->total[0], results_whole(page->results));
   if (!view->metrics)
@@ -222,6 +244,8 @@ static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
   bool has_calls = layout_inclusive_metrics(page->layout) && view->metrics >> CALLS_COLUMN & 1;
   add_metrics(page, is_heading ? NULL : node->values, node->present, view->metrics,
               node->is_inlined && has_calls);
+  if (view->tree.has_noise)
+    add_noise(page, page->layout->weight, is_heading, node->noise);
   char *label = is_heading ? string_copy("function") : tree_label(&view->tree, node, false);
   grid_add(&page->grid, CELL_NAME, "%*s%s%s", 2 * depth, "", label,
            node->is_inlined && !has_calls ? " (inlined)" : "");
@@ -233,29 +257,27 @@ static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
 
 static void add_branches(Page *page, TreeView *view, const Node *node, int depth) {
   FOR_EACH (child, &node->children)
-    if (size_of(*child) < view->least) {
+    if (view->least && (!has_weight(*child) || node_compare_interest(*child, view->least) > 0)) {
       view->hidden++;
-    } else if (size_of(*child) || !string_equals((*child)->place->function, RESULT_UNKNOWN)) {
+    } else if (has_weight(*child) || !string_equals((*child)->place->function, RESULT_UNKNOWN)) {
       add_node(page, view, *child, depth);
       add_branches(page, view, *child, depth + 1);
     }
 }
 
-static int compare_sizes(const void *left, const void *right) {
-  return ORDER(*(const uint64_t *)right, *(const uint64_t *)left);
+static int compare_interest(const void *left, const void *right) {
+  return node_compare_interest(*(const Node *const *)left, *(const Node *const *)right);
 }
 
-// A branch is never heavier than the one that it grows from, so the heaviest ones form a tree.
-static uint64_t least_shown(const Tree *tree, size_t top) {
-  if (top == 0 || tree->nodes.count - 1 <= top)
-    return 0;
-  VECTOR(uint64_t) sizes = {0};
+// The branches of most interest form a tree. The root is the first of them.
+static const Node *least_shown(const Tree *tree, size_t top) {
+  VECTOR(const Node *) nodes = {0};
   FOR_EACH_IN_POOL (const Node, node, &tree->nodes)
-    vector_push(&sizes, size_of(node));
-  vector_sort(&sizes, compare_sizes);
-  uint64_t least = sizes.count > top ? sizes.items[top] : 0;
-  vector_finish(&sizes);
-  return least ? least : 1;
+    vector_push(&nodes, node);
+  vector_sort(&nodes, compare_interest);
+  const Node *least = top && nodes.count > top + 1 ? nodes.items[top] : NULL;
+  vector_finish(&nodes);
+  return least;
 }
 
 static void append_tree(Page *page) {
@@ -274,6 +296,7 @@ static void append_tree(Page *page) {
                                                                 : "\nCall paths\n");
   grid_append(page->text, &page->grid, page->width);
   grid_append_rest(page->text, view.hidden, "branches");
+  append_footnotes(page);
   tree_finish(&view.tree);
 }
 
@@ -304,6 +327,8 @@ static void append_findings(Page *page) {
     text_printf(page->text, "%" PRIu64 " %s%s)", (*finding)->count,
                 (*finding)->is_of_blocks ? "block" : "time", (*finding)->count == 1 ? "" : "s");
     append_place(page, "\n    at ", &(*finding)->place);
+    if (!(*finding)->is_of_blocks && (*finding)->count > 1 && (*finding)->path.count > 1)
+      text_append(page->text, "; the first time:");
     FOR_EACH (call, &(*finding)->path)
       if (!is_same_line(call, &(*finding)->place) || call != (*finding)->path.items)
         append_place(page, "\n    in ", call);

@@ -6,7 +6,8 @@
 
 // An executable or library that ran. See ResultCode.
 typedef struct {
-  const char *object, *identity;
+  // The second is the path that it ran under, before any --source-map.
+  const char *object, *original, *identity;
   uint64_t modified;
 } Mapping;
 

@@ -12,6 +12,12 @@ typedef struct Process {
   // As owners_process was given it.
   uint64_t run;
   int64_t rank;
+  // 0 if it is not known.
+  uint64_t parent_pid;
+  // Nothing says which run it is of.
+  bool is_piled;
+  // That of its run among the known ones, plus 1; or 0. See runs.h.
+  unsigned run_position;
   const char *program, *host;
   // How many came before it.
   uint32_t number;

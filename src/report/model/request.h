@@ -25,8 +25,8 @@ typedef struct {
 typedef VECTOR(PatchedFile) Patch;
 
 typedef struct {
-  // Null for all.
-  const char *tool;
+  // None for all.
+  Strings tools;
   Division division;
   // The most rows of a table; 0 for all.
   size_t top;
@@ -44,7 +44,13 @@ typedef struct {
   Strings embedded;
   // Null unless coverage is to be of its lines only.
   const Patch *patch;
+  // Where to keep the names and lines of the code that ran, or null.
+  const char *symbols_path;
 } Request;
+
+static inline bool request_has_tool(const Request *request, const char *tool) {
+  return !request->tools.count || strings_contain(&request->tools, tool);
+}
 
 static inline bool regexes_match(const Regexes *regexes, const char *subject) {
   FOR_EACH (regex, regexes)

@@ -35,6 +35,12 @@ bool texts_add(Texts *texts, const char *text) {
   return true;
 }
 
+bool report_wants(Report *report, const char *tool) {
+  bool is_wanted = request_has_tool(report->request, tool);
+  report->lacks_tool |= !is_wanted;
+  return is_wanted;
+}
+
 const char *results_intern(Results *results, const char *text) {
   return *text ? string_map_intern(&results->strings, text) : no_text;
 }
@@ -59,6 +65,8 @@ unsigned results_add_metric(Results *results, const char *key) {
   unsigned position = layout_add_extra(&results->layout, key);
   profile_widen(&results->pending);
   profile_widen(&results->profile);
+  FOR_EACH (batch, &results->runs.batches)
+    profile_widen(batch);
   return position;
 }
 
@@ -114,6 +122,7 @@ static void results_free(Results *results) {
                     &results->lost_objects,    &results->files_without_lines};
   FOR_EACH_IN_ARRAY (list, lists)
     vector_finish(*list);
+  runs_finish(&results->runs);
   spool_finish(&results->events);
   owners_finish(&results->owners);
   string_map_finish(&results->strings);
@@ -125,5 +134,8 @@ static void results_free(Results *results) {
 void report_finish(Report *report) {
   FOR_EACH (results, report)
     results_free(*results);
+  free(report->name);
+  free(report->command);
+  strings_finish(&report->damaged);
   vector_finish(report);
 }

@@ -3,7 +3,10 @@
 #define REPORT_MODEL_RESULTS_H
 
 #include "report/model/profile.h"
+#include "report/model/runs.h"
 #include "report/model/spool.h"
+
+#include <time.h>
 
 typedef struct {
   // Its label is the message, from the first process that had it.
@@ -62,6 +65,7 @@ typedef struct Results {
   Profile profile;
   // Who had how much of the weight. Records have only that one value, and only the end of a path.
   Profile shares;
+  Runs runs;
   Spool events;
   Findings findings;
   StringMap findings_by_key;
@@ -108,11 +112,31 @@ typedef struct Results {
 } Results;
 
 // A section for each tool, in the order of their names.
-typedef struct {
+typedef struct Report {
   Results **items;
   size_t count, capacity;
   const Request *request;
+  // While it is read: how many results have been begun, and the run of the present one as Input has
+  // it.
+  size_t begun_count;
+  unsigned run;
+  bool has_several_runs, has_repeats;
+  // The request has left out a tool.
+  bool lacks_tool;
+  // What it was read from; and the command that has left that, or null. The report owns both.
+  char *name, *command;
+  // When that command was run, or else when the last file was written.
+  time_t date;
+  // The files that are left out.
+  Strings damaged;
+  // What it is compared with, or null.
+  const struct Report *base;
+  // Those that have been given so far, or null.
+  const Strings *warnings;
 } Report;
+
+// Whether the request wants the tool. The report notes if not.
+bool report_wants(Report *report, const char *tool);
 
 // Finds or adds the section, and takes over the layout.
 Results *report_section(Report *report, const char *tool, Layout *layout);

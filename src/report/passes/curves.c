@@ -1,5 +1,6 @@
 #include "report/passes/curves.h"
 
+#include "report/passes/noise.h"
 #include "report/passes/short_name.h"
 
 #include <instrumentor/tool.h>
@@ -26,12 +27,6 @@ static Estimate estimate(const uint64_t *values) {
   return (Estimate){
       period, count > 1 && residuals > 0 ? residuals * count / (count - 1) / (time * time) : 0,
       values[__INSTRUMENTOR_EXPERIMENTS]};
-}
-
-// Student's t for 95%, to within a few percent.
-static double confidence_factor(uint64_t count) {
-  double freedom = (double)count - 1;
-  return 1.96 + 2.4 / freedom + 3 / (freedom * freedom) + 5.3 / pow(freedom, 4);
 }
 
 static Point point_of(unsigned speed_up, Estimate own, Estimate baseline) {

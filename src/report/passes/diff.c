@@ -1,5 +1,6 @@
 #include "report/passes/diff.h"
 
+#include "report/passes/means.h"
 #include "report/passes/names.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -9,6 +10,7 @@
 // Of a process that still runs, the question is what grows.
 static void pair(Results *results, Results *base) {
   results->base = base;
+  means_apply(results, base);
   if (results->layout.level && results->unfinished_count && !results->request->metric)
     results->layout.weight = base->layout.weight = metric_set_of(results->layout.level);
 }
@@ -28,6 +30,7 @@ static void add_later_columns(const Layout *layout, Results *base) {
 
 void diff_pair_sections(Report *report, const Report *base) {
   bool has_pair = false;
+  report->base = base;
   FOR_EACH (results, report) {
     FOR_EACH (other, base) {
       if (!string_equals((*results)->tool, (*other)->tool))

@@ -53,6 +53,21 @@ static const Owner *owner_in_report(const Results *results, const Owner *owner) 
   return owner_widen(owner, division);
 }
 
+static const Path *copy_path(Profile *to, const Path *path) {
+  return path ? profile_path(to, copy_path(to, path->caller), path->location) : NULL;
+}
+
+// A kernel is no one run's.
+static void add_to_batch(Results *results, const Record *record) {
+  const Process *process = record->owner->process;
+  if (!process || !process->run_position || results_are_of_coverage(results))
+    return;
+  Profile *batch = runs_batch_of(&results->runs, &results->layout, process->run_position - 1);
+  Record *sum = profile_record(batch, copy_path(batch, record->path),
+                               owner_in_report(results, record->owner));
+  layout_add_values(&results->layout, sum->values, &sum->present, record->values, record->present);
+}
+
 void merge_pending(Results *results) {
   Profile *pending = &results->pending;
   results->lacks_shares |=
@@ -70,6 +85,7 @@ void merge_pending(Results *results) {
       continue;
     profile_add(&results->profile, copies[record->path->number].merged,
                 owner_in_report(results, record->owner), pending, record);
+    add_to_batch(results, record);
     add_share(results, record, &copies[record->path->number].end);
   }
   free(copies);

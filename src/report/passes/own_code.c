@@ -85,6 +85,14 @@ static void push_foreign(Shortener *shortener, Location call, Origin origin) {
   vector_push(&shortener->made, call);
 }
 
+// A stripped plugin may be entered by a function that has no name, and only pass the call on.
+static const Location *first_named(const Location *library, const Location *end) {
+  for (const Location *call = library; call != end; call++)
+    if (call->origin == ORIGIN_LIBRARY && *call->function != '[')
+      return call;
+  return library;
+}
+
 static void push_stretch(Shortener *shortener, Stretch stretch) {
   skip_openmp_runtime(&stretch);
   bool has_real_call = false;
@@ -101,11 +109,9 @@ static void push_stretch(Shortener *shortener, Stretch stretch) {
     push_foreign(shortener, *entry, ORIGIN_HEADER);
   if (library == stretch.end)
     return;
-  push_foreign(shortener, *library, ORIGIN_LIBRARY);
-  if (library != entry) {
-    vector_last(&shortener->made)->call_file = no_text;
-    vector_last(&shortener->made)->call_line = 0;
-  }
+  push_foreign(shortener, *first_named(library, stretch.end), ORIGIN_LIBRARY);
+  vector_last(&shortener->made)->call_file = library == entry ? entry->call_file : no_text;
+  vector_last(&shortener->made)->call_line = library == entry ? entry->call_line : 0;
 }
 
 static void push_own(Shortener *shortener, Location call, const Location *entry) {

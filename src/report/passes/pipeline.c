@@ -15,7 +15,7 @@ static Symbolizer *symbolizer_for(Pipeline *pipeline, Results *results) {
     if ((*symbolizer)->results == results)
       return *symbolizer;
   Symbolizer *added = allocate(1, sizeof *added);
-  *added = symbolizer_create(results);
+  *added = symbolizer_create(results, pipeline->symbols);
   vector_push(&pipeline->symbolizers, added);
   return added;
 }
@@ -59,6 +59,10 @@ void pipeline_complete(Pipeline *pipeline, Report *report) {
     findings_arrange(*results);
     growth_complete(*results);
   }
+  pipeline_finish(pipeline);
+}
+
+void pipeline_finish(Pipeline *pipeline) {
   FOR_EACH (symbolizer, &pipeline->symbolizers) {
     symbolizer_finish(*symbolizer);
     free(*symbolizer);

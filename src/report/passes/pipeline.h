@@ -4,8 +4,9 @@
 
 #include "report/passes/symbolizer.h"
 
-// A zeroed one is ready.
+// Start with only `symbols` set.
 typedef struct {
+  KeptSymbols *symbols;
   // One for each section that has needed it.
   VECTOR(Symbolizer *) symbolizers;
 } Pipeline;
@@ -14,5 +15,6 @@ typedef struct {
 void pipeline_keep_up(Pipeline *pipeline, Report *report);
 // After the last result. It finishes the pipeline.
 void pipeline_complete(Pipeline *pipeline, Report *report);
+void pipeline_finish(Pipeline *pipeline);
 
 #endif

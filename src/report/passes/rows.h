@@ -21,6 +21,8 @@ typedef struct Row {
   const struct Row *base;
   // Null unless its weight is spread over several.
   Shares *shares;
+  // That of its weight; or with a base, that of the change. See noise.h.
+  double noise;
   // The metrics that some record gave a value, even 0.
   MetricSet present;
   // Some of the function's code was inlined, and no call of that was counted.

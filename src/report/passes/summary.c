@@ -1,8 +1,10 @@
 #include "report/passes/summary.h"
 
 #include "report/passes/coverage_summary.h"
+#include "report/passes/noise.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static void append_amount(Text *text, const Metric *metric, uint64_t amount) {
   if (metric->is_time)
@@ -47,12 +49,69 @@ static void add_part_shown(Strings *facts, const Results *results) {
                                      percent_of_whole(shown, results_whole(results))));
 }
 
+static void add_runs(Strings *facts, const Results *results) {
+  uint64_t count = results->runs.averaged_count,
+           before = results->base ? results->base->runs.averaged_count : 0;
+  if (before && (count > 1 || before > 1))
+    vector_push(facts, string_format("Values are those of one run: the mean of %" PRIu64
+                                     ", against that of %" PRIu64,
+                                     count, before));
+  else if (count > 1)
+    vector_push(facts, string_format("Values are those of one run: the mean of %" PRIu64, count));
+}
+
+static void add_noise(Strings *facts, const Results *results) {
+  MetricSet weight = results->layout.weight;
+  const Results *base = results->base;
+  const Metric *metric = layout_weight_metric(&results->layout);
+  bool has_spread = noise_batch_count(results, weight);
+  if (!noise_is_shown(results, weight)) {
+    if (base && metric->is_time)
+      strings_add(facts,
+                  "Times differ from run to run; 'instrumentor run --repeat 5' tells by how much");
+    return;
+  }
+  Figure now = noise_total(results, weight),
+         before = base ? noise_total(base, noise_weight_in_base(results, weight)) : (Figure){0};
+  double noise = hypot(now.noise, before.noise);
+  Text fact = {0};
+  if (base)
+    text_append(&fact, change_beyond(now.value, before.value, noise)
+                           ? "The total has changed by more than its noise of "
+                           : "The total has not changed by more than its noise of ");
+  else
+    text_append(&fact, "The total has a noise of ");
+  append_amount(&fact, metric, (uint64_t)ceil(noise));
+  if (results->is_sampled && metric->is_time && !has_spread)
+    text_append(&fact,
+                ", from sampling alone; 'instrumentor run --repeat 5' adds that between runs");
+  vector_push(facts, text_release(&fact));
+}
+
+// Such a library is one frame, which may then say little.
+static void add_time_in_libraries(Strings *facts, const Results *results) {
+  uint64_t time = 0;
+  FOR_EACH_IN_POOL (const Record, record, &results->profile.records) {
+    const Path *path = record->path;
+    path = location_is_line(path->location) && path->caller ? path->caller : path;
+    time += path->location->origin == ORIGIN_LIBRARY ? record->values[SELF_COLUMN] : 0;
+  }
+  if (2 * time > results->wholes[SELF_COLUMN] && !results->request->has_all_files)
+    strings_add(facts, "Most of it is in libraries, under the function that was called there; "
+                       "--all-files looks inside");
+}
+
 Strings summary_facts(const Results *results) {
   Strings facts = {0};
-  if (results_are_of_coverage(results))
+  if (results_are_of_coverage(results)) {
     coverage_add_facts(&facts, results);
-  else if (layout_weight_metric(&results->layout) && !results->layout.has_experiments)
+  } else if (layout_weight_metric(&results->layout) && !results->layout.has_experiments) {
+    add_runs(&facts, results);
     add_totals(&facts, results);
+    add_noise(&facts, results);
+  }
+  if (results->layout.has_call_sites && results->layout.metrics.count >= TIMED_COLUMNS)
+    add_time_in_libraries(&facts, results);
   if (!results_are_of_coverage(results))
     add_part_shown(&facts, results);
   if (results->recordings.count > results->best_recordings.count)
@@ -136,6 +195,24 @@ static void add_blind_spots(Strings *cautions, const Results *results) {
     }
 }
 
+static void add_unequal_sides(Strings *cautions, const Results *results) {
+  const Results *base = results->base;
+  if (!results->runs.averaged_count && results->process_count != base->process_count &&
+      !results_are_of_coverage(results) && !results->layout.has_experiments &&
+      results->request->division != BY_PROCESS && results->request->division != BY_THREAD)
+    strings_add(cautions, "These are sums over unequal numbers of processes, since not all results "
+                          "say how many runs they are of");
+  if (base->unfinished_count && !results->unfinished_count)
+    strings_add(cautions,
+                "The base has a process that did not exit normally, or was still running");
+  if (base->totals.dropped)
+    strings_add(cautions, "The base has dropped events, so its counts are incomplete");
+  FOR_EACH (object, &base->lost_objects)
+    vector_push(cautions, string_format("%s is not there as it ran for the base, so its rows "
+                                        "cannot be matched",
+                                        *object));
+}
+
 Strings summary_cautions(const Results *results) {
   enum { FEWEST_SAMPLES = 100 };
   Strings cautions = {0};
@@ -164,6 +241,8 @@ Strings summary_cautions(const Results *results) {
                       results->layout.metrics.items[results->layout.level - 1].heading));
   if (results_are_of_coverage(results))
     coverage_add_cautions(&cautions, results);
+  if (results->base)
+    add_unequal_sides(&cautions, results);
   add_own_cost(&cautions, results);
   add_blind_spots(&cautions, results);
   return cautions;

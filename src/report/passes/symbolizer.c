@@ -1,7 +1,9 @@
 #include "report/passes/symbolizer.h"
 
 #include "ir/binaries.h"
+#include "ir/binary_cache.h"
 #include "ir/demangle.h"
+#include "report/passes/origins.h"
 #include "report/progress.h"
 #include "support/file.h"
 #include "support/installation.h"
@@ -11,8 +13,8 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-Symbolizer symbolizer_create(Results *results) {
-  return (Symbolizer){results, .codes = {offsetof(Code, frames), .item_size = sizeof(Code)}};
+Symbolizer symbolizer_create(Results *results, KeptSymbols *kept) {
+  return (Symbolizer){results, kept, .codes = {offsetof(Code, frames), .item_size = sizeof(Code)}};
 }
 
 const Code *symbolizer_code(Symbolizer *symbolizer, const Location *instruction) {
@@ -24,14 +26,11 @@ ObjectState symbolizer_state(const Symbolizer *symbolizer, const Mapping *mappin
   return (ObjectState)(uintptr_t)map_get(&symbolizer->states, mapping);
 }
 
-static bool is_as_it_ran(const Mapping *mapping, const struct stat *status) {
+static bool is_as_it_ran(const Mapping *mapping, const char *path) {
+  struct stat status;
   if (!*mapping->identity)
-    return (uint32_t)status->st_mtime == mapping->modified;
-  char *identity = string_starts_with(mapping->identity, RESULT_NO_BUILD_ID)
-                       ? string_format(RESULT_NO_BUILD_ID "%" PRIx64 "-%" PRIx64 "-%lx",
-                                       (uint64_t)status->st_size, (uint64_t)status->st_mtime,
-                                       status->st_mtim.tv_nsec)
-                       : binary_build_id(mapping->object);
+    return stat(path, &status) == 0 && (uint32_t)status.st_mtime == mapping->modified;
+  char *identity = binary_identity(path, string_starts_with(mapping->identity, RESULT_NO_BUILD_ID));
   bool is_same = identity && string_equals(identity, mapping->identity);
   free(identity);
   return is_same;
@@ -45,30 +44,44 @@ static bool is_vouched_for(const Results *results, const Mapping *mapping) {
   return false;
 }
 
-static ObjectState check_object(Results *results, const Mapping *mapping) {
-  // As "[vdso]", which has no file.
-  if (*mapping->object == '[')
-    return OBJECT_LOST;
-  struct stat status;
-  bool exists = stat(mapping->object, &status) == 0 && S_ISREG(status.st_mode);
-  if (exists && (is_vouched_for(results, mapping) || is_as_it_ran(mapping, &status)))
-    return OBJECT_WITHOUT_LINES;
-  if (!texts_add(&results->lost_objects, mapping->object))
-    return OBJECT_LOST;
-  diagnose(SEVERITY_WARNING,
-           "%s: %s since it ran, so its code gets no names or lines\nPoint to the file that ran "
-           "with --source-map OLD=NEW.",
-           mapping->object, exists ? "it has changed" : "it is gone");
-  return OBJECT_LOST;
+// One side of a diff may have moved, and the other not. Null if no file is what has run.
+static const char *find_file(Results *results, const Mapping *mapping) {
+  const char *paths[] = {mapping->object, mapping->original};
+  FOR_EACH_IN_ARRAY (path, paths)
+    if (is_as_it_ran(mapping, *path)) {
+      if (!object_is_of_system(*path))
+        binary_cache_keep(*path);
+      return *path;
+    }
+  char *copy = binary_cache_find(mapping->identity);
+  const char *found = copy ? results_intern(results, copy) : NULL;
+  free(copy);
+  return !found && file_exists(mapping->object) && is_vouched_for(results, mapping)
+             ? mapping->object
+             : found;
+}
+
+// Null if it is lost, as "[vdso]" always is.
+static const char *file_of(Symbolizer *symbolizer, const Mapping *mapping) {
+  const char *file = map_get(&symbolizer->files, mapping);
+  if (file || *mapping->object == '[')
+    return file;
+  map_put(&symbolizer->files, mapping, (void *)(file = find_file(symbolizer->results, mapping)));
+  if (!file && texts_add(&symbolizer->results->lost_objects, mapping->object))
+    diagnose(SEVERITY_WARNING,
+             "%s: %s since it ran, so its code gets no names or lines\nPoint to a copy of the file "
+             "that ran with --source-map OLD=NEW.",
+             mapping->object, file_exists(mapping->object) ? "it has changed" : "it is gone");
+  return file;
 }
 
 // A list with an item for each, or null.
-static cJSON *run_symbolizer(Code *const *codes, size_t count) {
+static cJSON *run_symbolizer(const char *file, Code *const *codes, size_t count) {
   const char *object = codes[0]->mapping->object;
   Strings command = {0};
   vector_push(&command, installation_llvm_program("llvm-symbolizer"));
   strings_add_words(&command, "--output-style=JSON --no-debuginfod --no-demangle");
-  vector_push(&command, string_format("--obj=%s", object));
+  vector_push(&command, string_format("--obj=%s", file));
   for (size_t i = 0; i < count; i++)
     vector_push(&command, string_format("0x%" PRIx64, codes[i]->address));
   Text output = {0};
@@ -119,8 +132,7 @@ static const char *name_of_symbol(Results *results, const char *symbol) {
 }
 
 // An answer lists the frames innermost first. Returns whether any has a line.
-static bool read_answer(Results *results, Code *code, const cJSON *answer) {
-  const cJSON *frames = cJSON_GetObjectItemCaseSensitive(answer, "Symbol");
+static bool read_answer(Results *results, Code *code, const cJSON *frames) {
   bool has_line = false;
   for (int i = cJSON_GetArraySize(frames); i--;) {
     const cJSON *frame = cJSON_GetArrayItem(frames, i);
@@ -138,17 +150,33 @@ static bool read_answer(Results *results, Code *code, const cJSON *answer) {
   return has_line;
 }
 
+static void note_state(Symbolizer *symbolizer, const Mapping *mapping, ObjectState state) {
+  if (state > symbolizer_state(symbolizer, mapping))
+    map_put(&symbolizer->states, mapping, map_number(state));
+}
+
+static void take_answer(Symbolizer *symbolizer, Code *code, const cJSON *frames) {
+  note_state(symbolizer, code->mapping,
+             read_answer(symbolizer->results, code, frames) ? OBJECT_WITH_LINES
+                                                            : OBJECT_WITHOUT_LINES);
+}
+
 // They are all of one mapping.
 static void resolve_codes(Symbolizer *symbolizer, Code *const *codes, size_t count) {
   const Mapping *mapping = codes[0]->mapping;
-  ObjectState state = symbolizer_state(symbolizer, mapping);
-  state = state ? state : check_object(symbolizer->results, mapping);
-  cJSON *answers = state == OBJECT_LOST ? NULL : run_symbolizer(codes, count);
+  const char *file = file_of(symbolizer, mapping);
+  cJSON *answers = file ? run_symbolizer(file, codes, count) : NULL;
   const cJSON *answer = answers ? answers->child : NULL;
-  for (size_t i = 0; i < count; i++, answer = answer ? answer->next : NULL)
-    if (read_answer(symbolizer->results, codes[i], answer))
-      state = OBJECT_WITH_LINES;
-  map_put(&symbolizer->states, mapping, map_number(answers ? state : OBJECT_LOST));
+  note_state(symbolizer, mapping, OBJECT_LOST);
+  for (size_t i = 0; i < count; i++, answer = answer ? answer->next : NULL) {
+    const cJSON *frames = cJSON_GetObjectItemCaseSensitive(answer, "Symbol");
+    if (!answer) {
+      read_answer(symbolizer->results, codes[i], NULL);
+      continue;
+    }
+    take_answer(symbolizer, codes[i], frames);
+    kept_symbols_add(symbolizer->kept, mapping->identity, codes[i]->address, frames);
+  }
   cJSON_Delete(answers);
 }
 
@@ -164,8 +192,15 @@ void symbolizer_resolve(Symbolizer *symbolizer) {
   // The addresses must fit a command line.
   enum { MOST_AT_ONCE = 20000 };
   VECTOR(Code *) codes = {0};
-  while (symbolizer->resolved_count < symbolizer->codes.count)
-    vector_push(&codes, pool_at(&symbolizer->codes, symbolizer->resolved_count++));
+  while (symbolizer->resolved_count < symbolizer->codes.count) {
+    Code *code = pool_at(&symbolizer->codes, symbolizer->resolved_count++);
+    const cJSON *frames =
+        kept_symbols_find(symbolizer->kept, code->mapping->identity, code->address);
+    if (frames)
+      take_answer(symbolizer, code, frames);
+    else
+      vector_push(&codes, code);
+  }
   vector_sort(&codes, compare_codes);
   for (size_t first = 0, end = 0; first < codes.count; first = end) {
     while (end < codes.count && end - first < MOST_AT_ONCE &&
@@ -181,4 +216,5 @@ void symbolizer_finish(Symbolizer *symbolizer) {
     vector_finish(&code->frames);
   pool_finish(&symbolizer->codes);
   map_finish(&symbolizer->states);
+  map_finish(&symbolizer->files);
 }

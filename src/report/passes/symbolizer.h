@@ -3,6 +3,7 @@
 #define REPORT_PASSES_SYMBOLIZER_H
 
 #include "report/model/results.h"
+#include "report/passes/kept_symbols.h"
 
 // Its texts are the results' own, and those that are not known are empty.
 typedef struct {
@@ -26,19 +27,23 @@ typedef struct {
 
 typedef struct {
   Results *results;
+  KeptSymbols *kept;
   Pool codes;
   // Those before this position have their frames.
   size_t resolved_count;
   // From mappings to their ObjectStates.
   Map states;
+  // From mappings to the files that are what has run, as texts of the results.
+  Map files;
 } Symbolizer;
 
+// Each says more than the one before.
 typedef enum { OBJECT_UNCHECKED, OBJECT_LOST, OBJECT_WITHOUT_LINES, OBJECT_WITH_LINES } ObjectState;
 
-Symbolizer symbolizer_create(Results *results);
+Symbolizer symbolizer_create(Results *results, KeptSymbols *kept);
 // A new one has no frames until symbolizer_resolve has run.
 const Code *symbolizer_code(Symbolizer *symbolizer, const Location *instruction);
-// Warns of each file that is not the one that ran.
+// Warns of each file that cannot be found as it ran.
 void symbolizer_resolve(Symbolizer *symbolizer);
 ObjectState symbolizer_state(const Symbolizer *symbolizer, const Mapping *mapping);
 void symbolizer_finish(Symbolizer *symbolizer);

@@ -2,8 +2,10 @@
 
 #include "report/passes/diff.h"
 #include "report/passes/group.h"
+#include "report/passes/noise.h"
 
 #include <ctype.h>
+#include <math.h>
 
 uint64_t table_weight(const Table *table, const Row *row) {
   return row ? metrics_sum(table->weight, row->values) : 0;
@@ -20,9 +22,14 @@ static uint64_t change_of(const Table *table, const Row *row) {
   return now > before ? now - before : before - now;
 }
 
+static bool has_true_change(const Table *table, const Row *row) {
+  return change_beyond(table_weight(table, row), table_weight(table, row->base), row->noise);
+}
+
 typedef struct {
   const Layout *layout;
   const Table *table;
+  bool is_compared;
   // The metric that comes before the weight, plus 1; or 0.
   unsigned metric;
 } Ordering;
@@ -46,6 +53,8 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
   const Table *table = ((const Ordering *)ordering)->table;
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
   int order = ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
+  if (!order && ((const Ordering *)ordering)->is_compared)
+    order = ORDER(has_true_change(table, right), has_true_change(table, left));
   order = order ? order : ORDER(has_grown(layout, table, right), has_grown(layout, table, left));
   order = order ? order : ORDER(change_of(table, right), change_of(table, left));
   if (order)
@@ -62,7 +71,8 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
 
 static void sort_rows(const Results *results, Table *table) {
   const Layout *layout = &results->layout;
-  Ordering ordering = {layout, table, table->weight == layout->weight ? layout->order : 0};
+  Ordering ordering = {layout, table, results->base,
+                       table->weight == layout->weight ? layout->order : 0};
   if (table->parts & PART_CALLERS && !results->base)
     ordering.metric = layout->lost;
   if (table->set.rows.count)
@@ -130,12 +140,14 @@ static void join_shares(Shares *shares) {
     share->weight = (int64_t)share->weight < 0 ? 0 : share->weight;
 }
 
-// Unless the request says, the units are the widest of which there are several.
+// Unless the request says, the units are the widest of which there are several. Of those, only a
+// rank is in each of several runs.
 static void add_shares(Table *table, const Results *results, TableLayout wanted) {
   static const Division widest_first[] = {BY_RANK, BY_PROCESS, BY_THREAD};
   Division asked = results->request->division;
   FOR_EACH_IN_ARRAY (kind, widest_first)
-    if (!table->units.count && (asked == UNDIVIDED || asked == *kind))
+    if (!table->units.count && (asked == UNDIVIDED || asked == *kind) &&
+        (*kind == BY_RANK || results->runs.averaged_count <= 1))
       find_units(table, results, *kind);
   if (!table->units.count)
     return;
@@ -147,17 +159,62 @@ static void add_shares(Table *table, const Results *results, TableLayout wanted)
       vector_push(row->shares, (Share){owner_widen(share->owner, table->units.items[0]->kind),
                                        share->values[0]});
   }
-  FOR_EACH (row, &table->set.rows)
+  bool is_averaged =
+      results->runs.averaged_count && !(table->weight & metric_set_of(results->layout.peak));
+  FOR_EACH (row, &table->set.rows) {
     join_shares((*row)->shares);
+    FOR_EACH (share, (*row)->shares)
+      share->weight /= is_averaged ? results->runs.averaged_count : 1;
+  }
+}
+
+// A label may be the set's own, and so is known by its text.
+static const Row *find_in_batch(RowSet *batch, const Row *row, unsigned parts) {
+  Location place = *row->place;
+  if (parts & PART_CALLERS && *place.label)
+    place.label = string_map_intern(&batch->labels, place.label);
+  return row_set_find(batch, row_set_place(batch, &place, ~0U), row->owner);
+}
+
+static void find_noise(Table *table, const Results *results, TableLayout wanted) {
+  Deviations *deviations = allocate(table->set.rows.count, sizeof *deviations);
+  for (size_t i = 0; i < noise_batch_count(results, table->weight); i++) {
+    RowSet batch = group_records(&results->runs.batches.items[i], wanted);
+    FOR_EACH (row, &table->set.rows)
+      deviations_add(&deviations[row - table->set.rows.items], results, i,
+                     table_weight(table, find_in_batch(&batch, *row, wanted.parts)),
+                     table_weight(table, *row));
+    row_set_finish(&batch);
+  }
+  FOR_EACH (row, &table->set.rows)
+    (*row)->noise = noise_of(results, table->weight, table_weight(table, *row),
+                             deviations[row - table->set.rows.items]);
+  free(deviations);
+}
+
+// A row that one side lacks has that side's noise of nothing.
+static void join_noise(Table *table, const Results *results, MetricSet base_weight) {
+  double of_new = noise_of(results->base, base_weight, 0, (Deviations){0}),
+         of_gone = noise_of(results, table->weight, 0, (Deviations){0});
+  FOR_EACH (row, &table->set.rows)
+    (*row)->noise =
+        hypot(fmax((*row)->noise, of_gone), (*row)->base ? (*row)->base->noise : of_new);
 }
 
 Table table_build_planned(const Results *results, const TablePlan *plan) {
   TableLayout wanted = plan->wanted;
   Table table = table_build(results, wanted);
+  table.has_noise = table.metrics & table.weight && noise_is_shown(results, table.weight);
+  if (table.has_noise)
+    find_noise(&table, results, wanted);
   if (results->base) {
     Table base = table_build(results->base, wanted);
+    if (table.has_noise)
+      find_noise(&base, results->base, wanted);
     table.base = base.set;
     diff_match(&table.set, &table.base, results, string_equals(wanted.name, "lines"));
+    if (table.has_noise)
+      join_noise(&table, results, base.weight);
     sort_rows(results, &table);
   } else if (!(wanted.parts & PART_OWNER) && !results->lacks_shares &&
              wanted.metrics & results->layout.weight && !(wanted.parts & PART_CALLERS)) {

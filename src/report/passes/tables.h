@@ -13,6 +13,8 @@ typedef struct {
   // Those that order its rows, and are compared.
   MetricSet weight;
   RowSet set;
+  // Its rows say their noise.
+  bool has_noise;
   // If each row's weight is spread over several of these, its shares are theirs, in their order.
   VECTOR(const Owner *) units;
   // It holds the rows that these have as their bases.

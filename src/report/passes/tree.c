@@ -1,12 +1,17 @@
 #include "report/passes/tree.h"
 
+#include "report/passes/noise.h"
 #include "support/file.h"
+
+#include <math.h>
 
 typedef struct {
   Tree *tree;
   const Results *results;
   Names names;
-  bool is_base;
+  const Profile *profile;
+  // Unless this is null, it gets the weights, and the tree stays as it is.
+  uint64_t *weights;
   // For each path, its node under the owner that last had it.
   struct {
     Node *node;
@@ -37,7 +42,7 @@ static Location comparable_place(Grower *grower, const Location *place, const Ow
 
 static Node *node_for(Grower *grower, Node *parent, Location place, const Owner *owner) {
   Tree *tree = grower->tree;
-  bool is_inlined = place.is_inlined;
+  Location origin = place;
   if (tree->kind != TREE_OF_PATHS)
     place.is_inlined = place.origin = 0;
   if (tree->kind == TREE_OF_FUNCTIONS) {
@@ -49,13 +54,17 @@ static Node *node_for(Grower *grower, Node *parent, Location place, const Owner 
     owner = NULL;
   }
   size_t count = tree->nodes.count;
-  Node *node =
-      pool_get(&tree->nodes, &(Node){parent, pool_get(&tree->places, &place), .owner = owner});
+  Node key = {parent, pool_get(&tree->places, &place), .owner = owner},
+       *node = grower->weights ? pool_find(&tree->nodes, &key) : pool_get(&tree->nodes, &key);
+  if (grower->weights)
+    return node ? node : parent;
   if (tree->nodes.count != count) {
     vector_push(&parent->children, node);
+    node->number = count;
+    node->origin = pool_get(&tree->places, &origin);
     node->is_inlined = true;
   }
-  node->is_inlined &= is_inlined;
+  node->is_inlined &= origin.is_inlined;
   return node;
 }
 
@@ -103,10 +112,10 @@ static Node *node_of_callers(Grower *grower, const Record *record) {
   return node;
 }
 
-static void add_record(Grower *grower, const Record *record) {
+static void add_record(Grower *grower, const Record *record, MetricSet metrics) {
   const Layout *layout = &grower->results->layout;
   TreeKind kind = grower->tree->kind;
-  uint64_t weight = metrics_sum(grower->tree->weight, record->values);
+  uint64_t weight = metrics_sum(metrics, record->values);
   bool is_site = record->path->location->kind == AT_SITE;
   if (is_site ? kind == TREE_OF_PATHS || (layout->has_call_sites && !weight)
               : kind == TREE_OF_CALLERS && !weight)
@@ -114,28 +123,72 @@ static void add_record(Grower *grower, const Record *record) {
   Node *node = is_site                   ? node_of_site(grower, record)
                : kind == TREE_OF_CALLERS ? node_of_callers(grower, record)
                                          : node_of_path(grower, record->path, record->owner);
-  node->own[grower->is_base] += weight;
+  if (grower->weights) {
+    grower->weights[node->number] += weight;
+    return;
+  }
+  bool is_base = grower->results != grower->tree->results;
+  node->own[is_base] += weight;
   if (kind == TREE_OF_PATHS)
     node->history = profile_history_of(&grower->results->profile, record);
-  if (!grower->is_base && (kind != TREE_OF_CALLERS || layout->level))
+  if (!is_base && (kind != TREE_OF_CALLERS || layout->level))
     layout_add_values(layout, node->values, &node->present, record->values, record->present);
 }
 
-static void add_results(Tree *tree, const Results *results, bool is_base) {
-  Grower grower = {tree, results, names_of(results, &tree->strings), is_base,
-                   allocate(results->profile.paths.count, sizeof *grower.last)};
-  FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
-    add_record(&grower, record);
+static void add_records(Grower grower, MetricSet weight) {
+  grower.names = names_of(grower.results, &grower.tree->strings);
+  grower.last = allocate(grower.profile->paths.count, sizeof *grower.last);
+  FOR_EACH_IN_POOL (const Record, record, &grower.profile->records)
+    add_record(&grower, record, weight);
   names_finish(&grower.names);
   free(grower.last);
 }
 
+uint64_t *tree_weigh(Tree *tree, const Results *side, const Profile *profile, MetricSet weight) {
+  uint64_t *weights = allocate(tree->nodes.count, sizeof *weights);
+  add_records((Grower){tree, side, .profile = profile, .weights = weights}, weight);
+  return weights;
+}
+
+void tree_add_up(const Tree *tree, uint64_t *weights) {
+  for (size_t i = tree->nodes.count - 1; i; i--)
+    weights[((const Node *)pool_at(&tree->nodes, i))->parent->number] += weights[i];
+}
+
+static void add_noise(Tree *tree, const Results *side, MetricSet weight) {
+  bool is_base = side != tree->results;
+  Deviations *deviations = allocate(tree->nodes.count, sizeof *deviations);
+  for (size_t i = 0; i < noise_batch_count(side, weight); i++) {
+    uint64_t *totals = tree_weigh(tree, side, &side->runs.batches.items[i], weight);
+    tree_add_up(tree, totals);
+    FOR_EACH_IN_POOL (const Node, node, &tree->nodes)
+      deviations_add(&deviations[node->number], side, i, totals[node->number],
+                     node->total[is_base]);
+    free(totals);
+  }
+  FOR_EACH_IN_POOL (Node, node, &tree->nodes)
+    node->noise =
+        hypot(node->noise, noise_of(side, weight, node->total[is_base], deviations[node->number]));
+  free(deviations);
+}
+
+static uint64_t size_of(const Node *node) {
+  return node->total[0] > node->total[1] ? node->total[0] : node->total[1];
+}
+
+int node_compare_interest(const Node *left, const Node *right) {
+  return left->change != right->change ? ORDER(right->change, left->change)
+                                       : ORDER(size_of(right), size_of(left));
+}
+
 static int compare_nodes(const void *left_item, const void *right_item) {
   const Node *left = *(Node *const *)left_item, *right = *(Node *const *)right_item;
-  int orders[] = {
-      ORDER(right->total[0], left->total[0]), strcmp(left->place->function, right->place->function),
-      strcmp(left->place->file, right->place->file), ORDER(left->place->line, right->place->line),
-      ORDER(left->place->call_line, right->place->call_line)};
+  int orders[] = {ORDER(right->change, left->change),
+                  ORDER(right->total[0], left->total[0]),
+                  strcmp(left->place->function, right->place->function),
+                  strcmp(left->place->file, right->place->file),
+                  ORDER(left->place->line, right->place->line),
+                  ORDER(left->place->call_line, right->place->call_line)};
   return first_order(orders, COUNT_OF(orders));
 }
 
@@ -153,13 +206,18 @@ static void add_up(Tree *tree) {
       layout_add_values(layout, parent->values, &parent->present, node->values,
                         node->present &
                             (node->place->kind == AT_SAMPLED_LINE ? ~0U : tree->summed));
-    if (tree->kind != TREE_OF_PATHS)
-      vector_sort(&node->children, compare_nodes);
   }
 }
 
-void tree_init(Tree *tree, const Results *results, TreeKind kind) {
-  tree_init_by(tree, results, kind, results->layout.weight);
+static void put_in_order(Tree *tree) {
+  for (size_t i = tree->nodes.count; i--;) {
+    Node *node = pool_at(&tree->nodes, i);
+    if (tree->results->base)
+      node->change = change_beyond(node->total[0], node->total[1], node->noise);
+    FOR_EACH (child, &node->children)
+      node->change = (*child)->change > node->change ? (*child)->change : node->change;
+    vector_sort(&node->children, compare_nodes);
+  }
 }
 
 // Memory is followed from the outermost call to the line that got it, in every column.
@@ -170,7 +228,9 @@ static MetricSet summed_metrics(const Layout *layout, TreeKind kind) {
   return summed;
 }
 
-void tree_init_by(Tree *tree, const Results *results, TreeKind kind, MetricSet weight) {
+void tree_init(Tree *tree, const Results *results, TreeKind kind) {
+  const Results *base = kind == TREE_OF_PATHS ? NULL : results->base;
+  MetricSet weight = results->layout.weight;
   *tree = (Tree){
       results,
       kind,
@@ -181,11 +241,21 @@ void tree_init_by(Tree *tree, const Results *results, TreeKind kind, MetricSet w
                 .item_size = sizeof(Node) + results->layout.metrics.count * sizeof(uint64_t)}};
   Location nowhere = location_of_kind(AT_SITE);
   tree->root = pool_get(&tree->nodes, &(Node){.place = pool_get(&tree->places, &nowhere)});
+  tree->root->origin = tree->root->place;
   tree->names = names_of(results, &tree->strings);
-  add_results(tree, results, false);
-  if (results->base && kind != TREE_OF_PATHS)
-    add_results(tree, results->base, true);
+  add_records((Grower){tree, results, .profile = &results->profile}, weight);
+  if (base)
+    add_records((Grower){tree, base, .profile = &base->profile},
+                noise_weight_in_base(results, weight));
   add_up(tree);
+  if (kind == TREE_OF_PATHS)
+    return;
+  tree->has_noise = noise_is_shown(results, weight);
+  if (tree->has_noise)
+    add_noise(tree, results, weight);
+  if (tree->has_noise && base)
+    add_noise(tree, base, noise_weight_in_base(results, weight));
+  put_in_order(tree);
 }
 
 char *tree_label(Tree *tree, const Node *node, bool is_full) {
@@ -194,8 +264,8 @@ char *tree_label(Tree *tree, const Node *node, bool is_full) {
     return owner_label(node->owner);
   if (*place->function && place->kind != AT_LINE) {
     const char *name = is_full ? place->function : names_function(&tree->names, place);
-    return names_needs_file(&tree->names, place)
-               ? string_format("%s (%s)", name, names_file(&tree->names, place->file))
+    return names_needs_file(&tree->names, node->origin)
+               ? string_format("%s (%s)", name, names_file(&tree->names, node->origin->file))
                : string_copy(name);
   }
   const char *file = *place->file ? names_file(&tree->names, place->file) : place->label;

@@ -5,7 +5,8 @@
 #include "report/passes/names.h"
 
 typedef enum {
-  // Calls of one function are one node, from whichever lines. Children are heaviest first.
+  // Calls of one function are one node, from whichever lines. Children are heaviest first, or
+  // with a base, in the order of their changes.
   TREE_OF_FUNCTIONS,
   // The same, with a node for each line of call.
   TREE_OF_CALLS,
@@ -22,8 +23,16 @@ typedef struct Node {
   // In a divided report, each owner's part hangs under a node of its own.
   const Owner *owner;
   VECTOR(struct Node *) children;
+  // How many nodes came before it.
+  size_t number;
+  // The first location that has led to it. With a base, `place` has only what both runs share.
+  const Location *origin;
   // Weights. Of each pair, the second is that of the base.
   uint64_t own[2], total[2];
+  // That of its total; or with a base, that of the change. See noise.h.
+  double noise;
+  // The largest change beyond its noise, of this node or of one under it.
+  uint64_t change;
   MetricSet present;
   bool is_inlined;
   // Only in a TREE_OF_PATHS.
@@ -37,6 +46,7 @@ typedef struct {
   TreeKind kind;
   // What its nodes weigh, and the values that each has for all under it.
   MetricSet weight, summed;
+  bool has_noise;
   Node *root;
   // The root is the first of the nodes.
   Pool places, nodes;
@@ -46,8 +56,13 @@ typedef struct {
 
 // It must stay where it is.
 void tree_init(Tree *tree, const Results *results, TreeKind kind);
-// The same, with another weight than the layout's.
-void tree_init_by(Tree *tree, const Results *results, TreeKind kind, MetricSet weight);
+// What each node has of this weight by itself, by its number. The profile is that of `side`, or of
+// one of its batches; and that is the tree's results or their base. The caller frees the list.
+uint64_t *tree_weigh(Tree *tree, const Results *side, const Profile *profile, MetricSet weight);
+// Adds each node's number in the list to those of its ancestors.
+void tree_add_up(const Tree *tree, uint64_t *weights);
+// Negative if the first is more worth showing. No node is more so than its parent.
+int node_compare_interest(const Node *left, const Node *right);
 // The result is the caller's to free.
 char *tree_label(Tree *tree, const Node *node, bool is_full);
 void tree_finish(Tree *tree);

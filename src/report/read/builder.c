@@ -2,7 +2,7 @@
 
 #include "support/diagnostic.h"
 
-static void note_build(Results *results, const Provenance *source) {
+static void note_build(const Report *report, Results *results, const Provenance *source) {
   const char *program = results_intern(results, source->program);
   if (source->build && !results->build) {
     results->build = source->build;
@@ -12,7 +12,8 @@ static void note_build(Results *results, const Provenance *source) {
     return;
   results->mixes_builds = true;
   // Coverage is usually of many test programs. Its checksums tell if their sources differ.
-  if (results_are_of_coverage(results))
+  // So is a command that `run` has run, such as `make check`.
+  if (results_are_of_coverage(results) || (report->run && program != results->program))
     return;
   diagnose(SEVERITY_WARNING,
            "%s: this result of %s is merged with one of a different %s %s\n"
@@ -25,23 +26,39 @@ static bool is_by_kernel(const Results *results) {
   return results->request->division == BY_KERNEL && results->layout.kind == RECORDS_BY_SITE;
 }
 
+// A listing has no process.
+static void note_run(const Report *report, Runs *runs, const Provenance *source, Process *process) {
+  if (report->run)
+    process->run_position = runs_add_known(runs, report->run) + 1;
+  else if (source->run_count)
+    runs->reported_count += source->run_count;
+  else if (source->process_count > 1)
+    runs->has_uncounted = true;
+  else
+    process->is_piled = source->process_count;
+  if (!report->has_several_runs)
+    process->run_position = 0;
+}
+
 Builder builder_open(Report *report, const char *tool, Layout *layout, const Provenance *source) {
   Results *results = report_section(report, tool, layout);
   if (is_by_kernel(results))
     results_add_metric(results, RESULT_LAUNCHES_KEY);
-  note_build(results, source);
+  report->begun_count++;
+  note_build(report, results, source);
   ResultsOfBuild *of_build = pool_get(&results->builds, &source->build);
   *(source->lacks_unrun ? &of_build->has_partial : &of_build->has_whole) = true;
   of_build->program = results_intern(results, source->program);
   results->process_count += source->process_count;
   results->unfinished_count += source->unfinished_count;
   results->lacks_shares |= source->process_count > 1 && results->layout.kind != RECORDS_IN_TIME;
-  return (Builder){results, .process = owners_process(
-                                &results->owners, source->run,
-                                (Process){.pid = source->pid,
-                                          .rank = source->rank,
-                                          .program = results_intern(results, source->program),
-                                          .host = results_intern(results, source->host)})};
+  Process process = {.pid = source->pid,
+                     .rank = source->rank,
+                     .parent_pid = source->parent_pid,
+                     .program = results_intern(results, source->program),
+                     .host = results_intern(results, source->host)};
+  note_run(report, &results->runs, source, &process);
+  return (Builder){results, .process = owners_process(&results->owners, source->run, process)};
 }
 
 void builder_close(Builder *builder, const ResultTotals *totals) {
@@ -59,10 +76,10 @@ void builder_close(Builder *builder, const ResultTotals *totals) {
 
 static Location locate_code(Results *results, const ResultCode *code, LocationKind kind) {
   Location location = location_of_kind(kind);
-  location.mapping =
-      pool_get(&results->mappings, &(Mapping){results_intern_path(results, code->object),
-                                              results_intern(results, code->identity),
-                                              *code->identity ? 0 : code->modified});
+  location.mapping = pool_get(
+      &results->mappings,
+      &(Mapping){results_intern_path(results, code->object), results_intern(results, code->object),
+                 results_intern(results, code->identity), *code->identity ? 0 : code->modified});
   location.address = code->address;
   return location;
 }

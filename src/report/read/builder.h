@@ -11,6 +11,8 @@ typedef struct {
   const char *program, *host;
   uint64_t pid, run, build, process_count, unfinished_count;
   int64_t rank;
+  // Each is 0 unless the result says.
+  uint64_t parent_pid, run_count;
   // See RESULT_UNRUN_ELSEWHERE_KEY.
   bool lacks_unrun;
 } Provenance;

@@ -222,6 +222,8 @@ static Provenance read_provenance(const Reader *reader, const cJSON *result) {
                       processes ? reader_scaled(reader, processes, 0) : 1,
                       reader_count(reader, result, "unfinished", OPTIONAL),
                       rank ? (int32_t)reader_scaled(reader, rank, 0) : NO_RANK,
+                      reader_count(reader, result, RESULT_PARENT_KEY, OPTIONAL),
+                      reader_count(reader, result, RESULT_RUNS_KEY, OPTIONAL),
                       cJSON_HasObjectItem(result, RESULT_UNRUN_ELSEWHERE_KEY)};
 }
 
@@ -239,10 +241,17 @@ static ResultTotals read_totals(const Reader *reader, const cJSON *result) {
   return totals;
 }
 
+static void read_noise(Results *results, const Reader *reader, const cJSON *result) {
+  const cJSON *noise = reader_member(reader, result, RESULT_NOISE_KEY, cJSON_IsObject, OPTIONAL);
+  for (unsigned i = 0; noise && i < results->layout.metrics.count; i++)
+    results->runs.reported_noise[i] +=
+        (double)reader_count(reader, noise, results->layout.metrics.items[i].key, OPTIONAL);
+}
+
 static void read_result(Report *report, Document *document, const cJSON *result) {
   const Reader *reader = &document->outline;
   const char *tool = reader_string(reader, result, "tool");
-  if (report->request->tool && !string_equals(tool, report->request->tool))
+  if (!report_wants(report, tool))
     return;
   Layout layout = layout_of_result(reader, result);
   Provenance source = read_provenance(reader, result);
@@ -253,6 +262,7 @@ static void read_result(Report *report, Document *document, const cJSON *result)
   READER_FOR_EACH (key, reader, result, RESULT_EXTRA_COLUMNS_KEY)
     if (cJSON_IsString(key))
       results_add_metric(builder->results, key->valuestring);
+  read_noise(builder->results, reader, result);
   READER_FOR_EACH (thread, reader, result, "threads")
     builder_name_thread(builder, builder->process, reader_count(reader, thread, "id", REQUIRED),
                         reader_string(reader, thread, "name"));

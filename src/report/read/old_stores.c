@@ -1,4 +1,4 @@
-// Version 1 differs in two things. A tool has one count of dropped events, and its shape has a kind
+// Version 1 names no parent. A tool there has one count of dropped events, and its shape has a kind
 // of calls in the place of its services. What version 2 adds to tracks and blocks is zero there.
 #include "report/read/old_stores.h"
 
@@ -51,6 +51,7 @@ void store_upgrade(Text *bytes) {
   if (header->version != 1)
     return;
   header->version = STORE_FORMAT_VERSION;
+  header->parent_pid = 0;
   size_t limit = bytes->length, link = offsetof(StoreHeader, tools);
   // From old tools to their copies, so that a list which goes round still does.
   Map copies = {0};

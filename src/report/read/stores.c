@@ -191,6 +191,7 @@ static Builder open_builder(Report *report, const OpenStore *store, const Stored
     source.pid = header->process.pid;
     source.run = header->process.run;
     source.rank = (int32_t)header->process.rank;
+    source.parent_pid = header->parent_pid;
   }
   Layout layout = layout_of_shape(store->name, tool->shape);
   if ((layout.kind == RECORDS_IN_TIME) != shape_has(tool->shape, USES_TIMELINE))
@@ -214,7 +215,7 @@ static void find_metrics(Taker *taker, const ToolShape *shape) {
 
 void store_read_listing(Report *report, const char *name, const ToolShape *shape, Bytes table) {
   const char *tool = shape_text(shape, SHAPE_NAME);
-  if (report->request->tool && !string_equals(tool, report->request->tool))
+  if (!report_wants(report, tool))
     return;
   Layout layout = layout_of_shape(name, shape);
   Taker taker = {
@@ -231,7 +232,7 @@ void store_read_listing(Report *report, const char *name, const ToolShape *shape
 void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
                 const char *stream_path) {
   const ToolShape *shape = tool->shape;
-  if (report->request->tool && !string_equals(shape_text(shape, SHAPE_NAME), report->request->tool))
+  if (!report_wants(report, shape_text(shape, SHAPE_NAME)))
     return;
   Taker taker = {.builder = open_builder(report, store, tool)};
   Results *results = taker.builder.results;

@@ -10,7 +10,7 @@ function swatch(className, colour, properties = {}) {
   return node;
 }
 
-function startChart() {
+function drawChart() {
   const { chart } = report;
   byId("chart-section").hidden = !chart;
   if (!chart) return;
@@ -22,11 +22,11 @@ function startChart() {
   byId("chart").replaceChildren(element("div", {}, chart.bars.map(([label, ...weights]) => element("div", { className: "unit" }, [
     element("span", { textContent: label }),
     element("div", {}, weights.map((weight, index) => {
-      const piece = swatch("", colours[index], { title: `${names[index]}: ${formatWeight(weight)}` });
+      const piece = swatch("", colours[index], { title: `${names[index]}: ${formatWeight(weight, report.weights[0])}` });
       piece.style.width = `${(100 * weight) / longest}%`;
       return piece;
     })),
-    element("span", { className: "count", textContent: formatWeight(sum(weights)) }),
+    element("span", { className: "count", textContent: formatWeight(sum(weights), report.weights[0]) }),
   ]))));
 }
 
@@ -43,17 +43,18 @@ function shape(tag, attributes, children = []) {
 // Each band lies on those before it, and the last is what they leave of the total.
 function plotOfGrowth({ nanoseconds, totals, series }, names, colours) {
   const highest = Math.max(1, ...totals), longest = Math.max(1, nanoseconds.at(-1));
-  const x = (time) => 90 + (890 * time) / longest;
-  const y = (value) => 210 - (200 * value) / highest;
+  const width = Math.max(300, byId("growth").clientWidth);
+  const x = (time) => 90 + ((width - 92) * time) / longest;
+  const y = (value) => 130 - (120 * value) / highest;
   const outline = (values) => values.map((value, index) => `${x(nanoseconds[index])},${y(value)}`);
   const levels = [totals.map(() => 0)];
   for (const { values } of series) levels.push(levels.at(-1).map((below, index) => below + Number(values[index])));
   levels.push(totals.map((total, index) => Math.max(total, levels.at(-1)[index])));
-  return shape("svg", { viewBox: "0 0 1000 232", role: "img" }, [
+  return shape("svg", { viewBox: `0 0 ${width} 152`, role: "img" }, [
     ...[0, 0.5, 1].flatMap((part) => [
       shape("line", { class: "rule", x1: x(0), y1: y(part * highest), x2: x(longest), y2: y(part * highest) }),
       shape("text", { x: 84, y: y(part * highest) + 4, "text-anchor": "end" }, [formatValue(Math.round(part * highest))]),
-      shape("text", { x: x(part * longest), y: 227, "text-anchor": ["start", "middle", "end"][2 * part] }, [formatValue(part * longest, "time")])]),
+      shape("text", { x: x(part * longest), y: 147, "text-anchor": ["start", "middle", "end"][2 * part] }, [formatValue(part * longest, "time")])]),
     ...names.map((name, index) => shape("polygon", {
       points: [...outline(levels[index + 1]), ...outline(levels[index]).reverse()].join(" "),
       fill: colours[index],
@@ -61,7 +62,7 @@ function plotOfGrowth({ nanoseconds, totals, series }, names, colours) {
   ]);
 }
 
-function startGrowth() {
+function drawGrowth() {
   const { growth } = report;
   byId("growth-section").hidden = !growth;
   if (!growth) return;
@@ -74,13 +75,13 @@ function startGrowth() {
     swatch("key", colours[index]), ...(growth.series[index] ? [placeLink(growth.series[index]), " in "] : []), name])));
 }
 
-function plotOf({ curve }, highest) {
-  const lowest = -highest / 4;
+// The plots have one scale, which holds every gain. Only a bar of error may be cut off.
+function plotOf({ curve }, lowest, highest) {
   const x = (speedup) => 40 + 2.4 * speedup;
   const y = (gain) => 140 - (130 * (Math.min(highest, Math.max(lowest, gain)) - lowest)) / (highest - lowest);
   const line = (className, x1, y1, x2, y2) => shape("line", { class: className, x1, y1, x2, y2 });
   return shape("svg", { viewBox: "0 0 300 165", role: "img" }, [
-    ...[0, highest / 2, highest].flatMap((gain) => [
+    ...[...(lowest <= -10 ? [lowest] : []), 0, highest / 2, highest].flatMap((gain) => [
       line("rule", x(0), y(gain), x(100), y(gain)), shape("text", { x: 35, y: y(gain) + 4, "text-anchor": "end" }, [`${gain}%`])]),
     ...[0, 50, 100].map((speedup) => shape("text", { x: x(speedup), y: 158, "text-anchor": "middle" }, [speedup === 50 ? "50% faster" : `${speedup}%`])),
     shape("polyline", { points: [{ speedup: 0, gain: 0 }, ...curve].map(({ speedup, gain }) => `${x(speedup)},${y(gain)}`).join(" ") }),
@@ -90,11 +91,13 @@ function plotOf({ curve }, highest) {
   ]);
 }
 
-function startCurves() {
-  const highest = 20 * Math.ceil(Math.max(20, ...report.gains.flatMap(({ curve }) => curve.map(({ gain }) => gain))) / 20);
+function drawCurves() {
+  const gains = report.gains.flatMap(({ curve }) => curve.map(({ gain }) => gain));
+  const highest = 20 * Math.ceil(Math.max(20, ...gains) / 20), least = Math.min(0, ...gains);
+  const lowest = least < -5 ? 10 * Math.floor(least / 10) : -5;
   byId("curves-section").hidden = !report.gains.length;
   byId("curves").replaceChildren(...report.gains.map((place) => element("figure", {}, [
     element("figcaption", { title: place.function }, [`${nameOf(place)}, `, placeLink(place), place.too_few ? " (too few experiments)" : ""]),
-    plotOf(place, highest),
+    plotOf(place, lowest, highest),
   ])));
 }

@@ -23,13 +23,25 @@ function formatValue(value, type) {
   return `${(value / scale).toFixed(scale === 1 ? 0 : 2)} ${unit}`;
 }
 
-const weightType = () => report.weight[0]?.type;
-// A table or a flame graph has a weight of its own: a list of columns, each with its whole.
+// A weight is a list of columns, each with its whole. The reader chooses among the report's.
+const chosenWeight = () => report.weights[weightPosition()];
+const weightPosition = () => Math.max(0, report.weights.findIndex((weight) => keyOfWeight(weight) === view.metric));
+const keyOfWeight = (weight) => weight.map(({ key }) => key).join("+");
 const nameOfWeight = (weight) => (weight[0]?.type === "time" ? "time" : weight.map(({ heading }) => heading).join(" and "));
 const weightOf = (row, weight) => sum(weight.map(({ key }) => row[key] ?? 0));
 const wholeOf = (weight) => sum(weight.map(({ whole }) => whole));
-const formatWeight = (weight) => formatValue(weight, weightType());
-const formatChange = (change, type = weightType()) => (change > 0 ? "+" : "") + formatValue(change, type);
+const formatWeight = (value, weight = chosenWeight()) => formatValue(value, weight[0]?.type);
+const formatShare = (part, whole) => formatValue(whole ? part / whole : null, "share");
+const formatChange = (change, weight) => (change > 0 ? "+" : "") + formatWeight(change, weight);
+
+// As in the text, ~ marks a change that is within its noise.
+function formatGrowth(now, before, noise) {
+  const mark = now !== before && Math.abs(now - before) <= noise ? "~" : "";
+  if (!now || !before) return mark + (now ? "new" : before ? "gone" : "");
+  return `${mark}${now < before ? "-" : "+"}${formatShare(Math.abs(now - before), before)}`;
+}
+
+const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 const nameOf = (place) => place.shownName ?? (report.hasFullNames ? place.function : place.short_name);
 const relativePath = (path) => (path.startsWith(report.root) ? path.slice(report.root.length) : path);
 

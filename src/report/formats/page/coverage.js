@@ -20,7 +20,8 @@ function tableOfFunctions() {
 // The files and the functions take the place of the tables that any tool has.
 function startCoverage() {
   byId("source-legend").hidden = !report.files;
-  if (!report.files) return;
+  if (!report.files || report.hasCoverageTables) return;
+  report.hasCoverageTables = true;
   const ours = [tableOfFiles(), tableOfFunctions()].filter(({ rows }) => rows.length);
   report.tables = [...ours, ...report.tables.filter(({ title }) => !["Files", "Functions"].includes(title))];
   const sources = new Map(report.sources.map((source) => [source.path, source]));

@@ -1,33 +1,51 @@
 
-// ---- The flame graph, and the callers and callees of a function
+// ---- The flame graph
 
-const FLAME_ROW = 21;
+const FLAME_ROW = 20;
 const NARROWEST_SHARE = 0.002;
-const LEAST_NAMED_SHARE = 0.025;
-const MOST_RELATIVES = 8;
-const flame = { weight: [], nodes: [], focus: null };
+const LEAST_NAMED_PIXELS = 28;
+// A chain of at least this many frames, which only pass on nearly all that they have, is folded.
+const SHORTEST_FOLD = 4, PASSED_SHARE = 0.98;
 
-// The nodes are in pre-order, so one pass backwards sums them up.
-function readFlame(graph) {
-  const labels = [];
-  for (let i = 0; i < graph.labels.length; i += 2) labels.push({ shown: graph.labels[i], full: graph.labels[i + 1] });
-  const path = [{ label: { shown: "all", full: "all" }, children: [], own: 0, total: 0, before: 0 }];
-  const nodes = [path[0]];
-  for (let i = 0; i < graph.nodes.length; i += 4) {
-    const [label, depth, own, before] = graph.nodes.slice(i, i + 4).map(Number);
-    path[depth] = { label: labels[label], parent: path[depth - 1], children: [], own, total: own, before };
-    path[depth - 1].children.push(path[depth]);
-    nodes.push(path[depth]);
+// In pre-order. The first is the root.
+let flameNodes = [];
+// What is drawn: each has its node, its element, and the box above it.
+let flameBoxes = [];
+
+function readFlame() {
+  const { nodes = [], labels } = report.flame ?? {};
+  const path = [{ number: 0, label: { shown: "all", full: "all", file: "" }, children: [] }];
+  flameNodes = [path[0]];
+  for (let i = 0; i < nodes.length; i += 2) {
+    const depth = nodes[i + 1], parent = path[depth - 1];
+    path[depth] = { number: flameNodes.length, label: labels[nodes[i]], parent, children: [], own: 0, total: 0, before: 0, size: 0 };
+    parent.children.push(path[depth]);
+    flameNodes.push(path[depth]);
   }
-  // In a comparison, what is gone needs room too.
-  for (const node of nodes) node.size = Math.max(node.own, node.before);
-  for (const node of nodes.slice(1).reverse()) for (const key of ["total", "before", "size"]) node.parent[key] += node[key];
-  return nodes;
 }
+
+// One pass backwards sums the nodes up. In a comparison, what is gone needs room too.
+function weighFlame() {
+  const { own = [], before = [] } = report.flame?.weights[weightPosition()] ?? {};
+  for (const node of flameNodes) {
+    node.total = node.own = Number(own[node.number - 1] ?? 0);
+    node.before = Number(before[node.number - 1] ?? 0);
+    node.size = Math.max(node.own, node.before);
+  }
+  for (let i = flameNodes.length - 1; i > 0; i--) {
+    const { parent, total, before: earlier, size } = flameNodes[i];
+    parent.total += total;
+    parent.before += earlier;
+    parent.size += size;
+  }
+}
+
+const noiseOfNode = (node) => (!weightPosition() && Number(report.flame.noise[node.number - 1])) || 0;
 
 function colourOf(node) {
   if (report.isCompared) {
-    const change = (node.total - node.before) / Math.max(node.total, node.before);
+    const isTrue = Math.abs(node.total - node.before) > noiseOfNode(node);
+    const change = isTrue ? (node.total - node.before) / Math.max(node.total, node.before) : 0;
     return `hsl(${change > 0 ? 4 : 212} ${Math.min(90, 400 * Math.abs(change))}% ${88 - 22 * Math.abs(change)}%)`;
   }
   let hash = 0;
@@ -35,115 +53,114 @@ function colourOf(node) {
   return `hsl(${14 + (hash % 36)} 90% ${68 + (hash % 11)}%)`;
 }
 
-// Marks the nodes whose names have the text, and returns the weight of the outermost ones.
+// Marks the nodes whose shown names have the text, and returns the weight of the outermost ones.
 function markMatches(wanted) {
-  const verdicts = new Map();
+  for (const label of report.flame.labels) label.isMatch = Boolean(wanted) && label.shown.toLowerCase().includes(wanted);
   let weight = 0;
-  for (const node of flame.nodes) {
-    if (!verdicts.has(node.label)) verdicts.set(node.label, `${node.label.shown} ${node.label.full}`.toLowerCase().includes(wanted));
-    node.isMatch = Boolean(wanted && node.parent && verdicts.get(node.label));
-    node.isInMatch = node.parent && (node.parent.isMatch || node.parent.isInMatch);
-    if (node.isMatch && !node.isInMatch) weight += node.total;
+  for (const node of wanted ? flameNodes : []) {
+    node.isInMatch = node.parent && (node.parent.label.isMatch || node.parent.isInMatch);
+    if (node.label.isMatch && !node.isInMatch) weight += node.total;
   }
   return weight;
 }
 
-function flameBox(node, depth, left, share) {
-  const whole = wholeOf(flame.weight);
-  const change = report.isCompared ? `, ${formatChange(node.total - node.before)}` : "";
-  const box = element("button", {
-    className: `${node.isMatch ? "match" : ""} ${share < LEAST_NAMED_SHARE ? "narrow" : ""}`,
-    title: `${node.label.full}\n${formatWeight(node.total)} (${formatValue(whole && node.total / whole, "share")})${change}`,
-    onclick: () => {
-      showFlame(node);
-      showRelatives(node.parent && node.label.full);
-    },
-  }, [clipped(node.label.shown)]);
-  Object.assign(box.style, { top: `${depth * FLAME_ROW}px`, left: `${100 * left}%`, width: `${100 * share}%`, background: colourOf(node) });
-  return box;
+function describeNode(node) {
+  const amount = `${formatWeight(node.total)} (${formatShare(node.total, wholeOf(chosenWeight()))})`;
+  if (!report.isCompared) return amount;
+  return `${amount}, from ${formatWeight(node.before)}: ${formatGrowth(node.total, node.before, noiseOfNode(node))}`;
 }
 
-function showFlame(focus) {
-  flame.focus = focus;
-  const wanted = byId("search").value.toLowerCase();
-  const matched = markMatches(wanted);
+const zoomTo = (node) => changeView({ zoom: node.number, ...viewOfFrame(node), ...viewOfLine(node.label) });
+
+// `frames` is one node, or a folded chain of them.
+function addBox(frames, above, left, share) {
+  const [node] = frames, isFolded = frames.length > 1;
+  const name = isFolded ? `${node.label.shown} … ${frames.at(-1).label.shown} (${frames.length} frames)` : node.label.shown;
+  const button = element("button", {
+    id: `frame-${node.number}`,
+    tabIndex: -1,
+    title: `${frames.map(({ label }) => label.full).join("\n")}\n${describeNode(node)}`,
+    onclick: () => zoomTo(node),
+  }, [clipped(name)]);
+  button.dataset.successor = "frame-0";
+  button.classList.toggle("match", frames.some(({ label }) => label.isMatch));
+  button.classList.toggle("folded", isFolded);
+  const depth = above ? above.depth + 1 : 0;
+  Object.assign(button.style, { top: `${depth * FLAME_ROW}px`, left: `${100 * left}%`, width: `${100 * share}%`, backgroundColor: colourOf(node) });
+  flameBoxes.push({ node, button, above, depth, share });
+  return flameBoxes.at(-1);
+}
+
+// The node, and those under it that hold nearly all of it.
+function chainFrom(node) {
+  const chain = [];
+  for (let next = node; next; next = next.children.find(({ size }) => size >= PASSED_SHARE * node.size)) chain.push(next);
+  return chain;
+}
+
+// Under the frame that the reader has chosen, the chain is not folded.
+function addTree(node, focus, above, left, mayFold) {
+  const share = node.size / focus.size;
+  if (!(share >= NARROWEST_SHARE)) return;
+  const chain = chainFrom(node);
+  if (mayFold && chain.length > SHORTEST_FOLD) {
+    addTree(chain.at(-1), focus, addBox(chain.slice(0, -1), above, left, share), left, true);
+    return;
+  }
+  const box = addBox([node], above, left, share);
+  for (const child of node.children.filter(({ size }) => size / focus.size >= NARROWEST_SHARE).sort((a, b) => b.size - a.size)) {
+    addTree(child, focus, box, left, mayFold || !node.parent || child !== chain[1]);
+    left += child.size / focus.size;
+  }
+}
+
+function addAncestors(focus) {
   const ancestors = [];
   for (let node = focus.parent; node; node = node.parent) ancestors.unshift(node);
-  const boxes = ancestors.map((node, depth) => flameBox(node, depth, 0, 1));
-  let depthReached = 0;
+  const middle = ancestors.slice(1, -1);
+  const rows = middle.length >= SHORTEST_FOLD ? [[ancestors[0]], middle, [ancestors.at(-1)]] : ancestors.map((node) => [node]);
+  return rows.reduce((above, frames) => addBox(frames, above, 0, 1), null);
+}
 
-  function addTree(node, depth, left) {
-    const share = node.size / focus.size;
-    if (!(share >= NARROWEST_SHARE)) return;
-    boxes.push(flameBox(node, depth, left, share));
-    depthReached = Math.max(depthReached, depth + 1);
-    for (const child of node.children) {
-      addTree(child, depth + 1, left);
-      left += child.size / focus.size;
-    }
-  }
-
-  addTree(focus, ancestors.length, 0);
-  byId("flame").replaceChildren(element("div", { className: wanted ? "searching" : "" }, boxes));
-  byId("flame").style.height = `${depthReached * FLAME_ROW}px`;
+function drawFlame() {
+  byId("flame-section").hidden = !flameNodes[0].size;
+  if (!flameNodes[0].size) return;
+  const pane = byId("flame"), weight = chosenWeight(), wanted = (view.search ?? "").toLowerCase();
+  const focus = flameNodes[view.zoom]?.size ? flameNodes[view.zoom] : flameNodes[0];
+  const matched = markMatches(wanted);
+  flameBoxes = [];
+  addTree(focus, focus, addAncestors(focus), 0, false);
+  const width = pane.clientWidth;
+  for (const { button, share } of flameBoxes) button.classList.toggle("narrow", share * width < LEAST_NAMED_PIXELS);
+  flameBoxes.find(({ node }) => node === focus).button.tabIndex = 0;
+  const graph = element("div", { className: wanted ? "searching" : "" }, flameBoxes.map(({ button }) => button));
+  graph.style.height = `${FLAME_ROW * (1 + flameBoxes.reduce((most, { depth }) => Math.max(most, depth), 0))}px`;
+  pane.replaceChildren(graph);
+  const hottest = flameBoxes.reduce((best, box) => (box.node.own > best.node.own ? box : best));
+  pane.scrollTop = (hottest.depth + 2) * FLAME_ROW - pane.clientHeight;
+  byId("unzoom").hidden = !focus.parent;
   const colours = report.isCompared ? " Red has grown, and blue has shrunk." : "";
   byId("flame-hint").textContent = wanted
-    ? `Matches have ${formatValue(matched / wholeOf(flame.weight), "share")} of the ${nameOfWeight(flame.weight)}.`
-    : `Width is ${nameOfWeight(flame.weight)}.${colours} Click to zoom.`;
+    ? `Matches have ${formatShare(matched, wholeOf(weight))} of the ${nameOfWeight(weight)}.`
+    : `Width is ${nameOfWeight(weight)}.${colours} Click to zoom, or use the arrow keys and Enter.`;
 }
 
-function showRelativesTable(id, heading, weights, whole) {
-  const heaviest = [...weights].sort((a, b) => b[1] - a[1]);
-  const rows = heaviest.slice(0, MOST_RELATIVES).map(([label, weight]) => element("tr", {}, [
-    element("td", { className: "name", title: label.full }, [
-      element("button", { className: "link", onclick: () => showRelatives(label.full) }, [clipped(label.shown)])]),
-    element("td", { className: "count", textContent: formatWeight(weight) }),
-    element("td", { className: "count", textContent: formatValue(weight / whole, "share") }),
-  ]));
-  const title = heaviest.length > rows.length ? `${heading}: the heaviest of ${heaviest.length}` : heading;
-  byId(id).replaceChildren(element("thead", {}, [element("tr", {}, [element("th", { colSpan: 3, textContent: title })])]), element("tbody", {}, rows));
+// The graph is one stop of Tab.
+function moveInFlame(event) {
+  const box = flameBoxes.find(({ button }) => button === event.target);
+  const row = flameBoxes.filter(({ depth }) => depth === box?.depth), position = row.indexOf(box);
+  const neighbours = { ArrowUp: box?.above, ArrowDown: flameBoxes.find(({ above }) => above === box), ArrowLeft: row[position - 1], ArrowRight: row[position + 1] };
+  if (event.key === "Escape") changeView({ zoom: "" });
+  if (!(event.key in neighbours)) return;
+  event.preventDefault();
+  neighbours[event.key]?.button.focus();
 }
 
-// A recursive function's inner calls are part of its outermost one, and so are no callers.
-function showRelatives(name) {
-  const callers = new Map(), callees = new Map();
-  const add = (weights, label, weight) => weights.set(label, (weights.get(label) ?? 0) + weight);
-  let chosen, whole = 0;
-  for (const node of flame.nodes) {
-    const { parent } = node;
-    if (!parent) continue;
-    const isCalled = parent.parent && parent.label.full === name;
-    node.isInChosen = isCalled || parent.isInChosen;
-    node.callee = isCalled ? node.label : parent.callee;
-    if (node.label.full === name) {
-      chosen = node.label;
-      if (node.isInChosen) continue;
-      whole += node.total;
-      if (parent.parent) add(callers, parent.label, node.total);
-    } else if (node.isInChosen) {
-      add(callees, node.callee, node.own);
-    }
-  }
-  byId("relatives-section").hidden = !chosen || !report.hasPaths;
-  if (!chosen) return;
-  Object.assign(byId("chosen"), { textContent: `${chosen.shown}: ${formatWeight(whole)}`, title: chosen.full });
-  showRelativesTable("callers", "Callers", callers, whole);
-  showRelativesTable("callees", "Callees", callees, whole);
-}
-
-function chooseFlame(graph) {
-  Object.assign(flame, { weight: graph.weight, nodes: readFlame(graph) });
-  byId("flames").replaceChildren(...(report.flames.length > 1 ? report.flames : []).map((each) => element("button", {
-    textContent: nameOfWeight(each.weight),
-    ariaPressed: String(each === graph),
-    onclick: () => chooseFlame(each),
-  })));
-  showFlame(flame.nodes[0]);
-  showRelatives(null);
-}
-
-function startFlame() {
-  byId("flame-section").hidden = report.flames.every(({ nodes }) => !nodes.length);
-  byId("search").oninput = () => showFlame(flame.focus);
-  chooseFlame(report.flames[0]);
-}
+byId("flame").onkeydown = moveInFlame;
+byId("flame").addEventListener("focusin", ({ target }) => {
+  for (const { button } of flameBoxes) button.tabIndex = button === target ? 0 : -1;
+});
+byId("unzoom").onclick = () => {
+  changeView({ zoom: "" });
+  byId("frame-0").focus({ preventScroll: true });
+};

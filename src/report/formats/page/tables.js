@@ -1,114 +1,126 @@
 
-// ---- Tables and findings
+// ---- Tables
 
 const PAGE_OF_ROWS = 200;
-const view = { table: null, columns: [], column: null, descending: true, limit: PAGE_OF_ROWS };
 const isNumeric = (column) => column.type !== "name" && column.type !== "place";
+const naturally = new Intl.Collator("en", { numeric: true }).compare;
+let rowLimit = PAGE_OF_ROWS;
 
-function ownerName(row, kind) {
-  if (kind === "thread") return `${row.thread} ${row.thread_name}`;
-  return String(row[kind] ?? "none");
+const hasWeight = (table, weight) => weight.length && weight.every((part) => table.metrics.some(({ key }) => key === part.key));
+// A table that lacks the reader's choice keeps its own.
+const weightOfTable = (table) => (weightPosition() && hasWeight(table, chosenWeight()) ? chosenWeight() : table.weight);
+const column = (heading, type, value, more = {}) => ({ heading, type, value, text: (row) => (isNumeric({ type }) ? formatValue(value(row), type) : value(row)), ...more });
+
+// Only the table's own weight has its noise.
+function columnsOfWeight(table) {
+  const weight = weightOfTable(table), [first = {}] = table.rows;
+  if (!hasWeight(table, weight)) return [];
+  const hasNoise = "weight_noise" in first && keyOfWeight(weight) === keyOfWeight(table.weight);
+  const now = (row) => weightOf(row, weight), before = (row) => weightOf(row.base, weight), noise = (row) => (hasNoise ? Number(row.weight_noise) : 0);
+  const { type } = weight[0];
+  return [
+    ...(report.isCompared ? [
+      column("change", type, (row) => now(row) - before(row), { text: (row) => formatChange(now(row) - before(row), weight) }),
+      column("by", "share", (row) => (now(row) && now(row) / before(row)), { text: (row) => formatGrowth(now(row), before(row), noise(row)) }),
+      column("before", type, before),
+    ] : []),
+    !report.isCompared && !report.hasUnrunLines && column("share", "share", (row) => (wholeOf(weight) ? now(row) / wholeOf(weight) : null)),
+    hasNoise && column("noise", type, noise),
+  ];
 }
 
+function columnOfMetric({ key, heading, type }) {
+  const text = (row) => (key !== "calls" || !row.is_inlined ? formatValue(row[key], type) : Number(row[key]) ? `${formatValue(row[key])}+` : "inlined");
+  return column(heading, type, (row) => row[key], { text });
+}
+
+// What the rows are ordered by comes first, so that a narrow window has it.
 function columnsOf(table) {
-  const [first = {}] = table.rows;
-  const whole = wholeOf(table.weight);
-  const column = (heading, type, value, more = {}) => ({ heading, type, value, ...more });
-  const ofSpread = (key) => column(key, weightType(), (row) => row.spread[key]);
-  const hasWeight = table.metrics.some(({ key }) => key === table.weight[0]?.key);
-  return [
+  const [first = {}] = table.rows, weight = weightOfTable(table);
+  const isWeighing = ({ key }) => weight.some((part) => part.key === key);
+  const ofSpread = (key) => column(key, table.weight[0].type, (row) => row.spread[key]);
+  const names = [
     "function" in first && column("function", "name", nameOf, { isFunction: true }),
     "category" in first && !("function" in first) && column("category", "name", (row) => row.category),
-    table.owner && column(table.owner, "name", (row) => ownerName(row, table.owner)),
-    "file" in first && ("function" in first ? column("source", "place", (row) => row.file) : column("file", "name", (row) => relativePath(row.file), { isFile: true })),
+    "file" in first && !("function" in first) && column("file", "name", (row) => relativePath(row.file), { isFile: true }),
+    table.owner && column(table.owner, "name", (row) => row.ownerName ?? "none"),
     table.label && column(table.label.replaceAll("_", " "), "name", (row) => row[table.label]),
-    ...table.metrics.map(({ key, heading, type }) => column(heading, type, (row) => row[key], { isCalls: key === "calls" })),
-    hasWeight && report.isCompared && column("change", table.weight[0].type, (row) => weightOf(row, table.weight) - weightOf(row.base, table.weight), { isChange: true }),
-    hasWeight && !report.isCompared && !report.hasUnrunLines && column("share", "share", (row) => whole && weightOf(row, table.weight) / whole),
-    ...(first.spread ? [...["least", "mean", "most"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
+  ].filter(Boolean);
+  return [
+    ...names.slice(0, 1),
+    ...columnsOfWeight(table),
+    ...table.metrics.filter(isWeighing).map(columnOfMetric),
+    ...names.slice(1).map((each) => ({ ...each, isShort: true })),
+    ...table.metrics.filter((metric) => !isWeighing(metric)).map(columnOfMetric),
+    "file" in first && "function" in first && column("source", "place", placeText),
+    ...(first.spread && weight === table.weight ? [...["least", "mean", "most"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
   ].filter(Boolean);
 }
 
-// As the flame graph has it, where a function with a namesake has its file too.
-function labelOf(row) {
-  if (report.isCompared) return row.short_name;
-  const isWithFile = (label) => label.startsWith(`${row.function} (`) && row.file.endsWith(label.slice(row.function.length + 2, -1));
-  return report.flames[0].labels.find((label, index) => index % 2 && isWithFile(label)) ?? row.function;
+function chooseFunction(row) {
+  const hasRelatives = report.hasPaths && report.flame;
+  changeView({ ...(hasRelatives && viewOfRow(row)), ...viewOfLine(row) });
+  bringIntoView(byId("relatives-section").hidden ? "source-section" : "relatives-section");
 }
 
-function cellOf(row, column) {
-  const value = column.value(row);
-  const cell = element("td", { className: column.isShort ? "" : column.type, title: column.isFunction ? row.function : value ?? "" });
-  if (column.isFile) cell.append(element("button", { className: "link", onclick: () => goToLine(row) }, [clipped(value)]));
-  else if (column.type === "place") cell.append(placeLink(row));
-  else if (column.isFunction && report.hasPaths) cell.append(element("button", { onclick: () => showRelatives(labelOf(row)) }, [clipped(value)]));
-  else if (column.isFunction && report.files && row.line) cell.append(element("button", { onclick: () => goToLine(row) }, [clipped(value)]));
-  else if (column.isChange) cell.append(formatChange(value, column.type));
-  else if (column.isCalls && row.is_inlined && value !== undefined) cell.append(`${formatValue(value)}+`);
-  else cell.append(isNumeric(column) ? formatValue(value, column.type) : clipped(value));
+function cellOf(row, { type, text, isShort, isFile, isFunction }) {
+  const shown = text(row);
+  const cell = element("td", { className: isShort ? "place" : type, title: isFunction ? row.function : type === "place" ? row.file : shown });
+  if (isFile) cell.append(element("button", { className: "link", onclick: () => goToLine(row) }, [clipped(shown)]));
+  else if (type === "place") cell.append(placeLink(row));
+  else if (isFunction) cell.append(element("button", { onclick: () => chooseFunction(row) }, [clipped(shown)]));
+  else cell.append(type === "name" && !isShort ? clipped(shown) : shown);
   return cell;
 }
 
-function headingOf(column) {
-  const heading = element("th", { className: isNumeric(column) ? "count" : "", onclick: () => sortBy(column) }, [
-    element("button", { textContent: column.heading }),
+// The view has a heading, after a minus if the order is falling.
+function headingOf(each, index) {
+  const [rising, falling] = [each.heading, `-${each.heading}`];
+  const next = view.sort === falling || (view.sort !== rising && !isNumeric(each)) ? rising : falling;
+  const heading = element("th", { className: isNumeric(each) ? "count" : "", onclick: () => changeView({ sort: next }) }, [
+    element("button", { id: `heading-${index}`, textContent: each.heading }),
   ]);
-  if (column === view.column) heading.ariaSort = view.descending ? "descending" : "ascending";
+  if ([rising, falling].includes(view.sort)) heading.ariaSort = view.sort === falling ? "descending" : "ascending";
   return heading;
 }
 
-function compareRows(a, b) {
-  const [left, right] = [a, b].map(view.column.value);
-  const order = isNumeric(view.column) ? (left ?? -1) - (right ?? -1) : (left > right) - (left < right) || a.line - b.line;
-  return view.descending ? -order : order;
+// The rows come in the order of the table's own weight.
+function sortRows(rows, table, columns) {
+  const weight = weightOfTable(table);
+  const size = (row) => Math.abs(weightOf(row, weight) - (row.base ? weightOf(row.base, weight) : 0));
+  if (weight !== table.weight) rows.sort((a, b) => size(b) - size(a));
+  const sign = view.sort?.startsWith("-") ? -1 : 1;
+  const chosen = columns.find(({ heading }) => heading === view.sort?.slice(sign < 0));
+  if (!chosen) return;
+  const { value } = chosen;
+  rows.sort((a, b) => sign * (isNumeric(chosen) ? (value(a) ?? -1) - (value(b) ?? -1) || 0 : naturally(value(a), value(b))));
 }
 
-function showTable() {
-  const wanted = byId("filter").value.toLowerCase();
-  const names = view.columns.filter((column) => !isNumeric(column));
-  const rows = view.table.rows.filter((row) => !wanted || names.some((column) => column.value(row).toLowerCase().includes(wanted)));
-  if (view.column) rows.sort(compareRows);
-  const shown = rows.slice(0, view.limit);
+function drawTable() {
+  const usual = report.tables.find(({ title }) => title.startsWith(report.files ? "Files" : "Functions")) ?? report.tables[0];
+  const table = report.tables.find(({ title }) => title === view.table) ?? usual;
+  byId("table-section").hidden = !table;
+  if (!table) return;
+  showChoices("tabs", report.tables, table, ({ title }) => title, ({ title }) => changeView({ table: title, sort: "" }));
+  const columns = columnsOf(table), names = columns.filter((each) => !isNumeric(each));
+  const wanted = (view.filter ?? "").toLowerCase();
+  const rows = table.rows.filter((row) => !wanted || names.some(({ text }) => text(row).toLowerCase().includes(wanted)));
+  sortRows(rows, table, columns);
+  const shown = rows.slice(0, rowLimit);
   byId("table").replaceChildren(
-    element("thead", {}, [element("tr", {}, view.columns.map(headingOf))]),
-    element("tbody", {}, shown.map((row) => element("tr", {}, view.columns.map((column) => cellOf(row, column))))));
+    element("thead", {}, [element("tr", {}, columns.map(headingOf))]),
+    element("tbody", {}, shown.map((row) => element("tr", {}, columns.map((each) => cellOf(row, each))))));
   byId("more").hidden = shown.length === rows.length;
   byId("more").textContent = `Show more (${formatValue(rows.length - shown.length)} left)`;
+  byId("table-notes").textContent = [
+    report.isCompared && columns.some(({ heading }) => heading === "noise") && "~ marks a change that is within its noise.",
+    table.restCount && `--top has left out ${formatValue(table.restCount)} more rows.`,
+  ].filter(Boolean).join(" ");
 }
 
-function sortBy(column) {
-  view.descending = column === view.column ? !view.descending : isNumeric(column);
-  view.column = column;
-  showTable();
-}
-
-function chooseTable(table) {
-  Object.assign(view, { table, columns: columnsOf(table), column: null, limit: PAGE_OF_ROWS });
-  byId("tabs").replaceChildren(...report.tables.map((each) => element("button", {
-    textContent: each.title,
-    ariaPressed: String(each === table),
-    onclick: () => chooseTable(each),
-  })));
-  showTable();
-}
-
-function startTables() {
-  byId("table-section").hidden = !report.tables.length;
-  byId("filter").oninput = showTable;
-  byId("more").onclick = () => {
-    view.limit *= 4;
-    showTable();
-  };
-  if (report.tables.length) chooseTable(report.tables.find(({ title }) => title.startsWith(report.files ? "Files" : "Functions")) ?? report.tables[0]);
-}
-
-function startFindings() {
-  const step = (lead, place) => element("div", { title: place.function }, [`${lead} ${nameOf(place)}, `, placeLink(place)]);
-  const amountOf = ({ bytes, count }) => (bytes === undefined ? `${formatValue(count)}×` : `${formatValue(bytes)} bytes in ${formatValue(count)} block${count === 1 ? "" : "s"}`);
-  byId("findings-section").hidden = !report.findings.length;
-  byId("findings").replaceChildren(element("div", {}, report.findings.map((finding, index) => element("details", { open: index < 3 }, [
-    element("summary", { textContent: `${finding.message} (${amountOf(finding)})` }),
-    step("at", finding),
-    ...finding.path.filter((call, index) => index || call.function !== finding.function || call.line !== finding.line).map((call) => step("in", call)),
-  ]))));
-}
+byId("more").onclick = () => {
+  const firstNew = rowLimit;
+  rowLimit *= 4;
+  drawTable();
+  byId("table").tBodies[0].rows[firstNew].querySelector("button")?.focus();
+};

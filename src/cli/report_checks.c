@@ -1,0 +1,135 @@
+#include "cli/report_checks.h"
+
+#include "report/passes/coverage.h"
+#include "report/passes/coverage_summary.h"
+#include "report/passes/means.h"
+#include "report/passes/noise.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// Some tools of a report may lack the metric.
+static void check_metric(const Report *report, const char *key) {
+  Text known = {0};
+  bool is_found = false;
+  FOR_EACH (results, report) {
+    is_found |= layout_find(&(*results)->layout, key) >= 0;
+    FOR_EACH (metric, &(*results)->layout.metrics)
+      text_printf(&known, " %s", metric->key);
+  }
+  if (!is_found)
+    fatal("--metric: no result has the column '%s'\nTheir columns are:%s", key,
+          text_string(&known));
+  text_finish(&known);
+  FOR_EACH (results, report)
+    if (layout_find(&(*results)->layout, key) < 0)
+      diagnose(SEVERITY_WARNING, "the results of %s have no column '%s', and keep their own order",
+               (*results)->tool, key);
+    else if ((*results)->layout.order)
+      diagnose(SEVERITY_WARNING,
+               "'%s' is not a sum, so it orders the tables but gives no shares or trees", key);
+}
+
+static void check_focus(const Report *report) {
+  FOR_EACH (results, report)
+    if (!(*results)->profile.records.count)
+      diagnose(SEVERITY_WARNING, "--focus: no function in the results of %s matches",
+               (*results)->tool);
+}
+
+static void check_has_coverage(const Report *report, const char *option) {
+  FOR_EACH (results, report)
+    if (results_are_of_coverage(*results))
+      return;
+  fatal("--%s is for results of coverage, and these are of %s\nBuild with --tool coverage.", option,
+        report->items[0]->tool);
+}
+
+void report_check_options(const Report *report, const ReportOrder *order) {
+  if (order->request.patch)
+    check_has_coverage(report, "patch");
+  if (order->least_percent >= 0)
+    check_has_coverage(report, "fail-under");
+  if (order->request.metric)
+    check_metric(report, order->request.metric);
+  if (order->request.focuses.count)
+    check_focus(report);
+}
+
+// A patch may have nothing to cover. A program that has no lines must not pass for a covered one.
+static bool has_enough_coverage(const Results *results, double least) {
+  Coverage coverage = coverage_build(results);
+  Ratio lines = coverage.ratios[OF_LINES];
+  coverage_finish(&coverage);
+  Strings doubts = {0};
+  coverage_add_doubts(&doubts, results);
+  // The slack is for a percentage such as 70.1, which a double only comes near.
+  bool is_enough = results->sources.count &&
+                   100 * (double)lines.hit >= least * (double)lines.found * (1 - 1e-12),
+       has_passed = is_enough && !doubts.count;
+  if (!is_enough)
+    diagnose(SEVERITY_ERROR, "%s: %" PRIu64 " of %" PRIu64 " lines ran, which is under %g%%",
+             results->tool, lines.hit, lines.found, least);
+  else if (doubts.count)
+    diagnose(SEVERITY_ERROR, "%s: the share of lines cannot be trusted\n%s", results->tool,
+             doubts.items[0]);
+  strings_finish(&doubts);
+  return has_passed;
+}
+
+// Why no growth can be measured, or null.
+static const char *find_obstacle_to_growth(const Results *results) {
+  if (!results->base)
+    return "the base has no such result";
+  if (!results->layout.weight || results->layout.order || results->layout.has_experiments)
+    return "its metric is not a sum";
+  return results->totals.dropped ? "events were dropped" : NULL;
+}
+
+static bool has_little_growth(const Results *results, double most_percent) {
+  const char *obstacle = find_obstacle_to_growth(results);
+  if (obstacle) {
+    diagnose(SEVERITY_ERROR, "%s: its growth cannot be measured, since %s", results->tool,
+             obstacle);
+    return false;
+  }
+  MetricSet weight = results->layout.weight;
+  Figure figures[] = {noise_total(results, weight),
+                      noise_total(results->base, noise_weight_in_base(results, weight))};
+  double now = (double)figures[0].value / (double)means_runs_in_values(results),
+         before = (double)figures[1].value / (double)means_runs_in_values(results->base),
+         noise = hypot(figures[0].noise, figures[1].noise);
+  if (100 * (now - before - noise) <= most_percent * before * (1 + 1e-12))
+    return true;
+  diagnose(SEVERITY_ERROR, "%s: %s has grown from %.0f to %.0f, which is more than %g%%%s",
+           results->tool, layout_weight_metric(&results->layout)->key, before, now, most_percent,
+           noise > 0 ? " and its noise" : "");
+  return false;
+}
+
+static bool has_no_findings(const Results *results) {
+  size_t count = results->findings.count;
+  if (count)
+    diagnose(SEVERITY_ERROR, "%s: there %s %zu finding%s", results->tool, count == 1 ? "is" : "are",
+             count, count == 1 ? "" : "s");
+  else if (results->lacks_lost)
+    diagnose(SEVERITY_ERROR,
+             "%s: a process has not looked for lost blocks, so there may be findings",
+             results->tool);
+  return !count && !results->lacks_lost;
+}
+
+bool report_passes_gates(const Report *report, const ReportOrder *order) {
+  bool has_passed = true;
+  FOR_EACH (each, report) {
+    const Results *results = *each;
+    const char *metric = order->request.metric;
+    if (order->least_percent >= 0 && results_are_of_coverage(results))
+      has_passed &= has_enough_coverage(results, order->least_percent);
+    if (order->most_growth >= 0 && (!metric || layout_find(&results->layout, metric) >= 0))
+      has_passed &= has_little_growth(results, order->most_growth);
+    if (order->fails_on_findings)
+      has_passed &= has_no_findings(results);
+  }
+  return has_passed;
+}

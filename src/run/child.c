@@ -1,0 +1,135 @@
+#include "run/child.h"
+
+#include "support/diagnostic.h"
+#include "support/file.h"
+#include "support/guard.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+
+static bool can_run(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+static char *search_path(const char *name) {
+  const char *path = getenv("PATH");
+  for (const char *start = path ? path : "/bin:/usr/bin";; start += strcspn(start, ":") + 1) {
+    int length = (int)strcspn(start, ":");
+    char *candidate = string_format("%.*s%s/%s", length, start, length ? "" : ".", name);
+    if (can_run(candidate))
+      return candidate;
+    free(candidate);
+    if (!start[length])
+      return NULL;
+  }
+}
+
+char *child_find_program(const char *name) {
+  bool is_path = strchr(name, '/');
+  char *found = !is_path ? search_path(name) : can_run(name) ? string_copy(name) : NULL;
+  if (found)
+    return found;
+  bool is_there = is_path && file_exists(name);
+  if (is_there)
+    diagnose(SEVERITY_ERROR, "%s: cannot run: it is no executable file", name);
+  else if (!is_path && can_run(name))
+    diagnose(SEVERITY_ERROR, "%s: there is no such command\nFor the program here, write ./%s.",
+             name, name);
+  else
+    diagnose(SEVERITY_ERROR, "%s: there is no such command", name);
+  quick_exit(is_there ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
+}
+
+static sigset_t awaited_signals(void) {
+  static const int numbers[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+  sigset_t set;
+  sigemptyset(&set);
+  FOR_EACH_IN_ARRAY (number, numbers)
+    sigaddset(&set, *number);
+  return set;
+}
+
+// What the terminal sends has reached the child too, and so has what the child sends to its group.
+static int wait_and_forward(pid_t child, const sigset_t *awaited) {
+  int status = 0;
+  for (siginfo_t sent; waitpid(child, &status, WNOHANG) == 0;)
+    if (sigwaitinfo(awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code <= SI_USER &&
+        sent.si_pid != child)
+      kill(child, sent.si_signo);
+  // The signal that has ended the child is not to end us too.
+  while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0)
+    continue;
+  return status;
+}
+
+int child_do(int (*work)(void *context), void *context) {
+  sigset_t awaited = awaited_signals(), original;
+  sigprocmask(SIG_BLOCK, &awaited, &original);
+  // While it is ignored, there is no status to wait for.
+  void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
+  fflush(NULL);
+  pid_t child = fork();
+  if (child < 0)
+    fatal("cannot start a process: %s", strerror(errno));
+  if (!child) {
+    guard_forget_all();
+    sigprocmask(SIG_SETMASK, &original, NULL);
+    quick_exit(work(context));
+  }
+  int status = wait_and_forward(child, &awaited);
+  signal(SIGCHLD, on_child);
+  sigprocmask(SIG_SETMASK, &original, NULL);
+  return status;
+}
+
+typedef struct {
+  const Strings *command, *settings;
+} Start;
+
+static int become_command(void *context) {
+  const Start *start = context;
+  FOR_EACH (setting, start->settings)
+    putenv(*setting);
+  char **words = allocate(start->command->count + 1, sizeof *words);
+  memcpy(words, start->command->items, start->command->count * sizeof *words);
+  execvp(*words, words);
+  int error = errno;
+  diagnose(SEVERITY_ERROR, "%s: cannot run: %s", *words, strerror(error));
+  free(words);
+  return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+int child_run(const Strings *command, const Strings *settings) {
+  return child_do(become_command, &(Start){command, settings});
+}
+
+int child_pass_on_ending(int status) {
+  if (WIFEXITED(status))
+    return WEXITSTATUS(status);
+  // A core of ours would take the place of the child's.
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+  signal(WTERMSIG(status), SIG_DFL);
+  raise(WTERMSIG(status));
+  return STATUS_FAILED;
+}
+
+char *child_quote_command(const Strings *command) {
+  Text text = {0};
+  FOR_EACH (word, command) {
+    const char *quote = **word && !strpbrk(*word, " \t\n\"'`\\$&|;<>()*?[]{}#~!") ? "" : "'";
+    text_printf(&text, "%s%s", word == command->items ? "" : " ", quote);
+    for (const char *letter = *word; *letter; letter++)
+      text_printf(&text, *letter == '\'' ? "'\\%c'" : "%c", *letter);
+    text_append(&text, quote);
+  }
+  return text_release(&text);
+}
