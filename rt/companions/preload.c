@@ -18,7 +18,7 @@
 #define OPTIONAL __attribute__((weak, visibility("hidden")))
 
 // See core/entry.h.
-void start_preloaded(char **environment) CORE(start_preloaded);
+void start_preloaded(char **environment, bool has_sanitizer) CORE(start_preloaded);
 void start_early(const KitTool *const *tools, const KitTool *const *end, char **environment,
                  bool has_wrapped_all) CORE(start_early);
 void enter_thread(void) CORE(enter_thread);
@@ -54,10 +54,29 @@ static void find_next(void) {
 
 #define NEXT(name) (next.name ? next.name : (find_next(), next.name))
 
+__attribute__((weak)) void __asan_init(void);
+__attribute__((weak)) void __hwasan_init(void);
+__attribute__((weak)) void __lsan_init(void);
+__attribute__((weak)) void __msan_init(void);
+__attribute__((weak)) void __tsan_init(void);
+
+// We start before it would, and the functions that it stands in for do not work until it has.
+static bool start_sanitizer(void) {
+  void (*const starters[])(void) = {__asan_init, __hwasan_init, __msan_init, __tsan_init,
+                                    __lsan_init};
+  for (size_t i = 0; i < sizeof starters / sizeof *starters; i++)
+    if (starters[i]) {
+      starters[i]();
+      return true;
+    }
+  return false;
+}
+
 static void __instrumentor_start(int count, char **words, char **environment) {
   (void)count, (void)words;
+  bool has_sanitizer = start_sanitizer();
   find_next();
-  start_preloaded(environment);
+  start_preloaded(environment, has_sanitizer);
   start_early(first_tool, end_of_tools, environment, false);
   if (FOR_TIME)
     pthread_atfork(NULL, NULL, enter_thread);

@@ -50,14 +50,25 @@ static Positions find_candidates(const Object *object, const char *name) {
   return found;
 }
 
-ElfW(Sym) * object_definition(const Object *object, const char *name, const ElfW(Sym) * last) {
+static ElfW(Sym) *
+    find_symbol(const Object *object, const char *name, const ElfW(Sym) * last, bool is_defined) {
   ElfW(Sym) *symbols = object_table(object, DT_SYMTAB);
   const char *names = object_table(object, DT_STRTAB);
   if (!symbols || !names)
     return NULL;
   Positions candidates = find_candidates(object, name);
   for (size_t i = last ? (size_t)(last - symbols) + 1 : candidates.first; i < candidates.end; i++)
-    if (symbols[i].st_shndx != SHN_UNDEF && text_equals(names + symbols[i].st_name, name))
+    if ((symbols[i].st_shndx != SHN_UNDEF) == is_defined &&
+        text_equals(names + symbols[i].st_name, name))
       return &symbols[i];
   return NULL;
+}
+
+ElfW(Sym) * object_definition(const Object *object, const char *name, const ElfW(Sym) * last) {
+  return find_symbol(object, name, last, true);
+}
+
+uintptr_t object_stub(const Object *object, const char *name) {
+  const ElfW(Sym) *symbol = find_symbol(object, name, NULL, false);
+  return symbol && symbol->st_value ? object->dlpi_addr + symbol->st_value : 0;
 }

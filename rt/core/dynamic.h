@@ -24,5 +24,8 @@ void *object_table(const Object *object, long tag);
 // The next symbol that the object defines under the name, after `last` unless that is null. There
 // may be one for each version.
 ElfW(Sym) * object_definition(const Object *object, const char *name, const ElfW(Sym) * last);
+// An executable that is not position-independent may give a library's function the address of a
+// stub of its own. 0 if it does not.
+uintptr_t object_stub(const Object *object, const char *name);
 
 #endif

@@ -81,7 +81,8 @@ __INSTRUMENTOR_CORE uintptr_t __instrumentor_core_intercept(uintptr_t a, uintptr
 
 // These two are for companions/preload.c. The first comes before all else, and says that the
 // library lasts as long as the process. The second has a new thread or a forked child sampled.
-__INSTRUMENTOR_CORE void __instrumentor_core_start_preloaded(char **environment);
+__INSTRUMENTOR_CORE void __instrumentor_core_start_preloaded(char **environment,
+                                                             bool has_sanitizer);
 __INSTRUMENTOR_CORE void __instrumentor_core_enter_thread(void);
 
 // Around a call that ends or replaces the process without running its destructors.

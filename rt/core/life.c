@@ -107,11 +107,13 @@ void life_set_environment(char **environment) {
     *imports()->__environ = environment;
 }
 
-void __instrumentor_core_start_preloaded(char **environment) {
+void __instrumentor_core_start_preloaded(char **environment, bool has_sanitizer) {
   life_set_environment(environment);
   Copy *copy = life_own_copy();
-  if (copy)
-    copy->is_permanent = copy->process->must_outlive_copies = true;
+  if (!copy)
+    return;
+  copy->is_permanent = copy->process->must_outlive_copies = true;
+  copy->process->has_sanitizer = has_sanitizer;
 }
 
 void life_add_tool(Copy *copy, const KitTool *kit) {
@@ -265,8 +267,10 @@ static bool can_give_everything_back(const Process *process) {
          !process->must_outlive_copies;
 }
 
-static void stop(void *stopping) {
-  Copy *copy = stopping;
+// A sanitizer does not pass on the argument of a handler that has no owner.
+static void stop(void *unused) {
+  (void)unused;
+  Copy *copy = own_pages()->copy;
   Process *process = copy->process;
   services_before_tools_end(copy);
   run_last_callbacks(copy);
@@ -316,6 +320,6 @@ void __instrumentor_core_stop(void) {
   copy->is_stopping = true;
   bool is_glibc = imports()->__register_atfork;
   if (!copy->is_permanent || !services_outlast_libraries(copy->process) || !is_glibc ||
-      imports()->__cxa_atexit(stop, copy, NULL) != 0)
-    stop(copy);
+      imports()->__cxa_atexit(stop, NULL, NULL) != 0)
+    stop(NULL);
 }

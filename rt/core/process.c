@@ -29,10 +29,10 @@ static uint64_t hash_file(uint64_t hash, Heap *heap, const char *path) {
 }
 
 // In clock ticks since boot, which an exec keeps and a reused process id does not. 0 if unknown.
-static uint64_t read_start_time(Heap *heap, const char *path) {
+static uint64_t read_start_time(Heap *heap) {
   enum { FIELDS_AFTER_NAME = 20 };
   long length;
-  char *status = file_read(heap, path, &length);
+  char *status = file_read(heap, "/proc/self/stat", &length);
   const char *field = status ? status + length : NULL;
   uint64_t time = 0;
   while (field != status && *field != ')')
@@ -52,7 +52,7 @@ static void identify(Process *process) {
   Heap *heap = &process->heap;
   uint64_t machine = hash_file(HASH_SEED, heap, "/proc/sys/kernel/random/boot_id");
   ProcessIdentity identity = {.pid = (uint64_t)SYSTEM(SYS_getpid),
-                              .started = read_start_time(heap, "/proc/self/stat"),
+                              .started = read_start_time(heap),
                               .rank = process->settings.rank};
   uint64_t run =
       hash_number(hash_number(machine, identity.pid), file_id(AT_FDCWD, "/proc/self/ns/pid").inode);
@@ -67,12 +67,6 @@ static void identify(Process *process) {
   process->program =
       hash_number(hash_number(hash_number(machine, program.size), program.modified_seconds),
                   program.modified_nanoseconds);
-}
-
-bool process_has_ended(Process *process, const ProcessIdentity *other) {
-  char path[sizeof "/proc/4294967295/stat"];
-  text_format(path, sizeof path, "/proc/%u/stat", (unsigned)other->pid);
-  return process->identity.started && read_start_time(&process->heap, path) != other->started;
 }
 
 void signals_hold_off(Lock *lock) {

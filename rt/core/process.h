@@ -100,6 +100,8 @@ typedef struct Process {
   // Null unless the settings have switched recording off.
   Reserve *reserve;
   bool is_forked_child;
+  // Only a preloaded library knows this.
+  bool has_sanitizer;
   // The sum of the hashes of the count tables that have been loaded; and the same for an ancestor,
   // whose result lists all of their lines.
   uint64_t modules, ancestors_modules;
@@ -123,9 +125,6 @@ typedef struct Process {
   Log log;
 } Process;
 
-// Whether the process that has left this identity on this machine is gone. If /proc cannot be read,
-// it is taken to be there.
-bool process_has_ended(Process *process, const ProcessIdentity *other);
 // Reads the settings. Null if there is no memory.
 Process *process_create(bool is_enabled);
 // Starts a recording, and leaves the old one, if any, to whatever still points to it.

@@ -5,6 +5,7 @@
 #include "core/services.h"
 #include "core/text.h"
 
+#include <sys/file.h>
 #include <sys/utsname.h>
 
 // Gives the store this name. The first name creates it, and each further one is a hard link.
@@ -45,21 +46,30 @@ static size_t make_stem(const Process *process, const Tool *tool, char *stem) {
   return length;
 }
 
-// A store whose process is gone is a result too, and may have been cut short by a crash.
+// A store whose process is gone is a result too, and may have been cut short by a crash. A lock may
+// not be seen from another machine.
 static void remove_dead_store(Process *process, const char *name) {
   int folder = folder_open(&process->folder),
-      file = folder < 0 ? folder : system_open(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+      file = folder < 0 ? folder : system_open(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
   if (file < 0)
     return;
   StoreHeader header = {0};
   struct utsname system = {0};
   system_read_at(file, &header, sizeof header, 0);
-  SYSTEM(SYS_close, file);
   SYSTEM(SYS_uname, &system);
-  header.magic[sizeof header.magic - 1] = header.host[sizeof header.host - 1] = '\0';
-  if (text_equals(header.magic, STORE_MAGIC) && text_equals(header.host, system.nodename) &&
-      process_has_ended(process, &header.process))
+  header.host[sizeof header.host - 1] = '\0';
+  if (header.version == STORE_FORMAT_VERSION && header.is_locked_while_live &&
+      text_equals(header.host, system.nodename) && !SYSTEM(SYS_flock, file, LOCK_EX | LOCK_NB) &&
+      file_is(folder, name, file_id(file, "")))
     SYSTEM(SYS_unlinkat, folder, name, 0);
+  SYSTEM(SYS_close, file);
+}
+
+// The mapping keeps the lock for as long as the process lives, whatever descriptors it closes.
+static void show_store_is_live(Store *store) {
+  StoreHeader *header = store_header(&store->view);
+  if (!header->is_locked_while_live)
+    header->is_locked_while_live = !SYSTEM(SYS_flock, store->file.descriptor, LOCK_EX | LOCK_NB);
 }
 
 // Another process may have, or have had, our id. Whoever has the store of a name also has the
@@ -83,8 +93,10 @@ static long claim_name(Process *process, Tool *tool, char *stem) {
       continue;
     if (replaces_last)
       stem[length] = '\0';
-    if (replaces_last && !failure)
+    if (replaces_last && !failure) {
+      show_store_is_live(&process->recording->store);
       results_remove_foreign(process, tool, stem);
+    }
     return failure;
   }
 }

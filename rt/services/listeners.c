@@ -131,6 +131,11 @@ void listeners_start(const Copy *copy) {
   for (const ToolUse *use = process->is_enabled ? copy->tools : NULL; use; use = use->next) {
     Allocations *allocations =
         shape_has(use->kit->shape, WATCHES_ALLOCATIONS) ? allocations_of(process) : NULL;
+    if (allocations && process->has_sanitizer) {
+      tool_add_caution(process, *use->kit->handle,
+                       "A process has a sanitizer, whose allocations are not seen");
+      continue;
+    }
     if (!allocations || !add_listener(allocations, copy, use->kit))
       continue;
     open_routes(allocations, copy);

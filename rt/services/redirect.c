@@ -8,6 +8,7 @@ typedef struct {
   Routes *routes;
   Redirection *outcome;
   size_t object_count;
+  Object executable;
   // Older routes may be of a file that is gone, whose addresses are now those of other functions.
   bool is_current[MOST_ROUTES];
 } Redirector;
@@ -84,6 +85,8 @@ static void note_allocator(Redirector *redirector, const Object *object, const E
   Redirection *outcome = redirector->outcome;
   bool is_executable = !redirector->object_count++;
   if (is_executable) {
+    redirector->executable = (Object){object->dlpi_addr, object->dlpi_name, object->dlpi_phdr,
+                                      .dlpi_phnum = object->dlpi_phnum};
     outcome->is_static = !object_number(object, DT_NEEDED);
     outcome->executable_has_malloc = malloc;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -120,14 +123,23 @@ static int redirect_definitions(Object *object, size_t size, void *context) {
   return false;
 }
 
+// The first route of a name is that of the definition which the stub leads to.
+static bool is_stub(const Redirector *redirector, uintptr_t address, const Route *route) {
+  return object_segment_at(&redirector->executable, address) &&
+         address == object_stub(&redirector->executable, route->allocator.name);
+}
+
 static void redirect_pointer(Redirector *redirector, const Object *object, uintptr_t address,
                              bool is_of_loader) {
   Routes *routes = redirector->routes;
   uintptr_t *word = (uintptr_t *)address; // NOLINT(performance-no-int-to-ptr)
   for (const Route *route = routes->items; route != routes->items + routes->count; route++) {
-    if (!redirector->is_current[route->position] || *word != (uintptr_t)route->original)
+    if (!redirector->is_current[route->position] ||
+        (*word != (uintptr_t)route->original &&
+         !(is_of_loader && is_stub(redirector, *word, route))))
       continue;
-    route = is_of_loader ? routes_add(routes, *word, &route->allocator, true) : route;
+    route = is_of_loader ? routes_add(routes, (uintptr_t)route->original, &route->allocator, true)
+                         : route;
     if (route)
       replace_word(redirector, object, word, route_entry(routes, route));
     else

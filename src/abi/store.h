@@ -57,6 +57,8 @@ typedef struct {
   uint8_t awaits_attach;
   // Any number of processes add to it, and none turns it into JSON.
   uint8_t is_shared;
+  // Its process holds an flock on it.
+  uint8_t is_locked_while_live;
   // The last window that has gone to result files.
   uint32_t saved_window;
 } StoreHeader;

@@ -45,6 +45,15 @@ static void keep_all_symbols(const Strings *paths, const Request *request) {
   report_finish(&whole);
 }
 
+// `previous` may not be the base that the user has meant.
+static void warn_of_other_base(const Report *report, const Report *base) {
+  if (base->has_failed)
+    diagnose(SEVERITY_WARNING, "the base, %s, is of a run that has failed", base->name);
+  if (report->command && base->command && !string_equals(report->command, base->command))
+    diagnose(SEVERITY_WARNING, "the base, %s, is of another command: %s", base->name,
+             base->command);
+}
+
 // The base may lie in the same folder, and is then no part of the new results.
 int report_make(const ReportOrder *order, const Strings *paths, const Strings *warnings) {
   Report report = report_read(paths, &order->bases, &order->request), base = {0};
@@ -56,6 +65,7 @@ int report_make(const ReportOrder *order, const Strings *paths, const Strings *w
   of_base.symbols_path = NULL;
   if (order->bases.count) {
     base = report_read(&order->bases, &(Strings){0}, &of_base);
+    warn_of_other_base(&report, &base);
     diff_pair_sections(&report, &base);
   }
   FOR_EACH (results, &report)
@@ -70,6 +80,16 @@ int report_make(const ReportOrder *order, const Strings *paths, const Strings *w
   return has_passed ? STATUS_DONE : STATUS_CHECK_FAILED;
 }
 
+static void warn_of_later_run(void) {
+  char *latest = run_folder_latest();
+  if (latest)
+    diagnose(SEVERITY_WARNING,
+             "this report is of the results in the current folder, and not of %s\n"
+             "Name that, or remove them.",
+             latest);
+  free(latest);
+}
+
 // Binaries only add lines, so by themselves they leave the results to be found as if there were no
 // operand.
 static Strings choose_paths(const Strings *operands, const Strings *bases) {
@@ -79,6 +99,8 @@ static Strings choose_paths(const Strings *operands, const Strings *bases) {
     has_only_binaries &= file_is_binary(*operand);
   bool has_results_here = has_only_binaries && folder_has_results(".", bases);
   char *latest = has_only_binaries && !has_results_here ? run_folder_latest() : NULL;
+  if (has_results_here)
+    warn_of_later_run();
   if (latest)
     vector_push(&paths, latest);
   else if (has_results_here || !operands->count)

@@ -54,6 +54,13 @@ void report_check_options(const Report *report, const ReportOrder *order) {
     check_metric(report, order->request.metric);
   if (order->request.focuses.count)
     check_focus(report);
+  bool may_find = false;
+  FOR_EACH (results, report)
+    may_find |= (*results)->findings.count ||
+                !((*results)->layout.has_call_sites || results_are_of_coverage(*results));
+  if (order->fails_on_findings && !may_find)
+    diagnose(SEVERITY_WARNING, "--fail-on-findings: %s is no checker, and so has none",
+             report->items[0]->tool);
 }
 
 // A patch may have nothing to cover. A program that has no lines must not pass for a covered one.
@@ -77,13 +84,37 @@ static bool has_enough_coverage(const Results *results, double least) {
   return has_passed;
 }
 
-// Why no growth can be measured, or null.
+// A shell that ends by `exec` or `_exit` does not look for lost blocks either, and is no reason to
+// fail beside a program that does.
+static bool lacks_search(const Results *results) {
+  return results->lacks_lost &&
+         (results->unfinished_count || !(results->present & metric_set_of(results->layout.lost)));
+}
+
+// Why no growth can be measured, or null. Whatever hides work would pass for a gain.
 static const char *find_obstacle_to_growth(const Results *results) {
-  if (!results->base)
+  const Layout *layout = &results->layout;
+  const Results *base = results->base;
+  if (!base)
     return "the base has no such result";
-  if (!results->layout.weight || results->layout.order || results->layout.has_experiments)
+  if (!layout->weight || layout->order || layout->has_experiments)
     return "its metric is not a sum";
-  return results->totals.dropped ? "events were dropped" : NULL;
+  if (results->totals.dropped)
+    return "events were dropped";
+  if (results->unfinished_count * base->process_count >
+      base->unfinished_count * results->process_count)
+    return "a process has not finished";
+  if (results->request->focuses.count && !results->profile.records.count)
+    return "--focus leaves nothing";
+  if (layout->weight == metric_set_of(layout->lost)
+          ? lacks_search(results)
+          : layout->has_call_sites && !results->wholes[__builtin_ctz(layout->weight)])
+    return "its metric was not measured";
+  if ((!means_summed_runs(results) || !means_summed_runs(base)) &&
+      results->process_count != base->process_count)
+    return "the sides have unequal numbers of processes, and do not say of how many runs; make "
+           "both with 'instrumentor run'";
+  return NULL;
 }
 
 static bool has_little_growth(const Results *results, double most_percent) {
@@ -96,15 +127,26 @@ static bool has_little_growth(const Results *results, double most_percent) {
   MetricSet weight = results->layout.weight;
   Figure figures[] = {noise_total(results, weight),
                       noise_total(results->base, noise_weight_in_base(results, weight))};
-  double now = (double)figures[0].value / (double)means_runs_in_values(results),
-         before = (double)figures[1].value / (double)means_runs_in_values(results->base),
-         noise = hypot(figures[0].noise, figures[1].noise);
-  if (100 * (now - before - noise) <= most_percent * before * (1 + 1e-12))
-    return true;
-  diagnose(SEVERITY_ERROR, "%s: %s has grown from %.0f to %.0f, which is more than %g%%%s",
-           results->tool, layout_weight_metric(&results->layout)->key, before, now, most_percent,
-           noise > 0 ? " and its noise" : "");
-  return false;
+  uint64_t runs[] = {means_summed_runs(results), means_summed_runs(results->base)};
+  bool is_divided =
+      runs[0] && runs[1] && metric_is_averaged(&results->layout, (unsigned)__builtin_ctz(weight));
+  double now = (double)figures[0].value / (double)(is_divided ? runs[0] : 1),
+         before = (double)figures[1].value / (double)(is_divided ? runs[1] : 1),
+         noise = hypot(figures[0].noise, figures[1].noise),
+         most = before * (1 + most_percent / 100) * (1 + 1e-12);
+  const Metric *metric = layout_weight_metric(&results->layout);
+  double unit = metric->is_time ? 1e6 : 1;
+  int decimals = metric->is_time ? 3 : 0;
+  bool has_passed = now - noise <= most;
+  if (now > most)
+    diagnose(has_passed ? SEVERITY_WARNING : SEVERITY_ERROR,
+             "%s: %s has grown from %.*f to %.*f%s, which is more than %g%%%s", results->tool,
+             metric->heading, decimals, before / unit, decimals, now / unit,
+             metric->is_time ? " ms" : "", most_percent,
+             has_passed  ? ", but may be noise\nMore repeats, or a longer run, would tell."
+             : noise > 0 ? " and its noise"
+                         : "");
+  return has_passed;
 }
 
 static bool has_no_findings(const Results *results) {
@@ -112,15 +154,29 @@ static bool has_no_findings(const Results *results) {
   if (count)
     diagnose(SEVERITY_ERROR, "%s: there %s %zu finding%s", results->tool, count == 1 ? "is" : "are",
              count, count == 1 ? "" : "s");
-  else if (results->lacks_lost)
-    diagnose(SEVERITY_ERROR,
-             "%s: a process has not looked for lost blocks, so there may be findings",
+  else if (lacks_search(results))
+    diagnose(SEVERITY_ERROR, "%s: lost blocks were not looked for, so there may be findings",
              results->tool);
-  return !count && !results->lacks_lost;
+  return !count && !lacks_search(results);
+}
+
+// A tool that is gone from the results has not stopped growing.
+static bool has_tools_of_base(const Report *report) {
+  bool has_all = true;
+  FOR_EACH (base, report->base) {
+    bool is_there = false;
+    FOR_EACH (results, report)
+      is_there |= string_equals((*results)->tool, (*base)->tool);
+    if (!is_there)
+      diagnose(SEVERITY_ERROR, "%s: only the base has its results\nPick the tools with --tool.",
+               (*base)->tool);
+    has_all &= is_there;
+  }
+  return has_all;
 }
 
 bool report_passes_gates(const Report *report, const ReportOrder *order) {
-  bool has_passed = true;
+  bool has_passed = order->most_growth < 0 || has_tools_of_base(report);
   FOR_EACH (each, report) {
     const Results *results = *each;
     const char *metric = order->request.metric;

@@ -10,7 +10,7 @@
 static size_t read_top(const Arguments *arguments, const char *format) {
   enum { USUAL_ROWS = 20, USUAL_BRANCHES = 60 };
   const char *given = arguments_value(arguments, "top");
-  if (given && (!*given || given[strspn(given, "0123456789")]))
+  if (given && !string_is_number(given))
     fatal_usage("--top: '%s' is not a number of rows\nGive a whole number, or 0 for all.", given);
   if (given || !string_equals(format, "text"))
     return given ? strtoull(given, NULL, 10) : 0;
@@ -120,6 +120,7 @@ void report_order_read(ReportOrder *order, const Arguments *arguments) {
                          read_percent(arguments, "fail-under", 100),
                          read_percent(arguments, "fail-on-growth", INFINITY),
                          arguments_value(arguments, "fail-on-findings")};
+  order->request.has_fixed_metric = order->request.metric || order->most_growth >= 0;
   if (patch_path) {
     order->patch = patch_read(patch_path);
     order->request.patch = &order->patch;

@@ -7,6 +7,8 @@
 #include "support/file.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,22 +25,16 @@ typedef struct {
 } Run;
 
 static unsigned read_repeats(const Arguments *arguments) {
-  enum { MOST_REPEATS = 100000 };
   const char *given = arguments_value(arguments, "repeat");
   unsigned long count = given ? strtoul(given, NULL, 10) : 1;
-  if (!count || count > MOST_REPEATS || (given && given[strspn(given, "0123456789")]))
+  if (!count || count > MOST_REPEATS || (given && !string_is_number(given)))
     fatal_usage("--repeat: '%s' is not a number of runs\nGive one from 1 to %d.", given,
                 MOST_REPEATS);
   return (unsigned)count;
 }
 
-static void create_folder(const char *path) {
-  if (!folder_create(path, ACCESSPERMS))
-    fatal("%s: cannot create: %s\nName another folder with --results.", path, strerror(errno));
-}
-
 static char *take_given_folder(const char *path) {
-  create_folder(path);
+  run_folder_create_at(path);
   RunNote note = {0};
   if (run_note_read(path, &note) || folder_has_results(path, &(Strings){0}))
     fatal("%s: the folder has results already, which would be mixed with the new ones\n"
@@ -49,6 +45,9 @@ static char *take_given_folder(const char *path) {
 
 // A mistake in the options must not cost a long run.
 static void check_output(const char *path) {
+  struct stat status;
+  if (path && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    fatal("%s: cannot write: %s\nName a file.", path, strerror(EISDIR));
   char *folder = output_is_stdout(path) || file_exists(path) ? NULL : path_folder(path);
   if (folder && access(folder, W_OK) != 0)
     fatal("%s: cannot write: %s\nCheck that the folder exists and that you may write there.", path,
@@ -56,8 +55,8 @@ static void check_output(const char *path) {
   free(folder);
 }
 
-// Every process must have a result of its own, and the report makes their names needless.
-static int run_once(const Run *run, const char *folder) {
+// Each process must keep its own result. The line that names that file would only be noise here.
+static Ending run_once(const Run *run, const char *folder) {
   Strings settings = strings_split(SETTING_PREFIX "USE_PID=1", " ");
   char *absolute = path_absolute(folder);
   vector_push(&settings, string_format(SETTING_PREFIX "OUTPUT_PATH=%s", absolute));
@@ -65,32 +64,51 @@ static int run_once(const Run *run, const char *folder) {
     strings_add(&settings, SETTING_PREFIX "LOG_LEVEL=warn");
   if (run->preload)
     strings_add(&settings, run->preload);
-  int status = child_run(run->command, &settings);
+  Ending ending = child_run(run->command, &settings);
   strings_finish(&settings);
   free(absolute);
-  return status;
+  return ending;
 }
 
-// Stops at a failure. Unless that is the first run, it is not counted, since it may be cut short.
+// What one run has read from a pipe, the next would lack.
+static void check_input_can_be_repeated(void) {
+  // A pipe that stays silent is only what a CI job or a test harness has left there.
+  enum { PIPE_PATIENCE_MS = 200 };
+  struct stat status;
+  int waiting = 0;
+  if (fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+      poll(&(struct pollfd){STDIN_FILENO, .events = POLLIN}, 1, PIPE_PATIENCE_MS) > 0 &&
+      ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting)
+    fatal("--repeat: stdin is a pipe, which only the first run could read\n"
+          "Redirect it from a file, or from /dev/null.");
+}
+
+// Stops at a run that fails or is interrupted. That may be cut short, and so counts only if there
+// is no other.
 static int run_repeatedly(const Run *run, RunNote *note) {
   off_t start_of_input = lseek(STDIN_FILENO, 0, SEEK_CUR);
-  int status = 0;
-  for (unsigned i = 1; i <= run->repeats && !status; i++) {
+  Ending ending = {0};
+  const char *mishap = NULL;
+  for (unsigned i = 1; i <= run->repeats && !mishap; i++) {
     char *folder = run_folder_of_repeat(run->folder, i);
-    create_folder(folder);
+    run_folder_create_at(folder);
     if (start_of_input >= 0)
       lseek(STDIN_FILENO, start_of_input, SEEK_SET);
-    status = run_once(run, folder);
+    ending = run_once(run, folder);
     bool is_empty = rmdir(folder) == 0;
-    note->repeats += !is_empty && (!status || i == 1);
-    if (status && note->repeats)
-      diagnose(SEVERITY_WARNING, "run %u of %u has failed, so the report is of %s", i, run->repeats,
+    mishap = ending.was_interrupted ? "was interrupted"
+             : ending.status        ? "has failed"
+             : is_empty             ? "has left no result"
+                                    : NULL;
+    note->repeats += !is_empty && (!mishap || i == 1);
+    note->has_failed = mishap && i == 1;
+    run_note_write(run->folder, note);
+    if (mishap && note->repeats)
+      diagnose(SEVERITY_WARNING, "run %u of %u %s, so the report is of %s", i, run->repeats, mishap,
                i == 1 ? "that run alone" : "those before it");
     free(folder);
-    if (is_empty)
-      break;
   }
-  return status;
+  return ending.status;
 }
 
 static int make_report(void *context) {
@@ -106,31 +124,48 @@ static int make_report(void *context) {
 }
 
 static void say_nothing_was_recorded(const Run *run) {
+  const char *name = run->command->items[0];
+  const Strings *tools = &run->order.request.tools;
   if (run->preload)
     diagnose(SEVERITY_ERROR,
              "%s has left no result\nIts processes may be static or set-uid, or have cleared their "
              "environment. Build them with 'instrumentor cc --tool'.",
-             run->command->items[0]);
+             name);
+  else if (tools->count)
+    diagnose(SEVERITY_ERROR,
+             "%s has left no result, since nothing that it ran was built with the tool '%s'\n"
+             "Only time and heap need no rebuild. 'instrumentor tools' lists the others.",
+             name, tools->items[0]);
   else
     diagnose(SEVERITY_ERROR,
              "%s has left no result, since nothing that it ran was built with a tool\n"
              "Add --tool time or --tool heap, which need no rebuild; or build it with "
              "'instrumentor cc --tool NAME'.",
-             run->command->items[0]);
+             name);
 }
 
-// Returns a status as `wait` gives it: the command's, or else the report's.
+static void remove_empty_run(const Run *run, bool owns_folder) {
+  char *note = path_join(run->folder, RUN_NOTE_NAME);
+  unlink(note);
+  free(note);
+  if (owns_folder)
+    rmdir(run->folder);
+}
+
+// Returns a status as `wait` gives it: the command's, or else the report's. The note comes first,
+// in case we are killed.
 static int run_and_report(Run *run, bool owns_folder) {
   RunNote note = {child_quote_command(run->command), .started = time(NULL)};
-  int status = run->repeats > 1 ? run_repeatedly(run, &note) : run_once(run, run->folder),
+  run_note_write(run->folder, &note);
+  int status = run->repeats > 1 ? run_repeatedly(run, &note) : run_once(run, run->folder).status,
       report_status = W_EXITCODE(STATUS_FAILED, 0);
   if (note.repeats || folder_has_results(run->folder, &(Strings){0})) {
+    note.has_failed |= status && !note.repeats;
     run_note_write(run->folder, &note);
-    report_status = child_do(make_report, run);
+    report_status = child_do(make_report, run).status;
   } else {
     say_nothing_was_recorded(run);
-    if (owns_folder)
-      rmdir(run->folder);
+    remove_empty_run(run, owns_folder);
   }
   free(note.command);
   return status ? status : report_status;
@@ -144,6 +179,8 @@ static int run(const Arguments *arguments) {
   diagnostics_keep_warnings(&run.warnings);
   report_order_read(&run.order, arguments);
   report_order_find_bases(&run.order, NULL);
+  if (run.repeats > 1)
+    check_input_can_be_repeated();
   char *program = child_find_program(name);
   run.preload = preload_setting(&run.order.request.tools);
   if (run.preload)

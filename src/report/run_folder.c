@@ -12,57 +12,15 @@
 
 enum { NOTE_VERSION = 1 };
 
-static double number_in(const JsonDocument *note, const char *key, double least, double most) {
-  double number = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(note->root, key));
-  if (!(number >= least && number <= most))
-    fatal("%s: its '%s' is missing or out of range\nIt is damaged, or from a newer instrumentor.",
-          note->name, key);
-  return number;
-}
-
-bool run_note_read(const char *folder, RunNote *note) {
-  enum { MOST_REPEATS = 1 << 20 };
-  char *path = path_join(folder, RUN_NOTE_NAME);
-  bool exists = file_exists(path);
-  if (exists) {
-    Text source = file_read(path);
-    JsonDocument document;
-    if (!json_parse(&document, path, &source))
-      diagnostics_exit_on_errors();
-    number_in(&document, "version", 1, NOTE_VERSION);
-    const char *command =
-        cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(document.root, "command"));
-    *note = (RunNote){string_copy(command ? command : ""),
-                      (time_t)number_in(&document, "started", 0, UINT32_MAX),
-                      (unsigned)number_in(&document, "repeats", 0, MOST_REPEATS)};
-    json_finish(&document);
-  }
-  free(path);
-  return exists;
-}
-
-void run_note_write(const char *folder, const RunNote *note) {
-  Text text = {0};
-  JsonWriter json = {.out = &text};
-  json_open(&json, NULL, '{');
-  json_write_count(&json, "version", NOTE_VERSION);
-  json_write_string(&json, "command", note->command);
-  json_write_integer(&json, "started", note->started);
-  json_write_count(&json, "repeats", note->repeats);
-  json_close(&json, '}');
-  char *path = path_join(folder, RUN_NOTE_NAME);
-  output_write(path, &text);
-  free(path);
-  text_finish(&text);
-}
-
-char *run_folder_of_repeat(const char *folder, unsigned repeat) {
-  return string_format("%s%s%u", folder, string_ends_with(folder, "/") ? "" : "/", repeat);
+// Negative unless it is there, and within the limit.
+static double number_in(const cJSON *note, const char *key, double most) {
+  double number = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(note, key));
+  return number >= 0 && number <= most ? number : -1;
 }
 
 // 0 unless the name is a number.
 static unsigned number_of(const char *name) {
-  unsigned long number = name[strspn(name, "0123456789")] ? 0 : strtoul(name, NULL, 10);
+  unsigned long number = string_is_number(name) ? strtoul(name, NULL, 10) : 0;
   return number < UINT_MAX ? (unsigned)number : 0;
 }
 
@@ -79,9 +37,60 @@ static unsigned highest_in(const char *series, unsigned limit) {
   return highest;
 }
 
+bool run_note_read(const char *folder, RunNote *note) {
+  char *path = path_join(folder, RUN_NOTE_NAME);
+  Text text = {0};
+  bool exists = file_try_read(path, NO_SIZE_LIMIT, &text) == 0;
+  cJSON *root = cJSON_Parse(text_string(&text));
+  const char *command = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(root, "command"));
+  double started = number_in(root, "started", UINT32_MAX),
+         repeats = number_in(root, "repeats", MOST_REPEATS);
+  if (command && started >= 0 && repeats >= 0 && number_in(root, "version", NOTE_VERSION) > 0) {
+    *note = (RunNote){string_copy(command), (time_t)started, (unsigned)repeats,
+                      cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(root, "has_failed"))};
+  } else if (exists) {
+    diagnose(SEVERITY_WARNING,
+             "%s: it is damaged or from a newer instrumentor, so the command is not known", path);
+    *note = (RunNote){.repeats = highest_in(folder, MOST_REPEATS + 1)};
+  }
+  cJSON_Delete(root);
+  text_finish(&text);
+  free(path);
+  return exists;
+}
+
+void run_note_write(const char *folder, const RunNote *note) {
+  Text text = {0};
+  JsonWriter json = {.out = &text};
+  json_open(&json, NULL, '{');
+  json_write_count(&json, "version", NOTE_VERSION);
+  json_write_string(&json, "command", note->command);
+  json_write_integer(&json, "started", note->started);
+  json_write_count(&json, "repeats", note->repeats);
+  json_write_boolean(&json, "has_failed", note->has_failed);
+  json_close(&json, '}');
+  char *path = path_join(folder, RUN_NOTE_NAME);
+  output_write(path, &text);
+  free(path);
+  text_finish(&text);
+}
+
+char *run_folder_of_repeat(const char *folder, unsigned repeat) {
+  return string_format("%s%s%u", folder, string_ends_with(folder, "/") ? "" : "/", repeat);
+}
+
 static char *latest_below(const char *series, unsigned limit) {
   unsigned number = highest_in(series, limit);
   return number ? run_folder_of_repeat(series, number) : NULL;
+}
+
+static _Noreturn void fail_to_create(const char *path) {
+  fatal("%s: cannot create: %s\nName another folder with --results.", path, strerror(errno));
+}
+
+void run_folder_create_at(const char *path) {
+  if (!folder_create(path, ACCESSPERMS))
+    fail_to_create(path);
 }
 
 char *run_folder_create(void) {
@@ -93,7 +102,7 @@ char *run_folder_create(void) {
     if (mkdir(path, ACCESSPERMS) == 0)
       return path;
     if (errno != EEXIST)
-      fatal("%s: cannot create: %s\nName another folder with --results.", path, strerror(errno));
+      fail_to_create(path);
     free(path);
   }
 }

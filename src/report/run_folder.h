@@ -12,17 +12,22 @@
 #define RUN_NOTE_NAME "instrumentor.run"
 #define RUN_SYMBOLS_NAME "instrumentor.symbols"
 
+enum { MOST_REPEATS = 100000 };
+
 typedef struct {
   // As a shell would take it. The note owns it.
   char *command;
   time_t started;
   // 0 if the results are in the folder itself.
   unsigned repeats;
+  bool has_failed;
 } RunNote;
 
-// False if it is no folder of a run. A damaged note is fatal.
+// False if it is no folder of a run. A damaged note gets a warning, and has no command.
 bool run_note_read(const char *folder, RunNote *note);
 void run_note_write(const char *folder, const RunNote *note);
+// Failure is fatal.
+void run_folder_create_at(const char *path);
 
 // These results are the caller's to free.
 char *run_folder_of_repeat(const char *folder, unsigned repeat);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -58,20 +59,33 @@ static sigset_t awaited_signals(void) {
   return set;
 }
 
-// What the terminal sends has reached the child too, and so has what the child sends to its group.
-static int wait_and_forward(pid_t child, const sigset_t *awaited) {
-  int status = 0;
-  for (siginfo_t sent; waitpid(child, &status, WNOHANG) == 0;)
-    if (sigwaitinfo(awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code <= SI_USER &&
-        sent.si_pid != child)
-      kill(child, sent.si_signo);
-  // The signal that has ended the child is not to end us too.
-  while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0)
-    continue;
-  return status;
+static bool asks_to_end(int number) {
+  return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
 }
 
-int child_do(int (*work)(void *context), void *context) {
+// What the terminal sends has reached the child too, and so has what the child sends to its group.
+// But only the leader of a session hears of a hang-up.
+static bool is_for_child(const siginfo_t *sent, pid_t child) {
+  if (sent->si_signo == SIGHUP && getsid(0) == getpid())
+    return true;
+  return sent->si_signo != SIGCHLD && sent->si_code <= SI_USER && sent->si_pid != child;
+}
+
+static Ending wait_and_forward(pid_t child, const sigset_t *awaited) {
+  Ending ending = {0};
+  for (siginfo_t sent; waitpid(child, &ending.status, WNOHANG) == 0;) {
+    int number = sigwaitinfo(awaited, &sent);
+    if (number > 0 && is_for_child(&sent, child))
+      kill(child, number);
+    ending.was_interrupted |= asks_to_end(number) && sent.si_pid != child;
+  }
+  // The signal that has ended the child is not to end us too.
+  for (int number; (number = sigtimedwait(awaited, NULL, &(struct timespec){0})) > 0;)
+    ending.was_interrupted |= asks_to_end(number);
+  return ending;
+}
+
+Ending child_do(int (*work)(void *context), void *context) {
   sigset_t awaited = awaited_signals(), original;
   sigprocmask(SIG_BLOCK, &awaited, &original);
   // While it is ignored, there is no status to wait for.
@@ -82,21 +96,25 @@ int child_do(int (*work)(void *context), void *context) {
     fatal("cannot start a process: %s", strerror(errno));
   if (!child) {
     guard_forget_all();
+    // This signal is the only one that we cannot pass on.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &original, NULL);
     quick_exit(work(context));
   }
-  int status = wait_and_forward(child, &awaited);
+  Ending ending = wait_and_forward(child, &awaited);
   signal(SIGCHLD, on_child);
   sigprocmask(SIG_SETMASK, &original, NULL);
-  return status;
+  return ending;
 }
 
 typedef struct {
   const Strings *command, *settings;
+  struct sigaction on_child;
 } Start;
 
 static int become_command(void *context) {
   const Start *start = context;
+  sigaction(SIGCHLD, &start->on_child, NULL);
   FOR_EACH (setting, start->settings)
     putenv(*setting);
   char **words = allocate(start->command->count + 1, sizeof *words);
@@ -108,8 +126,10 @@ static int become_command(void *context) {
   return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-int child_run(const Strings *command, const Strings *settings) {
-  return child_do(become_command, &(Start){command, settings});
+Ending child_run(const Strings *command, const Strings *settings) {
+  Start start = {command, .settings = settings};
+  sigaction(SIGCHLD, NULL, &start.on_child);
+  return child_do(become_command, &start);
 }
 
 int child_pass_on_ending(int status) {

@@ -4,15 +4,21 @@
 
 #include "support/text.h"
 
+typedef struct {
+  // As `wait` gives it.
+  int status;
+  // We were asked to end, whatever the child has made of that.
+  bool was_interrupted;
+} Ending;
+
 // The file that a shell would run for this name, for the caller to free. If there is none, the
 // program ends as a shell would.
 char *child_find_program(const char *name);
-// `settings` are NAME=VALUE, for its environment. Signals that are sent to us go on to it. Returns
-// a status as `wait` gives it.
-int child_run(const Strings *command, const Strings *settings);
+// `settings` are NAME=VALUE, for its environment. Signals that are sent to us go on to it.
+Ending child_run(const Strings *command, const Strings *settings);
 // Runs `work` in a copy of this process, so that no error or crash of it ends this one. It returns
-// the copy's exit status; the result is as above.
-int child_do(int (*work)(void *context), void *context);
+// the copy's exit status.
+Ending child_do(int (*work)(void *context), void *context);
 // Returns the exit status of a child, or dies of the signal that has killed it.
 int child_pass_on_ending(int status);
 // As a shell would take it. The result is the caller's to free.

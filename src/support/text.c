@@ -118,6 +118,10 @@ bool string_ends_with(const char *string, const char *suffix) {
   return length >= suffix_length && string_equals(string + length - suffix_length, suffix);
 }
 
+bool string_is_number(const char *string) {
+  return *string && !string[strspn(string, "0123456789")];
+}
+
 bool string_is_one_of(const char *word, const char *list) {
   size_t word_length = strlen(word);
   while (*list) {

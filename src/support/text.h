@@ -51,6 +51,8 @@ static inline bool string_equals(const char *left, const char *right) {
 }
 bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);
+// Whether it is one or more decimal digits.
+bool string_is_number(const char *string);
 // Whether `word` is one of the words of `list`, which single spaces separate.
 bool string_is_one_of(const char *word, const char *list);
 

@@ -166,7 +166,7 @@ static void write_timeline(JsonWriter *json, Results *results) {
   text_finish(&encoded);
 }
 
-static void write_results(JsonWriter *json, Results *results, LackingSources *lacking) {
+static void write_results(JsonWriter *json, Results *results, SourceTroubles *troubles) {
   Weights weights = list_weights(results);
   StringMap strings = {0};
   Names names = names_of(results, &strings);
@@ -197,7 +197,7 @@ static void write_results(JsonWriter *json, Results *results, LackingSources *la
     json_write_covered_files(json, results, &names);
   html_write_flame(json, results, &weights);
   write_growth(json, results, &names);
-  html_write_sources(json, results, &weights, lacking);
+  html_write_sources(json, results, &weights, troubles);
   if (results->layout.kind == RECORDS_IN_TIME)
     write_timeline(json, results);
   json_close(json, '}');
@@ -217,16 +217,16 @@ static void write_origin(JsonWriter *json, const char *key, const Report *report
 static void append_data(Text *text, const Report *report) {
   Text json = {0};
   JsonWriter writer = {.out = &json, .flat_depth = 3, .quotes_large_counts = true};
-  LackingSources lacking = {0};
+  SourceTroubles troubles = {.date = report->date};
   json_open(&writer, NULL, '{');
   write_origin(&writer, "origin", report);
   if (report->base)
     write_origin(&writer, "base", report->base);
   json_open(&writer, "reports", '[');
   FOR_EACH (results, report)
-    write_results(&writer, *results, &lacking);
+    write_results(&writer, *results, &troubles);
   json_close(&writer, ']');
-  html_warn_of_lacking_sources(&lacking);
+  html_warn_of_sources(&troubles);
   Strings warnings = {0};
   if (report->warnings)
     strings_add_all(&warnings, report->warnings);

@@ -4,8 +4,10 @@
 #include "report/passes/tables.h"
 #include "support/diagnostic.h"
 
+#include <sys/stat.h>
+
 static void write_text(JsonWriter *json, const Request *request, const char *path,
-                       LackingSources *lacking) {
+                       SourceTroubles *troubles) {
   static const char *const excuses[] = {
       [SOURCE_MISSING] =
           "could not be read when the report was made. --source-map OLD=NEW says where it is now.",
@@ -15,8 +17,12 @@ static void write_text(JsonWriter *json, const Request *request, const char *pat
   SourceState state = source_read(request, path, &contents);
   json_write_string(json, state == SOURCE_READ ? "text" : "excuse",
                     state == SOURCE_READ ? text_string(&contents) : excuses[state]);
-  if (!lacking->counts[state]++)
-    lacking->firsts[state] = path;
+  struct stat status;
+  if (state == SOURCE_READ && troubles->date && stat(path, &status) == 0 &&
+      status.st_mtime > troubles->date && !troubles->later_count++)
+    troubles->first_later = path;
+  if (!file_is_foreign(path) && !troubles->counts[state]++)
+    troubles->firsts[state] = path;
   text_finish(&contents);
 }
 
@@ -58,7 +64,7 @@ static void write_lines(JsonWriter *json, const Source *source, const Weights *w
 }
 
 void html_write_sources(JsonWriter *json, const Results *results, const Weights *weights,
-                        LackingSources *lacking) {
+                        SourceTroubles *troubles) {
   TableLayout wanted = {.parts = PART_FILE | PART_LINE};
   FOR_EACH (weight, weights)
     wanted.metrics |= *weight;
@@ -76,7 +82,7 @@ void html_write_sources(JsonWriter *json, const Results *results, const Weights 
   FOR_EACH_IN_POOL (Source, source, &sources) {
     json_open(json, NULL, '{');
     json_write_string(json, "path", source->path);
-    write_text(json, results->request, source->path, lacking);
+    write_text(json, results->request, source->path, troubles);
     write_lines(json, source, weights);
     json_close(json, '}');
     vector_finish(&source->lines);
@@ -86,20 +92,24 @@ void html_write_sources(JsonWriter *json, const Results *results, const Weights 
   table_finish(&lines);
 }
 
-static void warn_of_lack(const LackingSources *lacking, SourceState state, const char *problem,
+static void warn_of_lack(const SourceTroubles *troubles, SourceState state, const char *problem,
                          const char *remedy) {
-  size_t count = lacking->counts[state];
+  size_t count = troubles->counts[state];
   if (count == 1)
-    diagnose(SEVERITY_WARNING, "the page lacks %s, which %s\n%s", lacking->firsts[state], problem,
+    diagnose(SEVERITY_WARNING, "the page lacks %s, which %s\n%s", troubles->firsts[state], problem,
              remedy);
   else if (count)
     diagnose(SEVERITY_WARNING, "the page lacks %zu files, such as %s, which %s\n%s", count,
-             lacking->firsts[state], problem, remedy);
+             troubles->firsts[state], problem, remedy);
 }
 
-void html_warn_of_lacking_sources(const LackingSources *lacking) {
-  warn_of_lack(lacking, SOURCE_MISSING, "cannot be found",
+void html_warn_of_sources(const SourceTroubles *troubles) {
+  warn_of_lack(troubles, SOURCE_MISSING, "cannot be found",
                "If sources have moved, say where to with --source-map OLD=NEW.");
-  warn_of_lack(lacking, SOURCE_REFUSED, "is not plainly a source file",
+  warn_of_lack(troubles, SOURCE_REFUSED, "is not plainly a source file",
                "To include a file or a folder all the same, name it with --embed.");
+  if (troubles->later_count)
+    diagnose(SEVERITY_WARNING,
+             "%s%s written after the run, so the page may have its numbers on the wrong lines",
+             troubles->first_later, troubles->later_count > 1 ? " and others were" : " was");
 }

@@ -5,14 +5,19 @@
 #include "report/formats/html_flame.h"
 #include "report/passes/sources.h"
 
-// Of the files that the page lacks, how many and the first; by their SourceState.
+// Start with only the date of the results set.
 typedef struct {
+  time_t date;
+  // Of the files that were written after that, how many and the first.
+  size_t later_count;
+  const char *first_later;
+  // The same for those that the page lacks, by their SourceState.
   size_t counts[SOURCE_REFUSED + 1];
   const char *firsts[SOURCE_REFUSED + 1];
-} LackingSources;
+} SourceTroubles;
 
 void html_write_sources(JsonWriter *json, const Results *results, const Weights *weights,
-                        LackingSources *lacking);
-void html_warn_of_lacking_sources(const LackingSources *lacking);
+                        SourceTroubles *troubles);
+void html_warn_of_sources(const SourceTroubles *troubles);
 
 #endif

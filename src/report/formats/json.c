@@ -7,6 +7,7 @@
 #include "report/model/recordings.h"
 #include "report/passes/coverage_summary.h"
 #include "report/passes/curves.h"
+#include "report/passes/means.h"
 #include "report/passes/noise.h"
 #include "report/passes/tree.h"
 #include "report/progress.h"
@@ -242,7 +243,7 @@ static void write_totals(JsonWriter *json, const Results *results) {
 
 static void write_runs(JsonWriter *json, const Results *results) {
   const Runs *runs = &results->runs;
-  uint64_t count = runs->averaged_count ? 1 : runs_count(runs, &results->owners);
+  uint64_t count = means_summed_runs(results);
   if (count)
     json_write_count(json, RESULT_RUNS_KEY, count);
   if (runs->averaged_count > 1)

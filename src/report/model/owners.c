@@ -22,13 +22,13 @@ static uint64_t take_unique_pid(Owners *owners, uint64_t pid) {
   return uses * PID_LIMIT + pid % PID_LIMIT;
 }
 
-Process *owners_process(Owners *owners, uint64_t run, Process model) {
-  Process *process = run ? map_get(&owners->by_run, map_number(run)) : NULL;
+Process *owners_process(Owners *owners, uint64_t identity, Process model) {
+  Process *process = identity ? map_get(&owners->by_identity, map_number(identity)) : NULL;
   if (process && process->pid == model.pid && process->rank == model.rank)
     return process;
   process = allocate(1, sizeof *process);
   *process = model;
-  process->run = run;
+  process->identity = identity;
   process->number = (uint32_t)owners->processes.count;
   process->unique_pid = take_unique_pid(owners, model.pid);
   process->as_process = add_owner(owners, (Owner){BY_PROCESS, process, .name = ""});
@@ -37,8 +37,8 @@ Process *owners_process(Owners *owners, uint64_t run, Process model) {
     map_put(&owners->by_rank, rank, add_owner(owners, (Owner){BY_RANK, process, .name = ""}));
   process->as_rank = map_get(&owners->by_rank, rank);
   vector_push(&owners->processes, process);
-  if (run)
-    map_put(&owners->by_run, map_number(run), process);
+  if (identity)
+    map_put(&owners->by_identity, map_number(identity), process);
   return process;
 }
 
@@ -66,7 +66,7 @@ void owners_finish(Owners *owners) {
     free(*owner);
   vector_finish(&owners->processes);
   vector_finish(&owners->all);
-  Map *maps[] = {&owners->by_run, &owners->by_rank, &owners->by_kernel, &owners->pid_uses};
+  Map *maps[] = {&owners->by_identity, &owners->by_rank, &owners->by_kernel, &owners->pid_uses};
   FOR_EACH_IN_ARRAY (map, maps)
     map_finish(*map);
 }

@@ -10,7 +10,7 @@ typedef struct Process {
   // A timeline needs ids that differ, though ranks on two machines may have the same.
   uint64_t pid, unique_pid;
   // As owners_process was given it.
-  uint64_t run;
+  uint64_t identity;
   int64_t rank;
   // 0 if it is not known.
   uint64_t parent_pid;
@@ -42,11 +42,11 @@ typedef struct Owner {
 typedef struct {
   VECTOR(Process *) processes;
   VECTOR(Owner *) all;
-  Map by_run, by_rank, by_kernel, pid_uses;
+  Map by_identity, by_rank, by_kernel, pid_uses;
 } Owners;
 
-// Finds or adds it. `run` tells one process from all others, unless it is 0.
-Process *owners_process(Owners *owners, uint64_t run, Process model);
+// Finds or adds it. `identity` tells one process from all others, unless it is 0.
+Process *owners_process(Owners *owners, uint64_t identity, Process model);
 Owner *owners_thread(Owners *owners, Process *process, uint64_t tid);
 const Owner *owners_kernel(Owners *owners, const char *name);
 void owners_finish(Owners *owners);

@@ -38,6 +38,8 @@ typedef struct {
   // These move the border of the user's own code, and the flag removes it.
   Regexes included, excluded;
   bool has_all_files;
+  // A gate is on the metric, so that must not depend on how the processes have ended.
+  bool has_fixed_metric;
   // Each is OLD=NEW, for the start of a path.
   Strings moves;
   // Files and folders that a page may hold, whatever they are.

@@ -16,10 +16,6 @@ uint64_t runs_in_batch(const Runs *runs, size_t batch) {
   return runs->known.count / MOST_BATCHES + (batch < runs->known.count % MOST_BATCHES);
 }
 
-static uint64_t greatest_common_divisor(uint64_t left, uint64_t right) {
-  return right ? greatest_common_divisor(right, left % right) : left;
-}
-
 typedef struct {
   const char *host;
   uint64_t pid;
@@ -32,8 +28,8 @@ typedef struct {
   uint64_t count;
 } Starts;
 
-// Results that have piled up do not say where one run ends. But N runs start each of their programs
-// a multiple of N times.
+// Results that have piled up do not say where one run ends. They are of N runs if each rank of each
+// program was started N times. UINT64_MAX if that cannot be told.
 static uint64_t count_piled_runs(const Owners *owners) {
   Pool processes = {sizeof(ProcessKey), .item_size = sizeof(ProcessKey)},
        starts = {offsetof(Starts, count), .item_size = sizeof(Starts)};
@@ -51,7 +47,7 @@ static uint64_t count_piled_runs(const Owners *owners) {
   }
   uint64_t count = 0;
   FOR_EACH_IN_POOL (const Starts, each, &starts)
-    count = greatest_common_divisor(count, each->count);
+    count = !count || count == each->count ? each->count : UINT64_MAX;
   pool_finish(&processes);
   pool_finish(&starts);
   // Earlier releases do not name the parent, so their children look like runs.

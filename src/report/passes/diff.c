@@ -11,7 +11,7 @@
 static void pair(Results *results, Results *base) {
   results->base = base;
   means_apply(results, base);
-  if (results->layout.level && results->unfinished_count && !results->request->metric)
+  if (results->layout.level && results->unfinished_count && !results->request->has_fixed_metric)
     results->layout.weight = base->layout.weight = metric_set_of(results->layout.level);
 }
 

@@ -32,9 +32,9 @@ static size_t list_points(const ResultRecording *level, Point points[MOST_POINTS
 static void add_track(Results *timeline, const Results *results, const Recording *recording) {
   Process model = *recording->process;
   // A timeline that comes from a report has its tracks already, and no run to be known by.
-  if (!model.run && timeline != results)
+  if (!model.identity && timeline != results)
     return;
-  Process *process = owners_process(&timeline->owners, model.run,
+  Process *process = owners_process(&timeline->owners, model.identity,
                                     (Process){.pid = model.pid,
                                               .rank = model.rank,
                                               .program = results_intern(timeline, model.program),

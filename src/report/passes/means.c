@@ -54,7 +54,6 @@ void means_apply(Results *results, Results *base) {
     average(base, runs_count(&base->runs, &base->owners));
 }
 
-uint64_t means_runs_in_values(const Results *results) {
-  uint64_t count = results->runs.averaged_count ? 1 : runs_count(&results->runs, &results->owners);
-  return count ? count : 1;
+uint64_t means_summed_runs(const Results *results) {
+  return results->runs.averaged_count ? 1 : runs_count(&results->runs, &results->owners);
 }

@@ -8,7 +8,8 @@
 void means_apply(Results *results, Results *base);
 // Whether a sum of this metric is divided. A peak is one run's already.
 bool metric_is_averaged(const Layout *layout, unsigned metric);
-// How many runs the values of the results are still the sum of. It is 1 if that is not known.
-uint64_t means_runs_in_values(const Results *results);
+// How many runs the values of the results are still the sum of: 1 for means, and 0 if it is not
+// known.
+uint64_t means_summed_runs(const Results *results);
 
 #endif

@@ -57,7 +57,7 @@ static const Path *copy_path(Profile *to, const Path *path) {
   return path ? profile_path(to, copy_path(to, path->caller), path->location) : NULL;
 }
 
-// A kernel is no one run's.
+// The records of a kernel do not say which process, and so which run, they are from.
 static void add_to_batch(Results *results, const Record *record) {
   const Process *process = record->owner->process;
   if (!process || !process->run_position || results_are_of_coverage(results))

@@ -1,6 +1,7 @@
 #include "report/passes/summary.h"
 
 #include "report/passes/coverage_summary.h"
+#include "report/passes/means.h"
 #include "report/passes/noise.h"
 
 #include <inttypes.h>
@@ -197,11 +198,13 @@ static void add_blind_spots(Strings *cautions, const Results *results) {
 
 static void add_unequal_sides(Strings *cautions, const Results *results) {
   const Results *base = results->base;
-  if (!results->runs.averaged_count && results->process_count != base->process_count &&
-      !results_are_of_coverage(results) && !results->layout.has_experiments &&
-      results->request->division != BY_PROCESS && results->request->division != BY_THREAD)
+  uint64_t runs[] = {means_summed_runs(results), means_summed_runs(base)};
+  bool are_sums = !results_are_of_coverage(results) && !results->layout.has_experiments;
+  if (are_sums && (!runs[0] || !runs[1]) && results->process_count != base->process_count)
     strings_add(cautions, "These are sums over unequal numbers of processes, since not all results "
                           "say how many runs they are of");
+  else if (are_sums && runs[0] && runs[1] && runs[0] != runs[1])
+    strings_add(cautions, "The totals are sums over unequal numbers of runs");
   if (base->unfinished_count && !results->unfinished_count)
     strings_add(cautions,
                 "The base has a process that did not exit normally, or was still running");

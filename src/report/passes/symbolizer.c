@@ -63,16 +63,20 @@ static const char *find_file(Results *results, const Mapping *mapping) {
 
 // Null if it is lost, as "[vdso]" always is.
 static const char *file_of(Symbolizer *symbolizer, const Mapping *mapping) {
+  if (!map_get(&symbolizer->files, mapping)) {
+    const char *found = *mapping->object == '[' ? NULL : find_file(symbolizer->results, mapping);
+    map_put(&symbolizer->files, mapping, (void *)(found ? found : no_text));
+  }
   const char *file = map_get(&symbolizer->files, mapping);
-  if (file || *mapping->object == '[')
-    return file;
-  map_put(&symbolizer->files, mapping, (void *)(file = find_file(symbolizer->results, mapping)));
-  if (!file && texts_add(&symbolizer->results->lost_objects, mapping->object))
+  return *file ? file : NULL;
+}
+
+static void warn_of_lost(Results *results, const Mapping *mapping) {
+  if (*mapping->object != '[' && texts_add(&results->lost_objects, mapping->object))
     diagnose(SEVERITY_WARNING,
              "%s: %s since it ran, so its code gets no names or lines\nPoint to a copy of the file "
              "that ran with --source-map OLD=NEW.",
              mapping->object, file_exists(mapping->object) ? "it has changed" : "it is gone");
-  return file;
 }
 
 // A list with an item for each, or null.
@@ -165,6 +169,8 @@ static void take_answer(Symbolizer *symbolizer, Code *code, const cJSON *frames)
 static void resolve_codes(Symbolizer *symbolizer, Code *const *codes, size_t count) {
   const Mapping *mapping = codes[0]->mapping;
   const char *file = file_of(symbolizer, mapping);
+  if (!file)
+    warn_of_lost(symbolizer->results, mapping);
   cJSON *answers = file ? run_symbolizer(file, codes, count) : NULL;
   const cJSON *answer = answers ? answers->child : NULL;
   note_state(symbolizer, mapping, OBJECT_LOST);
@@ -194,8 +200,13 @@ void symbolizer_resolve(Symbolizer *symbolizer) {
   VECTOR(Code *) codes = {0};
   while (symbolizer->resolved_count < symbolizer->codes.count) {
     Code *code = pool_at(&symbolizer->codes, symbolizer->resolved_count++);
+    const Mapping *mapping = code->mapping;
+    // The user may point to a copy that is not stripped.
+    bool is_redirected =
+        mapping->object != mapping->original && file_of(symbolizer, mapping) == mapping->object;
     const cJSON *frames =
-        kept_symbols_find(symbolizer->kept, code->mapping->identity, code->address);
+        is_redirected ? NULL
+                      : kept_symbols_find(symbolizer->kept, mapping->identity, code->address);
     if (frames)
       take_answer(symbolizer, code, frames);
     else

@@ -79,14 +79,17 @@ static Node *node_of_path(Grower *grower, const Path *path, const Owner *owner) 
   __typeof__(grower->last) last = &grower->last[path->number];
   if (!last->node || last->owner != owner) {
     Node *parent = node_of_path(grower, path->caller, owner);
-    bool is_hidden = path->location->kind == AT_SAMPLED_LINE && grower->tree->kind != TREE_OF_PATHS;
+    // Lines move, so two runs are compared down to their functions.
+    bool is_hidden =
+        grower->tree->kind != TREE_OF_PATHS &&
+        (path->location->kind == AT_SAMPLED_LINE ||
+         (path->location->kind == AT_LINE && path->caller && grower->tree->results->base));
     last->node = is_hidden ? parent : node_for(grower, parent, *path->location, NULL);
     last->owner = owner;
   }
   return last->node;
 }
 
-// Lines move, so two runs are compared down to their functions.
 static Node *node_of_site(Grower *grower, const Record *record) {
   const Location *site = record->path->location;
   Node *node =
@@ -263,7 +266,9 @@ char *tree_label(Tree *tree, const Node *node, bool is_full) {
   if (node->owner)
     return owner_label(node->owner);
   if (*place->function && place->kind != AT_LINE) {
-    const char *name = is_full ? place->function : names_function(&tree->names, place);
+    // With a base, it is short already.
+    const char *name =
+        is_full || tree->results->base ? place->function : names_function(&tree->names, place);
     return names_needs_file(&tree->names, node->origin)
                ? string_format("%s (%s)", name, names_file(&tree->names, node->origin->file))
                : string_copy(name);

@@ -12,7 +12,7 @@ static void note_build(const Report *report, Results *results, const Provenance 
     return;
   results->mixes_builds = true;
   // Coverage is usually of many test programs. Its checksums tell if their sources differ.
-  // So is a command that `run` has run, such as `make check`.
+  // The command of a run, such as `make check`, may start many programs too.
   if (results_are_of_coverage(results) || (report->run && program != results->program))
     return;
   diagnose(SEVERITY_WARNING,
@@ -49,7 +49,6 @@ Builder builder_open(Report *report, const char *tool, Layout *layout, const Pro
   ResultsOfBuild *of_build = pool_get(&results->builds, &source->build);
   *(source->lacks_unrun ? &of_build->has_partial : &of_build->has_whole) = true;
   of_build->program = results_intern(results, source->program);
-  results->process_count += source->process_count;
   results->unfinished_count += source->unfinished_count;
   results->lacks_shares |= source->process_count > 1 && results->layout.kind != RECORDS_IN_TIME;
   Process process = {.pid = source->pid,
@@ -58,7 +57,13 @@ Builder builder_open(Report *report, const char *tool, Layout *layout, const Pro
                      .program = results_intern(results, source->program),
                      .host = results_intern(results, source->host)};
   note_run(report, &results->runs, source, &process);
-  return (Builder){results, .process = owners_process(&results->owners, source->run, process)};
+  size_t known_count = results->owners.processes.count;
+  Builder builder = {results,
+                     .process = owners_process(&results->owners, source->identity, process)};
+  // A process that has gone on to `exec` may have both a result and a store.
+  if (results->owners.processes.count != known_count)
+    results->process_count += source->process_count;
+  return builder;
 }
 
 void builder_close(Builder *builder, const ResultTotals *totals) {

@@ -9,7 +9,8 @@ typedef struct {
   // What messages call its file.
   const char *name;
   const char *program, *host;
-  uint64_t pid, run, build, process_count, unfinished_count;
+  // The identity tells the process from all others, and is "run" in JSON.
+  uint64_t pid, identity, build, process_count, unfinished_count;
   int64_t rank;
   // Each is 0 unless the result says.
   uint64_t parent_pid, run_count;

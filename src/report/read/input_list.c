@@ -81,7 +81,10 @@ static void add_folder(InputList *list, const char *folder, const Strings *passe
     add_results_in(list, folder, is_run, passed_over);
   for (unsigned i = 1; i <= note.repeats; i++) {
     char *path = run_folder_of_repeat(folder, i);
-    add_results_in(list, path, true, passed_over);
+    if (file_exists(path) && folder_has_results(path, passed_over))
+      add_results_in(list, path, true, passed_over);
+    else
+      diagnose(SEVERITY_WARNING, "%s: this repeat has no results, and is left out", path);
     free(path);
   }
   add_symbols_near(list, folder);

@@ -263,6 +263,7 @@ static void describe_inputs(Report *report, const Strings *paths, const InputLis
                                       report->damaged.items[0], report->damaged.count - 1);
   report->name = string_format("%s%s", paths->items[0], paths->count > 1 ? " and more" : "");
   report->has_repeats = inputs->has_repeats;
+  report->has_failed = inputs->note.has_failed;
   if (inputs->note.command) {
     report->command = string_copy(inputs->note.command);
     report->date = inputs->note.started;
@@ -273,15 +274,15 @@ static void describe_inputs(Report *report, const Strings *paths, const InputLis
   free(caution);
 }
 
-static void check_has_tools(const Report *report) {
+static void check_has_tools(const Report *report, const Strings *paths) {
   FOR_EACH (tool, &report->request->tools) {
     bool is_found = false;
     FOR_EACH (results, report)
       is_found |= string_equals((*results)->tool, *tool);
     if (!is_found)
-      fatal("there is no result of the tool '%s'\nWithout --tool, the report shows those that "
+      fatal("%s: there is no result of the tool '%s'\nWithout --tool, the report shows those that "
             "there are.",
-            *tool);
+            paths->items[0], *tool);
   }
   if (!report->count)
     fatal("there is no result to report on");
@@ -294,7 +295,7 @@ Report report_read(const Strings *paths, const Strings *passed_over, const Reque
     kept_symbols_read(&symbols, *path);
   symbols.takes_more = request->symbols_path;
   Gatherer gatherer = gather(&inputs, request, &symbols);
-  check_has_tools(&gatherer.report);
+  check_has_tools(&gatherer.report, paths);
   pipeline_complete(&gatherer.pipeline, &gatherer.report);
   progress_hide();
   if (request->symbols_path)

@@ -189,7 +189,7 @@ static Builder open_builder(Report *report, const OpenStore *store, const Stored
   if (header->processes <= 1) {
     source.process_count = 1;
     source.pid = header->process.pid;
-    source.run = header->process.run;
+    source.identity = header->process.run;
     source.rank = (int32_t)header->process.rank;
     source.parent_pid = header->parent_pid;
   }
