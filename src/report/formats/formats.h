@@ -7,10 +7,11 @@
 #include "support/output.h"
 
 // The first is the default. Each has a file that defines report_write_NAME.
+// clang-format off
 #define REPORT_FORMATS(ROW)                                                                        \
-  ROW(text)                                                                                        \
-  ROW(json) ROW(html) ROW(csv) ROW(folded) ROW(pprof) ROW(perfetto) ROW(lcov) ROW(lcov2)           \
-      ROW(cobertura)
+  ROW(text) ROW(json) ROW(html) ROW(csv) ROW(folded) ROW(pprof) ROW(perfetto) ROW(lcov) ROW(lcov2) \
+  ROW(cobertura)
+// clang-format on
 
 #define DECLARE_FORMAT(name) void report_write_##name(Sink *sink, const Report *report);
 REPORT_FORMATS(DECLARE_FORMAT)
