@@ -185,7 +185,7 @@ const Mapping *mapping_at(Process *process, Peeker *peeker, uintptr_t address) {
   if (executable && mapping_holds(executable, address))
     return executable;
   FoundObject found = {0};
-  struct link_map link;
+  struct link_map link = {0};
   ElfW(Ehdr) header;
   void *code = (void *)address; // NOLINT(performance-no-int-to-ptr)
   if (imports()->_dl_find_object && (imports()->_dl_find_object(code, (void *)&found) != 0 ||

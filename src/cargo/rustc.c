@@ -59,7 +59,8 @@ static bool can_collapse_macros(const char *rustc) {
 // afterwards.
 static void keep_source_whole(Strings *command, const Strings *words) {
   strings_add(command, "-Copt-level=0");
-  if (!string_equals(getenv(CARGO_LEVEL), "0") && !*codegen_option(words, "debug-assertions"))
+  const char *level = getenv(CARGO_LEVEL);
+  if (!(level && string_equals(level, "0")) && !*codegen_option(words, "debug-assertions"))
     strings_add(command, "-Cdebug-assertions=off");
   // A macro's code then counts at the line that uses it, as in C.
   if (can_collapse_macros(words->items[0]))

@@ -9,6 +9,15 @@
 #include <math.h>
 
 // Some tools of a report may lack the metric.
+static void warn_of_metric(const Results *results, const char *key) {
+  if (layout_find(&results->layout, key) < 0)
+    diagnose(SEVERITY_WARNING, "the results of %s have no column '%s', and keep their own order",
+             results->tool, key);
+  else if (results->layout.order)
+    diagnose(SEVERITY_WARNING,
+             "'%s' is not a sum, so it orders the tables but gives no shares or trees", key);
+}
+
 static void check_metric(const Report *report, const char *key) {
   Text known = {0};
   bool is_found = false;
@@ -22,12 +31,7 @@ static void check_metric(const Report *report, const char *key) {
           text_string(&known));
   text_finish(&known);
   FOR_EACH (results, report)
-    if (layout_find(&(*results)->layout, key) < 0)
-      diagnose(SEVERITY_WARNING, "the results of %s have no column '%s', and keep their own order",
-               (*results)->tool, key);
-    else if ((*results)->layout.order)
-      diagnose(SEVERITY_WARNING,
-               "'%s' is not a sum, so it orders the tables but gives no shares or trees", key);
+    warn_of_metric(*results, key);
 }
 
 static void check_focus(const Report *report) {

@@ -39,19 +39,20 @@ static int compare_latest_first(const void *left_item, const void *right_item) {
 
 static void shrink(const char *path) {
   DIR *folder = opendir(path);
-  if (!folder)
+  int descriptor = folder ? dirfd(folder) : -1;
+  if (descriptor < 0)
     return;
   VECTOR(Copy) copies = {0};
   struct stat status;
   for (const struct dirent *entry; (entry = readdir(folder));)
-    if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode))
+    if (fstatat(descriptor, entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode))
       vector_push(&copies, (Copy){string_copy(entry->d_name), status.st_mtim, status.st_size});
   vector_sort(&copies, compare_latest_first);
   off_t size = 0;
   FOR_EACH (copy, &copies) {
     size += copy->size;
     if (size > MOST_BYTES)
-      unlinkat(dirfd(folder), copy->name, 0);
+      unlinkat(descriptor, copy->name, 0);
     free(copy->name);
   }
   vector_finish(&copies);

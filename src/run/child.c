@@ -22,13 +22,13 @@ static bool can_run(const char *path) {
 
 static char *search_path(const char *name) {
   const char *path = getenv("PATH");
-  for (const char *start = path ? path : "/bin:/usr/bin";; start += strcspn(start, ":") + 1) {
+  for (const char *start = path ? path : "/bin:/usr/bin";; start = strchr(start, ':') + 1) {
     int length = (int)strcspn(start, ":");
     char *candidate = string_format("%.*s%s/%s", length, start, length ? "" : ".", name);
     if (can_run(candidate))
       return candidate;
     free(candidate);
-    if (!start[length])
+    if (!strchr(start, ':'))
       return NULL;
   }
 }

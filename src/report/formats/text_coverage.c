@@ -33,7 +33,10 @@ static void append_rest(const Writer *writer, size_t count, const char *what) {
 
 static void add_ratio(Grid *grid, Ratio ratio) {
   grid_add(grid, CELL_NUMBER, ratio.found ? "%.1f%%" : "-", ratio_percent(ratio));
-  grid_add(grid, CELL_NUMBER, ratio.found ? "%" PRIu64 "/%" PRIu64 : "", ratio.hit, ratio.found);
+  if (ratio.found)
+    grid_add(grid, CELL_NUMBER, "%" PRIu64 "/%" PRIu64, ratio.hit, ratio.found);
+  else
+    grid_add(grid, CELL_NUMBER, "%s", "");
 }
 
 static void append_files(const Writer *writer) {
