@@ -11,13 +11,16 @@ INSTRUMENTOR_FILTER(
 INSTRUMENTOR_FILTER(pre_atomicrmw, "operation == fadd || operation == fsub");
 // clang-format off
 INSTRUMENTOR_FILTER(post_call,
-    "callee_name.matches(\"^(fma|fmod|sqrt)[fl]?$\") || "
+    "callee_name.matches(\"^((fma|fmod|sqrt)([fl]|f\\d+x?)?|__div[sdxt]c3)$\") || "
+    "callee_name.matches(\"^llvm[.]x86[.](sse41[.]dpp[sd]|avx[.]dp[.]ps[.]256)$\") || "
     "callee_name.matches(\"^llvm[.](fma|fmuladd|sqrt)[.]\") || "
     "callee_name.matches(\"^llvm[.]experimental[.]constrained[.](f(add|sub|mul|div|rem|ma|muladd)|sqrt)[.]\") || "
     "callee_name.matches(\"^llvm[.]vector[.]reduce[.]f(add|mul)[.]v\") || "
     "callee_name.matches(\"^llvm[.]amdgcn[.](fdot2|(mfma|smfmac|wmma)[.]f(32|64)[.]\\d+x\\d+x\\d)\") || "
     "callee_name.matches(\"^llvm[.]x86[.]\\w+[.](vfn?m(add|sub)\\w*|addsub|hadd|hsub|add|sub|mul|div|sqrt)[.]p[sdh]\")");
 INSTRUMENTOR_FILTER(pre_call,
+    "callee_name.matches(\"^_FortranA(Cpp)?((Sum|Product|DotProduct|Matmul\\w*)(Real|Complex)\\d+|Norm2(_\\d+|Dim))$\") || "
+    "callee_name.matches(\"^llvm[.]x86[.]\\w+[.](mask[z3]?[.](add|sub|mul|div|sqrt|vfc?m)|(mask[.])?(rcp|rsqrt)|vfn?m\\w+[.]([fs]|bf)|v?dp(bf16|ph)ps)\") || "
     "is_intrinsic && !callee_name.matches(\"^llvm[.]amdgcn[.](mfma|smfmac|wmma)[.](f(32|64)[.]\\d+x\\d+x\\d|i32)\") && "
     "(callee_name.matches(\"^llvm[.]amdgcn[.](mfma|smfmac|s?wmmac?|dot4[.]f32|rcp|rsq|sqrt|fma|fmad|fmul|div[.]fmas)\\b\") || "
     "callee_name.matches(\"^llvm[.]nvvm[.](w?mma[.](?!.*(load|store))|(add|mul|fma|div|rcp|r?sqrt)[.](?!.*i$))\"))");
@@ -100,11 +103,34 @@ __attribute__((always_inline)) static inline uint64_t operations_of(const char *
   return num_parameters >= 3 ? 2 : 1;
 }
 
+// As the textbook has it: six products, three sums and two quotients.
+static void count_complex_division(const struct instrumentor_site *site, const void *parameters) {
+  ValuePackHeader part;
+  getValuePackEntry(parameters, 4, 0, &part);
+  instrumentor_count_as(site, flops, 11, getLLVMTypeIDName((int32_t)part.type_id));
+}
+
+// In each 16 bytes, x86 sums the products of the lanes that the upper half of a mask chooses.
+static void count_dot_product(const struct instrumentor_site *site, int32_t precision, int32_t size,
+                              const void *parameters) {
+  ValuePackHeader header;
+  uint8_t mask = *(const uint8_t *)getValuePackEntry(parameters, 3, 2, &header);
+  int products = __builtin_popcount(mask & (precision == INSTRUMENTOR_TYPE_DOUBLE ? 0x30 : 0xf0));
+  instrumentor_count_as(site, flops,
+                        products ? (uint64_t)(2 * products - 1) * (uint64_t)size / 16 : 0,
+                        getLLVMTypeIDName(precision));
+}
+
 void __instrumentor_post_call(char *callee_name, int32_t return_value_size, int32_t return_type_id,
                               int32_t return_sub_type_id, int32_t num_parameters,
-                              const struct instrumentor_site *site) {
-  count(site, return_type_id, return_sub_type_id, return_value_size,
-        operations_of(callee_name, num_parameters));
+                              const void *parameters, const struct instrumentor_site *site) {
+  if (after(callee_name, "__div"))
+    count_complex_division(site, parameters);
+  else if (after(callee_name, "llvm.x86.sse41.dp") || after(callee_name, "llvm.x86.avx.dp"))
+    count_dot_product(site, return_sub_type_id, return_value_size, parameters);
+  else
+    count(site, return_type_id, return_sub_type_id, return_value_size,
+          operations_of(callee_name, num_parameters));
 }
 
 void __instrumentor_pre_call(char *callee_name, const struct instrumentor_site *site) {
