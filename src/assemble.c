@@ -2,6 +2,7 @@
 
 #include "abi/count_table.h"
 #include "count/postponed.h"
+#include "emit/chain_tests.h"
 #include "ir/globals.h"
 #include "link/allocators.h"
 #include "link/core.h"
@@ -124,6 +125,10 @@ void assemble(Preparation *preparation, Lowering *lowering, Offload *offload, Cl
     lower_counts(&linker, lowering, offload);
   if (lowering->completes)
     complete_postponed(&linker, &lowering->effects);
+  if (lowering->may_postpone_tests)
+    lowering->has_postponed |= chain_tests_postpone(module);
+  else
+    linker.inlines |= chain_tests_complete(module);
   linker_finish(&linker);
   unsigned services = 0;
   FOR_EACH (tool, &tools)

@@ -171,7 +171,8 @@ static void emit(Pipeline *pipeline) {
                  .is_early = is_early,
                  .is_mixed = rewrite->stage == STAGE_LATE && pipeline->plan.earlier_code.node &&
                              !rewrite->is_late_stage_unoptimised,
-                 .may_postpone = rewrite->has_postponed && is_early,
+                 .may_postpone = rewrite->has_postponed && is_early && rewrite->postpones_counts,
+                 .may_postpone_tests = rewrite->has_postponed && is_early,
                  .completes = rewrite->has_postponed && !is_early};
   if (has_tools(&pipeline->preparation) || pipeline->lowering.completes)
     effects_note_promises(&pipeline->lowering.effects, pipeline->module);

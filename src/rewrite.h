@@ -32,6 +32,8 @@ typedef struct {
   // Unless this is null, an early stage may leave its counters for the late one to complete, and
   // then sets it.
   bool *has_postponed;
+  // Else it postpones only the tests of emit/chain_tests.h.
+  bool postpones_counts;
   // That is all that there is to do.
   bool only_completes;
   Offload *offload;

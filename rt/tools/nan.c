@@ -1,4 +1,4 @@
-// Where a NaN or an infinity was made from finite operands.
+// Where a NaN was made from operands that were not NaN, or an infinity from finite ones.
 //
 // Values are tested by their bits, so that no floating-point flag is raised.
 #include <instrumentor/tool.h>
@@ -7,27 +7,44 @@ INSTRUMENTOR_TOOL(nan, nans, infinities);
 INSTRUMENTOR_WEIGHT(nans, infinities);
 // Later, the optimiser computes what the source has guarded, and then throws it away.
 INSTRUMENTOR_OPTION(stage, "mid");
+INSTRUMENTOR_OPTION(skip_finite_results, true);
 
-#define MATHS                                                                                      \
-  "(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p|b)?|pow[in]?|r?sqrt|cbrt|hypot|fmod|"        \
-  "remainder|"                                                                                     \
-  "fma|fmuladd|fdim|[lt]gamma|ldexp|scalbl?n|[jy][01n]|f(add|sub|mul|div|rem)|fptrunc|[su]itofp)"
-#define IS_FLOAT(type, sub_type)                                                                   \
-  "((" type " >= half && " type " <= fp128) || (" sub_type " >= half && " sub_type " <= fp128))"
+// clang-format off
+#define MATHS "(a?(sin|cos|tan)(h|pi)?|sincos|atan2(pi)?|exp(2|10)?(m1)?|log(2|10)?(p1)?|log(1p|b)|pow([inr]|10)?"     \
+  "|r?sqrt|cbrt|rootn|compoundn|hypot|fmod|remainder|remquo|drem|fma|fmuladd|fdim|[lt]?gamma|ldexp|scalb(l?n)?"        \
+  "|next(after|toward|up|down)|[jy][01n]|f(add|sub|mul|div|rem)|fptrunc|[su]itofp)"
+#define WIDTH "([fl]|f\\d+x?)?"
+#define LIBM "(__)?c?" MATHS WIDTH "(_r)?(_finite)?|cabs" WIDTH "|([fd]|f\\d+x?)(add|sub|mul|div|fma|sqrt)" WIDTH
+#define LIBMVEC "_ZGV[a-z]N\\d+v+_(?!sincos)" MATHS "f?"
+#define RUNTIMES "__div[sdxt]c3|_FortranA(Mod(ulo)?Real\\d+|ErfcScaled\\d+|[cz]pow[ik]|FPow\\d+[ik])"                 \
+  "|__nv_" MATHS "f?|__ocml_" MATHS "_f\\d+"
+#define GENERIC "llvm[.](experimental[.]constrained[.]|amdgcn[.]|vector[.]reduce[.])?" MATHS "[.].*"
+#define X86 "llvm[.]x86[.]\\w+[.](mask[z3]?[.])?"
+#define X86_ARITHMETIC X86 "((h?(add|sub)|addsub|mul|div|r?sqrt(14|28)?|rcp(14|28)?|vfn?m(add|sub)\\w*|scalef|getexp|getmant" \
+  "|exp2|dp)[.]?[ps][sdh]|cvt[.]?[ps]d2[.]?[ps]s)\\b.*"
+// These move, choose, round or widen values.
+#define X86_HARMLESS X86 "(min|max|cmp|u?comi|vcomi|fpclass|range|round|rndscale|reduce|blend|insert|mov|vtest|v?perm|maskload" \
+  "|maskstore|gather|scatter|v?cvt(t?[.]?[ps][sdh]2[.]?u?(s?i|dq|qq|w)|[.]?[ps][hs]2[.]?[ps]d|[.]?[ps]h2[.]?[ps]s))"
+#define UNDERSTOOD "^(" LIBM "|" LIBMVEC "|" RUNTIMES "|" GENERIC "|" X86_ARITHMETIC ")$"
+// What may make such values, where we cannot see its operands or read its result.
+#define OPAQUE "^(c" MATHS "f(128|64x)|cabsf(128|64x)|_ZGV\\w+_sincosf?"                                                \
+  "|_FortranA(Cpp)?((Sum|Product|DotProduct)(Real|Complex)\\d+|Norm2_\\d+|Norm2Dim|Matmul\\w*(Real|Complex)\\d+))$"
+#define IS_FLOAT(type) "(" type " >= half && " type " <= fp128)"
 
-INSTRUMENTOR_FILTER(
-    post_numeric,
+INSTRUMENTOR_FILTER(post_numeric,
     "opcode == fadd || opcode == fsub || opcode == fmul || opcode == fdiv || opcode == frem");
 INSTRUMENTOR_FILTER(post_cast,
-                    "opcode == fptrunc || ((opcode == sitofp || opcode == uitofp) && "
-                    "(result_type_id == half || result_sub_type_id == half || input_size > 8))");
-INSTRUMENTOR_FILTER(
-    post_call,
-    IS_FLOAT("return_type_id",
-             "return_sub_type_id") " && callee_name.matches(\"^(" MATHS "[fl]?|__nv_" MATHS
-                                   "f?|__ocml_" MATHS
-                                   "_f\\d+|llvm[.](experimental[.]constrained[.]|amdgcn[.]|vector[."
-                                   "]reduce[.]|x86[.]\\w+[.])?" MATHS "[.].*)$\")");
+    "opcode == fptrunc || ((opcode == sitofp || opcode == uitofp) && "
+    "(result_type_id == half || result_sub_type_id == half || input_size > 8))");
+INSTRUMENTOR_FILTER(post_atomicrmw, "operation == fadd || operation == fsub");
+INSTRUMENTOR_FILTER(post_call,
+    "(" IS_FLOAT("return_type_id") " || " IS_FLOAT("return_sub_type_id") " || return_type_id == struct || "
+    "callee_name.matches(\"^sincos\")) && callee_name.matches(\"" UNDERSTOOD "\") && "
+    "!callee_name.matches(\"" OPAQUE "\")");
+INSTRUMENTOR_FILTER(pre_call,
+    "callee_name.matches(\"" OPAQUE "\") || (callee_name.matches(\"^" X86 ".*(?<![a-z])([ps][sdh]|bf16)\\b|^" X86 ".*(cvt|dpbf16)\") && "
+    "!callee_name.matches(\"^(" X86_ARITHMETIC "|" X86_HARMLESS ")\"))");
+// clang-format on
 
 #if !INSTRUMENTOR_ON_GPU
 INSTRUMENTOR_FLAG_SETTING(stop, false);
@@ -35,7 +52,7 @@ INSTRUMENTOR_FLAG_SETTING(stop, false);
 
 #define INLINE __attribute__((always_inline)) static inline
 
-enum { MOST_OPERANDS = 3 };
+enum { MOST_OPERANDS = 4 };
 
 // A scalar or a vector. One that is not floating-point is finite.
 typedef struct {
@@ -79,9 +96,27 @@ INLINE uint64_t infinity_of(int32_t type) {
   return UINT64_MAX << (64 - exponent_bits(type));
 }
 
-INLINE bool is_finite(Value value, uint32_t lane) {
-  return !value.bytes || !is_float(value.type) ||
-         (~bits_of(value, lane) & infinity_of(value.type) >> 1);
+// An operation is to blame if its result is worse than all of its operands.
+typedef enum { FINITE, INFINITE, NOT_A_NUMBER } Kind;
+
+INLINE Kind kind_of(Value value, uint32_t lane) {
+  if (!value.bytes || !is_float(value.type) ||
+      (~bits_of(value, lane) & infinity_of(value.type) >> 1))
+    return FINITE;
+  return bits_of(value, lane) << 1 > infinity_of(value.type) ? NOT_A_NUMBER : INFINITE;
+}
+
+INLINE uint32_t lane_count(Value value) {
+  return !value.bytes           ? 0
+         : is_float(value.type) ? (value.size + lane_size(value.type) - 1) / lane_size(value.type)
+                                : 1;
+}
+
+INLINE Kind worst_kind_of(Value value) {
+  Kind worst = FINITE;
+  for (uint32_t lane = 0; lane < lane_count(value); lane++)
+    worst = kind_of(value, lane) > worst ? kind_of(value, lane) : worst;
+  return worst;
 }
 
 // For a message. What a double cannot hold becomes its largest value, or 0.
@@ -93,7 +128,9 @@ INLINE double shown(Value value, uint32_t lane) {
     return value.size < 8 ? *(const int32_t *)value.bytes : (double)*(const int64_t *)value.bytes;
   uint64_t bits = bits_of(value, lane), width = exponent_bits(value.type), magnitude = bits << 1;
   int64_t exponent = (int64_t)(magnitude >> (64 - width));
-  if (value.type != INSTRUMENTOR_TYPE_DOUBLE) {
+  if (kind_of(value, lane) != FINITE) {
+    magnitude = infinity_of(INSTRUMENTOR_TYPE_DOUBLE);
+  } else if (value.type != INSTRUMENTOR_TYPE_DOUBLE) {
     exponent = exponent ? exponent - (1 << (width - 1)) + 1 + DOUBLE_BIAS : 0;
     magnitude = exponent <= 0                ? 0
                 : exponent > 2 * DOUBLE_BIAS ? infinity_of(INSTRUMENTOR_TYPE_DOUBLE) - 2
@@ -108,7 +145,7 @@ INLINE double shown(Value value, uint32_t lane) {
 
 INSTRUMENTOR_SELDOM void tell(const struct instrumentor_site *site, bool is_nan,
                               const char *operation, int count, double first, double second,
-                              double third) {
+                              double third, double fourth) {
   instrumentor_count(site, nans, is_nan);
   instrumentor_count(site, infinities, !is_nan);
   const char *what = is_nan ? "NaN" : "infinity", *in = site->variable ? " in " : "",
@@ -118,6 +155,9 @@ INSTRUMENTOR_SELDOM void tell(const struct instrumentor_site *site, bool is_nan,
   else if (count == 2)
     instrumentor_finding(site, "%s%s%s from %s(%g, %g)", what, in, variable, operation, first,
                          second);
+  else if (count == 4)
+    instrumentor_finding(site, "%s from %s(%g, %g, %g, %g)", what, operation, first, second, third,
+                         fourth);
   else if (*variable && !INSTRUMENTOR_ON_GPU)
     instrumentor_finding(site, "%s in %s from %s(%g, %g, %g)", what, variable, operation, first,
                          second, third);
@@ -125,35 +165,48 @@ INSTRUMENTOR_SELDOM void tell(const struct instrumentor_site *site, bool is_nan,
     instrumentor_finding(site, "%s from %s(%g, %g, %g)", what, operation, first, second, third);
 }
 
-INLINE bool are_all_finite(Value value) {
-  bool are_all = true;
-  for (uint32_t lane = 0; is_float(value.type) && lane * lane_size(value.type) < value.size; lane++)
-    are_all &= is_finite(value, lane);
-  return are_all;
+INLINE void blame(const struct instrumentor_site *site, Kind kind, const char *operation, int count,
+                  const double *numbers) {
+  tell(site, kind == NOT_A_NUMBER, operation, count, numbers[0], numbers[1], numbers[2],
+       numbers[3]);
+#if !INSTRUMENTOR_ON_GPU
+  if (stop)
+    __builtin_debugtrap();
+#endif
 }
 
-// A scalar that comes from a vector, as a sum does, depends on all of its lanes.
+// Each lane of the result comes from that lane of the operands.
 INLINE void check(const struct instrumentor_site *site, const char *operation, Value result,
                   const Value *operands, int count) {
-  for (uint32_t lane = 0; lane * lane_size(result.type) < result.size; lane++) {
-    if (__builtin_expect(is_finite(result, lane), 1))
+  for (uint32_t lane = 0; lane < lane_count(result); lane++) {
+    Kind kind = kind_of(result, lane);
+    if (__builtin_expect(kind == FINITE, 1))
       continue;
-    bool is_new = true, is_nan = bits_of(result, lane) << 1 > infinity_of(result.type);
+    bool is_new = true;
     double numbers[MOST_OPERANDS] = {0};
 #pragma unroll
     for (int i = 0; i < MOST_OPERANDS; i++) {
-      is_new &= i >= count || (result.size > lane_size(result.type) ? is_finite(operands[i], lane)
-                                                                    : are_all_finite(operands[i]));
+      is_new &= i >= count || kind_of(operands[i], lane) < kind;
       numbers[i] = i < count ? shown(operands[i], lane) : 0;
     }
-    if (!is_new)
-      continue;
-    tell(site, is_nan, operation, count, numbers[0], numbers[1], numbers[2]);
-#if !INSTRUMENTOR_ON_GPU
-    if (stop)
-      __builtin_debugtrap();
-#endif
+    if (is_new)
+      blame(site, kind, operation, count, numbers);
   }
+}
+
+// Any part of the result may come from any part of the operands, as in a sum or a complex number.
+INLINE void check_as_whole(const struct instrumentor_site *site, const char *operation,
+                           Value result, const Value *operands, int count) {
+  Kind kind = worst_kind_of(result);
+  double numbers[MOST_OPERANDS] = {0};
+  int number_count = 0;
+  for (int i = 0; i < count; i++) {
+    if (worst_kind_of(operands[i]) >= kind)
+      return;
+    for (uint32_t lane = 0; lane < lane_count(operands[i]) && number_count < MOST_OPERANDS; lane++)
+      numbers[number_count++] = shown(operands[i], lane);
+  }
+  blame(site, kind, operation, number_count, numbers);
 }
 
 INLINE int32_t lane_type(int32_t type, int32_t sub_type) {
@@ -197,23 +250,121 @@ void __instrumentor_post_cast_ind(const int64_t *input, int32_t input_type_id,
         1);
 }
 
-// A pack does not say what a vector holds, which is what the result does.
+// The sum is not returned, so it is worked out again.
+void __instrumentor_post_atomicrmw_ind(const int64_t *operand, const int64_t *previous,
+                                       int32_t value_type_id, int32_t operation,
+                                       const struct instrumentor_site *site) {
+  bool adds = operation == INSTRUMENTOR_OPERATION_FADD;
+  union {
+    float narrow;
+    double wide;
+  } left, right, result;
+  if (value_type_id != INSTRUMENTOR_TYPE_FLOAT && value_type_id != INSTRUMENTOR_TYPE_DOUBLE) {
+    instrumentor_pass_over(site, "an atomic sum that is not of one float or double");
+    return;
+  }
+  __builtin_memcpy(&left, previous, lane_size(value_type_id));
+  __builtin_memcpy(&right, operand, lane_size(value_type_id));
+  if (value_type_id == INSTRUMENTOR_TYPE_FLOAT)
+    result.narrow = adds ? left.narrow + right.narrow : left.narrow - right.narrow;
+  else
+    result.wide = adds ? left.wide + right.wide : left.wide - right.wide;
+  check_numeric(value_type_id, (int32_t)lane_size(value_type_id),
+                adds ? INSTRUMENTOR_OPCODE_FADD : INSTRUMENTOR_OPCODE_FSUB, &left, &right, &result,
+                site);
+}
+
+// No name that this is asked about is in GPU code.
+static bool mentions(const char *name, const char *word) {
+  for (size_t matched = 0; !INSTRUMENTOR_ON_GPU && name[matched];)
+    if (name[matched] != word[matched])
+      name++, matched = 0;
+    else if (!word[++matched])
+      return true;
+  return false;
+}
+
+#if __LDBL_MANT_DIG__ == 64
+enum { LONG_DOUBLE = INSTRUMENTOR_TYPE_X86_FP80 };
+#else
+enum { LONG_DOUBLE = INSTRUMENTOR_TYPE_FP128 };
+#endif
+
+// A struct is a pair, such as a complex number.
+INLINE Value returned(const void *bytes, int32_t type, int32_t size) {
+  if (type == INSTRUMENTOR_TYPE_STRUCT)
+    type = size == 8    ? INSTRUMENTOR_TYPE_FLOAT
+           : size == 16 ? INSTRUMENTOR_TYPE_DOUBLE
+                        : LONG_DOUBLE;
+  return (Value){bytes, type, (uint32_t)size};
+}
+
+// A pack does not say what a vector holds. That is what the result does, except in a conversion.
+INLINE Value operand_at(const ValuePackIterator *next, const char *name, Value result) {
+  ValuePackHeader header = getValuePackHeader(next);
+  Value operand = {getValuePackData(next), (int32_t)header.type_id, header.size};
+  if (operand.type == INSTRUMENTOR_TYPE_POINTER)
+    return *name == 'c'
+               ? (Value){*(void *const *)operand.bytes, LONG_DOUBLE, 2 * lane_size(LONG_DOUBLE)}
+               : (Value){0};
+  if (operand.type == INSTRUMENTOR_TYPE_FIXED_VECTOR || operand.type == INSTRUMENTOR_TYPE_ARRAY)
+    operand.type = mentions(name, "cvt") && mentions(name, next->index ? "sd2" : "pd2")
+                       ? INSTRUMENTOR_TYPE_DOUBLE
+                       : result.type;
+  return operand;
+}
+
+INLINE bool mixes_lanes(const char *name) {
+  return (*name == 'c' && !INSTRUMENTOR_ON_GPU) || mentions(name, "hadd") ||
+         mentions(name, "hsub") || mentions(name, ".dp") || mentions(name, "cvt") ||
+         mentions(name, "_FortranA");
+}
+
+INSTRUMENTOR_SELDOM void check_call(const struct instrumentor_site *site, const char *name,
+                                    const void *result_bytes, int32_t result_type,
+                                    int32_t result_size, const void *parameters,
+                                    int32_t parameter_count) {
+  Value result = {result_bytes, result_type, (uint32_t)result_size}, operands[MOST_OPERANDS];
+  ValuePackIterator next;
+  initValuePackIterator(&next, parameters, (uint32_t)parameter_count);
+  int count = 0;
+#pragma unroll
+  for (int i = 0; i < MOST_OPERANDS; i++, nextValuePack(&next)) {
+    operands[i] = operand_at(&next, name, result);
+    count = operands[i].bytes ? i + 1 : count;
+  }
+  if (mixes_lanes(name) ||
+      (is_float(operands[0].type) && lane_count(operands[0]) != lane_count(result)) ||
+      lane_count(operands[1]) > lane_count(result))
+    check_as_whole(site, mentions(name, "__div") ? "complex divide" : name, result, operands,
+                   count);
+  else
+    check(site, name, result, operands, count);
+}
+
+// For sincos, which stores its results.
+INLINE Value first_stored(const void *parameters, int32_t count) {
+  ValuePackHeader angle, place;
+  getValuePackEntry(parameters, (uint32_t)count, 0, &angle);
+  const void *address = getValuePackEntry(parameters, (uint32_t)count, 1, &place);
+  return address && place.type_id == INSTRUMENTOR_TYPE_POINTER
+             ? (Value){*(void *const *)address, (int32_t)angle.type_id, angle.size}
+             : (Value){0};
+}
+
 void __instrumentor_post_call_ind(char *callee_name, const int64_t *return_value,
                                   int32_t return_value_size, int32_t return_type_id,
                                   int32_t return_sub_type_id, int32_t num_parameters,
                                   const void *parameters, const struct instrumentor_site *site) {
-  int32_t type = lane_type(return_type_id, return_sub_type_id);
-  Value operands[MOST_OPERANDS];
-  ValuePackIterator next;
-  initValuePackIterator(&next, parameters, (uint32_t)num_parameters);
-#pragma unroll
-  for (int i = 0; i < MOST_OPERANDS; i++, nextValuePack(&next)) {
-    ValuePackHeader header = getValuePackHeader(&next);
-    operands[i] =
-        (Value){getValuePackData(&next),
-                header.type_id == INSTRUMENTOR_TYPE_FIXED_VECTOR ? type : (int32_t)header.type_id,
-                header.size};
-  }
-  check(site, callee_name, (Value){return_value, type, (uint32_t)return_value_size}, operands,
-        num_parameters < MOST_OPERANDS ? num_parameters : MOST_OPERANDS);
+  Value result =
+      return_value_size
+          ? returned(return_value, lane_type(return_type_id, return_sub_type_id), return_value_size)
+          : first_stored(parameters, num_parameters);
+  if (__builtin_expect(worst_kind_of(result) != FINITE, 0))
+    check_call(site, callee_name, result.bytes, result.type, (int32_t)result.size, parameters,
+               num_parameters);
+}
+
+void __instrumentor_pre_call(char *callee_name, const struct instrumentor_site *site) {
+  instrumentor_pass_over(site, callee_name);
 }

@@ -31,7 +31,7 @@ typedef struct {
   bool is_early, is_mixed;
   // For count/postponed.h: this rewrite may postpone its lookups, or is to complete those of
   // others.
-  bool may_postpone, completes;
+  bool may_postpone, may_postpone_tests, completes;
   // Set by counts_lower.
   bool has_postponed;
   // Empty on the host.

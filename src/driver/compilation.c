@@ -196,11 +196,15 @@ static void instrument(Rewrite rewrite, const Job *job, unsigned stages, Stage s
   output_commit();
 }
 
-// A sanitizer would take a counter's offset for an address. And flang, or a build for link-time
-// optimisation, optimises again after a late rewrite, which is not worth it for this alone.
-static bool can_postpone(const Job *job, bool has_late) {
-  return is_optimised(job) && !job_has_prefix(job, "-fsanitize") &&
-         (has_late || (!job_is_fortran(job) && !job_has_prefix(job, "-flto")));
+// A sanitizer would take a counter's offset for an address.
+static bool can_postpone(const Job *job) {
+  return is_optimised(job) && !job_has_prefix(job, "-fsanitize");
+}
+
+// Flang, or a build for link-time optimisation, optimises again after a late rewrite, which is not
+// worth it for counts alone.
+static bool should_postpone_counts(const Job *job, bool has_late) {
+  return has_late || (!job_is_fortran(job) && !job_has_prefix(job, "-flto"));
 }
 
 int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *offload) {
@@ -215,8 +219,8 @@ int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *
   Rewrite rewrite = {.recipe = recipe,
                      .input_name = file_display_name(*vector_last(job)),
                      .is_from_compiler = true,
-                     .has_postponed =
-                         !offload && can_postpone(job, has_late) ? &has_postponed : NULL,
+                     .has_postponed = !offload && can_postpone(job) ? &has_postponed : NULL,
+                     .postpones_counts = should_postpone_counts(job, has_late),
                      .offload = offload,
                      .dependencies = &dependencies};
   int status = run_front_half(job, needs, bitcode);

@@ -1,6 +1,7 @@
 #include "emit/emit.h"
 
 #include "emit/call.h"
+#include "emit/chains.h"
 #include "emit/moved_globals.h"
 #include "emit/promises.h"
 #include "emit/tags.h"
@@ -64,7 +65,8 @@ static Part part_of(const Event *event) {
 static void emit_part(Emitter *emitter, Run *run, size_t function, Part part) {
   Range range = run->functions.items[function].events;
   for (size_t i = range.first; i < range.first + range.count; i++)
-    if (part_of(&run->events.items[i]) == part)
+    if (part_of(&run->events.items[i]) == part &&
+        !map_get(&emitter->replayed, &run->events.items[i]))
       emit_inner_event(emitter, run, &run->events.items[i]);
   map_finish(&emitter->body.base_infos);
 }
@@ -148,6 +150,16 @@ static bool tail_calls_need_help(const Tails *tails, LLVMValueRef function) {
   return own && own->needs_help;
 }
 
+// Unoptimised code keeps each hook in its place, for a debugger. So does code in which a value may
+// not be what its operands give.
+static bool may_chain(const Emitter *emitter, const Promises *promises, const Run *run,
+                      size_t index) {
+  const FunctionPlan *plan = &run->functions.items[index];
+  return config_flag(run->config, OPTION_SKIP_FINITE_RESULTS) && plan->events.count &&
+         !run->has_tags && !promises->values_are_replaced &&
+         !attribute_is_set(plan->function, ON_FUNCTION, "optnone") && emitter->target->is_linux;
+}
+
 // All that happens to a function happens at once, while it is in the cache. Hooks must see the
 // replaced addresses, and the flags that are about to be dropped.
 static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *tails,
@@ -164,6 +176,9 @@ static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *
   FOR_EACH (run, &plan->runs)
     has_events |= run->functions.items[index].events.count || carries_tags(run, index);
   has_events |= tail_calls_need_help(tails, function);
+  FOR_EACH (run, &plan->runs)
+    if (may_chain(emitter, promises, run, index))
+      chains_emit(emitter, run, index, &emitter->replayed);
   if (has_events) {
     emitter_enter(emitter, function);
     keep_prologue_first(emitter, &originals);

@@ -36,6 +36,7 @@ void emitter_finish(Emitter *emitter) {
   map_finish(&emitter->counting_hooks);
   map_finish(&emitter->idle_functions);
   map_finish(&emitter->guards);
+  map_finish(&emitter->replayed);
 }
 
 static LLVMValueRef first_instruction(LLVMValueRef function) {

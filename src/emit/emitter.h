@@ -92,6 +92,8 @@ struct Emitter {
   Map idle_functions;
   // From hooks to the functions of emit/guards.c.
   Map guards;
+  // The events whose hooks emit/chains.c has taken.
+  Map replayed;
   // Looking constants up in LLVM costs more than building the calls that take them.
   LLVMValueRef small_integers[ABI_I64 + 1][SMALL_INTEGERS];
   Body body;

@@ -133,6 +133,17 @@ void globals_keep(const LLVMValueRef *globals, size_t count) {
   add_to_used("llvm.compiler.used", globals, count);
 }
 
+void globals_release(LLVMModuleRef module, const Map *globals) {
+  Values kept = take_list(module, "llvm.compiler.used"), left = {0};
+  FOR_EACH (global, &kept)
+    if (!map_get(globals, *global))
+      vector_push(&left, *global);
+  if (left.count)
+    globals_keep(left.items, left.count);
+  vector_finish(&kept);
+  vector_finish(&left);
+}
+
 void global_keep_in_link(LLVMValueRef global) {
   add_to_used("llvm.used", &global, 1);
 }

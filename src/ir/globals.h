@@ -3,6 +3,7 @@
 #define IR_GLOBALS_H
 
 #include "ir/target.h"
+#include "support/map.h"
 
 #define CONSTRUCTORS "llvm.global_ctors"
 #define DESTRUCTORS "llvm.global_dtors"
@@ -29,6 +30,8 @@ void global_make_mergeable(const Target *target, LLVMValueRef global, LLVMLinkag
 LLVMValueRef variable_make_preemptible(LLVMValueRef variable);
 // Keeps optimisation from removing or internalising the symbols.
 void globals_keep(const LLVMValueRef *globals, size_t count);
+// Undoes that for the keys of the map.
+void globals_release(LLVMModuleRef module, const Map *globals);
 // The linker keeps it too.
 void global_keep_in_link(LLVMValueRef global);
 // An unnamed private variable in the target's address space for globals.

@@ -1,5 +1,6 @@
 #include "ir/module.h"
 
+#include "ir/attributes.h"
 #include "ir/compat.h"
 #include "ir/locations.h"
 #include "ir/sniff.h"
@@ -171,6 +172,19 @@ void ir_module_run_passes(LLVMModuleRef module, const char *pipeline) {
   if (error)
     guard_fail(LLVMGetErrorMessage(error));
   LLVMDisposePassBuilderOptions(options);
+}
+
+void ir_module_inline_some(LLVMModuleRef module, bool (*is_chosen)(LLVMValueRef function)) {
+  Values withheld = {0};
+  FOR_EACH_FUNCTION (function, module)
+    if (attribute_is_set(function, ON_FUNCTION, "alwaysinline") && !is_chosen(function)) {
+      attribute_remove(function, ON_FUNCTION, "alwaysinline");
+      vector_push(&withheld, function);
+    }
+  ir_module_run_passes(module, "always-inline");
+  FOR_EACH (function, &withheld)
+    attribute_add(*function, ON_FUNCTION, "alwaysinline");
+  vector_finish(&withheld);
 }
 
 void ir_module_link(LLVMModuleRef destination, LLVMModuleRef source, const char *source_name) {

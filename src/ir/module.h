@@ -31,6 +31,8 @@ void ir_module_verify_input(LLVMModuleRef module, const char *name);
 
 // `pipeline` is as for `opt -passes=`.
 void ir_module_run_passes(LLVMModuleRef module, const char *pipeline);
+// Inlines those of the functions with `alwaysinline` that are chosen.
+void ir_module_inline_some(LLVMModuleRef module, bool (*is_chosen)(LLVMValueRef function));
 
 // Links `source` into `destination`, and disposes of it.
 void ir_module_link(LLVMModuleRef destination, LLVMModuleRef source, const char *source_name);

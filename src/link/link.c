@@ -201,21 +201,14 @@ void linker_add(Linker *linker, Runtime *runtime, const Configs *configs, uint64
   runtime->module = NULL;
 }
 
+static bool is_added(LLVMValueRef function) {
+  return attribute_is_set(function, ON_FUNCTION, "disable_sanitizer_instrumentation");
+}
+
 // The program's own functions wait for the compiler, so that each keeps its one set of counters.
 void linker_inline(const Linker *linker) {
-  if (!linker->inlines)
-    return;
-  Values withheld = {0};
-  FOR_EACH_FUNCTION (function, linker->program)
-    if (attribute_is_set(function, ON_FUNCTION, "alwaysinline") &&
-        !attribute_is_set(function, ON_FUNCTION, "disable_sanitizer_instrumentation")) {
-      attribute_remove(function, ON_FUNCTION, "alwaysinline");
-      vector_push(&withheld, function);
-    }
-  ir_module_run_passes(linker->program, "always-inline");
-  FOR_EACH (function, &withheld)
-    attribute_add(*function, ON_FUNCTION, "alwaysinline");
-  vector_finish(&withheld);
+  if (linker->inlines)
+    ir_module_inline_some(linker->program, is_added);
 }
 
 void linker_finish(const Linker *linker) {

@@ -16,9 +16,11 @@ SPEED_UP = 50
 
 def costs(sqlite: Path) -> None:
     heading("nan and loops")
-    os.environ["OMP_NUM_THREADS"] = "1"
     kernel = time_programs(build(Workload("kernel", [HERE / "kernel.c"], "200"), "nan"), ["native", "nan"], ROUNDS)
     row("the numeric kernel: `nan`, against native", kernel["nan"], kernel["native"], 2)
+    os.environ["OMP_NUM_THREADS"] = "2"
+    parallel = time_programs(build(Workload("parallel", [HERE / "parallel_kernel.c"], "10000"), "nan"), ["native", "nan"], ROUNDS)
+    row("the OpenMP kernel on two threads: `nan`, against native", parallel["nan"], parallel["native"], 2)
     programs = sqlite_programs(sqlite, "loops")
     times = time_programs(programs, list(programs), ROUNDS)
     row("SQLite: `loops`, against native", times["loops"], times["native"], 1.3)
