@@ -23,7 +23,8 @@ void __instrumentor_core_free(void *memory) {
 }
 
 uint64_t *__instrumentor_core_map_slot(Map *map, uint64_t key, bool adds) {
-  return map_slot(map, key, adds ? lend_heap() : NULL);
+  Heap *heap = adds ? lend_heap() : NULL;
+  return heap ? map_slot(map, key, heap) : map_find(map, key);
 }
 
 void __instrumentor_core_map_visit(const Map *map, instrumentor_map_visitor *visit, void *context) {
