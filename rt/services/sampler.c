@@ -153,12 +153,14 @@ void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock) {
   if (!signal_stack_provide(&own->signal_stack))
     keep_off_signal_stacks(process);
   waits_prepare_thread(thread, process);
+  // The watcher reads these as soon as the timers run.
+  own->watched_ns = system_nanoseconds() - thread_cpu_ns(thread->id);
+  own->first_path = own->last_path = NULL;
+  __atomic_thread_fence(__ATOMIC_RELEASE);
   timers_start(&own->timers, process);
   if (services->accounted_pid != process->identity.pid)
     services->accounted_ns = system_read_clock(CLOCK_PROCESS_CPUTIME_ID);
   services->accounted_pid = process->identity.pid;
-  own->watched_ns = system_nanoseconds() - own->timers.credited_ns;
-  own->first_path = own->last_path = NULL;
   // Many programs start their threads with every signal blocked.
   lock->signal_mask &= ~signal_bit(process);
 }

@@ -101,7 +101,9 @@ static void place_wait(Thread *thread, Process *process, Stack *room, uint64_t c
 void waits_account(Thread *thread, Process *process, Stack *room) {
   ThreadServices *watched = thread_services(thread);
   uint64_t now = system_nanoseconds(),
-           cpu_ns = watched->timers.is_running ? thread_cpu_ns(thread->id) : 0;
+           cpu_ns = __atomic_load_n(&watched->timers.is_running, __ATOMIC_ACQUIRE)
+                        ? thread_cpu_ns(thread->id)
+                        : 0;
   if (!cpu_ns)
     return;
   uint64_t waited = now - cpu_ns > watched->watched_ns + watched->timers.period_ns / 2
