@@ -19,17 +19,23 @@ INSTRUMENTOR_TEXT_SETTING(fixed_speedup, "20,40,60,80");
 INSTRUMENTOR_FLAG_SETTING(end_to_end, false);
 INSTRUMENTOR_NUMBER_SETTING(random_seed, 0);
 
-// Calls that wait for another thread, and those that may let one go on.
-#define WAITS                                                                                      \
-  "category == lock || callee_name.matches(\"^__kmpc_(fork_call|barrier|reduce|omp_taskwait)$\")"
-#define WAKES                                                                                      \
-  "callee_name.matches(\"^(pthread_(\\w+_unlock|cond_(signal|broadcast)|create|exit)|sem_post|"    \
-  "mtx_unlock|cnd_(signal|broadcast)|thrd_create|omp_unset_\\w*lock|__kmpc_end_critical)$|"        \
-  "^std::(__1::)?(condition_variable::notify|thread::_M_start|mutex::unlock)\")"
-INSTRUMENTOR_FILTER(pre_call, WAITS " || " WAKES " || callee_name == \"__instrumentor_progress\"");
+// clang-format off
+// Calls that wait for another thread, and those that may let one go on. OpenMP's may do both, and run tasks.
+#define WAITS "category == lock || callee_name.matches(\"^__kmpc_(fork_(call|teams)|(cancel_)?barrier|(end_)?reduce|copyprivate" \
+  "|omp_task(wait|yield|_with_deps|$)|omp_wait_deps|taskloop|end_(taskgroup|critical|ordered)|doacross_post)\")"
+#define WAKES "callee_name.matches(\"^(pthread_(\\w+_unlock|cond_(signal|broadcast)|create|exit)|sem_post|mtx_unlock"     \
+  "|cnd_(signal|broadcast)|thrd_create|omp_unset_\\w*lock_?)$"                                                          \
+  "|^(void )?std::(__1::)?(condition_variable::notify|thread::_M_start|\\w*mutex(_base)?::unlock|\\w*_atomic_notify_"     \
+  "|__atomic_futex_unsigned_base::_M_futex_notify|__detail::__notify_impl|promise<void>::set_value)"                     \
+  "|^<?std::(sys|sync|thread)::.*\\b(\\w*wake\\w*|notify_(one|all)|unpark|Thread>?::new)\\b\")"
+#define OUTLINED "name.matches(\"omp_outlined|omp_task_entry|[.][.]omp_par\")"
+// clang-format on
+INSTRUMENTOR_FILTER(pre_call,
+                    WAITS " || " WAKES
+                          " || category == mpi || callee_name == \"__instrumentor_progress\"");
 INSTRUMENTOR_FILTER(post_call, "!is_intrinsic");
-INSTRUMENTOR_FILTER(pre_function, "name.matches(\"omp_outlined|[.][.]omp_par\")");
-INSTRUMENTOR_FILTER(post_function, "name.matches(\"omp_outlined|[.][.]omp_par\")");
+INSTRUMENTOR_FILTER(pre_function, OUTLINED);
+INSTRUMENTOR_FILTER(post_function, OUTLINED);
 
 // A site's state says whether the scopes leave it out.
 INSTRUMENTOR_OPTION(site_state_size, (uint64_t)sizeof(bool));
@@ -160,11 +166,23 @@ void __instrumentor_pre_basic_block(const struct instrumentor_site *site) {
   own.running = site;
 }
 
+static void disclaim_ranks(void) {
+  static _Atomic uint32_t told_epoch = UINT32_MAX;
+  if (told_epoch == instrumentor_epoch())
+    return;
+  told_epoch = instrumentor_epoch();
+  instrumentor_caution(
+      "The program uses MPI, and these gains cannot judge its ranks. An experiment pauses only the "
+      "threads of its own rank, so a rank that only waits for another shows a gain that is not "
+      "there.");
+}
+
 void __instrumentor_pre_call(char *callee_name, int32_t category, int64_t *memo) {
+  if (category == INSTRUMENTOR_CATEGORY_MPI)
+    disclaim_ranks();
   begin_wait();
   *memo = category == INSTRUMENTOR_CATEGORY_LOCK ||
-          (__builtin_strncmp(callee_name, "__kmpc_", __builtin_strlen("__kmpc_")) == 0 &&
-           __builtin_strcmp(callee_name, "__kmpc_end_critical") != 0);
+          __builtin_strncmp(callee_name, "__kmpc_", __builtin_strlen("__kmpc_")) == 0;
   if (__builtin_strcmp(callee_name, "__instrumentor_progress") == 0)
     note_progress();
   own.is_waiting = *memo;
@@ -173,12 +191,15 @@ void __instrumentor_pre_call(char *callee_name, int32_t category, int64_t *memo)
 void __instrumentor_post_call(const int64_t *memo, const struct instrumentor_site *site) {
   if (*memo)
     end_wait();
+  // The call may have been of a region's or a task's code.
+  own.is_waiting = false;
   own.running = site;
 }
 
-// A thread of OpenMP waits at a barrier before and after the code of a region.
+// A thread of OpenMP waits at a barrier before and after the code of a region or a task.
 void __instrumentor_pre_function(void) {
-  end_wait();
+  if (own.is_waiting)
+    end_wait();
 }
 
 void __instrumentor_post_function(void) {

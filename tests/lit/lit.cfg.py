@@ -60,6 +60,8 @@ config.substitutions += [
     ("%browse", f"/usr/bin/python3 {root}/tests/support/browser.py"),
     ("%agrees", f"/usr/bin/python3 {root}/tests/support/agrees_with_llvm_cov.py"),
     ("%mpirun", "mpirun --oversubscribe" + " --allow-run-as-root" * (os.geteuid() == 0)),
+    # The shared library may be that of another LLVM.
+    ("%libcxx", "-stdlib=libc++ -static-libstdc++"),
     ("%busy", f"-include {root}/tests/support/busy.h"),
     ("%valid", f"/usr/bin/python3 -m jsonschema {root}/schemas/result.schema.json -i"),
 ]
@@ -73,6 +75,8 @@ features = {
     "flang": (llvm / "flang").exists(),
     "cuda": shutil.which("ptxas"),
     "conda": (downloads / "conda").exists(),
+    "mpich": (downloads / "mpich").exists(),
+    "libcxx": (llvm.parent / "lib/libc++.a").exists(),
     "kokkos": Path("/usr/include/trilinos/Kokkos_Core.hpp").exists(),
     "boost": Path("/usr/include/boost/context/fiber.hpp").exists(),
     "perf-events": re.search(rb"cpu-migrations +yes", subprocess.check_output([program, "tools"])),
