@@ -15,7 +15,7 @@ configure_file(input: 'build.h.in', output: 'build.h', configuration: {
 
 page_files = []
 foreach name : ['page.html', 'page.css', 'common.js', 'view.js', 'source.js', 'flame.js', 'relatives.js',
-                'tables.js', 'findings.js', 'coverage.js', 'charts.js', 'page.js']
+                'tables.js', 'findings.js', 'coverage.js', 'charts.js', 'traffic.js', 'page.js']
   page_files += 'report/formats/page' / name
 endforeach
 embedded = custom_target(
@@ -99,7 +99,8 @@ sources = result_writer_sources + files(
   'report/passes/tables.c', 'report/passes/tree.c', 'report/progress.c', 'report/read/builder.c',
   'report/read/document.c', 'report/read/inputs.c', 'report/read/json_events.c',
   'report/read/json_results.c', 'report/read/layouts.c', 'report/read/old_stores.c',
-  'report/model/runs.c', 'report/passes/kept_symbols.c', 'report/passes/means.c', 'report/passes/noise.c',
+  'report/model/runs.c', 'report/model/traffic.c',
+  'report/passes/kept_symbols.c', 'report/passes/means.c', 'report/passes/noise.c',
   'report/read/input_list.c', 'report/run_folder.c',
   'cli/report_checks.c', 'cli/report_options.c', 'cli/run.c', 'run/child.c', 'run/preload.c',
   'report/read/reader.c', 'report/read/stores.c',

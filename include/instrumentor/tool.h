@@ -379,6 +379,15 @@ __INSTRUMENTOR_INLINE void instrumentor_pass_over(const struct instrumentor_site
   __instrumentor_count_site(site, __INSTRUMENTOR_NO_COLUMN, 0, name, __INSTRUMENTOR_NO_NUMBER);
 }
 
+// What to call a function of a library, from the arguments of a hook on its call. It is the name,
+// unless that is `syscall` and the call is known to be of a futex.
+__INSTRUMENTOR_INLINE const char *instrumentor_callee_label(const char *callee_name,
+                                                            int32_t category) {
+  return category == INSTRUMENTOR_CATEGORY_LOCK && callee_name[0] == 's' && callee_name[1] == 'y'
+             ? "futex"
+             : callee_name;
+}
+
 // ---- More to record, on the host.
 
 // For a column that keeps the least or the most. The site is looked up while the program runs.

@@ -83,7 +83,8 @@ void __instrumentor_pre_call(char *callee_name, int32_t category, char *kernel_n
   if (is_control(category) && is_awake())
     *memo = (int64_t)__instrumentor_core_before_transfer(__INSTRUMENTOR_SELF, category);
   else if (!is_control(category) && UNLIKELY(PAGES.categories >> category & 1))
-    *memo = (int64_t)enter_library(kernel_name ? kernel_name : callee_name, category);
+    *memo = (int64_t)enter_library(
+        kernel_name ? kernel_name : instrumentor_callee_label(callee_name, category), category);
 }
 
 void __instrumentor_post_call(int32_t category, const int64_t *memo) {

@@ -4,6 +4,7 @@ runtime_pieces = {
   'companion-timed-calls': ['companions/calls.c', ['-DFOR_TIME=1']],
   'companion-regions': ['companions/regions.c', []],
   'companion-messages': ['companions/messages.c', ['-Oz']],
+  'companion-locks': ['companions/locks.c', []],
   'companion-signals': ['companions/signals.c', []],
   'companion-endings': ['companions/endings.c', []],
   'collect-hip': ['gpu/collect.c', ['-Oz', '-DAPI=hip', '-DIS_CUDA=0']],

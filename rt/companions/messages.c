@@ -1,131 +1,286 @@
 // The hooks that the rewriter adds once beside all the tools that measure time, to count the bytes
-// that calls of MPI send. A name is a constant, so each site keeps only the code for its own.
-#include "core/entry.h"
+// that calls of MPI send, and to whom.
+#include "abi/result_format.h"
+#include "companions/mpi_calls.h"
+#include "companions/mpi_library.h"
 
-// clang-format off
+#define AS_CHOICE(name, ...) #name "|"
+#define BINDING "(_c|(_f08(ts)?(_large)?)?_)?$"
 INSTRUMENTOR_FILTER(pre_call,
-    "category == mpi && callee_name.matches(\"(?i)^mpi_(i?[bsr]?send|sendrecv(_replace)?|r?put|r?accumulate|"
-    "i?(bcast|(all)?reduce|(ex)?scan|(all)?gather|alltoall))(_f08(ts)?_|_)?$\")");
-// clang-format on
+                    "category == mpi && callee_name.matches(\"(?i)^mpix?_[ir]?(" MPI_FORMS(
+                        AS_CHOICE) "$)" BINDING "\")");
+// A request that sends nothing may have the handle of an earlier one that did.
+INSTRUMENTOR_FILTER(
+    post_call, "category == mpi && callee_name.matches(\"(?i)^mpix?_(\\w*(recv|barrier)|" MPI_FORMS(
+                   AS_CHOICE) "$)_init" BINDING "\")");
 
-// A handle is a pointer or an int, and a word passes for either.
-typedef uintptr_t Handle;
-
-__attribute__((weak)) int PMPI_Type_size(Handle type, int *size);
-__attribute__((weak)) int PMPI_Comm_rank(Handle communicator, int *rank);
-__attribute__((weak)) int PMPI_Comm_size(Handle communicator, int *size);
-__attribute__((weak)) int PMPI_Comm_remote_size(Handle communicator, int *size);
-__attribute__((weak)) int PMPI_Comm_test_inter(Handle communicator, int *is_inter);
-__attribute__((weak)) void pmpi_type_size_(Handle type, int *size, int *error);
-__attribute__((weak)) void pmpi_comm_rank_(Handle communicator, int *rank, int *error);
-__attribute__((weak)) void pmpi_comm_size_(Handle communicator, int *size, int *error);
-__attribute__((weak)) void pmpi_comm_remote_size_(Handle communicator, int *size, int *error);
-__attribute__((weak)) void pmpi_comm_test_inter_(Handle communicator, int *is_inter, int *error);
-// Fortran's MPI_IN_PLACE, in Open MPI and in MPICH.
-extern __attribute__((weak)) char mpi_fortran_in_place_, *MPIR_F_MPI_IN_PLACE,
-    MPIR_F08_MPI_IN_PLACE;
+#pragma clang diagnostic ignored "-Wmissing-field-initializers"
+#define AS_FORM(name, ...) {#name, __VA_ARGS__},
+static const Form forms[] = {MPI_FORMS(AS_FORM)};
 
 extern __attribute__((visibility("hidden"))) KitPages __instrumentor_core_pages;
+
+// What a function's name says.
+typedef union {
+  struct {
+    // The position in `forms` plus 1, or 0.
+    uint8_t form;
+    // Fortran passes everything by its address, and some of its bindings a buffer by a descriptor.
+    bool is_fortran, has_descriptors;
+    bool has_large_counts, is_known;
+  };
+  uint64_t word;
+} Binding;
+
+// Where that word ends in the name, whose case does not matter; or null.
+static const char *after(const char *name, const char *word) {
+  for (; *word; name++, word++)
+    if (*name != *word && *name + ('a' - 'A') != *word)
+      return NULL;
+  return name;
+}
+
+static const char *skip(const char *name, const char *word) {
+  return after(name, word) ? after(name, word) : name;
+}
+
+static Binding read_name(const char *name) {
+  Binding binding = {.is_fortran = *name == 'm', .is_known = true};
+  name = skip(skip(name, "mpi_"), "mpix_");
+  for (size_t i = 0; i < 2 * sizeof forms / sizeof *forms && !binding.form; i++) {
+    const char *end = after(name + i % 2, forms[i / 2].name);
+    if (!end || (i % 2 && !after(name, "i") && !after(name, "r")))
+      continue;
+    const char *suffix = skip(end, "_init"), *size = skip(skip(suffix, "_f08ts"), "_f08");
+    end = skip(skip(size, "_large"), "_c");
+    binding.has_descriptors = after(suffix, "_f08ts");
+    binding.has_large_counts = end != size;
+    binding.form = *skip(end, "_") ? 0 : (uint8_t)(i / 2 + 1);
+  }
+  return binding;
+}
+
+static Binding binding_of(const char *name) {
+  static struct instrumentor_map known;
+  Binding binding = {.word = instrumentor_map_get(&known, (uintptr_t)name)};
+  if (!binding.is_known)
+    instrumentor_map_put(&known, (uintptr_t)name, (binding = read_name(name)).word);
+  return binding;
+}
+
+typedef struct Message {
+  struct Message *next;
+  int32_t to;
+  uint64_t bytes;
+} Message;
 
 typedef struct {
   const void *parameters;
   uint32_t count;
-  // Fortran passes everything by its address.
-  bool is_fortran;
+  Binding binding;
+  // A persistent call's messages go to this list, and others are sent at once.
+  Message **kept;
+  uint64_t bytes_sent;
 } Call;
 
-static Handle handle_at(Call call, uint32_t position) {
+static const void *entry_at(const Call *call, uint32_t position, ValuePackHeader *header) {
+  return getValuePackEntry(call->parameters, call->count, position, header);
+}
+
+static const void *pointer_at(const Call *call, uint32_t position) {
+  const void *const *entry = entry_at(call, position, NULL);
+  return entry ? *entry : NULL;
+}
+
+static int64_t number_in(const void *array, int index, bool is_large) {
+  return is_large ? ((const int64_t *)array)[index] : ((const int *)array)[index];
+}
+
+static int64_t number_at(const Call *call, uint32_t position, bool is_large) {
   ValuePackHeader header;
-  const void *value = getValuePackEntry(call.parameters, call.count, position, &header);
-  if (!value)
+  const void *entry = entry_at(call, position, &header);
+  if (!entry)
     return 0;
-  return header.size == sizeof(int) ? (Handle) * (const int *)value : *(const Handle *)value;
+  return call->binding.is_fortran ? number_in(pointer_at(call, position), 0, is_large)
+                                  : number_in(entry, 0, header.size > sizeof(int));
 }
 
-static int number_at(Call call, uint32_t position) {
-  Handle handle = handle_at(call, position);
-  return call.is_fortran && handle ? *(const int *)handle // NOLINT(performance-no-int-to-ptr)
-                                   : (int)handle;
+static Handle handle_in(const Call *call, const void *array, int index, FromFortran *convert) {
+  if (call->binding.is_fortran)
+    return handle_from_fortran(convert, ((const int *)array)[index]);
+  return library().has_small_handles ? ((const uint32_t *)array)[index]
+                                     : ((const Handle *)array)[index];
 }
 
-static int ask(Call call, uint32_t position, int (*in_c)(Handle, int *),
-               void (*in_fortran)(Handle, int *, int *)) {
-  int answer = 0, error;
-  if (call.is_fortran && in_fortran)
-    in_fortran(handle_at(call, position), &answer, &error);
-  else if (!call.is_fortran && in_c)
-    in_c(handle_at(call, position), &answer);
-  return answer;
+static Handle handle_at(const Call *call, uint32_t position, FromFortran *convert) {
+  return handle_in(
+      call, call->binding.is_fortran ? pointer_at(call, position) : entry_at(call, position, NULL),
+      0, convert);
 }
 
-static bool mentions(const char *name, const char *word) {
-  for (; *name; name++) {
-    size_t length = 0;
-    while (word[length] && (name[length] | ('a' - 'A')) == word[length])
-      length++;
-    if (!word[length])
-      return true;
+static bool is_in_place(const Call *call) {
+  const void *buffer = pointer_at(call, 0);
+  if (!call->binding.is_fortran)
+    return (intptr_t)buffer == 1 || (intptr_t)buffer == -1;
+  if (buffer && call->binding.has_descriptors)
+    buffer = *(const void *const *)buffer;
+  return buffer && (buffer == &mpi_fortran_in_place_ || buffer == &MPIR_F08_MPI_IN_PLACE ||
+                    (&MPIR_F_MPI_IN_PLACE && buffer == MPIR_F_MPI_IN_PLACE));
+}
+
+// Of the part for the rank or the neighbour at this index. Where nothing is sent, MPI ignores the
+// count and the type. They can then be anything, and so this must not be asked.
+static uint64_t size_of_part(const Call *call, const Form *form, int index) {
+  bool in_place = form->count_in_place && is_in_place(call),
+       is_large = call->binding.has_large_counts || form->partitions;
+  uint32_t count_at = in_place ? form->count_in_place : form->count,
+           type_at = in_place ? form->type_in_place : form->type;
+  int64_t count = 1, size = 0;
+  if (form->arrays & COUNTS || (in_place && form->arrays & COUNTS_IN_PLACE))
+    count = number_in(pointer_at(call, count_at), index, is_large);
+  else if (count_at)
+    count = number_at(call, count_at, is_large);
+  if (form->partitions)
+    count *= number_at(call, form->partitions, false);
+  if (count > 0)
+    PMPI_Type_size_x(form->arrays & TYPES
+                         ? handle_in(call, pointer_at(call, type_at), index, PMPI_Type_f2c)
+                         : handle_at(call, type_at, PMPI_Type_f2c),
+                     &size);
+  return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
+}
+
+static void send(Call *call, int32_t to, uint64_t bytes) {
+  if (!call->kept) {
+    call->bytes_sent += bytes;
+    __instrumentor_core_add_message(has_world() ? ask(PMPI_Comm_rank, library().world) : PEER_OTHER,
+                                    to, bytes);
+    return;
   }
-  return false;
+  Message *message = instrumentor_allocate(sizeof *message);
+  if (!message)
+    return;
+  *message = (Message){*call->kept, to, bytes};
+  *call->kept = message;
 }
 
-static bool is_in_place(const char *name, Call call) {
-  Handle buffer = handle_at(call, 0);
-  if (!call.is_fortran)
-    return buffer == 1 || buffer == (Handle)-1;
-  // These take a descriptor, which starts with the address.
-  if (buffer && mentions(name, "f08ts"))
-    buffer = *(const Handle *)buffer; // NOLINT(performance-no-int-to-ptr)
-  return buffer == (Handle)&mpi_fortran_in_place_ || buffer == (Handle)&MPIR_F08_MPI_IN_PLACE ||
-         (&MPIR_F_MPI_IN_PLACE && buffer == (Handle)MPIR_F_MPI_IN_PLACE);
+static void send_to_rank(Call *call, const Form *form, Handle communicator, int rank,
+                         uint64_t bytes) {
+  int to = world_rank(communicator, form->pattern == TO_WINDOW, rank);
+  send(call, to < 0 ? PEER_OTHER : to, bytes);
 }
 
-static bool is_intercommunicator(Call call, uint32_t position) {
-  return ask(call, position, PMPI_Comm_test_inter, pmpi_comm_test_inter_);
+// Equal parts are one message, or else a large job's table would have the square of its ranks.
+static void send_parts(Call *call, const Form *form, Handle communicator) {
+  bool is_reduced = form->pattern == TO_OWN_GROUP;
+  int count = is_reduced ? ask(PMPI_Comm_size, communicator) : peer_count(communicator);
+  uint64_t total = form->arrays ? 0 : (uint64_t)count * size_of_part(call, form, 0);
+  for (int rank = 0; form->arrays && rank < count; rank++) {
+    uint64_t bytes = size_of_part(call, form, rank);
+    if (is_reduced)
+      total += bytes;
+    else if (bytes)
+      send_to_rank(call, form, communicator, rank, bytes);
+  }
+  if (!form->arrays || is_reduced)
+    send(call, PEER_ALL, total);
 }
 
-// Between two groups, the root passes MPI_ROOT, and the rest of its group MPI_PROC_NULL. Open MPI
-// has -4 and -2 for these, and MPICH -3 and -1.
-static bool is_root_of_broadcast(Call call) {
-  enum { ROOT = 3, COMMUNICATOR = 4, LARGEST_MPI_ROOT = -3 };
-  int root = number_at(call, ROOT);
-  if (root < 0)
-    return root <= LARGEST_MPI_ROOT;
-  return root == ask(call, COMMUNICATOR, PMPI_Comm_rank, pmpi_comm_rank_) &&
-         !is_intercommunicator(call, COMMUNICATOR);
+static void send_to_neighbours(Call *call, const Form *form, Handle communicator) {
+  int count = 0, *ranks = library().world ? neighbours_of(communicator, &count) : NULL;
+  for (int i = 0; ranks && i < count; i++)
+    if (ranks[i] >= 0)
+      send_to_rank(call, form, communicator, ranks[i], size_of_part(call, form, i));
+  instrumentor_free(ranks);
 }
 
-// How many times this rank sends its buffer. Where that is 0, MPI may ignore the count and the
-// type, which can then be anything, and so must not be asked about.
-static int copies_sent(const char *name, Call call) {
-  enum { DESTINATION = 3, REDUCE_ROOT = 5, GATHER_ROOT = 6, ALLTOALL_COMMUNICATOR = 6 };
-  if (mentions(name, "bcast"))
-    return is_root_of_broadcast(call);
-  if (mentions(name, "alltoall") && is_in_place(name, call))
-    return 0;
-  if (mentions(name, "alltoall"))
-    return is_intercommunicator(call, ALLTOALL_COMMUNICATOR)
-               ? ask(call, ALLTOALL_COMMUNICATOR, PMPI_Comm_remote_size, pmpi_comm_remote_size_)
-               : ask(call, ALLTOALL_COMMUNICATOR, PMPI_Comm_size, pmpi_comm_size_);
-  if (mentions(name, "gather"))
-    return (mentions(name, "all") || number_at(call, GATHER_ROOT) >= 0) && !is_in_place(name, call);
-  if (mentions(name, "reduce"))
-    return mentions(name, "all") || number_at(call, REDUCE_ROOT) >= 0;
-  return mentions(name, "scan") || number_at(call, DESTINATION) >= 0;
+// Between two groups, the root passes MPI_ROOT, and the rest of its group MPI_PROC_NULL.
+static bool is_root(Handle communicator, int root) {
+  return root < 0 ? root == library().root
+                  : root == ask(PMPI_Comm_rank, communicator) &&
+                        !ask(PMPI_Comm_test_inter, communicator);
 }
 
-static uint64_t bytes_sent(const char *name, Call call) {
-  // The count follows the buffer, or both buffers; and the type follows the count.
-  uint32_t position = mentions(name, "reduce") || mentions(name, "scan") ? 2 : 1;
-  int copies = copies_sent(name, call), count = copies ? number_at(call, position) : 0;
-  int size = count > 0 ? ask(call, position + 1, PMPI_Type_size, pmpi_type_size_) : 0;
-  return size > 0 ? (uint64_t)count * (uint64_t)size * (uint64_t)copies : 0;
+static void send_by_form(Call *call, const Form *form) {
+  // A program may have a function of its own with such a name.
+  if (form->communicator >= call->count)
+    return;
+  Handle communicator = handle_at(call, form->communicator,
+                                  form->pattern == TO_WINDOW ? PMPI_Win_f2c : PMPI_Comm_f2c);
+  int peer = form->peer ? (int)number_at(call, form->peer, false) : 0;
+  bool is_from_root = form->pattern == ROOT_TO_ALL || form->pattern == ROOT_TO_EACH;
+  if (is_from_root ? !is_root(communicator, peer) : peer < 0)
+    return;
+  if (form->operation && handle_at(call, form->operation, PMPI_Op_f2c) == library().no_op)
+    return;
+  int own_part = form->arrays & COUNTS_IN_PLACE ? ask(PMPI_Comm_rank, communicator) : 0;
+  if (form->pattern == TO_PEER || form->pattern == TO_WINDOW)
+    send_to_rank(call, form, communicator, peer, size_of_part(call, form, own_part));
+  else if (form->pattern == TO_ALL || form->pattern == ROOT_TO_ALL)
+    send(call, PEER_ALL, size_of_part(call, form, own_part));
+  else if (form->pattern == TO_NEIGHBOURS)
+    send_to_neighbours(call, form, communicator);
+  else
+    send_parts(call, form, communicator);
+}
+
+static Handle request_at(const Call *call, uint32_t position, int index) {
+  return handle_in(call, pointer_at(call, position), index, PMPI_Request_f2c);
+}
+
+static Message *as_messages(uint64_t word) {
+  return (Message *)(uintptr_t)word; // NOLINT(performance-no-int-to-ptr)
+}
+
+static void start(Call *call, Handle request) {
+  for (const Message *message =
+           as_messages(instrumentor_map_get(__instrumentor_core_requests(), request));
+       message; message = message->next)
+    send(call, message->to, message->bytes);
+}
+
+static void keep(Handle request, const Message *messages) {
+  for (Message *old = as_messages(instrumentor_map_put(__instrumentor_core_requests(), request,
+                                                       (uintptr_t)messages)),
+               *next;
+       old; old = next) {
+    next = old->next;
+    instrumentor_free(old);
+  }
+}
+
+static bool is_wanted(void) {
+  return __instrumentor_core_pages.categories >> INSTRUMENTOR_CATEGORY_MPI & 1 && PMPI_Type_size_x;
 }
 
 __attribute__((noinline)) void __instrumentor_pre_call(char *callee_name, int32_t num_parameters,
                                                        const void *parameters) {
-  if (__instrumentor_core_pages.categories >> INSTRUMENTOR_CATEGORY_MPI & 1)
-    __instrumentor_core_add_bytes_sent(
-        callee_name,
-        bytes_sent(callee_name, (Call){parameters, (uint32_t)num_parameters, *callee_name == 'm'}));
+  if (!is_wanted())
+    return;
+  Call call = {parameters, (uint32_t)num_parameters, binding_of(callee_name)};
+  if (!call.binding.form || !call.count)
+    return;
+  const Form *form = &forms[call.binding.form - 1];
+  if (form->pattern == FREES)
+    keep(request_at(&call, 0, 0), NULL);
+  else if (form->pattern == STARTS)
+    start(&call, request_at(&call, 0, 0));
+  else if (form->pattern == STARTS_ALL)
+    for (int i = 0; i < number_at(&call, 0, false); i++)
+      start(&call, request_at(&call, 1, i));
+  else
+    send_by_form(&call, form);
+  __instrumentor_core_add_bytes_sent(callee_name, call.bytes_sent);
+}
+
+// A persistent call has been set up. Its request comes last, but for Fortran's error code.
+__attribute__((noinline)) void __instrumentor_post_call(char *callee_name, int32_t num_parameters,
+                                                        const void *parameters) {
+  if (!is_wanted() || num_parameters < 3)
+    return;
+  Message *messages = NULL;
+  Call call = {parameters, (uint32_t)num_parameters, binding_of(callee_name), &messages};
+  if (call.binding.form)
+    send_by_form(&call, &forms[call.binding.form - 1]);
+  keep(request_at(&call, call.count - 1 - call.binding.is_fortran, 0), messages);
 }

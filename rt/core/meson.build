@@ -23,6 +23,7 @@ cold_core_sources = [
   'services/accounts.c', 'services/listeners.c', 'services/memory_map.c', 'services/ranges.c',
   'services/redirect.c', 'services/roots.c',
   'services/announced.c', 'services/costs.c', 'services/event_counts.c', 'services/findings.c',
+  'services/holders.c', 'services/openmp_tasks.c', 'services/traffic.c',
   'services/frames.c', 'services/labels.c', 'services/mappings.c', 'services/meters.c',
   'services/ompt.c', 'services/openmp.c', 'services/peek.c',
   'services/regions.c', 'services/sampler.c', 'services/samples.c', 'services/selection.c',

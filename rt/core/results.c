@@ -82,9 +82,22 @@ bool results_are_foreign(Process *process, const Tool *tool, const char *stem) {
   return is_foreign;
 }
 
+// If the tail starts with that list, this keeps its items. Returns what is left.
+static char *keep_list(Output *output, char *tail, const char *start, Ref *items) {
+  if (!text_after(tail, start))
+    return tail;
+  char *end = tail;
+  while (*end && !text_after(end, RESULT_LIST_END))
+    end++;
+  if (!*end)
+    return end;
+  *end = '\0';
+  *items = store_intern_text(&output->process->recording->store, tail + strlen(start));
+  return end + strlen(RESULT_LIST_END);
+}
+
 // Keeps what follows the records of an earlier writer, since ours will take its place.
 static void keep_tail(Output *output, StoreTool *record, char *tail) {
-  const char *findings = text_after(tail, RESULT_FINDINGS_START);
   char *dropped = tail + strlen(tail);
   while (dropped != tail && !text_after(dropped, RESULT_DROPPED_KEY))
     dropped--;
@@ -97,10 +110,9 @@ static void keep_tail(Output *output, StoreTool *record, char *tail) {
   if (*elsewhere)
     text_scan_number(&(const char *){elsewhere + text_span_until(elsewhere, ":") + 1},
                      &output->process->ancestors_modules);
-  if (findings && dropped > findings + strlen("],\n")) {
-    *(dropped - strlen("],\n")) = '\0';
-    record->earlier_findings = store_intern_text(&output->process->recording->store, findings);
-  }
+  tail = keep_list(output, tail, RESULT_FINDINGS_START, &record->earlier_findings);
+  tail = keep_list(output, tail, RESULT_HOLDERS_START, &record->earlier_holders);
+  keep_list(output, tail, RESULT_TRAFFIC_START, &record->earlier_traffic);
 }
 
 static void find_earlier_records(Output *output, StoreTool *record) {

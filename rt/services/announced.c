@@ -32,6 +32,27 @@ ToolThread *announce_to_stacks(int32_t category) {
   return use ? bind_without_word(use->kit) : NULL;
 }
 
+static bool is_recording(ToolThread *thread) {
+  if (!shape_has(thread->track.shape, USES_FRAMES))
+    return path_track_is_open(&thread->track);
+  const Frame *top = frames_of(thread)->top;
+  return top->is_on_timeline || top->state == FRAME_RECORDED;
+}
+
+void announce_to_tools(int32_t category, void (*visit)(ToolThread *thread, void *context),
+                       void *context) {
+  const KitPages *pages = own_pages();
+  if (!(pages->categories >> category & 1) || kit_gate(pages)->is_dormant || pages->has_ended ||
+      !pages->copy || !pages->copy->process->is_enabled)
+    return;
+  for (const ToolUse *use = pages->copy->tools; use; use = use->next) {
+    ToolThread *thread =
+        shape_has(use->kit->shape, MEASURES_TIME) ? bind_without_word(use->kit) : NULL;
+    if (thread && is_recording(thread))
+      visit(thread, context);
+  }
+}
+
 typedef struct {
   const char *name;
   int32_t category;
@@ -68,9 +89,9 @@ static void end_region(Frames *frames, void *context) {
     warn_of_region(process, region, NOT_BEGUN);
 }
 
-static void begin(Region *region,
-                  bool (*begin_on_stack)(Thread *, Process *, const struct instrumentor_site *)) {
-  announce(region->category, begin_region, region);
+static void begin_for_stacks(const Region *region,
+                             bool (*begin_on_stack)(Thread *, Process *,
+                                                    const struct instrumentor_site *)) {
   const ToolThread *bound = announce_to_stacks(region->category);
   Process *process = bound ? bound->track.process : NULL;
   const Label *label = bound ? label_find(process, region->name, region->category) : NULL;
@@ -79,11 +100,19 @@ static void begin(Region *region,
 }
 
 void __instrumentor_core_begin_region(const char *name, int32_t category) {
-  begin(&(Region){name ? name : "", category}, regions_begin);
+  Region region = {name ? name : "", category};
+  announce(category, begin_region, &region);
+  begin_for_stacks(&region, regions_begin);
+}
+
+void announce_wait_to_stacks(const char *name) {
+  begin_for_stacks(&(Region){name, INSTRUMENTOR_CATEGORY_OPENMP}, regions_begin_wait);
 }
 
 void announce_wait(const char *name) {
-  begin(&(Region){name, INSTRUMENTOR_CATEGORY_OPENMP}, regions_begin_wait);
+  announce(INSTRUMENTOR_CATEGORY_OPENMP, begin_region,
+           &(Region){name, INSTRUMENTOR_CATEGORY_OPENMP});
+  announce_wait_to_stacks(name);
 }
 
 void __instrumentor_core_end_region(const char *name, int32_t category) {

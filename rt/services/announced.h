@@ -12,7 +12,12 @@ void announce(int32_t category, FramesVisitor *visit, void *context);
 // The calling thread's record for the first tool that samples its stack, if the category is on.
 // Null if there is none.
 ToolThread *announce_to_stacks(int32_t category);
+// Visits the calling thread's record for each tool that measures time, and is recording now.
+void announce_to_tools(int32_t category, void (*visit)(ToolThread *thread, void *context),
+                       void *context);
 // For a wait of OpenMP's, which ends within the function that begins it.
 void announce_wait(const char *name);
+// The same, but only for the tools that sample the stack.
+void announce_wait_to_stacks(const char *name);
 
 #endif

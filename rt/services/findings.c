@@ -1,4 +1,5 @@
-// Findings: printed the first time, and counted afterwards.
+#include "services/findings.h"
+
 #include "abi/c_library.h"
 #include "abi/hash.h"
 #include "core/bind.h"
@@ -151,20 +152,70 @@ static Ref place_of_step(Process *process, const Step *step) {
 }
 
 // There may be thousands, so they are not printed, and the report names their frames.
-static StoreFinding *record_loss(Process *process, const NewFinding *found, const Path *path) {
+static StoreFinding *record_sum(Process *process, Ref *list, StoreFinding model, const Path *path) {
   Store *store = &process->recording->store;
   Ref ref = store_allocate(store, sizeof(StoreFinding) + DEEPEST_FINDING * sizeof(Ref)),
-      bytes = store_allocate(store, sizeof(uint64_t));
-  if (!ref || !bytes)
+      amount = store_allocate(store, sizeof(uint64_t));
+  if (!ref || !amount)
     return NULL;
   StoreFinding *finding = store_at(&store->view, ref);
-  *finding = (StoreFinding){.format = store_intern_text(store, found->format),
-                            .message = store_intern_text(store, found->message),
-                            .bytes = bytes};
+  *finding = model;
+  finding->amount = amount;
   for (; path && finding->depth < DEEPEST_FINDING; path = path->caller)
     finding->path[finding->depth++] = place_of_step(process, &path->step);
-  store_link(store, &found->tool->record->findings, ref);
+  store_link(store, list, ref);
   return finding;
+}
+
+static void add_amount(const ToolThread *thread, const uint64_t *slot, uint64_t amount) {
+  const StoreFinding *finding = map_pointer(slot);
+  __atomic_fetch_add((uint64_t *)store_at(thread->track.view, finding->amount), amount,
+                     __ATOMIC_RELAXED);
+}
+
+uint64_t *findings_slot_in_window(const ToolThread *thread, uint64_t key) {
+  Process *process = thread->track.process;
+  return map_slot(&process->recording->findings,
+                  hash_number(hash_number(thread->tool->hash, thread->track.header->window), key),
+                  &process->heap);
+}
+
+void findings_enter_window(const ToolThread *thread) {
+  StoreTool *record = thread->tool->record;
+  if (record->listed_window != thread->track.header->window)
+    record->holders = record->traffic = 0;
+  record->listed_window = thread->track.header->window;
+}
+
+void findings_add_holder(ToolThread *thread, uintptr_t taken_at, uint64_t nanoseconds) {
+  Process *process = thread->track.process;
+  Stack *stack = paths_take_stack(thread->thread, process);
+  if (!stack)
+    return;
+  Unwinder unwinder = paths_unwinder(thread->thread, process, registers_here());
+  stack_read(stack, &unwinder, &(Range){0});
+  const Path *path = path_of_stack(process, stack);
+  paths_return_stack(thread->thread, process, stack);
+  const Mapping *mapping = mapping_at(process, &unwinder.peeker, taken_at);
+  uint64_t *slot = findings_slot_in_window(thread, hash_number(path ? path->hash : 0, taken_at));
+  Lock lock;
+  if (slot && !map_pointer(slot) && process_lock(process, &lock)) {
+    findings_enter_window(thread);
+    // The call is the instruction before.
+    StoreFinding model = {.place = mapping ? mapping_place(process, mapping,
+                                                           (uint32_t)(taken_at - mapping->bias - 1),
+                                                           PLACE_OF_CODE)
+                                           : 0};
+    if (!map_pointer(slot))
+      __atomic_store_n(slot,
+                       (uintptr_t)record_sum(process, &thread->tool->record->holders, model, path),
+                       __ATOMIC_RELEASE);
+    process_unlock(&lock);
+  }
+  if (count_again(slot))
+    add_amount(thread, slot, nanoseconds);
+  else
+    thread->track.record->dropped++;
 }
 
 // Within INSTRUMENTOR_ON_LOST, a finding is of the block's path, and sums the blocks' sizes.
@@ -177,13 +228,15 @@ static bool find_loss(const ToolThread *thread, const char *format, const char *
   bool is_first = !map_pointer(slot);
   Lock lock;
   if (is_first && message && slot && process_lock(process, &lock)) {
-    *slot = (uintptr_t)record_loss(process, &(NewFinding){thread->tool, .format = format, message},
-                                   path_by_number(process, path));
+    Store *store = &process->recording->store;
+    *slot = (uintptr_t)record_sum(process, &thread->tool->record->findings,
+                                  (StoreFinding){.format = store_intern_text(store, format),
+                                                 .message = store_intern_text(store, message)},
+                                  path_by_number(process, path));
     process_unlock(&lock);
   }
   if (count_again(slot))
-    *(uint64_t *)store_at(thread->track.view, ((StoreFinding *)map_pointer(slot))->bytes) +=
-        block_size(tool_services(thread)->lost_block);
+    add_amount(thread, slot, block_size(tool_services(thread)->lost_block));
   else if (message)
     thread->track.record->dropped++;
   return is_first;

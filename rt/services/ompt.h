@@ -6,8 +6,15 @@
 #include "services/state.h"
 
 // From the OpenMP specification. Its header comes with the library, which need not be installed.
-enum { ON_PARALLEL_BEGIN = 3, ON_PARALLEL_END = 4, ON_IMPLICIT_TASK = 7, ON_WAIT = 16 };
+enum {
+  ON_PARALLEL_BEGIN = 3,
+  ON_PARALLEL_END = 4,
+  ON_TASK_SCHEDULE = 6,
+  ON_IMPLICIT_TASK = 7,
+  ON_WAIT = 16
+};
 enum { SCOPE_BEGIN = 1, TASK_INITIAL = 1, WAIT_TASKWAIT = 5, WAIT_TASKGROUP = 6 };
+enum { TASK_YIELDS = 2, TASK_SWITCHES = 7, PARALLEL_LEAGUE = 0x40000000 };
 
 typedef union {
   uint64_t value;
@@ -39,6 +46,8 @@ typedef struct OpenMp {
   // From the address of a task's data to the team that the task has started, and from a thread
   // pointer to the innermost team that the thread has started. The data is the other tool's.
   Map teams_of_tasks, teams_of_threads;
+  // From thread pointers; see openmp_tasks.c.
+  Map waits_of_threads;
 } OpenMp;
 
 // The tool that the library finds next in the process, or null.

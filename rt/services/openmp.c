@@ -4,11 +4,12 @@
 #include "core/entry.h"
 #include "core/life.h"
 #include "services/announced.h"
-#include "services/ompt.h"
+#include "services/mappings.h"
+#include "services/openmp_tasks.h"
 #include "services/regions.h"
 #include "services/stack_repair.h"
 
-enum { MOST_TOOLS = 8, CATEGORY = INSTRUMENTOR_CATEGORY_OPENMP };
+enum { CATEGORY = INSTRUMENTOR_CATEGORY_OPENMP };
 
 // The threads of one parallel region.
 typedef struct Team {
@@ -19,13 +20,15 @@ typedef struct Team {
   struct {
     const Tool *tool;
     Memo path;
-  } starts[MOST_TOOLS];
+  } starts[MOST_OPENMP_TOOLS];
   unsigned tool_count, size;
+  // The library has begun it by itself: for one of a league's teams, or for its helper threads.
+  bool is_hidden, is_of_helpers;
   // The same for the tools that sample the stack.
   const Path *start;
   struct {
     // For each tool.
-    Frames *frames[MOST_TOOLS];
+    Frames *frames[MOST_OPENMP_TOOLS];
     bool *is_idle;
   } workers[];
 } Team;
@@ -49,16 +52,29 @@ static void note_start(Frames *frames, void *context) {
   const Frame *lasting = frames->top;
   while (lasting->is_spare)
     lasting = lasting->caller;
-  if (team->tool_count < MOST_TOOLS) {
+  if (team->tool_count < MOST_OPENMP_TOOLS) {
     team->starts[team->tool_count].tool = frames->track->tool;
     team->starts[team->tool_count++].path = (Memo)lasting;
   }
 }
 
+static bool is_in_library(const void *code) {
+  const Mapping *library =
+      mapping_at(own_pages()->copy->process, &(Peeker){.stack = &(StackBounds){0}},
+                 (uintptr_t)own_openmp()->get_task_info);
+  return library && !library->is_executable && mapping_holds(library, (uintptr_t)code);
+}
+
+// The library starts their leader, which so has no region or program's code around it.
+static bool is_for_helpers(const Team *outer, const void *code) {
+  int flags = 0;
+  own_openmp()->get_task_info(0, &flags, NULL, NULL, NULL, NULL);
+  return !outer && flags & TASK_INITIAL && is_in_library(code);
+}
+
 static void begin_parallel(OmptData *task, const void *frame, OmptData *parallel, unsigned size,
                            int flags, const void *code) {
   OMPT_PASS_ON(ON_PARALLEL_BEGIN, begin_parallel, task, frame, parallel, size, flags, code);
-  __instrumentor_core_begin_region("omp parallel", CATEGORY);
   OpenMp *openmp = own_openmp();
   Team *team = heap_allocate(heap(), sizeof *team + size * sizeof *team->workers);
   if (!team)
@@ -66,6 +82,13 @@ static void begin_parallel(OmptData *task, const void *frame, OmptData *parallel
   team->outer = find_team(&openmp->teams_of_threads, thread_pointer());
   team->task = task;
   team->size = size;
+  team->is_of_helpers = is_for_helpers(team->outer, code);
+  team->is_hidden = team->is_of_helpers || !code;
+  if (!team->is_hidden)
+    __instrumentor_core_begin_region(flags & PARALLEL_LEAGUE ? "omp teams" : "omp parallel",
+                                     CATEGORY);
+  if (!openmp->other)
+    parallel->pointer = team;
   announce(CATEGORY, note_start, team);
   const ToolThread *bound = announce_to_stacks(CATEGORY);
   team->start = bound ? regions_innermost_path(bound->thread, bound->track.process) : NULL;
@@ -92,8 +115,9 @@ static void end_parallel(OmptData *parallel, OmptData *task, int flags, const vo
     note_team(&openmp->teams_of_threads, thread_pointer(), team->outer);
     note_team(&openmp->teams_of_tasks, (uintptr_t)team->task, NULL);
   }
+  if (team && !team->is_hidden)
+    __instrumentor_core_end_region(NULL, CATEGORY);
   heap_free(heap(), team);
-  __instrumentor_core_end_region(NULL, CATEGORY);
   OMPT_PASS_ON(ON_PARALLEL_END, end_parallel, parallel, task, flags, code);
 }
 
@@ -120,16 +144,25 @@ static void leave_team(Frames *frames, void *context) {
   repair_suspend(frames);
 }
 
+// For a thread that has just begun its task.
+static Team *team_of(const OmptData *parallel) {
+  OpenMp *openmp = own_openmp();
+  if (!openmp->other)
+    return parallel ? parallel->pointer : NULL;
+  OmptData *parent = NULL;
+  openmp->get_task_info(1, NULL, &parent, NULL, NULL, NULL);
+  return find_team(&openmp->teams_of_tasks, (uintptr_t)parent);
+}
+
 static void run_implicit_task(int scope, OmptData *parallel, OmptData *task, unsigned size,
                               unsigned index, int flags) {
   OMPT_PASS_ON(ON_IMPLICIT_TASK, run_implicit_task, scope, parallel, task, size, index, flags);
-  if (!index || flags & TASK_INITIAL)
+  Team *team = scope == SCOPE_BEGIN ? team_of(parallel) : NULL;
+  if (team && team->is_of_helpers)
+    tasks_become_helper();
+  // Each team of a league has an initial task, and so has each thread that the program starts.
+  if (!index || (team ? team->is_of_helpers : flags & TASK_INITIAL))
     return;
-  OpenMp *openmp = own_openmp();
-  OmptData *parent = NULL;
-  if (scope == SCOPE_BEGIN)
-    openmp->get_task_info(1, NULL, &parent, NULL, NULL, NULL);
-  Team *team = find_team(&openmp->teams_of_tasks, (uintptr_t)parent);
   team = team && index < team->size ? team : NULL;
   announce(CATEGORY, team ? join_team : leave_team, &(Member){team, index});
   const ToolThread *bound = announce_to_stacks(CATEGORY);
@@ -138,15 +171,6 @@ static void run_implicit_task(int scope, OmptData *parallel, OmptData *task, uns
             : NULL;
   if (team)
     team->workers[index].is_idle = is_idle;
-}
-
-static void wait_for_others(int kind, int scope, OmptData *parallel, OmptData *task,
-                            const void *code) {
-  OMPT_PASS_ON(ON_WAIT, wait_for_others, kind, scope, parallel, task, code);
-  if (scope != SCOPE_BEGIN)
-    __instrumentor_core_end_region(NULL, CATEGORY);
-  else
-    announce_wait(kind == WAIT_TASKWAIT || kind == WAIT_TASKGROUP ? "omp taskwait" : "omp barrier");
 }
 
 // Null if no tool of ours is to hear from the library, or another copy has seen to that.
@@ -164,7 +188,8 @@ static OpenMp *claim_library(void) {
   openmp->callbacks[ON_PARALLEL_BEGIN] = (Function)begin_parallel;
   openmp->callbacks[ON_PARALLEL_END] = (Function)end_parallel;
   openmp->callbacks[ON_IMPLICIT_TASK] = (Function)run_implicit_task;
-  openmp->callbacks[ON_WAIT] = (Function)wait_for_others;
+  openmp->callbacks[ON_WAIT] = (Function)tasks_wait;
+  openmp->callbacks[ON_TASK_SCHEDULE] = (Function)tasks_schedule;
   ompt_prepare(openmp);
   return openmp;
 }

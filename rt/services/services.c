@@ -4,6 +4,7 @@
 #include "services/accounts.h"
 #include "services/costs.h"
 #include "services/event_counts.h"
+#include "services/holders.h"
 #include "services/listeners.h"
 #include "services/ompt.h"
 #include "services/regions.h"
@@ -141,6 +142,8 @@ static void add_column(Tool *tool, ToolShape *shape, const char *key) {
 
 void services_add_tool(Process *process, Tool *tool, ToolShape *shape) {
   Services *services = process->services;
+  if (shape_has(shape, MEASURES_TIME))
+    holders_prepare(process);
   if (!shape_has(shape, HAS_TIME_COLUMNS))
     return;
   if (!services->has_chosen_events)
@@ -231,8 +234,11 @@ void services_reuse_thread(Process *process, Thread *thread) {
 
 void services_carry_thread_over(Process *process, Thread *thread) {
   close_events(process, thread);
-  // A child has none of its parent's timers.
-  thread_services(thread)->timers.is_running &= thread->id == (uint32_t)SYSTEM(SYS_gettid);
+  if (thread->id == (uint32_t)SYSTEM(SYS_gettid))
+    return;
+  // A child has none of its parent's timers, or other threads.
+  thread_services(thread)->timers.is_running = false;
+  holders_forget(process);
 }
 
 void services_before_results(Process *process) {

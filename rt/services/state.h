@@ -48,6 +48,9 @@ typedef struct Services {
   // Through this, the watcher reads the stacks of threads that wait.
   HeldFile memory_file;
   struct OpenMp *openmp;
+  // Null unless a tool measures time.
+  struct LockSlot *locks;
+  Map requests;
 
   // From tools and recordings to their Ledgers.
   Map ledgers;

@@ -15,7 +15,9 @@ void __instrumentor_pre_function(const struct instrumentor_site *site) {
 
 void __instrumentor_pre_call(char *callee_name, int32_t category,
                              const struct instrumentor_site *site) {
-  const char *callee = callee_name && *callee_name ? callee_name : INSTRUMENTOR_INDIRECT_CALLEE;
+  const char *callee = callee_name && *callee_name
+                           ? instrumentor_callee_label(callee_name, category)
+                           : INSTRUMENTOR_INDIRECT_CALLEE;
   instrumentor_count_as(site, calls_made, 1, callee);
   // A library's function has no hook of its own, so its calls are counted where they are made.
   if (category > INSTRUMENTOR_CATEGORY_NONE && category < INSTRUMENTOR_CATEGORY_LIBRARY)

@@ -81,16 +81,30 @@ typedef struct {
   bool is_uncompiled;
 } ResultRecord;
 
+// All but the first are of their path as a whole, and have an amount.
+typedef enum {
+  FINDING_AT_SITE,
+  // The amount is in bytes.
+  FINDING_OF_BLOCKS,
+  // No fault, but a lock that was taken at the place and released at the path. It has no texts, and
+  // the amount is the nanoseconds that other threads waited.
+  FINDING_OF_HOLDER,
+} FindingKind;
+
 typedef struct {
   ResultPlace place;
   const char *format, *message;
   uint64_t count;
   // Innermost first.
   RESULT_LIST(const ResultPlace) path;
-  // It is of lost blocks, and so of its path as a whole. They have this many bytes.
-  bool is_of_blocks;
-  uint64_t bytes;
+  FindingKind kind;
+  uint64_t amount;
 } ResultFinding;
+
+typedef struct {
+  int32_t from, to;
+  uint64_t count, bytes;
+} ResultTraffic;
 
 // One event of a timeline. Its phase is that of the Trace Event Format.
 typedef struct {

@@ -156,11 +156,15 @@ static void take_finding(Walk *walk, const ResultFinding *finding) {
   ResultWriter *writer = walk->taker;
   begin_item(writer);
   put_place(writer, &finding->place);
-  put_text_member(writer, "format", finding->format);
-  put_text_member(writer, "message", finding->message);
-  put_member(writer, "count", finding->count);
-  if (finding->is_of_blocks)
-    put_member(writer, "bytes", finding->bytes);
+  if (finding->kind == FINDING_OF_HOLDER) {
+    put_member(writer, RESULT_WAITED_KEY, finding->amount);
+  } else {
+    put_text_member(writer, "format", finding->format);
+    put_text_member(writer, "message", finding->message);
+    put_member(writer, "count", finding->count);
+  }
+  if (finding->kind == FINDING_OF_BLOCKS)
+    put_member(writer, "bytes", finding->amount);
   put(writer, ",\"path\":[");
   for (size_t i = 0; i < finding->path.count; i++) {
     put(writer, i ? ",{" : "{");
@@ -168,6 +172,25 @@ static void take_finding(Walk *walk, const ResultFinding *finding) {
     put(writer, "}");
   }
   put(writer, "]}");
+}
+
+static void put_peer(ResultWriter *writer, int32_t peer) {
+  if (peer < 0)
+    put_string(writer, peer_name(peer));
+  else
+    put_number(writer, (uint64_t)peer);
+}
+
+static void take_traffic(Walk *walk, const ResultTraffic *traffic) {
+  ResultWriter *writer = walk->taker;
+  begin_item(writer);
+  put(writer, "\"from\":");
+  put_peer(writer, traffic->from);
+  put_key(writer, "to");
+  put_peer(writer, traffic->to);
+  put_member(writer, "count", traffic->count);
+  put_member(writer, "bytes", traffic->bytes);
+  put(writer, "}");
 }
 
 static void take_thread(Walk *walk, uint32_t id, const char *name) {
@@ -195,15 +218,14 @@ static void put_cautions(ResultWriter *writer, Walk *walk, const StoreTool *tool
   put(writer, "]");
 }
 
-static void put_findings(ResultWriter *writer, Walk *walk, const StoreTool *tool) {
-  const char *earlier = walk_text(walk, tool->earlier_findings);
-  if (!*earlier && !tool->findings)
-    return;
-  put(writer, RESULT_FINDINGS_START);
+// `earlier` has the items of an earlier writer. False if there are none, and none are to come.
+static bool open_list(ResultWriter *writer, const char *start, const char *earlier, Ref first) {
+  if (!*earlier && !first)
+    return false;
+  put(writer, start);
   put(writer, earlier);
   writer->has_items = *earlier;
-  walk_findings(walk, tool);
-  put(writer, "],\n");
+  return true;
 }
 
 static void put_totals(ResultWriter *writer, const ToolShape *shape, const ResultTotals *totals) {
@@ -252,12 +274,21 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
   walk->take_record = take_record;
   walk->take_event = take_event;
   walk->take_finding = take_finding;
+  walk->take_traffic = take_traffic;
   walk->take_thread = take_thread;
   walk->take_caution = take_caution;
   walk->taker = writer;
   ResultTotals totals = walk_records(walk, tool);
   put(writer, RESULT_RECORDS_END);
-  put_findings(writer, walk, tool);
+  if (open_list(writer, RESULT_FINDINGS_START, walk_text(walk, tool->earlier_findings),
+                tool->findings))
+    walk_findings(walk, tool), put(writer, RESULT_LIST_END);
+  if (open_list(writer, RESULT_HOLDERS_START, walk_text(walk, tool->earlier_holders),
+                tool->holders))
+    walk_holders(walk, tool), put(writer, RESULT_LIST_END);
+  if (open_list(writer, RESULT_TRAFFIC_START, walk_text(walk, tool->earlier_traffic),
+                tool->traffic))
+    walk_traffic(walk, tool), put(writer, RESULT_LIST_END);
   put_totals(writer, shape, &totals);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped) {
     put(writer, ",\"" RESULT_LOSSES_KEY "\":[");

@@ -31,6 +31,18 @@ enum {
 // The keys of columns that the layout lacks. A record has them only where they are not 0.
 #define RESULT_EXTRA_COLUMNS_KEY "extra_columns"
 #define RESULT_BYTES_SENT_KEY "bytes_sent"
+// Who sent how much to whom; and who held locks while others waited, and for how long in all.
+#define RESULT_TRAFFIC_KEY "messages"
+#define RESULT_HOLDERS_KEY "lock_holders"
+#define RESULT_WAITED_KEY "waited_ns"
+
+// In the place of a rank: all those of a collective call, or one that MPI_COMM_WORLD lacks.
+enum { PEER_ALL = -1, PEER_OTHER = -2 };
+
+static inline const char *peer_name(int peer) {
+  return peer == PEER_ALL ? "all" : "other";
+}
+
 // In the record of a frame that is known only by an instruction. It holds what an item of
 // RESULT_SAMPLES_KEY holds.
 #define RESULT_CODE_KEY "at_code"

@@ -7,6 +7,9 @@
 // What ends the records. No other part of a result looks like this.
 #define RESULT_RECORDS_END "\n],\n"
 #define RESULT_FINDINGS_START "\"findings\":["
+#define RESULT_HOLDERS_START "\"" RESULT_HOLDERS_KEY "\":["
+#define RESULT_TRAFFIC_START "\"" RESULT_TRAFFIC_KEY "\":["
+#define RESULT_LIST_END "],\n"
 #define RESULT_DROPPED_KEY "\"dropped\":"
 
 typedef struct ResultWriter {

@@ -136,7 +136,20 @@ typedef struct {
   Ref cautions, history;
   // A bit for each column that is filled in only at the end, until then.
   uint16_t unknown_columns;
+  // The holders of locks are StoreFindings. Their place is where the lock was taken, and their path
+  // where it was released.
+  Ref holders, traffic;
+  Ref earlier_holders, earlier_traffic;
+  // Those two lists are of this window.
+  uint32_t listed_window;
 } StoreTool;
+
+// What one rank has sent to another.
+typedef struct {
+  Ref next, unused;
+  int32_t from, to;
+  uint64_t count, bytes;
+} StoreTraffic;
 
 typedef struct {
   Ref next, text;
@@ -246,8 +259,8 @@ typedef struct {
 typedef struct {
   Ref next, place, format, message;
   uint32_t depth;
-  // For a finding of lost blocks: the sum of their sizes, in 64 bits.
-  Ref bytes;
+  // In 64 bits: the sizes of lost blocks, or the nanoseconds that others waited for a holder.
+  Ref amount;
   uint64_t count;
   // The places of the open calls, innermost first.
   Ref path[];

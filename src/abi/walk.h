@@ -20,6 +20,7 @@ typedef struct Walk {
   void (*take_record)(struct Walk *walk, const ResultRecord *record);
   void (*take_event)(struct Walk *walk, const ResultEvent *event);
   void (*take_finding)(struct Walk *walk, const ResultFinding *finding);
+  void (*take_traffic)(struct Walk *walk, const ResultTraffic *traffic);
   void (*take_thread)(struct Walk *walk, uint32_t id, const char *name);
   void (*take_caution)(struct Walk *walk, const char *text);
   void *taker;

@@ -61,30 +61,48 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
   return totals;
 }
 
-static void walk_finding(Walk *walk, const StoreFinding *finding) {
+static void walk_finding(Walk *walk, const StoreFinding *finding, FindingKind kind) {
   ResultPlace *path = walk_allocate(walk, finding->depth, sizeof *path);
   if (!path)
     return;
   for (uint32_t i = 0; i < finding->depth; i++)
     path[i] = walk_place(walk, finding->path[i]);
-  const uint64_t *bytes = walk_look_up(walk, finding->bytes, sizeof *bytes);
+  const uint64_t *amount = walk_look_up(walk, finding->amount, sizeof *amount);
   walk->take_finding(walk, &(ResultFinding){walk_place(walk, finding->place),
                                             walk_text(walk, finding->format),
                                             walk_text(walk, finding->message),
                                             finding->count,
                                             {path, finding->depth},
-                                            bytes != NULL,
-                                            bytes ? *bytes : 0});
+                                            amount ? kind : FINDING_AT_SITE,
+                                            amount ? *amount : 0});
   walk->release(walk, path);
 }
 
-void walk_findings(Walk *walk, const StoreTool *tool) {
-  Ref ref = tool->findings;
+// Those with an amount are of this kind.
+static void walk_list_of_findings(Walk *walk, Ref ref, FindingKind kind) {
   WALK_LIST (StoreFinding, finding, walk, ref) {
     if (walk_look_up(walk, ref, sizeof *finding + (uint64_t)finding->depth * sizeof(Ref)))
-      walk_finding(walk, finding);
+      walk_finding(walk, finding, kind);
     ref = finding->next;
   }
+}
+
+void walk_findings(Walk *walk, const StoreTool *tool) {
+  walk_list_of_findings(walk, tool->findings, FINDING_OF_BLOCKS);
+}
+
+static Ref in_window(const Walk *walk, const StoreTool *tool, Ref list) {
+  return tool->listed_window == store_header(walk->store)->window ? list : 0;
+}
+
+void walk_holders(Walk *walk, const StoreTool *tool) {
+  walk_list_of_findings(walk, in_window(walk, tool, tool->holders), FINDING_OF_HOLDER);
+}
+
+void walk_traffic(Walk *walk, const StoreTool *tool) {
+  WALK_LIST (StoreTraffic, traffic, walk, in_window(walk, tool, tool->traffic))
+    walk->take_traffic(
+        walk, &(ResultTraffic){traffic->from, traffic->to, traffic->count, traffic->bytes});
 }
 
 void walk_cautions(Walk *walk, const StoreTool *tool) {

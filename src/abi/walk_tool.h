@@ -7,6 +7,8 @@
 // Its records, or the calls and values of its timeline.
 ResultTotals walk_records(Walk *walk, const StoreTool *tool);
 void walk_findings(Walk *walk, const StoreTool *tool);
+void walk_holders(Walk *walk, const StoreTool *tool);
+void walk_traffic(Walk *walk, const StoreTool *tool);
 void walk_cautions(Walk *walk, const StoreTool *tool);
 void walk_threads(Walk *walk);
 

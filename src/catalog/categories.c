@@ -11,20 +11,37 @@ static const struct {
   {INSTRUMENTOR_CATEGORY_JUMP, "^(_*(sig)?setjmp|getcontext)$"},
   {INSTRUMENTOR_CATEGORY_SWITCH, "^((swap|set)context|(jump|ontop)_fcontext)$"},
   {INSTRUMENTOR_CATEGORY_CATCH, "^__cxa_begin_catch$"},
-  {INSTRUMENTOR_CATEGORY_MPI, "^(MPI_[A-Z]|mpi_[a-z]\\w*_$)"},
+  {INSTRUMENTOR_CATEGORY_MPI, "^(MPIX?_[A-Z]|mpix?_[a-z]\\w*_$)"},
   {INSTRUMENTOR_CATEGORY_LOCK,
-   "^(pthread_((mutex|spin)_|rwlock_)(timed|clock)?(rd|wr)?lock|(pthread_cond|sem|cnd)_(timed|clock)?wait"
-   "|pthread_barrier_wait|pthread_(timed|clock)?join(_np)?|mtx_(timed)?lock|thrd_join"
-   "|omp_set_(nest_)?lock|__kmpc_critical(_with_hint)?)$"},
+   "^(pthread_(mutex|spin|rwlock)_(timed|clock)?(rd|wr)?lock|(pthread_cond|sem|cnd)_(timed|clock)?wait"
+   "|pthread_barrier_wait|pthread_(timed|clock)?join(_np)?|mtx_(timed)?lock|thrd_join|sem(timed)?op|futex|flock(file)?"
+   "|lockf(64)?|omp_set_(nest_)?lock_?|__kmpc_(critical(_with_hint)?|ordered|doacross_wait))$"},
+  // C++
   {INSTRUMENTOR_CATEGORY_LOCK,
-   "^std::(__1::)?(thread::join|condition_variable::(wait|__do_timed_wait)|(recursive_)?mutex::lock"
-   "|__atomic_futex_unsigned_base::_M_futex_wait\\w*)[(]"},
+   "^(void )?std::(__1::)?(thread::join|condition_variable::(wait|__do_timed_wait)|\\w*mutex(_base)?::lock(_shared)?"
+   "|__atomic_futex_unsigned_base::_M_futex_wait\\w*|__detail::__wait(_until)?_impl|__(libcpp_)?atomic_wait\\w*"
+   "|__assoc_sub_state::(wait|copy|__sub_wait)|future<void>::get)[(<]"},
+  // Rust
+  {INSTRUMENTOR_CATEGORY_LOCK,
+   "^<?std::(sys|sync|thread)::.*\\b((lock|read|write)_contended|(Condvar|Barrier)>?::wait\\w*|park(_timeout)?"
+   "|Thread>?::join|futex_wait|Once>?::call)(::h[0-9a-f]+)?$"},
   {INSTRUMENTOR_CATEGORY_GPU, "^(hip|cuda|cu)[A-Z]"},
   {INSTRUMENTOR_CATEGORY_COMM, "^(nccl[A-Z]|uc[pt]_|(roc|nv)?shmemx?_)"},
   {INSTRUMENTOR_CATEGORY_IO,
-   "^(__)?(p?(read|write)v?|f?open(at)?|f?close|f(data)?sync|f(read|write|flush|gets)|get(line|delim)"
-   "|send(to|msg|file)?|recv(from|msg)?|p?poll|p?select|epoll_p?wait|accept4?|connect"
-   "|_FortranAioEndIoStatement)(64)?(_chk|_2)?$"},
+   "^(__(isoc\\d\\d_)?)?(p?(read|write)v?|f?open(at)?|f(re|d)open|creat|tmpfile|f?close(all)?|(f|fdata|m)?sync(fs|_file_range)?"
+   "|f(read|write|flush|seeko?|setpos)|rewind|v?[fd]?w?printf|v?f?w?scanf|f?(get|put)w?([cs]|char)|(get|put)w|perror"
+   "|get(line|delim)|uflow|overflow|send(to|m?msg|file)?|recv(from|m?msg)?|(vm)?splice|tee|copy_file_range|process_vm_(read|write)v"
+   "|p?poll|p?select|epoll_p?wait2?|accept4?|connect|aio_suspend|f?truncate|(posix_)?fallocate)"
+   "(64)?(v?2)?(_unlocked)?(_chk|_2)?$|^_FortranAio"},
+  // C++'s streams, whatever they lead to.
+  {INSTRUMENTOR_CATEGORY_IO,
+   "^(std::(__1::)?(basic_)?[io]stream(<[^(]*>)?& )?std::(__1::)?((basic_)?([io]stream|[io]?fstream|filebuf)|__basic_file)(<[^(]*>)?::"
+   "(operator|_M_(insert|extract)|read|write|put|get|peek|ignore|flush|seek|sync|open|close|~?basic_[io]?fstream|~basic_filebuf)"
+   "|^std::(__1::)?(basic_)?[io]stream(<[^(]*>)?& std::(__1::)?(__[io]stream_|operator(<<|>>)|getline|endl|flush|ws)"},
+  // Rust
+  {INSTRUMENTOR_CATEGORY_IO,
+   "^<?&?std::(io::stdio::(_e?print|Std\\w+(<.*>)? as std::io|Stdin>?::read_line)|(fs::File|net::\\w+::\\w+) as std::io"
+   "|fs::(OpenOptions>?::_open|File>?::sync_|(read|write|read_to_string)::inner)|net::\\w+::\\w+>?::(accept|recv|send))"},
   // What the compiler calls by itself, and our own.
   {INSTRUMENTOR_CATEGORY_NONE, "^(__(cxa|kmpc|instrumentor|sanitizer|[a-z]+san)_|_Unwind_|vfork$)"},
   {INSTRUMENTOR_CATEGORY_LIBRARY, ""},

@@ -4,13 +4,23 @@
 #include "report/passes/coverage_summary.h"
 #include "report/passes/means.h"
 #include "report/passes/noise.h"
+#include "report/passes/tables.h"
 
 #include <inttypes.h>
 #include <math.h>
 
+static void check_has_imbalance(const Results *results) {
+  if (results->base || results->request->shows_tree || results->lacks_shares)
+    fatal("--metric " IMBALANCE_KEY
+          " orders the tables of a report that is no diff or tree, and needs\n"
+          "values for each rank or thread");
+}
+
 // Some tools of a report may lack the metric.
 static void warn_of_metric(const Results *results, const char *key) {
-  if (layout_find(&results->layout, key) < 0)
+  if (tables_go_by_imbalance(results))
+    check_has_imbalance(results);
+  else if (layout_find(&results->layout, key) < 0)
     diagnose(SEVERITY_WARNING, "the results of %s have no column '%s', and keep their own order",
              results->tool, key);
   else if (results->layout.order)
@@ -22,7 +32,7 @@ static void check_metric(const Report *report, const char *key) {
   Text known = {0};
   bool is_found = false;
   FOR_EACH (results, report) {
-    is_found |= layout_find(&(*results)->layout, key) >= 0;
+    is_found |= layout_find(&(*results)->layout, key) >= 0 || tables_go_by_imbalance(*results);
     FOR_EACH (metric, &(*results)->layout.metrics)
       text_printf(&known, " %s", metric->key);
   }

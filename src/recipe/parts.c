@@ -293,6 +293,7 @@ static void settle_parts(Preparer *preparer) {
   if (measures_time) {
     add_shared_companion(preparer, "companion-regions");
     add_shared_companion(preparer, "companion-messages");
+    add_shared_companion(preparer, "companion-locks");
   }
 }
 

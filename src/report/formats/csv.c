@@ -79,7 +79,7 @@ static void add_results(Sheet *sheet, const Results *results) {
   JsonWriter json = {.out = &text, .flat_depth = 1};
   Curves curves = results->layout.has_experiments ? curves_build(results) : (Curves){0};
   json_open(&json, NULL, '{');
-  json_write_findings(&json, results, &names);
+  json_write_lists(&json, results, &names);
   curves_write(&json, &curves);
   json_write_tables(&json, results, &names);
   json_close(&json, '}');

@@ -190,7 +190,7 @@ static void write_results(JsonWriter *json, Results *results, SourceTroubles *tr
   FOR_EACH (weight, &weights)
     write_metrics(json, NULL, &results->layout, *weight, results->wholes);
   json_close(json, ']');
-  json_write_findings(json, results, &names);
+  json_write_lists(json, results, &names);
   curves_write(json, &curves);
   write_tables(json, results, &names);
   if (results_are_of_coverage(results))
@@ -253,7 +253,7 @@ void report_write_html(Sink *sink, const Report *report) {
   const char *const scripts[] = {embedded_common_js,   embedded_view_js,      embedded_source_js,
                                  embedded_flame_js,    embedded_relatives_js, embedded_tables_js,
                                  embedded_findings_js, embedded_coverage_js,  embedded_charts_js,
-                                 embedded_page_js};
+                                 embedded_traffic_js,  embedded_page_js};
   Text *text = &sink->text;
   const char *page = copy_until(text, embedded_page_html, "@STYLE@");
   text_append(text, embedded_page_css);

@@ -297,8 +297,7 @@ static void write_results(Sink *sink, JsonWriter *json, const Results *results) 
   Names names = names_of(results, &strings);
   json_open(json, NULL, '{');
   write_head(json, results);
-  if (results->findings.count)
-    json_write_findings(json, results, &names);
+  json_write_lists(json, results, &names);
   if (results->layout.has_experiments) {
     Curves curves = curves_build(results);
     curves_write(json, &curves);

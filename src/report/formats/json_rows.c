@@ -73,6 +73,7 @@ static void write_spread(JsonWriter *json, const Table *table, const Row *row) {
   json_write_count(json, "least", spread.least);
   json_write_real(json, "mean", spread.mean);
   json_write_count(json, "most", spread.most);
+  json_write_count(json, IMBALANCE_KEY, row->imbalance);
   write_unit(json, "least_in", spread.least_in);
   write_unit(json, "most_in", spread.most_in);
   json_close(json, '}');
@@ -109,25 +110,61 @@ void json_write_tables(JsonWriter *json, const Results *results, Names *names) {
   table_plans_finish(&plans);
 }
 
-void json_write_findings(JsonWriter *json, const Results *results, Names *names) {
+static void write_findings(JsonWriter *json, const char *key, const Findings *findings,
+                           const Layout *layout, Names *names) {
   enum { PLACE = PART_FUNCTION | PART_FILE | PART_LINE };
-  json_open(json, "findings", '[');
-  FOR_EACH (finding, &results->findings) {
+  json_open(json, key, '[');
+  FOR_EACH (finding, findings) {
     json_open(json, NULL, '{');
-    json_write_place(json, &results->layout, names, &(*finding)->place, NULL, PLACE);
-    json_write_string(json, "format", (*finding)->format);
-    json_write_string(json, "message", (*finding)->place.label);
-    json_write_count(json, "count", (*finding)->count);
-    if ((*finding)->is_of_blocks)
-      json_write_count(json, "bytes", (*finding)->bytes);
+    json_write_place(json, layout, names, &(*finding)->place, NULL, PLACE);
+    if ((*finding)->kind == FINDING_OF_HOLDER) {
+      json_write_count(json, RESULT_WAITED_KEY, (*finding)->amount);
+    } else {
+      json_write_string(json, "format", (*finding)->format);
+      json_write_string(json, "message", (*finding)->place.label);
+      json_write_count(json, "count", (*finding)->count);
+    }
+    if ((*finding)->kind == FINDING_OF_BLOCKS)
+      json_write_count(json, "bytes", (*finding)->amount);
     json_open(json, "path", '[');
     FOR_EACH (call, &(*finding)->path) {
       json_open(json, NULL, '{');
-      json_write_place(json, &results->layout, names, call, NULL, PLACE);
+      json_write_place(json, layout, names, call, NULL, PLACE);
       json_close(json, '}');
     }
     json_close(json, ']');
     json_close(json, '}');
   }
   json_close(json, ']');
+}
+
+static void write_peer(JsonWriter *json, const char *key, int32_t peer) {
+  if (peer < 0)
+    json_write_string(json, key, peer_name(peer));
+  else
+    json_write_count(json, key, (uint64_t)peer);
+}
+
+static void write_traffic(JsonWriter *json, const Results *results) {
+  TrafficList list = traffic_list(&results->traffic);
+  json_open(json, RESULT_TRAFFIC_KEY, '[');
+  FOR_EACH (traffic, &list) {
+    json_open(json, NULL, '{');
+    write_peer(json, "from", traffic->from);
+    write_peer(json, "to", traffic->to);
+    json_write_count(json, "count", traffic->count);
+    json_write_count(json, "bytes", traffic->bytes);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+  vector_finish(&list);
+}
+
+void json_write_lists(JsonWriter *json, const Results *results, Names *names) {
+  if (results->findings.count || names->are_for_page)
+    write_findings(json, "findings", &results->findings, &results->layout, names);
+  if (results->holders.count)
+    write_findings(json, RESULT_HOLDERS_KEY, &results->holders, &results->layout, names);
+  if (results->traffic.count)
+    write_traffic(json, results);
 }

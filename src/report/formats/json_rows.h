@@ -15,6 +15,7 @@ void json_write_table(JsonWriter *json, const char *key, const Results *results,
                       const Table *table);
 // All that the report is to have, each under its name.
 void json_write_tables(JsonWriter *json, const Results *results, Names *names);
-void json_write_findings(JsonWriter *json, const Results *results, Names *names);
+// Findings, the holders of locks, and traffic.
+void json_write_lists(JsonWriter *json, const Results *results, Names *names);
 
 #endif

@@ -132,6 +132,7 @@ static void add_spread(Page *page, const Table *table, const Row *row) {
   add_amount(page, metric, "least", row ? &spread.least : NULL);
   add_amount(page, metric, "mean", row ? &(uint64_t){(uint64_t)round(spread.mean)} : NULL);
   add_amount(page, metric, "most", row ? &spread.most : NULL);
+  add_amount(page, metric, IMBALANCE_KEY, row ? &row->imbalance : NULL);
   add_owner(page, spread.most_in, "most in");
 }
 
@@ -313,21 +314,26 @@ static bool is_same_line(const Location *left, const Location *right) {
   return left->function == right->function && left->line == right->line;
 }
 
+static size_t shown_count(const Page *page, size_t count) {
+  size_t top = page->results->request->top;
+  return top && top < count ? top : count;
+}
+
 static void append_findings(Page *page) {
   text_append(page->text, page->results->findings.count ? "\nFindings\n" : "");
-  size_t top = page->results->request->top, count = page->results->findings.count,
-         shown = top && top < count ? top : count;
+  size_t count = page->results->findings.count, shown = shown_count(page, count);
   for (Finding *const *finding = page->results->findings.items;
        finding != page->results->findings.items + shown; finding++) {
     text_append(page->text, "  ");
     text_append_name(page->text, (*finding)->place.label, "");
     text_append(page->text, " (");
-    if ((*finding)->is_of_blocks)
-      text_printf(page->text, "%" PRIu64 " bytes in ", (*finding)->bytes);
-    text_printf(page->text, "%" PRIu64 " %s%s)", (*finding)->count,
-                (*finding)->is_of_blocks ? "block" : "time", (*finding)->count == 1 ? "" : "s");
+    bool is_of_blocks = (*finding)->kind == FINDING_OF_BLOCKS;
+    if (is_of_blocks)
+      text_printf(page->text, "%" PRIu64 " bytes in ", (*finding)->amount);
+    text_printf(page->text, "%" PRIu64 " %s%s)", (*finding)->count, is_of_blocks ? "block" : "time",
+                (*finding)->count == 1 ? "" : "s");
     append_place(page, "\n    at ", &(*finding)->place);
-    if (!(*finding)->is_of_blocks && (*finding)->count > 1 && (*finding)->path.count > 1)
+    if (!is_of_blocks && (*finding)->count > 1 && (*finding)->path.count > 1)
       text_append(page->text, "; the first time:");
     FOR_EACH (call, &(*finding)->path)
       if (!is_same_line(call, &(*finding)->place) || call != (*finding)->path.items)
@@ -335,6 +341,58 @@ static void append_findings(Page *page) {
     text_append(page->text, "\n");
   }
   grid_append_rest(page->text, count - shown, "findings");
+}
+
+static void append_holders(Page *page) {
+  const Findings *holders = &page->results->holders;
+  if (!holders->count)
+    return;
+  text_append(page->text, "\nLocks that others waited for\n");
+  size_t shown = shown_count(page, holders->count);
+  for (Finding *const *holder = holders->items; holder != holders->items + shown; holder++) {
+    text_printf(page->text, "  %.3f ms of waiting", (double)(*holder)->amount / 1e6);
+    if (*(*holder)->place.function)
+      append_place(page, "\n    taken at ", &(*holder)->place);
+    FOR_EACH (call, &(*holder)->path)
+      append_place(page, call == (*holder)->path.items ? "\n    released at " : "\n    in ", call);
+    text_append(page->text, "\n");
+  }
+  grid_append_rest(page->text, holders->count - shown, "holders");
+  text_append(page->text,
+              "  (only mutexes and critical sections that instrumented code takes by a call)\n");
+}
+
+static void add_peer(Page *page, int32_t peer) {
+  if (peer < 0)
+    grid_add(&page->grid, CELL_NUMBER, "%s", peer_name(peer));
+  else
+    grid_add(&page->grid, CELL_NUMBER, "%" PRId32, peer);
+}
+
+static void append_traffic(Page *page) {
+  static const char *const headings[] = {"share", "bytes", "messages", "from", "to"};
+  if (!page->results->traffic.count)
+    return;
+  TrafficList list = traffic_list(&page->results->traffic);
+  uint64_t whole = 0;
+  FOR_EACH (traffic, &list)
+    whole += traffic->bytes;
+  FOR_EACH_IN_ARRAY (heading, headings)
+    grid_add(&page->grid, CELL_NUMBER, "%s", *heading);
+  grid_end_row(&page->grid);
+  size_t shown = shown_count(page, list.count);
+  for (size_t i = 0; i < shown; i++) {
+    add_share(page, false, list.items[i].bytes, whole);
+    grid_add(&page->grid, CELL_NUMBER, "%" PRIu64, list.items[i].bytes);
+    grid_add(&page->grid, CELL_NUMBER, "%" PRIu64, list.items[i].count);
+    add_peer(page, list.items[i].from);
+    add_peer(page, list.items[i].to);
+    grid_end_row(&page->grid);
+  }
+  text_append(page->text, "\nMessages between ranks\n");
+  grid_append(page->text, &page->grid, page->width);
+  grid_append_rest(page->text, list.count - shown, "rows");
+  vector_finish(&list);
 }
 
 // A bar from the axis to the gain, with dots as far as its error reaches.
@@ -361,7 +419,7 @@ static void append_curves(Page *page) {
   Curves curves = curves_build(page->results);
   if (curves_caution(&curves))
     text_printf(page->text, "%s\n", curves_caution(&curves));
-  size_t top = page->results->request->top, count = top && top < curves.count ? top : curves.count;
+  size_t count = shown_count(page, curves.count);
   text_append(page->text,
               count ? "\nThe program's time that is gained by speeding one place up, best first\n"
                     : "");
@@ -418,6 +476,8 @@ static void append_results(Page *page) {
       table_finish(&table);
     }
     table_plans_finish(&plans);
+    append_traffic(page);
+    append_holders(page);
   }
 }
 

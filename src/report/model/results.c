@@ -14,6 +14,7 @@ Results *report_section(Report *report, const char *tool, Layout *layout) {
   results->mappings = (Pool){sizeof(Mapping), .item_size = sizeof(Mapping)};
   results->sources = (Pool){sizeof(const char *), .item_size = sizeof(SourceFile)};
   results->builds = (Pool){sizeof(uint64_t), .item_size = sizeof(ResultsOfBuild)};
+  results->traffic = traffic_create();
   results->pending = results->profile = profile_create(&results->layout, layout->metrics.count);
   results->shares = profile_create(&results->layout, 1);
   // Coverage and experiments are not broken down by thread.
@@ -80,20 +81,20 @@ void results_add_finding(Results *results, const Finding *finding) {
   Text key = {0};
   append_place(&key, &finding->place);
   FOR_EACH (call, &finding->path)
-    if (finding->is_of_blocks)
+    if (finding->kind != FINDING_AT_SITE)
       append_place(&key, call);
   text_append(&key, finding->format);
   Finding *sum = string_map_get(&results->findings_by_key, key.data);
   if (!sum) {
     sum = allocate(1, sizeof *sum);
-    *sum = (Finding){finding->place, finding->format, .is_of_blocks = finding->is_of_blocks};
+    *sum = (Finding){finding->place, finding->format, .kind = finding->kind};
     FOR_EACH (call, &finding->path)
       vector_push(&sum->path, *call);
     string_map_put(&results->findings_by_key, key.data, sum);
     vector_push(&results->findings, sum);
   }
   sum->count += finding->count;
-  sum->bytes += finding->bytes;
+  sum->amount += finding->amount;
   text_finish(&key);
 }
 
@@ -105,6 +106,10 @@ void finding_free(Finding *finding) {
 static void results_free(Results *results) {
   FOR_EACH (finding, &results->findings)
     finding_free(*finding);
+  FOR_EACH (holder, &results->holders)
+    finding_free(*holder);
+  vector_finish(&results->holders);
+  pool_finish(&results->traffic);
   FOR_EACH (recording, &results->recordings)
     free(*recording);
   vector_finish(&results->recordings);

@@ -5,6 +5,7 @@
 #include "report/model/profile.h"
 #include "report/model/runs.h"
 #include "report/model/spool.h"
+#include "report/model/traffic.h"
 
 #include <time.h>
 
@@ -16,8 +17,8 @@ typedef struct {
   // Innermost first, each at the line that it was running.
   Locations path;
   // See ResultFinding.
-  bool is_of_blocks;
-  uint64_t bytes;
+  FindingKind kind;
+  uint64_t amount;
 } Finding;
 
 typedef VECTOR(Finding *) Findings;
@@ -69,6 +70,9 @@ typedef struct Results {
   Spool events;
   Findings findings;
   StringMap findings_by_key;
+  // The holders of locks are among the findings until those are arranged.
+  Findings holders;
+  Pool traffic;
   // For a layout with a level; see recordings.h.
   VECTOR(Recording *) recordings;
   const Recording *highest_recording;

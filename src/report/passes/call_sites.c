@@ -67,8 +67,10 @@ static bool is_plain_library(const char *category) {
   return string_equals(category, "library");
 }
 
-// As write is in __GI___libc_write, MPI_Send in PMPI_Send, and sin in __sin_fma.
+// As write is in __GI___libc_write, MPI_Send in PMPI_Send, sin in __sin_fma, and futex in syscall.
 static bool is_inner_name(const char *symbol, const char *callee) {
+  if (string_equals(callee, "futex"))
+    return string_equals(symbol, "syscall");
   size_t length = strlen(callee);
   const char *start = symbol + strspn(symbol, "_");
   if (string_ends_with(symbol, callee) && strlen(symbol) > length)

@@ -18,6 +18,8 @@ static void place_in_own_code(const Request *request, Finding *finding) {
         (count && call != vector_last(path) && is_own(request, call + 1)))
       path->items[count++] = location_reduce(call, PART_FUNCTION | PART_FILE | PART_LINE);
   path->count = count;
+  if (finding->kind == FINDING_OF_HOLDER)
+    return;
   const char *message = finding->place.label;
   finding->place = path->items[0];
   finding->place.label = message;
@@ -25,7 +27,7 @@ static void place_in_own_code(const Request *request, Finding *finding) {
 
 static int compare_findings(const void *left_item, const void *right_item) {
   const Finding *left = *(Finding *const *)left_item, *right = *(Finding *const *)right_item;
-  int orders[] = {ORDER(right->bytes, left->bytes), strcmp(left->place.file, right->place.file),
+  int orders[] = {ORDER(right->amount, left->amount), strcmp(left->place.file, right->place.file),
                   ORDER(left->place.line, right->place.line),
                   strcmp(left->place.function, right->place.function),
                   strcmp(left->format, right->format)};
@@ -37,11 +39,18 @@ void findings_arrange(Results *results) {
   results->findings = (Findings){0};
   string_map_finish(&results->findings_by_key);
   FOR_EACH (finding, &found) {
-    if ((*finding)->is_of_blocks && (*finding)->path.count)
+    if ((*finding)->kind != FINDING_AT_SITE && (*finding)->path.count)
       place_in_own_code(results->request, *finding);
     results_add_finding(results, *finding);
     finding_free(*finding);
   }
   vector_finish(&found);
   vector_sort(&results->findings, compare_findings);
+  size_t count = 0;
+  FOR_EACH (finding, &results->findings)
+    if ((*finding)->kind == FINDING_OF_HOLDER)
+      vector_push(&results->holders, *finding);
+    else
+      results->findings.items[count++] = *finding;
+  results->findings.count = count;
 }

@@ -16,6 +16,11 @@ static uint64_t rounded(uint64_t sum, uint64_t count) {
   return divide(sum, count, &(uint64_t){count / 2});
 }
 
+// What has happened at all must not come to 0.
+static uint64_t rounded_up(uint64_t sum, uint64_t count) {
+  return (sum + count - 1) / count;
+}
+
 static void average(Results *results, uint64_t count) {
   const Layout *layout = &results->layout;
   results->runs.averaged_count = count;
@@ -31,10 +36,15 @@ static void average(Results *results, uint64_t count) {
   uint64_t *sums[] = {&results->overhead, &results->unsampled, &results->totals.own_cost_ns};
   FOR_EACH_IN_ARRAY (sum, sums)
     **sum = rounded(**sum, count);
-  // What has happened at all must not come to 0.
   FOR_EACH (finding, &results->findings) {
-    (*finding)->count = ((*finding)->count + count - 1) / count;
-    (*finding)->bytes = ((*finding)->bytes + count - 1) / count;
+    (*finding)->count = rounded_up((*finding)->count, count);
+    (*finding)->amount = rounded_up((*finding)->amount, count);
+  }
+  FOR_EACH (holder, &results->holders)
+    (*holder)->amount = rounded_up((*holder)->amount, count);
+  FOR_EACH_IN_POOL (ResultTraffic, traffic, &results->traffic) {
+    traffic->count = rounded_up(traffic->count, count);
+    traffic->bytes = rounded_up(traffic->bytes, count);
   }
 }
 

@@ -161,7 +161,38 @@ static void append_short(Text *name, const char *cursor, const char *end, NameDe
   }
 }
 
+// The compilers make a function of the code in a construct of OpenMP, and most are named after the
+// one that it stands in. Null for any other name.
+static char *describe_outlined(const char *name, NameDetail detail) {
+  if (string_starts_with(name, "__omp_offloading_"))
+    return string_copy(string_ends_with(name, "_debug__") ? "omp target body" : "omp target");
+  if (string_starts_with(name, ".omp_task_entry.") || string_starts_with(name, ".omp_outlined."))
+    return string_copy(string_starts_with(name, ".omp_task") ? "omp task" : "omp task body");
+  const char *mark = strstr(name, "..omp_par");
+  mark = mark ? mark : strstr(name, ".omp_outlined");
+  if (!mark)
+    return NULL;
+  // The demangler puts a suffix in parentheses.
+  size_t length = (size_t)(mark - name);
+  length -= length >= 2 && string_starts_with(mark - 2, " (") ? 2 : 0;
+  // Nested constructs add a suffix each. With debug info, the last calls one that has the code.
+  const char *last = mark;
+  while (strstr(last + 1, ".omp_"))
+    last = strstr(last + 1, ".omp_");
+  const char *construct = string_starts_with(last, ".omp_outlined_debug__") ? "region body"
+                          : strstr(last, ".omp.reduction")                  ? "reduction"
+                                                                            : "region";
+  char *outer = string_copy_bytes(name, length), *shortened = short_name_with(outer, detail),
+       *described = string_format("omp %s in %s", construct, shortened);
+  free(outer);
+  free(shortened);
+  return described;
+}
+
 char *short_name_with(const char *name, NameDetail detail) {
+  char *outlined = describe_outlined(name, detail);
+  if (outlined)
+    return outlined;
   if (string_starts_with(name, "_Q"))
     return demangle_fortran(name);
   // Our own names, such as "(unknown)", are in brackets.

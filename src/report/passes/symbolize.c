@@ -353,7 +353,24 @@ static void name_calls_of_finding(Namer *namer, Finding *finding) {
   namer->made = old;
 }
 
+// The innermost call of own code at that instruction. Where there is none, as in a lock_guard that
+// is not inlined, the place is empty.
+static void name_place_of_holder(Namer *namer, Finding *holder) {
+  Finding taking = {0};
+  vector_push(&taking.path, holder->place);
+  name_calls_of_finding(namer, &taking);
+  holder->place = location_of_kind(AT_SITE);
+  FOR_EACH (call, &taking.path)
+    if (!*holder->place.function &&
+        request_owns(namer->results->request, call->file, !location_is_foreign(call)))
+      holder->place = location_reduce(call, PART_FUNCTION | PART_FILE | PART_LINE);
+  vector_finish(&taking.path);
+}
+
 void symbolize_findings(Symbolizer *symbolizer) {
+  FOR_EACH (finding, &symbolizer->results->findings)
+    if ((*finding)->place.mapping)
+      symbolizer_code(symbolizer, &(*finding)->place);
   FOR_EACH (finding, &symbolizer->results->findings)
     FOR_EACH (frame, &(*finding)->path)
       if (frame->mapping)
@@ -361,5 +378,8 @@ void symbolize_findings(Symbolizer *symbolizer) {
   Namer namer = namer_create(symbolizer);
   FOR_EACH (finding, &symbolizer->results->findings)
     name_calls_of_finding(&namer, *finding);
+  FOR_EACH (finding, &symbolizer->results->findings)
+    if ((*finding)->place.mapping)
+      name_place_of_holder(&namer, *finding);
   namer_finish(&namer);
 }

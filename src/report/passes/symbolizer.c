@@ -145,6 +145,9 @@ static bool read_answer(Results *results, Code *code, const cJSON *frames) {
                         number_member(frame, "StartLine"), path_member(results, frame, "FileName"),
                         number_member(frame, "Line")};
     read.file = *read.file ? read.file : read.at_file;
+    // Clang gives the body of an OpenMP task no line, but inlines it at that of the construct.
+    if (!read.line && code->frames.count && string_starts_with(read.function, ".omp_outlined."))
+      read.line = vector_last(&code->frames)->at_line;
     has_line |= read.at_line != 0;
     code->is_in_hook |= number_member(frame, "Column") == RESULT_HOOK_COLUMN;
     vector_push(&code->frames, read);

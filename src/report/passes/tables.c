@@ -52,7 +52,9 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
   const Layout *layout = ((const Ordering *)ordering)->layout;
   const Table *table = ((const Ordering *)ordering)->table;
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
-  int order = ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
+  // Rows are sorted again once they have an imbalance only if that is to order them.
+  int order = ORDER(right->imbalance, left->imbalance);
+  order = order ? order : ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
   if (!order && ((const Ordering *)ordering)->is_compared)
     order = ORDER(has_true_change(table, right), has_true_change(table, left));
   order = order ? order : ORDER(has_grown(layout, table, right), has_grown(layout, table, left));
@@ -165,7 +167,17 @@ static void add_shares(Table *table, const Results *results, TableLayout wanted)
     join_shares((*row)->shares);
     FOR_EACH (share, (*row)->shares)
       share->weight /= is_averaged ? results->runs.averaged_count : 1;
+    Spread spread = table_spread(table, *row);
+    (*row)->imbalance = (uint64_t)round(fmax(0, (double)spread.most - spread.mean));
   }
+  if (tables_go_by_imbalance(results))
+    sort_rows(results, table);
+}
+
+bool tables_go_by_imbalance(const Results *results) {
+  const char *metric = results->request->metric;
+  return metric && string_equals(metric, IMBALANCE_KEY) &&
+         layout_find(&results->layout, metric) < 0;
 }
 
 // A label may be the set's own, and so is known by its text.

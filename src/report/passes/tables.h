@@ -53,6 +53,10 @@ typedef struct {
   const Owner *least_in, *most_in;
 } Spread;
 
+// For --metric, it orders rows by their imbalance, unless a column has this key.
+#define IMBALANCE_KEY "imbalance"
+bool tables_go_by_imbalance(const Results *results);
+
 Spread table_spread(const Table *table, const Row *row);
 
 #endif

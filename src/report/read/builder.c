@@ -232,9 +232,11 @@ void builder_add_loose_line(Builder *builder, const ResultPlace *line, uint64_t 
 
 void builder_add_finding(Builder *builder, const ResultFinding *found) {
   Results *results = builder->results;
-  Finding finding = {builder_locate(builder, &found->place, AT_SITE),
-                     results_intern(results, found->format), found->count,
-                     .is_of_blocks = found->is_of_blocks, found->bytes};
+  Finding finding = {
+      builder_locate(builder, &found->place,
+                     found->kind == FINDING_OF_HOLDER && found->place.code.object ? AT_CALL
+                                                                                  : AT_SITE),
+      results_intern(results, found->format), found->count, .kind = found->kind, found->amount};
   finding.place.label = results_intern(results, found->message);
   FOR_EACH (call, &found->path)
     vector_push(&finding.path, builder_locate(builder, call, AT_CALL));

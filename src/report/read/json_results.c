@@ -193,21 +193,44 @@ static void read_loose_lines(Builder *builder, const Reader *reader, const cJSON
     }
 }
 
-void json_read_findings(Builder *builder, const Reader *reader, const cJSON *object) {
+static void add_finding(Builder *builder, const Reader *reader, const cJSON *node,
+                        ResultFinding finding) {
   VECTOR(ResultPlace) path = {0};
-  READER_FOR_EACH (node, reader, object, "findings") {
-    ResultFinding finding = {read_place(reader, node), reader_string(reader, node, "format"),
-                             reader_string(reader, node, "message"),
-                             .count = reader_count(reader, node, "count", REQUIRED)};
-    finding.is_of_blocks = cJSON_HasObjectItem(node, "bytes");
-    finding.bytes = reader_count(reader, node, "bytes", OPTIONAL);
-    path.count = 0;
-    READER_FOR_EACH (call, reader, node, "path")
-      vector_push(&path, read_place(reader, call));
-    finding.path = (__typeof__(finding.path)){path.items, path.count};
-    builder_add_finding(builder, &finding);
-  }
+  READER_FOR_EACH (call, reader, node, "path")
+    vector_push(&path, read_place(reader, call));
+  finding.place = read_place(reader, node);
+  finding.path = (__typeof__(finding.path)){path.items, path.count};
+  builder_add_finding(builder, &finding);
   vector_finish(&path);
+}
+
+static int32_t read_peer(const Reader *reader, const cJSON *node, const char *key) {
+  const char *name = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(node, key));
+  if (name)
+    return string_equals(name, peer_name(PEER_ALL)) ? PEER_ALL : PEER_OTHER;
+  return (int32_t)(reader_count(reader, node, key, REQUIRED) & INT32_MAX);
+}
+
+void json_read_lists(Builder *builder, const Reader *reader, const cJSON *object) {
+  READER_FOR_EACH (node, reader, object, "findings")
+    add_finding(builder, reader, node,
+                (ResultFinding){.format = reader_string(reader, node, "format"),
+                                .message = reader_string(reader, node, "message"),
+                                .count = reader_count(reader, node, "count", REQUIRED),
+                                .kind = cJSON_HasObjectItem(node, "bytes") ? FINDING_OF_BLOCKS
+                                                                           : FINDING_AT_SITE,
+                                .amount = reader_count(reader, node, "bytes", OPTIONAL)});
+  READER_FOR_EACH (node, reader, object, RESULT_HOLDERS_KEY)
+    add_finding(builder, reader, node,
+                (ResultFinding){.format = "",
+                                .message = "",
+                                .kind = FINDING_OF_HOLDER,
+                                .amount = reader_count(reader, node, RESULT_WAITED_KEY, REQUIRED)});
+  READER_FOR_EACH (node, reader, object, RESULT_TRAFFIC_KEY)
+    traffic_add(&builder->results->traffic,
+                &(ResultTraffic){read_peer(reader, node, "from"), read_peer(reader, node, "to"),
+                                 reader_count(reader, node, "count", REQUIRED),
+                                 reader_count(reader, node, "bytes", REQUIRED)});
 }
 
 static Provenance read_provenance(const Reader *reader, const cJSON *result) {
@@ -273,7 +296,7 @@ static void read_result(Report *report, Document *document, const cJSON *result)
                    read_record, &records);
   if (!records.has_sampled_lines)
     read_loose_lines(builder, reader, result);
-  json_read_findings(builder, reader, result);
+  json_read_lists(builder, reader, result);
   READER_FOR_EACH (caution, reader, result, RESULT_CAUTIONS_KEY)
     if (cJSON_IsString(caution))
       builder_add_caution(builder, caution->valuestring);

@@ -1,5 +1,6 @@
 #include "report/read/stores.h"
 
+#include "abi/result_writer.h"
 #include "abi/stream.h"
 #include "abi/walk_counts.h"
 #include "abi/walk_tool.h"
@@ -107,6 +108,10 @@ static void take_finding(Walk *walk, const ResultFinding *finding) {
   builder_add_finding(&((Taker *)walk->taker)->builder, finding);
 }
 
+static void take_traffic(Walk *walk, const ResultTraffic *traffic) {
+  traffic_add(&((Taker *)walk->taker)->builder.results->traffic, traffic);
+}
+
 static void take_caution(Walk *walk, const char *text) {
   builder_add_caution(&((Taker *)walk->taker)->builder, text);
 }
@@ -199,10 +204,14 @@ static Builder open_builder(Report *report, const OpenStore *store, const Stored
   return builder_open(report, shape_text(tool->shape, SHAPE_NAME), &layout, &source);
 }
 
-static void read_earlier_findings(Builder *builder, const OpenStore *store, const char *findings) {
-  char *text = string_format("{\"findings\":[%s]}", findings);
+static void read_earlier_lists(Builder *builder, const OpenStore *store, Walk *walk,
+                               const StoreTool *tool) {
+  char *text = string_format(
+      "{" RESULT_FINDINGS_START "%s]," RESULT_HOLDERS_START "%s]," RESULT_TRAFFIC_START "%s]}",
+      walk_text(walk, tool->earlier_findings), walk_text(walk, tool->earlier_holders),
+      walk_text(walk, tool->earlier_traffic));
   Document json = open_json(store->name, text);
-  json_read_findings(builder, &json.outline, json.outline.root);
+  json_read_lists(builder, &json.outline, json.outline.root);
   document_close(&json);
   free(text);
 }
@@ -242,6 +251,7 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   walk.take_record = take_record;
   walk.take_event = take_event;
   walk.take_finding = take_finding;
+  walk.take_traffic = take_traffic;
   walk.take_thread = take_thread;
   walk.take_caution = take_caution;
   walk.taker = &taker;
@@ -252,8 +262,10 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   ResultTotals totals = walk_records(&walk, tool->record);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped)
     walk_losses(&walk, tool->record);
-  read_earlier_findings(&taker.builder, store, walk_text(&walk, tool->record->earlier_findings));
+  read_earlier_lists(&taker.builder, store, &walk, tool->record);
   walk_findings(&walk, tool->record);
+  walk_holders(&walk, tool->record);
+  walk_traffic(&walk, tool->record);
   walk_cautions(&walk, tool->record);
   builder_close(&taker.builder, &totals);
   store_check_walk(store, tool, &walk);

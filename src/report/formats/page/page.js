@@ -28,7 +28,7 @@ function drawReport() {
   });
   byId("summary").textContent = [`${report.processes} process${report.processes === 1 ? "" : "es"}`, ...report.facts].join(" · ");
   byId("cautions").replaceChildren(...[...report.cautions, ...warnings].map((text) => element("li", { textContent: text.replaceAll("\n", ". ") })));
-  for (const step of [drawOrigin, drawTimeline, startCoverage, startSources, drawFindings, drawCurves, drawGrowth, drawChart, readFlame]) step();
+  for (const step of [drawOrigin, drawTimeline, startCoverage, startSources, drawFindings, drawHolders, drawTraffic, drawCurves, drawGrowth, drawChart, readFlame]) step();
 }
 
 function drawMetrics() {

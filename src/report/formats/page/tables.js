@@ -53,7 +53,7 @@ function columnsOf(table) {
     ...names.slice(1).map((each) => ({ ...each, isShort: true })),
     ...table.metrics.filter((metric) => !isWeighing(metric)).map(columnOfMetric),
     "file" in first && "function" in first && column("source", "place", placeText),
-    ...(first.spread && weight === table.weight ? [...["least", "mean", "most"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
+    ...(first.spread && weight === table.weight ? [...["least", "mean", "most", "imbalance"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
   ].filter(Boolean);
 }
 

@@ -1,0 +1,52 @@
+// The hooks that the rewriter adds once beside all the tools that measure time, to find who holds a
+// lock while others wait for it.
+#include "core/entry.h"
+
+// clang-format off
+#define WAITS "pthread_(mutex_|spin_|rwlock_)(timed|clock)?(rd|wr)?lock|mtx_(timed)?lock|omp_set_(nest_)?lock_?"        \
+  "|__kmpc_critical(_with_hint)?|std::__1::(recursive_)?(timed_)?mutex::lock[(][)]"
+#define TRIES "pthread_(mutex|spin|rwlock)_try(rd|wr)?lock|mtx_trylock"
+#define RELEASES "pthread_(mutex|spin|rwlock)_unlock|mtx_unlock|omp_unset_(nest_)?lock_?|__kmpc_end_critical"           \
+  "|std::__1::(recursive_)?(timed_)?mutex::unlock[(][)]"
+// These release a lock, and take it again.
+#define CONDITIONS "(pthread_cond|cnd)_(timed|clock)?wait|std::(__1::)?condition_variable::(wait|__do_timed_wait)[(].*"
+INSTRUMENTOR_FILTER(pre_call, "!is_definition && callee_name.matches(\"^(" WAITS "|" RELEASES "|" CONDITIONS ")$\")");
+INSTRUMENTOR_FILTER(post_call, "!is_definition && callee_name.matches(\"^(" WAITS "|" TRIES "|" CONDITIONS ")$\")");
+// clang-format on
+
+#define INLINE __attribute__((always_inline)) static inline
+// Names are constants, so this is gone once the hooks are inlined.
+#define STARTS_WITH(name, start) (__builtin_strncmp(name, start, sizeof(start) - 1) == 0)
+
+INLINE bool is_condition_of_cxx(const char *name) {
+  return STARTS_WITH(name, "std::cond") || STARTS_WITH(name, "std::__1::cond");
+}
+
+INLINE bool is_condition(const char *name) {
+  return STARTS_WITH(name, "pthread_cond") || STARTS_WITH(name, "cnd") || is_condition_of_cxx(name);
+}
+
+INLINE const void *lock_of(const char *name, const void *parameters, int32_t count) {
+  uint32_t position = STARTS_WITH(name, "__kmpc") ? 2 : is_condition(name);
+  void *const *lock = getValuePackEntry(parameters, (uint32_t)count, position, NULL);
+  // A unique_lock starts with the address of its mutex.
+  return !lock ? NULL : is_condition_of_cxx(name) ? *(void *const *)*lock : *lock;
+}
+
+__attribute__((always_inline)) void __instrumentor_pre_call(char *callee_name, int32_t category,
+                                                            int32_t num_parameters,
+                                                            const void *parameters, int64_t *memo) {
+  const void *lock = lock_of(callee_name, parameters, num_parameters);
+  if (category == INSTRUMENTOR_CATEGORY_LOCK && !is_condition(callee_name))
+    *memo = __instrumentor_core_want_lock(lock);
+  else
+    __instrumentor_core_release_lock(lock);
+}
+
+// A condition that has timed out has taken the lock too.
+__attribute__((always_inline)) void
+__instrumentor_post_call(char *callee_name, int64_t return_value, int32_t num_parameters,
+                         const void *parameters, const int64_t *memo) {
+  __instrumentor_core_take_lock(lock_of(callee_name, parameters, num_parameters), *memo,
+                                !return_value || is_condition(callee_name));
+}

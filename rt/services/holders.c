@@ -1,0 +1,121 @@
+#include "services/holders.h"
+
+#include "abi/clock.h"
+#include "core/entry.h"
+#include "services/announced.h"
+#include "services/findings.h"
+
+enum {
+  SLOT_BITS = 11,
+  WAITER_BITS = 12,
+  // Reading the stack keeps the lock held for longer. So waits add up to this much first, and go to
+  // whoever is the holder then. That samples holders by the time that they cost.
+  LEAST_BLAMED_NS = 100000,
+};
+
+// A lock is not followed while another that has the same slot is held.
+typedef struct LockSlot {
+  // Only the holder writes these. The address is null while the lock is free.
+  const void *lock;
+  uintptr_t holder, taken_at;
+  uint64_t depth, waited_when_taken, unblamed_ticks;
+  // The lowest bits count the threads that wait. The others sum the times at which waits began,
+  // less those at which they ended, so one atomic add keeps both.
+  uint64_t waits;
+  const void *waited_for;
+} LockSlot;
+
+void holders_prepare(Process *process) {
+  Services *services = process->services;
+  if (!services->locks && process->is_enabled &&
+      services->categories >> INSTRUMENTOR_CATEGORY_LOCK & 1)
+    services->locks = heap_allocate(&process->heap, sizeof(LockSlot) << SLOT_BITS);
+}
+
+void holders_forget(Process *process) {
+  LockSlot *slots = process->services->locks;
+  for (size_t i = 0; slots && i < 1 << SLOT_BITS; i++)
+    if (slots[i].waits || slots[i].lock)
+      slots[i] = (LockSlot){0};
+}
+
+FAST_PATH LockSlot *slot_of(const void *lock) {
+  const Copy *copy = own_pages()->copy;
+  LockSlot *slots = copy ? copy->process->services->locks : NULL;
+  return slots ? &slots[(uintptr_t)lock * GOLDEN_RATIO >> (64 - SLOT_BITS)] : NULL;
+}
+
+FAST_PATH uint64_t one_wait_now(void) {
+  return clock_ticks() << WAITER_BITS | 1;
+}
+
+// All the ticks that threads have ever waited, in the upper bits.
+FAST_PATH uint64_t total_waited(const LockSlot *slot) {
+  uint64_t waits = __atomic_load_n(&slot->waits, __ATOMIC_RELAXED),
+           waiters = waits % (1 << WAITER_BITS);
+  return (UNLIKELY(waiters) ? waiters * one_wait_now() : 0) - waits;
+}
+
+int64_t __instrumentor_core_want_lock(const void *lock) {
+  LockSlot *slot = slot_of(lock);
+  if (LIKELY(!slot || __atomic_load_n(&slot->lock, __ATOMIC_RELAXED) != lock ||
+             slot->holder == thread_pointer()))
+    return 0;
+  slot->waited_for = lock;
+  __atomic_fetch_add(&slot->waits, one_wait_now(), __ATOMIC_RELAXED);
+  return 1;
+}
+
+void __instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is_taken) {
+  LockSlot *slot = slot_of(lock);
+  if (slot && UNLIKELY(has_waited))
+    __atomic_fetch_sub(&slot->waits, one_wait_now(), __ATOMIC_RELAXED);
+  if (!slot || !is_taken || (slot->lock && slot->lock != lock))
+    return;
+  if (slot->lock && slot->holder == thread_pointer()) {
+    slot->depth++;
+    return;
+  }
+  slot->holder = thread_pointer();
+  slot->taken_at = (uintptr_t)__builtin_return_address(0);
+  slot->depth = 0;
+  slot->waited_when_taken = total_waited(slot);
+  __atomic_store_n(&slot->lock, lock, __ATOMIC_RELAXED);
+}
+
+typedef struct {
+  LockSlot *slot;
+  bool is_blamed;
+} Blame;
+
+static void blame_holder(ToolThread *thread, void *context) {
+  Blame *blame = context;
+  uint64_t nanoseconds =
+      clock_scale(blame->slot->unblamed_ticks, thread->track.header->tick_length);
+  if (nanoseconds < LEAST_BLAMED_NS)
+    return;
+  blame->is_blamed = true;
+  findings_add_holder(thread, blame->slot->taken_at, nanoseconds);
+}
+
+__attribute__((noinline)) static void add_waits(LockSlot *slot, uint64_t ticks) {
+  slot->unblamed_ticks += ticks;
+  Blame blame = {slot, false};
+  announce_to_tools(INSTRUMENTOR_CATEGORY_LOCK, blame_holder, &blame);
+  if (blame.is_blamed || kit_gate(own_pages())->is_dormant)
+    slot->unblamed_ticks = 0;
+}
+
+void __instrumentor_core_release_lock(const void *lock) {
+  LockSlot *slot = slot_of(lock);
+  if (!slot || slot->lock != lock || slot->holder != thread_pointer())
+    return;
+  if (slot->depth) {
+    slot->depth--;
+    return;
+  }
+  int64_t waited = (int64_t)(total_waited(slot) - slot->waited_when_taken);
+  if (UNLIKELY(waited > 0) && slot->waited_for == lock)
+    add_waits(slot, (uint64_t)waited >> WAITER_BITS);
+  __atomic_store_n(&slot->lock, NULL, __ATOMIC_RELAXED);
+}
