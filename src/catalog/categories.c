@@ -14,7 +14,7 @@ static const struct {
   {INSTRUMENTOR_CATEGORY_MPI, "^(MPIX?_[A-Z]|mpix?_[a-z]\\w*_$)"},
   {INSTRUMENTOR_CATEGORY_LOCK,
    "^(pthread_(mutex|spin|rwlock)_(timed|clock)?(rd|wr)?lock|(pthread_cond|sem|cnd)_(timed|clock)?wait"
-   "|pthread_barrier_wait|pthread_(timed|clock)?join(_np)?|mtx_(timed)?lock|thrd_join|sem(timed)?op|futex|flock(file)?"
+   "|pthread_barrier_wait|pthread_(timed|clock)?join(_np)?|mtx_(timed)?lock|thrd_join|(sched|thrd)_yield|sem(timed)?op|futex|flock(file)?"
    "|lockf(64)?|omp_set_(nest_)?lock_?|__kmpc_(critical(_with_hint)?|ordered|doacross_wait))$"},
   // C++
   {INSTRUMENTOR_CATEGORY_LOCK,
@@ -23,7 +23,7 @@ static const struct {
    "|__assoc_sub_state::(wait|copy|__sub_wait)|future<void>::get)[(<]"},
   // Rust
   {INSTRUMENTOR_CATEGORY_LOCK,
-   "^<?std::(sys|sync|thread)::.*\\b((lock|read|write)_contended|(Condvar|Barrier)>?::wait\\w*|park(_timeout)?"
+   "^<?std::(sys|sync|thread)::.*\\b((lock|read|write)_contended|(Condvar|Barrier)>?::wait\\w*|park(_timeout)?|yield_now"
    "|Thread>?::join|futex_wait|Once>?::call)(::h[0-9a-f]+)?$"},
   {INSTRUMENTOR_CATEGORY_GPU, "^(hip|cuda|cu)[A-Z]"},
   {INSTRUMENTOR_CATEGORY_COMM, "^(nccl[A-Z]|uc[pt]_|(roc|nv)?shmemx?_)"},
