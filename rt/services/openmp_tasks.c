@@ -78,8 +78,9 @@ static void leave_frame(Frames *frames, void *context) {
 
 static void resume_frame(Frames *frames, void *context) {
   Pause *pause = context;
-  if (pause->visited < MOST_OPENMP_TOOLS && pause->frames[pause->visited++])
-    repair_resume(frames, pause->frames[pause->visited - 1]);
+  Memo wait = pause->visited < MOST_OPENMP_TOOLS ? pause->frames[pause->visited++] : 0;
+  if (wait)
+    repair_resume(frames, wait);
 }
 
 static void pause_wait(Waits *waits, const OmptData *task) {

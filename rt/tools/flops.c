@@ -105,7 +105,7 @@ __attribute__((always_inline)) static inline uint64_t operations_of(const char *
 
 // As the textbook has it: six products, three sums and two quotients.
 static void count_complex_division(const struct instrumentor_site *site, const void *parameters) {
-  ValuePackHeader part;
+  ValuePackHeader part = {0};
   getValuePackEntry(parameters, 4, 0, &part);
   instrumentor_count_as(site, flops, 11, getLLVMTypeIDName((int32_t)part.type_id));
 }

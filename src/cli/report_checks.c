@@ -28,18 +28,20 @@ static void warn_of_metric(const Results *results, const char *key) {
              "'%s' is not a sum, so it orders the tables but gives no shares or trees", key);
 }
 
-static void check_metric(const Report *report, const char *key) {
+static _Noreturn void reject_metric(const Report *report, const char *key) {
   Text known = {0};
-  bool is_found = false;
-  FOR_EACH (results, report) {
-    is_found |= layout_find(&(*results)->layout, key) >= 0 || tables_go_by_imbalance(*results);
+  FOR_EACH (results, report)
     FOR_EACH (metric, &(*results)->layout.metrics)
       text_printf(&known, " %s", metric->key);
-  }
+  fatal("--metric: no result has the column '%s'\nTheir columns are:%s", key, text_string(&known));
+}
+
+static void check_metric(const Report *report, const char *key) {
+  bool is_found = false;
+  FOR_EACH (results, report)
+    is_found |= layout_find(&(*results)->layout, key) >= 0 || tables_go_by_imbalance(*results);
   if (!is_found)
-    fatal("--metric: no result has the column '%s'\nTheir columns are:%s", key,
-          text_string(&known));
-  text_finish(&known);
+    reject_metric(report, key);
   FOR_EACH (results, report)
     warn_of_metric(*results, key);
 }
