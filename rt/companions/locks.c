@@ -3,9 +3,11 @@
 #include "core/entry.h"
 
 // clang-format off
+// All of these are of the category lock, and the next two kinds are not.
 #define WAITS "pthread_(mutex_|spin_|rwlock_)(timed|clock)?(rd|wr)?lock|mtx_(timed)?lock|omp_set_(nest_)?lock_?"        \
   "|__kmpc_critical(_with_hint)?|std::__1::(recursive_)?(timed_)?mutex::lock[(][)]"
-#define TRIES "pthread_(mutex|spin|rwlock)_try(rd|wr)?lock|mtx_trylock"
+#define TRIES "pthread_(mutex|spin|rwlock)_try(rd|wr)?lock|mtx_trylock|omp_test_(nest_)?lock_?"                          \
+  "|std::__1::(recursive_)?(timed_)?mutex::try_lock[(][)]"
 #define RELEASES "pthread_(mutex|spin|rwlock)_unlock|mtx_unlock|omp_unset_(nest_)?lock_?|__kmpc_end_critical"           \
   "|std::__1::(recursive_)?(timed_)?mutex::unlock[(][)]"
 // These release a lock, and take it again.
@@ -15,19 +17,39 @@ INSTRUMENTOR_FILTER(post_call, "!is_definition && callee_name.matches(\"^(" WAIT
 // clang-format on
 
 #define INLINE __attribute__((always_inline)) static inline
-// Names are constants, so this is gone once the hooks are inlined.
-#define STARTS_WITH(name, start) (__builtin_strncmp(name, start, sizeof(start) - 1) == 0)
+
+// Unrolled, it folds for a name that is a constant, even without optimisation.
+INLINE bool starts_with(const char *name, const char *start) {
+  enum { LONGEST_START = 24 };
+#pragma unroll
+  for (int i = 0; i < LONGEST_START; i++)
+    if (!start[i] || name[i] != start[i])
+      return !start[i];
+  return true;
+}
 
 INLINE bool is_condition_of_cxx(const char *name) {
-  return STARTS_WITH(name, "std::cond") || STARTS_WITH(name, "std::__1::cond");
+  return starts_with(name, "std::cond") || starts_with(name, "std::__1::cond");
 }
 
 INLINE bool is_condition(const char *name) {
-  return STARTS_WITH(name, "pthread_cond") || STARTS_WITH(name, "cnd") || is_condition_of_cxx(name);
+  return starts_with(name, "pthread_cond") || starts_with(name, "cnd") || is_condition_of_cxx(name);
+}
+
+INLINE bool is_for_reading(const char *name) {
+  return starts_with(name, "pthread_rwlock_rd") || starts_with(name, "pthread_rwlock_tryrd") ||
+         starts_with(name, "pthread_rwlock_timedrd") || starts_with(name, "pthread_rwlock_clockrd");
+}
+
+// A condition that has timed out has taken the lock too.
+INLINE bool has_taken(const char *name, int32_t category, int64_t returned) {
+  bool returns_success = starts_with(name, "omp_test") ||
+                         (starts_with(name, "std::") && category != INSTRUMENTOR_CATEGORY_LOCK);
+  return returns_success ? returned : !returned || is_condition(name);
 }
 
 INLINE const void *lock_of(const char *name, const void *parameters, int32_t count) {
-  uint32_t position = STARTS_WITH(name, "__kmpc") ? 2 : is_condition(name);
+  uint32_t position = starts_with(name, "__kmpc") ? 2 : is_condition(name);
   void *const *lock = getValuePackEntry(parameters, (uint32_t)count, position, NULL);
   // A unique_lock starts with the address of its mutex.
   return !lock ? NULL : is_condition_of_cxx(name) ? *(void *const *)*lock : *lock;
@@ -38,15 +60,15 @@ __attribute__((always_inline)) void __instrumentor_pre_call(char *callee_name, i
                                                             const void *parameters, int64_t *memo) {
   const void *lock = lock_of(callee_name, parameters, num_parameters);
   if (category == INSTRUMENTOR_CATEGORY_LOCK && !is_condition(callee_name))
-    *memo = __instrumentor_core_want_lock(lock);
+    *memo = __instrumentor_core_want_lock(lock, is_for_reading(callee_name));
   else
     __instrumentor_core_release_lock(lock);
 }
 
-// A condition that has timed out has taken the lock too.
 __attribute__((always_inline)) void
-__instrumentor_post_call(char *callee_name, int64_t return_value, int32_t num_parameters,
-                         const void *parameters, const int64_t *memo) {
+__instrumentor_post_call(char *callee_name, int32_t category, int64_t return_value,
+                         int32_t num_parameters, const void *parameters, const int64_t *memo) {
   __instrumentor_core_take_lock(lock_of(callee_name, parameters, num_parameters), *memo,
-                                !return_value || is_condition(callee_name));
+                                has_taken(callee_name, category, return_value),
+                                is_for_reading(callee_name));
 }

@@ -4,15 +4,14 @@
 #include "companions/mpi_calls.h"
 #include "companions/mpi_library.h"
 
-#define AS_CHOICE(name, ...) #name "|"
-#define BINDING "(_c|(_f08(ts)?(_large)?)?_)?$"
-INSTRUMENTOR_FILTER(pre_call,
-                    "category == mpi && callee_name.matches(\"(?i)^mpix?_[ir]?(" MPI_FORMS(
-                        AS_CHOICE) "$)" BINDING "\")");
-// A request that sends nothing may have the handle of an earlier one that did.
-INSTRUMENTOR_FILTER(
-    post_call, "category == mpi && callee_name.matches(\"(?i)^mpix?_(\\w*(recv|barrier)|" MPI_FORMS(
-                   AS_CHOICE) "$)_init" BINDING "\")");
+#define AS_CHOICE(name, ...) "|" #name
+#define SENDS "[ir]?(?:(?!)" MPI_FORMS(AS_CHOICE) ")(_init)?"
+// Such a request sends nothing, but may have the handle of an earlier one that did.
+#define SENDS_NOTHING "(p?recv|barrier)_init"
+#define NAMED(names) "callee_name.matches(\"(?i)^mpix?_(" names ")(_c|(_f08(ts)?(_large)?)?_)?$\")"
+INSTRUMENTOR_FILTER(pre_call, "category == mpi && " NAMED("request_free"));
+// MPI is asked about a call's arguments only once it has accepted them.
+INSTRUMENTOR_FILTER(post_call, "category == mpi && " NAMED(SENDS "|" SENDS_NOTHING));
 
 #pragma clang diagnostic ignored "-Wmissing-field-initializers"
 #define AS_FORM(name, ...) {#name, __VA_ARGS__},
@@ -27,7 +26,7 @@ typedef union {
     uint8_t form;
     // Fortran passes everything by its address, and some of its bindings a buffer by a descriptor.
     bool is_fortran, has_descriptors;
-    bool has_large_counts, is_known;
+    bool has_large_counts, is_persistent, is_known;
   };
   uint64_t word;
 } Binding;
@@ -44,19 +43,29 @@ static const char *skip(const char *name, const char *word) {
   return after(name, word) ? after(name, word) : name;
 }
 
+// Whether the name is that one, with the suffixes of some binding. It then fills those in.
+static bool is_named(const char *name, const char *stem, Binding *binding) {
+  const char *end = after(name, stem);
+  if (!end)
+    return false;
+  const char *language = skip(end, "_init"), *size = skip(skip(language, "_f08ts"), "_f08"),
+             *rest = skip(skip(size, "_large"), "_c");
+  if (*skip(rest, "_"))
+    return false;
+  binding->is_persistent = language != end;
+  binding->has_descriptors = after(language, "_f08ts");
+  binding->has_large_counts = rest != size;
+  return true;
+}
+
 static Binding read_name(const char *name) {
-  Binding binding = {.is_fortran = *name == 'm', .is_known = true};
+  Binding binding = {.is_fortran = *name == 'm', .is_persistent = true, .is_known = true};
   name = skip(skip(name, "mpi_"), "mpix_");
-  for (size_t i = 0; i < 2 * sizeof forms / sizeof *forms && !binding.form; i++) {
-    const char *end = after(name + i % 2, forms[i / 2].name);
-    if (!end || (i % 2 && !after(name, "i") && !after(name, "r")))
-      continue;
-    const char *suffix = skip(end, "_init"), *size = skip(skip(suffix, "_f08ts"), "_f08");
-    end = skip(skip(size, "_large"), "_c");
-    binding.has_descriptors = after(suffix, "_f08ts");
-    binding.has_large_counts = end != size;
-    binding.form = *skip(end, "_") ? 0 : (uint8_t)(i / 2 + 1);
-  }
+  // A call that does not block has an I before its name, or if it is one-sided an R.
+  const char *blocking = after(name, "i") || after(name, "r") ? name + 1 : name;
+  for (size_t i = 0; i < sizeof forms / sizeof *forms && !binding.form; i++)
+    if (is_named(name, forms[i].name, &binding) || is_named(blocking, forms[i].name, &binding))
+      binding.form = (uint8_t)(i + 1);
   return binding;
 }
 
@@ -187,7 +196,9 @@ static void send_parts(Call *call, const Form *form, Handle communicator) {
 }
 
 static void send_to_neighbours(Call *call, const Form *form, Handle communicator) {
-  int count = 0, *ranks = library().world ? neighbours_of(communicator, &count) : NULL;
+  int count = 0, *ranks = knows_topologies() ? neighbours_of(communicator, &count) : NULL;
+  if (!ranks)
+    __instrumentor_core_caution_of_mpi();
   for (int i = 0; ranks && i < count; i++)
     if (ranks[i] >= 0)
       send_to_rank(call, form, communicator, ranks[i], size_of_part(call, form, i));
@@ -202,9 +213,6 @@ static bool is_root(Handle communicator, int root) {
 }
 
 static void send_by_form(Call *call, const Form *form) {
-  // A program may have a function of its own with such a name.
-  if (form->communicator >= call->count)
-    return;
   Handle communicator = handle_at(call, form->communicator,
                                   form->pattern == TO_WINDOW ? PMPI_Win_f2c : PMPI_Comm_f2c);
   int peer = form->peer ? (int)number_at(call, form->peer, false) : 0;
@@ -249,38 +257,62 @@ static void keep(Handle request, const Message *messages) {
   }
 }
 
-static bool is_wanted(void) {
-  return __instrumentor_core_pages.categories >> INSTRUMENTOR_CATEGORY_MPI & 1 && PMPI_Type_size_x;
+// A program may have a function of its own with such a name, but hardly with the same parameters.
+static bool has_its_parameters(const Call *call, const Form *form) {
+  uint32_t count = call->count - call->binding.is_fortran;
+  if (!form || form->communicator)
+    return call->count > (form ? form->communicator : 2U) + call->binding.is_fortran;
+  return count == (form->pattern == STARTS_ALL ? 2 : 1);
 }
 
+static const Form *form_of(const Call *call) {
+  return call->binding.form ? &forms[call->binding.form - 1] : NULL;
+}
+
+// False if it is not to be counted.
+static bool open_call(Call *call, const char *name, int32_t count, const void *parameters) {
+  if (!(__instrumentor_core_pages.categories >> INSTRUMENTOR_CATEGORY_MPI & 1))
+    return false;
+  *call = (Call){parameters, (uint32_t)count, binding_of(name)};
+  if (!has_its_parameters(call, form_of(call)))
+    return false;
+  if (!can_be_asked())
+    __instrumentor_core_caution_of_mpi();
+  return can_be_asked();
+}
+
+// Afterwards, the request's handle is gone.
 __attribute__((noinline)) void __instrumentor_pre_call(char *callee_name, int32_t num_parameters,
                                                        const void *parameters) {
-  if (!is_wanted())
-    return;
-  Call call = {parameters, (uint32_t)num_parameters, binding_of(callee_name)};
-  if (!call.binding.form || !call.count)
-    return;
-  const Form *form = &forms[call.binding.form - 1];
-  if (form->pattern == FREES)
+  Call call;
+  if (open_call(&call, callee_name, num_parameters, parameters) && pointer_at(&call, 0))
     keep(request_at(&call, 0, 0), NULL);
-  else if (form->pattern == STARTS)
-    start(&call, request_at(&call, 0, 0));
-  else if (form->pattern == STARTS_ALL)
-    for (int i = 0; i < number_at(&call, 0, false); i++)
-      start(&call, request_at(&call, 1, i));
-  else
-    send_by_form(&call, form);
-  __instrumentor_core_add_bytes_sent(callee_name, call.bytes_sent);
 }
 
-// A persistent call has been set up. Its request comes last, but for Fortran's error code.
-__attribute__((noinline)) void __instrumentor_post_call(char *callee_name, int32_t num_parameters,
+// Fortran's error code is the last argument, and mpi_f08 may leave it out.
+static bool has_failed(const Call *call, int64_t returned) {
+  const int *code = call->binding.is_fortran ? pointer_at(call, call->count - 1) : NULL;
+  return code ? *code : returned;
+}
+
+__attribute__((noinline)) void __instrumentor_post_call(char *callee_name, int64_t return_value,
+                                                        int32_t num_parameters,
                                                         const void *parameters) {
-  if (!is_wanted() || num_parameters < 3)
+  Call call;
+  if (!open_call(&call, callee_name, num_parameters, parameters) || has_failed(&call, return_value))
     return;
+  const Form *form = form_of(&call);
   Message *messages = NULL;
-  Call call = {parameters, (uint32_t)num_parameters, binding_of(callee_name), &messages};
-  if (call.binding.form)
-    send_by_form(&call, &forms[call.binding.form - 1]);
-  keep(request_at(&call, call.count - 1 - call.binding.is_fortran, 0), messages);
+  call.kept = call.binding.is_persistent ? &messages : NULL;
+  if (form && form->communicator)
+    send_by_form(&call, form);
+  else if (form && form->pattern == STARTS)
+    start(&call, request_at(&call, 0, 0));
+  else if (form && form->pattern == STARTS_ALL)
+    for (int i = 0; i < number_at(&call, 0, false); i++)
+      start(&call, request_at(&call, 1, i));
+  if (call.kept)
+    keep(request_at(&call, call.count - 1 - call.binding.is_fortran, 0), messages);
+  else
+    __instrumentor_core_add_bytes_sent(callee_name, call.bytes_sent);
 }

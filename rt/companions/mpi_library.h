@@ -54,6 +54,22 @@ static inline Library library(void) {
   return (Library){&PMPI_Abi_get_version ? 0x101 : 0, 0x3d, -4, 211, 212, false};
 }
 
+// A weak reference takes nothing out of an archive, so a static link may lack any of these.
+static inline bool can_be_asked(void) {
+  return PMPI_Initialized && PMPI_Type_size_x && PMPI_Comm_rank && PMPI_Comm_size &&
+         PMPI_Comm_remote_size && PMPI_Comm_test_inter && PMPI_Comm_group &&
+         PMPI_Comm_remote_group && PMPI_Win_get_group && PMPI_Group_translate_ranks &&
+         PMPI_Group_free &&
+         (!&ompi_mpi_comm_world ||
+          (PMPI_Comm_f2c && PMPI_Type_f2c && PMPI_Win_f2c && PMPI_Op_f2c && PMPI_Request_f2c));
+}
+
+static inline bool knows_topologies(void) {
+  return library().world && PMPI_Topo_test && PMPI_Cartdim_get && PMPI_Cart_shift &&
+         PMPI_Graph_neighbors_count && PMPI_Graph_neighbors && PMPI_Dist_graph_neighbors_count &&
+         PMPI_Dist_graph_neighbors;
+}
+
 // MPICH's handles are the same in both languages.
 static inline Handle handle_from_fortran(FromFortran *convert, int handle) {
   return library().has_small_handles || !convert ? (uint32_t)handle : convert(handle);

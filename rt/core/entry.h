@@ -52,19 +52,21 @@ KEEPS_REGISTERS void __instrumentor_core_after_transfer(const KitTool *tool, uin
 // These are for all tools that measure time. A null name ends the innermost region of the category.
 __INSTRUMENTOR_CORE void __instrumentor_core_begin_region(const char *name, int32_t category);
 __INSTRUMENTOR_CORE void __instrumentor_core_end_region(const char *name, int32_t category);
-// To the call of MPI that has just been entered. The caller is a function of its own, which the
+// To the call of MPI that is still open. The caller is a function of its own, which the
 // program has called.
 __INSTRUMENTOR_CORE __attribute__((not_tail_called)) void
 __instrumentor_core_add_bytes_sent(const char *name, uint64_t bytes);
 // Between ranks of MPI_COMM_WORLD. Either may be one of the PEER constants.
 __INSTRUMENTOR_CORE void __instrumentor_core_add_message(int32_t from, int32_t to, uint64_t bytes);
+// The MPI library could not be asked what a call sends.
+__INSTRUMENTOR_CORE void __instrumentor_core_caution_of_mpi(void);
 // Where the companions of all libraries keep what persistent requests send.
 __INSTRUMENTOR_CORE struct instrumentor_map *__instrumentor_core_requests(void);
 // Before and after a call that takes a lock, and before one that releases it. The second is given
 // what the first has returned, or 0.
-KEEPS_REGISTERS int64_t __instrumentor_core_want_lock(const void *lock);
+KEEPS_REGISTERS int64_t __instrumentor_core_want_lock(const void *lock, bool is_shared);
 KEEPS_REGISTERS __attribute__((nomerge)) void
-__instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is_taken);
+__instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is_taken, bool is_shared);
 KEEPS_REGISTERS __attribute__((nomerge)) void __instrumentor_core_release_lock(const void *lock);
 // What ompt_start_tool is to return: ours, or the program's own, which has returned `tool`.
 __INSTRUMENTOR_CORE void *__instrumentor_core_start_openmp(unsigned version, const char *runtime);

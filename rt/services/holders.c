@@ -23,6 +23,9 @@ typedef struct LockSlot {
   // less those at which they ended, so one atomic add keeps both.
   uint64_t waits;
   const void *waited_for;
+  // Readers are one holder, from the first that takes this lock to the last that releases it.
+  const void *shared_lock;
+  uint64_t readers;
 } LockSlot;
 
 void holders_prepare(Process *process) {
@@ -56,27 +59,34 @@ FAST_PATH uint64_t total_waited(const LockSlot *slot) {
   return (UNLIKELY(waiters) ? waiters * one_wait_now() : 0) - waits;
 }
 
-int64_t __instrumentor_core_want_lock(const void *lock) {
+int64_t __instrumentor_core_want_lock(const void *lock, bool is_shared) {
   LockSlot *slot = slot_of(lock);
   if (LIKELY(!slot || __atomic_load_n(&slot->lock, __ATOMIC_RELAXED) != lock ||
-             slot->holder == thread_pointer()))
+             slot->holder == thread_pointer() || (is_shared && slot->readers)))
     return 0;
   slot->waited_for = lock;
   __atomic_fetch_add(&slot->waits, one_wait_now(), __ATOMIC_RELAXED);
   return 1;
 }
 
-void __instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is_taken) {
+void __instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is_taken,
+                                   bool is_shared) {
   LockSlot *slot = slot_of(lock);
   if (slot && UNLIKELY(has_waited))
     __atomic_fetch_sub(&slot->waits, one_wait_now(), __ATOMIC_RELAXED);
   if (!slot || !is_taken || (slot->lock && slot->lock != lock))
     return;
-  if (slot->lock && slot->holder == thread_pointer()) {
+  if (is_shared) {
+    slot->shared_lock = lock;
+    if (__atomic_fetch_add(&slot->readers, 1, __ATOMIC_RELAXED))
+      return;
+  } else if (slot->lock && slot->holder == thread_pointer()) {
     slot->depth++;
     return;
+  } else {
+    slot->readers = 0;
   }
-  slot->holder = thread_pointer();
+  slot->holder = is_shared ? 0 : thread_pointer();
   slot->taken_at = (uintptr_t)__builtin_return_address(0);
   slot->depth = 0;
   slot->waited_when_taken = total_waited(slot);
@@ -108,7 +118,11 @@ __attribute__((noinline)) static void add_waits(LockSlot *slot, uint64_t ticks) 
 
 void __instrumentor_core_release_lock(const void *lock) {
   LockSlot *slot = slot_of(lock);
-  if (!slot || slot->lock != lock || slot->holder != thread_pointer())
+  if (!slot)
+    return;
+  bool is_reader = slot->readers && slot->shared_lock == lock;
+  if (is_reader ? __atomic_sub_fetch(&slot->readers, 1, __ATOMIC_RELAXED) != 0
+                : slot->lock != lock || slot->holder != thread_pointer())
     return;
   if (slot->depth) {
     slot->depth--;

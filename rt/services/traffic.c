@@ -1,14 +1,15 @@
 // Who has sent how much to whom, for each tool that measures time.
 #include "core/entry.h"
+#include "core/tools.h"
 #include "services/announced.h"
 #include "services/findings.h"
 
 typedef struct {
   int32_t from, to;
   uint64_t bytes;
-} Message;
+} Sending;
 
-static StoreTraffic *add_traffic(Process *process, const Tool *tool, const Message *message) {
+static StoreTraffic *add_traffic(Process *process, const Tool *tool, const Sending *message) {
   Store *store = &process->recording->store;
   Ref ref = store_allocate(store, sizeof(StoreTraffic));
   if (!ref)
@@ -20,7 +21,7 @@ static StoreTraffic *add_traffic(Process *process, const Tool *tool, const Messa
 }
 
 static void count_message(ToolThread *thread, void *context) {
-  const Message *message = context;
+  const Sending *message = context;
   Process *process = thread->track.process;
   uint64_t pair = (uint64_t)message->from << 32 | (uint32_t)message->to;
   uint64_t *slot = findings_slot_in_window(thread, pair);
@@ -42,7 +43,18 @@ static void count_message(ToolThread *thread, void *context) {
 }
 
 void __instrumentor_core_add_message(int32_t from, int32_t to, uint64_t bytes) {
-  announce_to_tools(INSTRUMENTOR_CATEGORY_MPI, count_message, &(Message){from, to, bytes});
+  announce_to_tools(INSTRUMENTOR_CATEGORY_MPI, count_message, &(Sending){from, to, bytes});
+}
+
+static void add_caution(ToolThread *thread, void *context) {
+  (void)context;
+  tool_add_caution(thread->track.process, thread->track.tool, "%s",
+                   "Some bytes that MPI sent are not counted: its library is linked statically, or "
+                   "is of a kind that is not known");
+}
+
+void __instrumentor_core_caution_of_mpi(void) {
+  announce_to_tools(INSTRUMENTOR_CATEGORY_MPI, add_caution, NULL);
 }
 
 struct instrumentor_map *__instrumentor_core_requests(void) {

@@ -104,9 +104,10 @@ __attribute__((always_inline)) static inline uint64_t operations_of(const char *
 }
 
 // As the textbook has it: six products, three sums and two quotients.
-static void count_complex_division(const struct instrumentor_site *site, const void *parameters) {
+static void count_complex_division(const struct instrumentor_site *site, const void *parameters,
+                                   uint32_t count) {
   ValuePackHeader part = {0};
-  getValuePackEntry(parameters, 4, 0, &part);
+  getValuePackEntry(parameters, count, count - 1, &part);
   instrumentor_count_as(site, flops, 11, getLLVMTypeIDName((int32_t)part.type_id));
 }
 
@@ -125,7 +126,7 @@ void __instrumentor_post_call(char *callee_name, int32_t return_value_size, int3
                               int32_t return_sub_type_id, int32_t num_parameters,
                               const void *parameters, const struct instrumentor_site *site) {
   if (after(callee_name, "__div"))
-    count_complex_division(site, parameters);
+    count_complex_division(site, parameters, (uint32_t)num_parameters);
   else if (after(callee_name, "llvm.x86.sse41.dp") || after(callee_name, "llvm.x86.avx.dp"))
     count_dot_product(site, return_sub_type_id, return_value_size, parameters);
   else

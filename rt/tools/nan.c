@@ -25,9 +25,9 @@ INSTRUMENTOR_OPTION(skip_finite_results, true);
 // These move, choose, round or widen values.
 #define X86_HARMLESS X86 "(min|max|cmp|u?comi|vcomi|fpclass|range|round|rndscale|reduce|blend|insert|mov|vtest|v?perm|maskload" \
   "|maskstore|gather|scatter|v?cvt(t?[.]?[ps][sdh]2[.]?u?(s?i|dq|qq|w)|[.]?[ps][hs]2[.]?[ps]d|[.]?[ps]h2[.]?[ps]s))"
-#define UNDERSTOOD "^(" LIBM "|" LIBMVEC "|" RUNTIMES "|" GENERIC "|" X86_ARITHMETIC ")$"
+#define UNDERSTOOD "^(" LIBMVEC "|" RUNTIMES "|" GENERIC "|" X86_ARITHMETIC ")$"
 // What may make such values, where we cannot see its operands or read its result.
-#define OPAQUE "^(c" MATHS "f(128|64x)|cabsf(128|64x)|_ZGV\\w+_sincosf?"                                                \
+#define OPAQUE "^(c" MATHS "f(128|64x)|cabsf(128|64x)|_ZGV\\w+_sincosf?|llvm[.]matrix[.]multiply.*"                                                \
   "|_FortranA(Cpp)?((Sum|Product|DotProduct)(Real|Complex)\\d+|Norm2_\\d+|Norm2Dim|Matmul\\w*(Real|Complex)\\d+))$"
 #define IS_FLOAT(type) "(" type " >= half && " type " <= fp128)"
 
@@ -38,8 +38,9 @@ INSTRUMENTOR_FILTER(post_cast,
     "(result_type_id == half || result_sub_type_id == half || input_size > 8))");
 INSTRUMENTOR_FILTER(post_atomicrmw, "operation == fadd || operation == fsub");
 INSTRUMENTOR_FILTER(post_call,
-    "(" IS_FLOAT("return_type_id") " || " IS_FLOAT("return_sub_type_id") " || return_type_id == struct || "
-    "callee_name.matches(\"^sincos\")) && callee_name.matches(\"" UNDERSTOOD "\") && "
+    "(" IS_FLOAT("return_type_id") " || " IS_FLOAT("return_sub_type_id") " || callee_name.matches(\"^sincos\") || "
+    "(return_type_id == struct && callee_name.matches(\"^(_*c|__div|_Fortran|llvm)\"))) && "
+    "(callee_name.matches(\"" UNDERSTOOD "\") || (!is_definition && callee_name.matches(\"^(" LIBM ")$\"))) && "
     "!callee_name.matches(\"" OPAQUE "\")");
 INSTRUMENTOR_FILTER(pre_call,
     "callee_name.matches(\"" OPAQUE "\") || (callee_name.matches(\"^" X86 ".*(?<![a-z])([ps][sdh]|bf16)\\b|^" X86 ".*(cvt|dpbf16)\") && "
@@ -53,6 +54,8 @@ INSTRUMENTOR_FLAG_SETTING(stop, false);
 #define INLINE __attribute__((always_inline)) static inline
 
 enum { MOST_OPERANDS = 4 };
+// A type beside those of the hooks, which do not tell it from a signed integer.
+enum { UNSIGNED = -2 };
 
 // A scalar or a vector. One that is not floating-point is finite.
 typedef struct {
@@ -119,13 +122,21 @@ INLINE Kind worst_kind_of(Value value) {
   return worst;
 }
 
+INLINE double shown_integer(Value value) {
+  uint32_t size = value.size < 8 ? value.size : 8, unused_bits = 64 - 8 * size;
+  uint64_t bits = 0;
+  __builtin_memcpy(&bits, value.bytes, size);
+  return value.type == UNSIGNED ? (double)bits
+                                : (double)((int64_t)(bits << unused_bits) >> unused_bits);
+}
+
 // For a message. What a double cannot hold becomes its largest value, or 0.
 INLINE double shown(Value value, uint32_t lane) {
   enum { DOUBLE_BIAS = 1023, FRACTION_BITS = 52 };
-  if (!value.bytes || (!is_float(value.type) && value.type != INSTRUMENTOR_TYPE_INTEGER))
+  if (value.bytes && (value.type == INSTRUMENTOR_TYPE_INTEGER || value.type == UNSIGNED))
+    return shown_integer(value);
+  if (!value.bytes || !is_float(value.type))
     return 0;
-  if (value.type == INSTRUMENTOR_TYPE_INTEGER)
-    return value.size < 8 ? *(const int32_t *)value.bytes : (double)*(const int64_t *)value.bytes;
   uint64_t bits = bits_of(value, lane), width = exponent_bits(value.type), magnitude = bits << 1;
   int64_t exponent = (int64_t)(magnitude >> (64 - width));
   if (kind_of(value, lane) != FINITE) {
@@ -241,12 +252,15 @@ void __instrumentor_post_numeric_ind(int32_t type_id, int32_t sub_type_id, int32
 void __instrumentor_post_cast_ind(const int64_t *input, int32_t input_type_id,
                                   int32_t input_sub_type_id, int32_t input_size,
                                   const int64_t *result, int32_t result_type_id,
-                                  int32_t result_sub_type_id, int32_t result_size,
+                                  int32_t result_sub_type_id, int32_t result_size, int32_t opcode,
                                   const struct instrumentor_site *site) {
   check(site, "convert",
         (Value){result, lane_type(result_type_id, result_sub_type_id), (uint32_t)result_size},
-        (Value[MOST_OPERANDS]){
-            {input, lane_type(input_type_id, input_sub_type_id), (uint32_t)input_size}},
+        (Value[MOST_OPERANDS]){{input,
+                                opcode == INSTRUMENTOR_OPCODE_UITOFP
+                                    ? UNSIGNED
+                                    : lane_type(input_type_id, input_sub_type_id),
+                                (uint32_t)input_size}},
         1);
 }
 
@@ -328,7 +342,9 @@ INSTRUMENTOR_SELDOM void check_call(const struct instrumentor_site *site, const 
   ValuePackIterator next;
   initValuePackIterator(&next, parameters, (uint32_t)parameter_count);
   int count = 0;
+#if INSTRUMENTOR_ON_GPU
 #pragma unroll
+#endif
   for (int i = 0; i < MOST_OPERANDS; i++, nextValuePack(&next)) {
     operands[i] = operand_at(&next, name, result);
     count = operands[i].bytes ? i + 1 : count;

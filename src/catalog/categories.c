@@ -27,16 +27,17 @@ static const struct {
    "|Thread>?::join|futex_wait|Once>?::call)(::h[0-9a-f]+)?$"},
   {INSTRUMENTOR_CATEGORY_GPU, "^(hip|cuda|cu)[A-Z]"},
   {INSTRUMENTOR_CATEGORY_COMM, "^(nccl[A-Z]|uc[pt]_|(roc|nv)?shmemx?_)"},
+  // Calls for one character are left out, since timing them would cost ten times what they do.
   {INSTRUMENTOR_CATEGORY_IO,
-   "^(__(isoc\\d\\d_)?)?(p?(read|write)v?|f?open(at)?|f(re|d)open|creat|tmpfile|f?close(all)?|(f|fdata|m)?sync(fs|_file_range)?"
-   "|f(read|write|flush|seeko?|setpos)|rewind|v?[fd]?w?printf|v?f?w?scanf|f?(get|put)w?([cs]|char)|(get|put)w|perror"
-   "|get(line|delim)|uflow|overflow|send(to|m?msg|file)?|recv(from|m?msg)?|(vm)?splice|tee|copy_file_range|process_vm_(read|write)v"
+   "^(__(isoc\\d\\d_)?)?(p?(read|write)v?|p(read|write)v(64v)?2|f?open(at)?|f(re|d)open|creat|tmpfile|f?close(all)?|(f|fdata|m)?sync(fs|_file_range)?"
+   "|f(read|write|flush|seeko?|setpos)|rewind|v?[fd]?w?printf|v?f?w?scanf|f?(get|put)w?s|perror"
+   "|get(line|delim)|send(to|m?msg|file)?|recv(from|m?msg)?|(vm)?splice|copy_file_range|process_vm_(read|write)v"
    "|p?poll|p?select|epoll_p?wait2?|accept4?|connect|aio_suspend|f?truncate|(posix_)?fallocate)"
-   "(64)?(v?2)?(_unlocked)?(_chk|_2)?$|^_FortranAio"},
+   "(64)?(_unlocked)?(_chk|_2)?$|^__(uflow|overflow)$|^_FortranAio"},
   // C++'s streams, whatever they lead to.
   {INSTRUMENTOR_CATEGORY_IO,
    "^(std::(__1::)?(basic_)?[io]stream(<[^(]*>)?& )?std::(__1::)?((basic_)?([io]stream|[io]?fstream|filebuf)|__basic_file)(<[^(]*>)?::"
-   "(operator|_M_(insert|extract)|read|write|put|get|peek|ignore|flush|seek|sync|open|close|~?basic_[io]?fstream|~basic_filebuf)"
+   "(operator|_M_(insert|extract)|read|write|getline|ignore|flush|seek|sync|open|close|~?basic_[io]?fstream|~basic_filebuf)"
    "|^std::(__1::)?(basic_)?[io]stream(<[^(]*>)?& std::(__1::)?(__[io]stream_|operator(<<|>>)|getline|endl|flush|ws)"},
   // Rust
   {INSTRUMENTOR_CATEGORY_IO,

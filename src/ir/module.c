@@ -2,6 +2,7 @@
 
 #include "ir/attributes.h"
 #include "ir/compat.h"
+#include "ir/instructions.h"
 #include "ir/locations.h"
 #include "ir/sniff.h"
 #include "support/diagnostic.h"
@@ -174,13 +175,24 @@ void ir_module_run_passes(LLVMModuleRef module, const char *pipeline) {
   LLVMDisposePassBuilderOptions(options);
 }
 
+static void withhold_inlining(LLVMValueRef holder, Values *withheld) {
+  if (!attribute_is_set(holder, ON_FUNCTION, "alwaysinline"))
+    return;
+  attribute_remove(holder, ON_FUNCTION, "alwaysinline");
+  vector_push(withheld, holder);
+}
+
 void ir_module_inline_some(LLVMModuleRef module, bool (*is_chosen)(LLVMValueRef function)) {
   Values withheld = {0};
-  FOR_EACH_FUNCTION (function, module)
-    if (attribute_is_set(function, ON_FUNCTION, "alwaysinline") && !is_chosen(function)) {
-      attribute_remove(function, ON_FUNCTION, "alwaysinline");
-      vector_push(&withheld, function);
-    }
+  FOR_EACH_FUNCTION (function, module) {
+    if (LLVMIsDeclaration(function) || is_chosen(function))
+      continue;
+    withhold_inlining(function, &withheld);
+    // A function with the attribute `flatten` has it on its calls.
+    FOR_EACH_USE (use, function)
+      if (use_is_callee(use) && !is_chosen(ir_function_of(LLVMGetUser(use))))
+        withhold_inlining(LLVMGetUser(use), &withheld);
+  }
   ir_module_run_passes(module, "always-inline");
   FOR_EACH (function, &withheld)
     attribute_add(*function, ON_FUNCTION, "alwaysinline");

@@ -358,8 +358,9 @@ static void append_holders(Page *page) {
     text_append(page->text, "\n");
   }
   grid_append_rest(page->text, holders->count - shown, "holders");
-  text_append(page->text,
-              "  (only mutexes and critical sections that instrumented code takes by a call)\n");
+  text_append(
+      page->text,
+      "  (not Rust's locks, those of uninstrumented code, or waits for a condition variable)\n");
 }
 
 static void add_peer(Page *page, int32_t peer) {

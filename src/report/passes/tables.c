@@ -52,7 +52,7 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
   const Layout *layout = ((const Ordering *)ordering)->layout;
   const Table *table = ((const Ordering *)ordering)->table;
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
-  // Rows are sorted again once they have an imbalance only if that is to order them.
+  // This is still 0, unless the rows are sorted again for its sake.
   int order = ORDER(right->imbalance, left->imbalance);
   order = order ? order : ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
   if (!order && ((const Ordering *)ordering)->is_compared)
