@@ -75,7 +75,8 @@ struct instrumentor_site {
   // If the code was inlined: the place of the call, whose own `inlined_at` leads on outwards.
   const struct instrumentor_site *inlined_at;
   // What is accessed, allocated or computed, as the source has it: "node", "next->value" and "long"
-  // for node->next->value. They need full debug info, and are null where unknown.
+  // for node->next->value. They need full debug info, and are null where unknown. A field
+  // stops short of members that the code does not tell apart, as in a union or among bit-fields.
   const char *variable;
   const char *field;
   const char *type_name;

@@ -94,7 +94,11 @@
 // starts. Where it cannot, the test is always true, and the tool is slower but as right.
 #define INSTRUMENTOR_FLAT_SHADOW(name, Cell, granule)                                              \
   INSTRUMENTOR_SHADOW(name##_in_regions_, Cell, granule);                                          \
-  static Cell name##_unknown_ = 1, *name##_cells_ = &name##_unknown_;                              \
+  static union {                                                                                   \
+    unsigned char first_byte;                                                                      \
+    Cell cell;                                                                                     \
+  } name##_unknown_ = {1};                                                                         \
+  static Cell *name##_cells_ = &name##_unknown_.cell;                                              \
   static uintptr_t name##_mask_;                                                                   \
   static bool name##_has_regions_;                                                                 \
   __attribute__((constructor)) static void name##_reserve_(void) {                                 \
@@ -108,7 +112,7 @@
     return name##_cells_ + ((uintptr_t)address / (granule) & name##_mask_);                        \
   }                                                                                                \
   __INSTRUMENTOR_ON_HOST bool name##_may_be_set(const void *address) {                             \
-    return *name##_flat_(address);                                                                 \
+    return __instrumentor_is_set(name##_flat_(address), sizeof(Cell));                             \
   }                                                                                                \
   __INSTRUMENTOR_ON_HOST Cell *name(const void *address) {                                         \
     if (name##_mask_)                                                                              \
@@ -334,6 +338,17 @@ __INSTRUMENTOR_ON_HOST void *__instrumentor_shadow_region(struct __instrumentor_
   void *directory = __instrumentor_follow(shadow->directories,
                                           region / __INSTRUMENTOR_SHADOW_FAN_OUT, sizeof *shadow);
   return directory ? __instrumentor_follow((void **)directory, region, size) : directory;
+}
+
+__INSTRUMENTOR_ON_HOST bool __instrumentor_is_set(const void *cell, size_t size) {
+  uint64_t bits = 0;
+  for (size_t at = 0; at < size; at += sizeof bits) {
+    uint64_t word = 0;
+    __builtin_memcpy(&word, (const char *)cell + at,
+                     size - at < sizeof word ? size - at : sizeof word);
+    bits |= word;
+  }
+  return bits;
 }
 
 // ---- Counting. It is exact under threads and signal handlers, and works in GPU code.

@@ -54,7 +54,8 @@ void bind_count_dropped(const KitTool *kit, DropCause cause) {
 
 // Only this thread adds to the row, but a signal handler may interrupt it.
 void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t amount) {
-  if (row && (uint32_t)column < kit->shape->column_count)
+  if (row && (uint32_t)column < kit->shape->column_count &&
+      kit->shape->mergings[column] == MERGE_SUM)
     __atomic_fetch_add(&row->columns[column], amount, __ATOMIC_RELAXED);
   else
     bind_count_dropped(kit, row ? DROP_FOR_MISUSE : DROP_FOR_MEMORY);

@@ -30,7 +30,7 @@ static inline ToolThread *bound_tool(const KitTool *kit, uintptr_t *word) {
 
 // For an event that no track has.
 void bind_count_dropped(const KitTool *kit, DropCause cause);
-// Counts a dropped event instead if the row is null, or has no such column.
+// Counts a dropped event instead if the row is null, or has no such column to add to.
 void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t amount);
 
 #endif

@@ -51,9 +51,8 @@ void __instrumentor_core_observe(const KitTool *tool, uintptr_t *word,
 void __instrumentor_core_experiment(const KitTool *tool, uintptr_t *word, const char *function,
                                     const char *file, uint32_t line, uint32_t percent,
                                     uint64_t nanoseconds, uint64_t pieces) {
-  // A site's place is noted in the word before its state.
-  uint64_t words[2] = {0}, time = nanoseconds / 1000;
-  const struct instrumentor_site site = {file, function, line, .state = &words[1]};
+  uint64_t time = nanoseconds / 1000;
+  const struct instrumentor_site site = {file, function, .line = line};
   const uint64_t amounts[] = {[__INSTRUMENTOR_EXPERIMENTS] = 1,
                               [__INSTRUMENTOR_PIECES] = pieces,
                               [__INSTRUMENTOR_TIME] = time,

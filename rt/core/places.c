@@ -18,14 +18,14 @@ Place place_record(Process *process, const struct instrumentor_site *site) {
   Store *store = &process->recording->store;
   if (!process->witness->is_current || !process->recording->has_store)
     return (Place){0};
-  StorePlace bytes = {{store_intern_text(store, site->function)},
-                      store_intern_text(store, site->file),
+  StorePlace bytes = {{store_intern_text(store, site->function ? site->function : "")},
+                      store_intern_text(store, site->file ? site->file : ""),
                       {site->line},
                       {site->column},
                       kind_of(site)};
   Place place = {{place_intern(store, bytes), process->recording->generation,
                   services_select_site(process, site)}};
-  if (place.ref)
+  if (place.ref && site->state)
     __atomic_store_n(place_memory(site), place.word, __ATOMIC_RELAXED);
   return place;
 }

@@ -29,10 +29,11 @@ static inline uint64_t *place_memory(const struct instrumentor_site *site) {
   return (uint64_t *)site->state - 1;
 }
 
-// Locks only the first time.
+// Locks only the first time, unless the site has no state to remember its place in.
 static inline Place place_of(Process *process, uint32_t generation,
                              const struct instrumentor_site *site) {
-  Place place = {.word = __atomic_load_n(place_memory(site), __ATOMIC_RELAXED)};
+  Place place = {.word = LIKELY(site->state) ? __atomic_load_n(place_memory(site), __ATOMIC_RELAXED)
+                                             : 0};
   return LIKELY(place.generation == generation) ? place : place_record_locking(process, site);
 }
 

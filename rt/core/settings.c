@@ -41,6 +41,16 @@ static bool is_digit(char letter) {
   return letter >= '0' && letter <= '9';
 }
 
+static bool parse_wide_number(const char *text, uint64_t *number) {
+  *number = 0;
+  do
+    if (!is_digit(*text) || *number > UINT64_MAX / 10 ||
+        __builtin_add_overflow(*number * 10, (uint64_t)(*text - '0'), number))
+      return false;
+  while (*++text);
+  return true;
+}
+
 static bool parse_seconds(const char *text, uint64_t *nanoseconds) {
   uint64_t unit = 1000000000;
   *nanoseconds = 0;
@@ -121,8 +131,7 @@ static bool parse_signal(const char *text, uint64_t *number) {
 // Returns null, or what the value should have been.
 static const char *parse(const Settings *settings, const Setting *setting, const char *text,
                          uint64_t *number) {
-  enum { MOST_DIGITS = 18, HIGHEST_FREQUENCY = 20000 };
-  size_t digits;
+  enum { HIGHEST_FREQUENCY = 20000 };
   switch (setting->type) {
   case AS_FLAG:
     if (!parse_choice("0, 1, off, on, false, true, no, yes", text, number))
@@ -130,8 +139,7 @@ static const char *parse(const Settings *settings, const Setting *setting, const
     *number %= 2;
     return NULL;
   case AS_NUMBER:
-    digits = text_scan_number(&text, number);
-    return digits && digits <= MOST_DIGITS && !*text ? NULL : "a whole number";
+    return parse_wide_number(text, number) ? NULL : "a whole number below 2^64";
   case AS_SIZE:
     return scan_number(&text, number) && !*text && *number ? NULL : "a whole number above 0";
   case AS_SECONDS:

@@ -100,13 +100,30 @@ StoreRow *track_add_callee(Track *track, StoreRow *caller, Ref place) {
                      NULL);
 }
 
+// A numbered label may have been cut short.
+static bool has_label(const Track *track, const StoreRow *row, const char *label, int32_t number) {
+  if (!label || !row->label)
+    return true;
+  const char *text = ((const StoreEntry *)store_at(track->view, row->label))->bytes;
+  if (number < 0)
+    return text_equals(text, label);
+  return text_after(text, label)
+             ? text_after(text_after(text, label), " (") || strlen(text) + 1 == LONGEST_NAME
+             : text_after(label, text) && strlen(text) + 1 == LONGEST_NAME;
+}
+
+// A label whose hash another one has takes the next.
 StoreRow *track_site_row(Track *track, Ref place, const char *label, int32_t number) {
   uint64_t hash = label ? hash_string(HASH_SEED, label) : 0;
   StoreRow model = {
       .place = place, .caller = NO_CALLER, .label_key = {(uint32_t)(hash ^ hash >> 32), number}};
-  Ref found = *find_link(track, track->record->sites, &model);
-  return found ? store_at(track->view, found)
-               : find_or_add(track, track->record->sites, model, label);
+  for (;; model.label_key.hash++) {
+    Ref found = *find_link(track, track->record->sites, &model);
+    StoreRow *row = found ? store_at(track->view, found)
+                          : find_or_add(track, track->record->sites, model, label);
+    if (!row || !found || has_label(track, row, label, number))
+      return row;
+  }
 }
 
 StoreRow *track_row_at(const Track *track, uint32_t index) {

@@ -284,9 +284,8 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
 
 void __instrumentor_core_add_finding(const char *tool_name, const struct instrumentor_site *site,
                                      const char *format, const char *message, uint64_t count) {
-  // A site's place is noted in the word before its state, which this one lacks.
-  uint64_t words[2] = {0};
-  site = &(struct instrumentor_site){site->file, site->function, site->line, .state = &words[1]};
+  // Its state is not in our memory.
+  site = &(struct instrumentor_site){site->file, site->function, .line = site->line};
   Copy *copy = life_own_copy();
   Lock lock;
   if (!copy || !life_lock(copy, &lock))

@@ -112,6 +112,11 @@ static bool read_request(const Lowering *lowering, Request *request) {
     fatal("%s: it counts in column %d, which the tool does not have\nUse the names in "
           "INSTRUMENTOR_TOOL.",
           request->tool->path, (int32_t)request->column);
+  const ToolShape *shape = request->tool->shape;
+  if (shape->mergings[request->column] != MERGE_SUM)
+    fatal("%s: it adds to the column '%s', which keeps the least or the most\nUse "
+          "instrumentor_observe for that.",
+          request->tool->path, shape_text(shape, SHAPE_FIRST_COLUMN_KEY + request->column));
   if (counts_lines(request)) {
     request->count.amount = LLVMConstInt(LLVMInt64TypeInContext(ir_context_of(column)), 1, false);
     return true;

@@ -72,42 +72,81 @@ LLVMValueRef debug_type_pointee(LLVMValueRef type) {
                                                                             : NULL;
 }
 
-// An array with no bound has no size, and holds all that follows. Of a union's members, one of just
-// the right size is best.
+static LLVMValueRef members_of(LLVMValueRef record) {
+  return metadata_operand(record, ir_base_type_position() + 1);
+}
+
+static bool is_record(LLVMValueRef type) {
+  return tag_of(type) == TAG_STRUCTURE || tag_of(type) == TAG_CLASS || tag_of(type) == TAG_UNION;
+}
+
+static bool takes_room(LLVMValueRef member) {
+  return (tag_of(member) == TAG_MEMBER || tag_of(member) == TAG_INHERITANCE) &&
+         !(LLVMDITypeGetFlags(LLVMValueAsMetadata(member)) & LLVMDIFlagStaticMember);
+}
+
+// An array with no bound has no size, and holds all that follows.
+static bool is_open(LLVMValueRef member) {
+  return !size_of(base_of(member)) && tag_of(bare(base_of(member))) == TAG_ARRAY;
+}
+
+static bool has_open_end(LLVMValueRef type) {
+  LLVMValueRef members = is_record(bare(type)) ? members_of(bare(type)) : NULL;
+  for (unsigned i = 0; members && i < LLVMGetMDNodeNumOperands(members); i++)
+    if (takes_room(metadata_operand(members, i)) && is_open(metadata_operand(members, i)))
+      return true;
+  return false;
+}
+
+// How well a member explains an access. An empty base class has the size of a byte, and shares its
+// place with the first member.
+typedef enum { FITS_NOT, FITS_IN_BASE, FITS_IN_MEMBER, FITS_EXACTLY } Fit;
+
+// A bit-field is read and written with all others in its bytes.
+static Fit fit_of(LLVMValueRef member, uint64_t offset, uint64_t size) {
+  LLVMMetadataRef node = LLVMValueAsMetadata(member);
+  uint64_t first_bit = LLVMDITypeGetOffsetInBits(node), end = offset + (size ? size : 1),
+           length = size_of(base_of(member));
+  if (LLVMDITypeGetFlags(node) & LLVMDIFlagBitField)
+    return first_bit < 8 * end && first_bit + LLVMDITypeGetSizeInBits(node) > 8 * offset
+               ? FITS_EXACTLY
+               : FITS_NOT;
+  if (offset < first_bit / 8 || (!is_open(member) && end > first_bit / 8 + length))
+    return FITS_NOT;
+  return tag_of(member) != TAG_MEMBER ? FITS_IN_BASE
+         : length == size             ? FITS_EXACTLY
+                                      : FITS_IN_MEMBER;
+}
+
+// Null if two members fit as well, as in a union. Of two bases, one is empty.
 static LLVMValueRef member_at(LLVMValueRef record, uint64_t offset, uint64_t size) {
-  LLVMValueRef members = metadata_operand(record, ir_base_type_position() + 1), found = NULL;
+  LLVMValueRef members = members_of(record), found = NULL;
+  Fit best = FITS_NOT;
   for (unsigned i = 0; members && i < LLVMGetMDNodeNumOperands(members); i++) {
     LLVMValueRef member = metadata_operand(members, i);
-    if ((tag_of(member) != TAG_MEMBER && tag_of(member) != TAG_INHERITANCE) ||
-        LLVMDITypeGetFlags(LLVMValueAsMetadata(member)) & LLVMDIFlagStaticMember)
-      continue;
-    uint64_t start = LLVMDITypeGetOffsetInBits(LLVMValueAsMetadata(member)) / 8,
-             length = size_of(base_of(member));
-    bool is_open = !length && tag_of(bare(base_of(member))) == TAG_ARRAY;
-    if (offset < start || (!is_open && offset + (size ? size : 1) > start + length))
-      continue;
-    if (length == size)
-      return member;
-    // An empty base class has the size of a byte, and shares its place with the first member.
-    found = found && tag_of(found) == TAG_MEMBER ? found : member;
+    Fit fit = takes_room(member) ? fit_of(member, offset, size) : FITS_NOT;
+    if (fit && fit >= best)
+      found = fit > best || fit == FITS_IN_BASE ? member : NULL;
+    best = fit > best ? fit : best;
   }
   return found;
 }
 
 LLVMValueRef debug_type_descend(LLVMValueRef type, uint64_t offset, uint64_t size, Text *path) {
   size_t start = path->length;
+  bool is_past_object = false;
   for (int i = 0; i < MOST_STEPS; i++) {
-    // Any object may be one of an array.
+    // Any object may be one of an array, unless it has an open end.
     int64_t length = (int64_t)size_of(type);
-    if (length)
+    is_past_object |= !i && offset >= (uint64_t)length && is_record(bare(type));
+    if (length && !has_open_end(type))
       offset = (uint64_t)(((int64_t)offset % length + length) % length);
     unsigned tag = tag_of(bare(type));
     if (tag == TAG_ARRAY && size <= size_of(base_of(bare(type)))) {
       type = base_of(bare(type));
       continue;
     }
-    bool is_record = tag == TAG_STRUCTURE || tag == TAG_CLASS || tag == TAG_UNION;
-    LLVMValueRef member = is_record ? member_at(bare(type), offset, size) : NULL;
+    LLVMValueRef member = is_record(bare(type)) ? member_at(bare(type), offset, size) : NULL;
     if (!member)
       break;
     size_t name_length;
@@ -117,7 +156,12 @@ LLVMValueRef debug_type_descend(LLVMValueRef type, uint64_t offset, uint64_t siz
     offset -= LLVMDITypeGetOffsetInBits(LLVMValueAsMetadata(member)) / 8;
     type = base_of(member);
   }
-  return type;
+  // What follows a header may be of any type, and is then seldom of just the same shape.
+  if (!is_past_object || !size || (!offset && size == size_of(type)))
+    return type;
+  path->length = start;
+  text_append(path, "");
+  return NULL;
 }
 
 static void append_name(Text *text, LLVMValueRef type, int steps_left) {
