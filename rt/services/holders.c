@@ -18,7 +18,7 @@ typedef struct LockSlot {
   // Only the holder writes these. The address is null while the lock is free.
   const void *lock;
   uintptr_t holder, taken_at;
-  uint64_t depth, waited_when_taken, unblamed_ticks;
+  uint64_t depth, takes_in_a_row, waited_when_taken, unblamed_ticks;
   // The lowest bits count the threads that wait. The others sum the times at which waits began,
   // less those at which they ended, so one atomic add keeps both.
   uint64_t waits;
@@ -59,10 +59,19 @@ FAST_PATH uint64_t total_waited(const LockSlot *slot) {
   return (UNLIKELY(waiters) ? waiters * one_wait_now() : 0) - waits;
 }
 
+// A lock that looks free may go to another thread first, unless this one has long had it to itself.
+FAST_PATH bool may_wait(const LockSlot *slot, const void *lock, bool is_shared) {
+  enum { CALM_TAKES = 64 };
+  const void *held = __atomic_load_n(&slot->lock, __ATOMIC_RELAXED);
+  bool is_own = slot->holder == thread_pointer();
+  if (held)
+    return held == lock && !is_own && !(is_shared && slot->readers);
+  return !is_shared && !(is_own && slot->takes_in_a_row >= CALM_TAKES);
+}
+
 int64_t __instrumentor_core_want_lock(const void *lock, bool is_shared) {
   LockSlot *slot = slot_of(lock);
-  if (LIKELY(!slot || __atomic_load_n(&slot->lock, __ATOMIC_RELAXED) != lock ||
-             slot->holder == thread_pointer() || (is_shared && slot->readers)))
+  if (LIKELY(!slot || !may_wait(slot, lock, is_shared)))
     return 0;
   slot->waited_for = lock;
   __atomic_fetch_add(&slot->waits, one_wait_now(), __ATOMIC_RELAXED);
@@ -86,6 +95,7 @@ void __instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is
   } else {
     slot->readers = 0;
   }
+  slot->takes_in_a_row = slot->holder == thread_pointer() ? slot->takes_in_a_row + 1 : 0;
   slot->holder = is_shared ? 0 : thread_pointer();
   slot->taken_at = (uintptr_t)__builtin_return_address(0);
   slot->depth = 0;

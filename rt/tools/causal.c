@@ -9,6 +9,7 @@ INSTRUMENTOR_OPTION(gpu_enabled, false);
 
 #if !INSTRUMENTOR_ON_GPU
 #include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 INSTRUMENTOR_EXPERIMENTS();
@@ -26,7 +27,7 @@ INSTRUMENTOR_NUMBER_SETTING(random_seed, 0);
 #define WAKES "callee_name.matches(\"^(pthread_(\\w+_unlock|cond_(signal|broadcast)|create|exit)|sem_post|mtx_unlock"     \
   "|cnd_(signal|broadcast)|thrd_create|omp_unset_\\w*lock_?)$"                                                          \
   "|^(void )?std::(__1::)?(condition_variable::notify|thread::_M_start|\\w*mutex(_base)?::unlock|\\w*_atomic_notify_"     \
-  "|__atomic_futex_unsigned_base::_M_futex_notify|__detail::__notify_impl|promise<void>::set_value)"                     \
+  "|__atomic_futex_unsigned_base::_M_futex_notify|__detail::__notify_impl|(promise<void>|__assoc_sub_state)::set_value)"                     \
   "|^<?std::(sys|sync|thread)::.*\\b(\\w*wake\\w*|notify_(one|all)|unpark|Thread>?::new)\\b\")"
 #define OUTLINED "name.matches(\"omp_outlined|omp_task_entry|[.][.]omp_par\")"
 // clang-format on
@@ -34,7 +35,6 @@ INSTRUMENTOR_FILTER(pre_call,
                     WAITS " || " WAKES
                           " || category == mpi || callee_name == \"__instrumentor_progress\"");
 INSTRUMENTOR_FILTER(post_call, "!is_intrinsic");
-INSTRUMENTOR_FILTER(pre_function, OUTLINED);
 INSTRUMENTOR_FILTER(post_function, OUTLINED);
 
 // A site's state says whether the scopes leave it out.
@@ -50,11 +50,11 @@ enum {
 typedef const struct instrumentor_site *Site;
 
 static _Thread_local struct {
+  // Null while it waits for others, and so has nothing to pause. A handler must not interrupt a
+  // pause either.
   volatile Site running;
   // How much of all the pauses it has taken or been spared; and how long it has overslept.
   uint64_t settled, credit;
-  // It waits for others, and so has nothing to pause. A handler must not interrupt a pause either.
-  volatile bool is_waiting;
 } own;
 
 static _Atomic uint64_t all_pauses, pieces, samples;
@@ -88,7 +88,7 @@ static void settle(void) {
 }
 
 static void begin_wait(void) {
-  own.is_waiting = true;
+  own.running = NULL;
   if (all_pauses > own.settled)
     settle();
 }
@@ -96,7 +96,6 @@ static void begin_wait(void) {
 // Whoever has let this thread go on has taken the pauses for it.
 static void end_wait(void) {
   own.settled = all_pauses;
-  own.is_waiting = false;
 }
 
 static void begin_experiment(Site place) {
@@ -139,7 +138,7 @@ static bool can_be_chosen(Site site) {
 
 INSTRUMENTOR_ON_SAMPLE {
   Site running = own.running, place = chosen;
-  if (own.is_waiting || !running)
+  if (!running)
     return;
   uint64_t time = instrumentor_nanoseconds() - start_time;
   // Each sample of this experiment has the same chance to name the place of the next.
@@ -180,28 +179,29 @@ static void disclaim_ranks(void) {
 void __instrumentor_pre_call(char *callee_name, int32_t category, int64_t *memo) {
   if (category == INSTRUMENTOR_CATEGORY_MPI)
     disclaim_ranks();
+  Site running = own.running;
   begin_wait();
-  *memo = category == INSTRUMENTOR_CATEGORY_LOCK ||
-          __builtin_strncmp(callee_name, "__kmpc_", __builtin_strlen("__kmpc_")) == 0;
-  if (__builtin_strcmp(callee_name, "__instrumentor_progress") == 0)
+  bool is_progress = __builtin_strcmp(callee_name, "__instrumentor_progress") == 0;
+  // A thread that wakes another may lose its processor to it, and so counts as waiting too.
+  *memo = !is_progress && category != INSTRUMENTOR_CATEGORY_MPI;
+  if (is_progress)
     note_progress();
-  own.is_waiting = *memo;
+  own.running = *memo ? NULL : running;
 }
 
 void __instrumentor_post_call(const int64_t *memo, const struct instrumentor_site *site) {
   if (*memo)
     end_wait();
-  // The call may have been of a region's or a task's code.
-  own.is_waiting = false;
   own.running = site;
 }
 
-// A thread of OpenMP waits at a barrier before and after the code of a region or a task.
+// A call that waits may go on to run the program's code: a region, a task or a destructor.
 void __instrumentor_pre_function(void) {
-  if (own.is_waiting)
+  if (!own.running)
     end_wait();
 }
 
+// A thread of OpenMP waits after the code of a region or a task.
 void __instrumentor_post_function(void) {
   begin_wait();
 }
@@ -210,8 +210,25 @@ INSTRUMENTOR_ON_THREAD_START {
   own.settled = all_pauses;
 }
 
+// A wait for a processor is no shorter for a speed-up, and a pause ends it.
+static void disclaim_crowding(void) {
+  FILE *statistics = fopen("/proc/thread-self/schedstat", "re");
+  char line[64] = "", *rest;
+  if (!statistics)
+    return;
+  unsigned long long running =
+                         strtoull(fgets(line, sizeof line, statistics) ? line : "", &rest, 10),
+                     queued = strtoull(rest, NULL, 10);
+  fclose(statistics);
+  if (queued > SHORTEST_EXPERIMENT && queued > running / 4)
+    instrumentor_caution("Threads often had to wait for a processor, so these gains may be far "
+                         "off. Use a quiet machine, "
+                         "with a core for each busy thread.");
+}
+
 INSTRUMENTOR_ON_THREAD_END {
   begin_wait();
+  disclaim_crowding();
 }
 
 // A whole run's one experiment must have its place from the start.
@@ -282,6 +299,7 @@ INSTRUMENTOR_ON_PROCESS_START {
 }
 
 INSTRUMENTOR_ON_PROCESS_END {
+  disclaim_crowding();
   if (!pieces && !end_to_end)
     instrumentor_finding(NULL, "no INSTRUMENTOR_PROGRESS point was reached; add one, or set "
                                "INSTRUMENTOR_CAUSAL_END_TO_END=1");

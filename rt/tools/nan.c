@@ -16,7 +16,7 @@ INSTRUMENTOR_OPTION(skip_finite_results, true);
 #define WIDTH "([fl]|f\\d+x?)?"
 #define LIBM "(__)?c?" MATHS WIDTH "(_r)?(_finite)?|cabs" WIDTH "|([fd]|f\\d+x?)(add|sub|mul|div|fma|sqrt)" WIDTH
 #define LIBMVEC "_ZGV[a-z]N\\d+v+_(?!sincos)" MATHS "f?"
-#define RUNTIMES "__div[sdxt]c3|_FortranA(Mod(ulo)?Real\\d+|ErfcScaled\\d+|[cz]pow[ik]|FPow\\d+[ik])"                 \
+#define RUNTIMES "__div[sdxt]c3|_FortranA(Mod(ulo)?Real\\d+|(ErfcScaled|Scale|SetExponent)\\d+|[cz]pow[ik]|FPow\\d+[ik])"                 \
   "|__nv_" MATHS "f?|__ocml_" MATHS "_f\\d+"
 #define GENERIC "llvm[.](experimental[.]constrained[.]|amdgcn[.]|vector[.]reduce[.])?" MATHS "[.].*"
 #define X86 "llvm[.]x86[.]\\w+[.](mask[z3]?[.])?"
@@ -27,8 +27,8 @@ INSTRUMENTOR_OPTION(skip_finite_results, true);
   "|maskstore|gather|scatter|v?cvt(t?[.]?[ps][sdh]2[.]?u?(s?i|dq|qq|w)|[.]?[ps][hs]2[.]?[ps]d|[.]?[ps]h2[.]?[ps]s))"
 #define UNDERSTOOD "^(" LIBMVEC "|" RUNTIMES "|" GENERIC "|" X86_ARITHMETIC ")$"
 // What may make such values, where we cannot see its operands or read its result.
-#define OPAQUE "^(c" MATHS "f(128|64x)|cabsf(128|64x)|_ZGV\\w+_sincosf?|llvm[.]matrix[.]multiply.*"                                                \
-  "|_FortranA(Cpp)?((Sum|Product|DotProduct)(Real|Complex)\\d+|Norm2_\\d+|Norm2Dim|Matmul\\w*(Real|Complex)\\d+))$"
+#define OPAQUE "^(c" MATHS "f(128|64x)|cabsf(128|64x)|_ZGV\\w+_sincosf?|llvm[.]matrix[.]multiply.*|llvm[.]x86[.].*vcvtps2ph.*"                                                \
+  "|_FortranA(Cpp)?((Sum|Product|DotProduct)(Real|Complex)\\d+|Norm2_\\d+|Norm2Dim|BesselYn_\\d+|Matmul\\w*(Real|Complex)\\d+))$"
 #define IS_FLOAT(type) "(" type " >= half && " type " <= fp128)"
 
 INSTRUMENTOR_FILTER(post_numeric,

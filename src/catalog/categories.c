@@ -14,13 +14,13 @@ static const struct {
   {INSTRUMENTOR_CATEGORY_MPI, "^(MPIX?_[A-Z]|mpix?_[a-z]\\w*_$)"},
   {INSTRUMENTOR_CATEGORY_LOCK,
    "^(pthread_(mutex|spin|rwlock)_(timed|clock)?(rd|wr)?lock|(pthread_cond|sem|cnd)_(timed|clock)?wait"
-   "|pthread_barrier_wait|pthread_(timed|clock)?join(_np)?|mtx_(timed)?lock|thrd_join|(sched|thrd)_yield|sem(timed)?op|futex|flock(file)?"
+   "|pthread_barrier_wait|pthread_(timed|clock)?join(_np)?|mtx_(timed)?lock|thrd_join|(pthread|call)_once|(sched|thrd)_yield|sem(timed)?op|futex|flock(file)?"
    "|lockf(64)?|omp_set_(nest_)?lock_?|__kmpc_(critical(_with_hint)?|ordered|doacross_wait))$"},
   // C++
   {INSTRUMENTOR_CATEGORY_LOCK,
    "^(void )?std::(__1::)?(thread::join|condition_variable::(wait|__do_timed_wait)|\\w*mutex(_base)?::lock(_shared)?"
    "|__atomic_futex_unsigned_base::_M_futex_wait\\w*|__detail::__wait(_until)?_impl|__(libcpp_)?atomic_wait\\w*"
-   "|__assoc_sub_state::(wait|copy|__sub_wait)|future<void>::get)[(<]"},
+   "|__assoc_sub_state::(wait|copy|__sub_wait)|future<void>::get|__call_once)[(<]"},
   // Rust
   {INSTRUMENTOR_CATEGORY_LOCK,
    "^<?std::(sys|sync|thread)::.*\\b((lock|read|write)_contended|(Condvar|Barrier)>?::wait\\w*|park(_timeout)?|yield_now"

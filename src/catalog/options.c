@@ -24,5 +24,6 @@ const Option options[OPTION_COUNT] = {
   [OPTION_EXIT_ON_UNWIND] = {"exit_on_unwind", VALUE_BOOLEAN, TIER_OURS, "post_function also runs when an exception passes through the function.", .shapes_runtime = true},
   [OPTION_SITE_STATE_SIZE] = {"site_state_size", VALUE_NUMBER, TIER_OURS, "Bytes of zeroed, writable, 8-aligned storage for each site.", .maximum = 1 << 20, .shapes_runtime = true},
   [OPTION_SKIP_FINITE_RESULTS] = {"skip_finite_results", VALUE_BOOLEAN, TIER_OURS, "A post hook on floating-point arithmetic need not run if its result is finite. See instrumentor-kit(7).", .shapes_runtime = true},
+  [OPTION_KEEP_INLINED_SOURCES] = {"keep_inlined_sources", VALUE_BOOLEAN, TIER_OURS, "A function is exempt from source_exclude_regex if code from a file that does not match is inlined in it."},
 };
 // clang-format on

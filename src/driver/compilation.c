@@ -128,8 +128,11 @@ static void add_dataflow_lists(Job *half, const Job *job) {
 }
 
 static void add_clang_back_options(Job *half, const Job *job, bool is_early) {
-  if (is_early)
+  if (is_early) {
     add_dataflow_lists(half, job);
+    // Hooks may keep a loop from being vectorised as a pragma asks, which must not fail the build.
+    strings_add(half, "-Wno-error=pass-failed");
+  }
   // What LTO needs, such as the summary, is itself made by passes. So is the knowledge of what an
   // AMD kernel does not use, without which it asks for services that a GPU's runtime may lack.
   const char *triple = job_value(job, "-triple");

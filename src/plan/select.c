@@ -140,6 +140,21 @@ static const char *reason_never(const Plan *plan, LLVMValueRef function) {
   return NULL;
 }
 
+static bool holds_wanted_source(Plan *plan, const Config *config, LLVMValueRef function) {
+  Map seen = {0};
+  bool holds = false;
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block) {
+      SourcePlace place = locate(&plan->locator, instruction);
+      if (holds || !place.line || map_get(&seen, place.file))
+        continue;
+      map_put(&seen, place.file, function);
+      holds = !is_matched(config, OPTION_SOURCE_EXCLUDE_REGEX, place.file);
+    }
+  map_finish(&seen);
+  return holds;
+}
+
 static const char *reason_for_function(Plan *plan, const Config *config, LLVMValueRef function) {
   SourcePlace location = locate(&plan->locator, function);
   const char *name = location.function;
@@ -151,7 +166,9 @@ static const char *reason_for_function(Plan *plan, const Config *config, LLVMVal
     return "function_exclude_regex matches";
   if (is_missed(config, OPTION_SOURCE_REGEX, location.file))
     return "source_regex does not match";
-  if (is_matched(config, OPTION_SOURCE_EXCLUDE_REGEX, location.file))
+  if (is_matched(config, OPTION_SOURCE_EXCLUDE_REGEX, location.file) &&
+      !(config_flag(config, OPTION_KEEP_INLINED_SOURCES) &&
+        holds_wanted_source(plan, config, function)))
     return "source_exclude_regex matches";
   if (is_too_small(config, function) && !is_matched(config, OPTION_FUNCTION_INCLUDE_REGEX, name))
     return "it is below min_instructions";

@@ -199,6 +199,14 @@ static void categorize_call(Mender *mender, Location *frame, const Location *cal
   }
 }
 
+// Rust's standard library, or a static libc++, lies in the program's own file.
+static bool is_of_linked_library(Mender *mender, const Location *frame) {
+  return frame->origin == ORIGIN_HEADER &&
+         (!frame->is_inlined || strstr(frame->function, "futex::futex_wait")) &&
+         !map_get(&mender->functions.by_name, frame->function) &&
+         !is_plain_library(category_of(mender, frame->function));
+}
+
 // The calls of a library's function are counted where they are made, and move to its own row.
 static void move_calls_of_libraries(Mender *mender) {
   enum { CALLS = 1U << CALLS_COLUMN };
@@ -228,6 +236,8 @@ static bool mend_record(void *context, Locations *frames, Record *record) {
     const Location *caller = mender->made.count ? vector_last(&mender->made) : NULL;
     while (caller && caller != mender->made.items && location_is_region(caller))
       caller--;
+    if (!frame->is_from_report && is_of_linked_library(mender, frame))
+      frame->origin = ORIGIN_LIBRARY;
     if (caller && caller->origin && frame->origin && !frame->is_inlined &&
         caller->origin != ORIGIN_LIBRARY && !frame->is_from_report)
       push_chain(mender, chain_to(mender, caller, frame), frame);

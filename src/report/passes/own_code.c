@@ -49,7 +49,8 @@ typedef struct {
 
 // A region of OpenMP stands for the calls of its library, and for all that a wait does.
 static void skip_openmp_runtime(Stretch *stretch) {
-  if (is_openmp(stretch->before) && !string_equals(stretch->before->function, "omp parallel"))
+  if (is_openmp(stretch->before) && !string_equals(stretch->before->function, "omp parallel") &&
+      !string_equals(stretch->before->function, "omp teams"))
     stretch->first = stretch->end;
   for (const Location *call = stretch->first; call != stretch->end; call++)
     if (is_of_openmp_runtime(call) && is_openmp(stretch->before)) {
