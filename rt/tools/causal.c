@@ -2,15 +2,19 @@
 //
 // An experiment makes one place seem faster: whenever a sample finds a thread there, all the other
 // threads owe a pause. The pauses are then taken off the time that the program's progress took.
+#ifndef _POSIX_C_SOURCE
+#define _POSIX_C_SOURCE 200809L
+#endif
 #include <instrumentor/tool.h>
 
 INSTRUMENTOR_TOOL(causal);
 INSTRUMENTOR_OPTION(gpu_enabled, false);
 
 #if !INSTRUMENTOR_ON_GPU
+#include <fcntl.h>
 #include <regex.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 INSTRUMENTOR_EXPERIMENTS();
 INSTRUMENTOR_TEXT_SETTING(mode, "function");
@@ -212,14 +216,15 @@ INSTRUMENTOR_ON_THREAD_START {
 
 // A wait for a processor is no shorter for a speed-up, and a pause ends it.
 static void disclaim_crowding(void) {
-  FILE *statistics = fopen("/proc/thread-self/schedstat", "re");
-  char line[64] = "", *rest;
-  if (!statistics)
+  // With no sample, as when recording is off, there is nothing to disclaim.
+  int statistics = candidate ? open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC) : -1;
+  if (statistics < 0)
     return;
-  unsigned long long running =
-                         strtoull(fgets(line, sizeof line, statistics) ? line : "", &rest, 10),
+  char line[64] = "", *rest;
+  unsigned long long running = strtoull(read(statistics, line, sizeof line - 1) > 0 ? line : "",
+                                        &rest, 10),
                      queued = strtoull(rest, NULL, 10);
-  fclose(statistics);
+  close(statistics);
   if (queued > SHORTEST_EXPERIMENT && queued > running / 4)
     instrumentor_caution("Threads often had to wait for a processor, so these gains may be far "
                          "off. Use a quiet machine, "
