@@ -32,9 +32,8 @@ static void write_ways(JsonWriter *json, const Ways *ways) {
 static MetricSet required_metrics(const Layout *layout) {
   MetricSet required = 0;
   for (unsigned i = 0; i < layout->metrics.count; i++)
-    required |=
-        (MetricSet)(!layout->metrics.items[i].is_optional && !layout->metrics.items[i].derivation)
-        << i;
+    if (!layout->metrics.items[i].is_optional && !layout->metrics.items[i].derivation)
+      required |= 1U << i;
   return required;
 }
 

@@ -227,7 +227,8 @@ static void put_in_order(Tree *tree) {
 static MetricSet summed_metrics(const Layout *layout, TreeKind kind) {
   MetricSet summed = layout_inclusive_metrics(layout);
   for (unsigned i = 0; layout->level && kind != TREE_OF_PATHS && i < layout->metrics.count; i++)
-    summed |= (MetricSet)!layout->metrics.items[i].derivation << i;
+    if (!layout->metrics.items[i].derivation)
+      summed |= 1U << i;
   return summed;
 }
 
