@@ -314,14 +314,10 @@ static bool is_same_line(const Location *left, const Location *right) {
   return left->function == right->function && left->line == right->line;
 }
 
-static size_t shown_count(const Page *page, size_t count) {
-  size_t top = page->results->request->top;
-  return top && top < count ? top : count;
-}
-
 static void append_findings(Page *page) {
   text_append(page->text, page->results->findings.count ? "\nFindings\n" : "");
-  size_t count = page->results->findings.count, shown = shown_count(page, count);
+  size_t count = page->results->findings.count,
+         shown = request_shown_count(page->results->request, count);
   for (Finding *const *finding = page->results->findings.items;
        finding != page->results->findings.items + shown; finding++) {
     text_append(page->text, "  ");
@@ -348,7 +344,7 @@ static void append_holders(Page *page) {
   if (!holders->count)
     return;
   text_append(page->text, "\nLocks that others waited for\n");
-  size_t shown = shown_count(page, holders->count);
+  size_t shown = request_shown_count(page->results->request, holders->count);
   for (Finding *const *holder = holders->items; holder != holders->items + shown; holder++) {
     text_printf(page->text, "  %.3f ms of waiting", (double)(*holder)->amount / 1e6);
     if (*(*holder)->place.function)
@@ -381,7 +377,7 @@ static void append_traffic(Page *page) {
   FOR_EACH_IN_ARRAY (heading, headings)
     grid_add(&page->grid, CELL_NUMBER, "%s", *heading);
   grid_end_row(&page->grid);
-  size_t shown = shown_count(page, list.count);
+  size_t shown = request_shown_count(page->results->request, list.count);
   for (size_t i = 0; i < shown; i++) {
     add_share(page, false, list.items[i].bytes, whole);
     grid_add(&page->grid, CELL_NUMBER, "%" PRIu64, list.items[i].bytes);
@@ -420,7 +416,7 @@ static void append_curves(Page *page) {
   Curves curves = curves_build(page->results);
   if (curves_caution(&curves))
     text_printf(page->text, "%s\n", curves_caution(&curves));
-  size_t count = shown_count(page, curves.count);
+  size_t count = request_shown_count(page->results->request, curves.count);
   text_append(page->text,
               count ? "\nThe program's time that is gained by speeding one place up, best first\n"
                     : "");

@@ -23,12 +23,13 @@ typedef struct {
 
 // Counts the item.
 static bool has_room(const Writer *writer, size_t *count) {
-  return ++*count <= writer->results->request->top || !writer->results->request->top;
+  ++*count;
+  return request_shown_count(writer->results->request, *count) == *count;
 }
 
 static void append_rest(const Writer *writer, size_t count, const char *what) {
-  size_t top = writer->results->request->top;
-  grid_append_rest(writer->text, top && count > top ? count - top : 0, what);
+  grid_append_rest(writer->text, count - request_shown_count(writer->results->request, count),
+                   what);
 }
 
 static void add_ratio(Grid *grid, Ratio ratio) {

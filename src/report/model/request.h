@@ -54,6 +54,11 @@ static inline bool request_has_tool(const Request *request, const char *tool) {
   return !request->tools.count || strings_contain(&request->tools, tool);
 }
 
+// How many of so many items a list is to show.
+static inline size_t request_shown_count(const Request *request, size_t count) {
+  return request->top && request->top < count ? request->top : count;
+}
+
 static inline bool regexes_match(const Regexes *regexes, const char *subject) {
   FOR_EACH (regex, regexes)
     if (regex_matches(*regex, subject))

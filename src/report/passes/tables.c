@@ -324,8 +324,7 @@ void table_plans_finish(TablePlans *plans) {
 }
 
 size_t table_shown_count(const Results *results, const Table *table) {
-  size_t top = results->request->top, count = table->set.rows.count;
-  return top && top < count ? top : count;
+  return request_shown_count(results->request, table->set.rows.count);
 }
 
 Spread table_spread(const Table *table, const Row *row) {
