@@ -73,7 +73,7 @@ static void write_spread(JsonWriter *json, const Table *table, const Row *row) {
   json_write_count(json, "least", spread.least);
   json_write_real(json, "mean", spread.mean);
   json_write_count(json, "most", spread.most);
-  json_write_count(json, IMBALANCE_KEY, row->imbalance);
+  json_write_count(json, IMBALANCE_KEY, spread.imbalance);
   write_unit(json, "least_in", spread.least_in);
   write_unit(json, "most_in", spread.most_in);
   json_close(json, '}');

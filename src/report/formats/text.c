@@ -132,7 +132,7 @@ static void add_spread(Page *page, const Table *table, const Row *row) {
   add_amount(page, metric, "least", row ? &spread.least : NULL);
   add_amount(page, metric, "mean", row ? &(uint64_t){(uint64_t)round(spread.mean)} : NULL);
   add_amount(page, metric, "most", row ? &spread.most : NULL);
-  add_amount(page, metric, IMBALANCE_KEY, row ? &row->imbalance : NULL);
+  add_amount(page, metric, IMBALANCE_KEY, row ? &spread.imbalance : NULL);
   add_owner(page, spread.most_in, "most in");
 }
 

@@ -21,8 +21,8 @@ typedef struct Row {
   const struct Row *base;
   // Null unless its weight is spread over several.
   Shares *shares;
-  // Of its shares: the most, less the mean.
-  uint64_t imbalance;
+  // It orders rows before all else, and is 0 unless they go by their imbalance.
+  uint64_t priority;
   // That of its weight; or with a base, that of the change. See noise.h.
   double noise;
   // The metrics that some record gave a value, even 0.

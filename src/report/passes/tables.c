@@ -52,8 +52,7 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
   const Layout *layout = ((const Ordering *)ordering)->layout;
   const Table *table = ((const Ordering *)ordering)->table;
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
-  // This is still 0, unless the rows are sorted again for its sake.
-  int order = ORDER(right->imbalance, left->imbalance);
+  int order = ORDER(right->priority, left->priority);
   order = order ? order : ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
   if (!order && ((const Ordering *)ordering)->is_compared)
     order = ORDER(has_true_change(table, right), has_true_change(table, left));
@@ -167,11 +166,12 @@ static void add_shares(Table *table, const Results *results, TableLayout wanted)
     join_shares((*row)->shares);
     FOR_EACH (share, (*row)->shares)
       share->weight /= is_averaged ? results->runs.averaged_count : 1;
-    Spread spread = table_spread(table, *row);
-    (*row)->imbalance = (uint64_t)round(fmax(0, (double)spread.most - spread.mean));
   }
-  if (tables_go_by_imbalance(results))
-    sort_rows(results, table);
+  if (!tables_go_by_imbalance(results))
+    return;
+  FOR_EACH (row, &table->set.rows)
+    (*row)->priority = table_spread(table, *row).imbalance;
+  sort_rows(results, table);
 }
 
 bool tables_go_by_imbalance(const Results *results) {
@@ -328,7 +328,8 @@ size_t table_shown_count(const Results *results, const Table *table) {
 }
 
 Spread table_spread(const Table *table, const Row *row) {
-  Spread spread = {UINT64_MAX, 0, 0, table->units.items[0], table->units.items[0]};
+  Spread spread = {
+      .least = UINT64_MAX, .least_in = table->units.items[0], .most_in = table->units.items[0]};
   size_t next = 0, count = 0;
   uint64_t sum = 0;
   FOR_EACH (unit, &table->units) {
@@ -343,5 +344,6 @@ Spread table_spread(const Table *table, const Row *row) {
     spread.least = weight < spread.least ? weight : spread.least;
     spread.most = weight > spread.most ? weight : spread.most;
   }
+  spread.imbalance = (uint64_t)round(fmax(0, (double)spread.most - spread.mean));
   return spread;
 }

@@ -50,6 +50,8 @@ size_t table_shown_count(const Results *results, const Table *table);
 typedef struct {
   uint64_t least, most;
   double mean;
+  // The most, less the mean.
+  uint64_t imbalance;
   const Owner *least_in, *most_in;
 } Spread;
 
