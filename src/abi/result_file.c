@@ -218,14 +218,18 @@ static void put_cautions(ResultWriter *writer, Walk *walk, const StoreTool *tool
   put(writer, "]");
 }
 
-// `earlier` has the items of an earlier writer. False if there are none, and none are to come.
-static bool open_list(ResultWriter *writer, const char *start, const char *earlier, Ref first) {
-  if (!*earlier && !first)
-    return false;
+// `earlier` has the items of an earlier writer, and `first` is the first of ours.
+static void put_list(Walk *walk, const StoreTool *tool, const char *start, Ref earlier, Ref first,
+                     void (*walk_items)(Walk *, const StoreTool *)) {
+  ResultWriter *writer = walk->taker;
+  const char *items = walk_text(walk, earlier);
+  if (!*items && !first)
+    return;
   put(writer, start);
-  put(writer, earlier);
-  writer->has_items = *earlier;
-  return true;
+  put(writer, items);
+  writer->has_items = *items;
+  walk_items(walk, tool);
+  put(writer, RESULT_LIST_END);
 }
 
 static void put_totals(ResultWriter *writer, const ToolShape *shape, const ResultTotals *totals) {
@@ -280,15 +284,10 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
   walk->taker = writer;
   ResultTotals totals = walk_records(walk, tool);
   put(writer, RESULT_RECORDS_END);
-  if (open_list(writer, RESULT_FINDINGS_START, walk_text(walk, tool->earlier_findings),
-                tool->findings))
-    walk_findings(walk, tool), put(writer, RESULT_LIST_END);
-  if (open_list(writer, RESULT_HOLDERS_START, walk_text(walk, tool->earlier_holders),
-                tool->holders))
-    walk_holders(walk, tool), put(writer, RESULT_LIST_END);
-  if (open_list(writer, RESULT_TRAFFIC_START, walk_text(walk, tool->earlier_traffic),
-                tool->traffic))
-    walk_traffic(walk, tool), put(writer, RESULT_LIST_END);
+  put_list(walk, tool, RESULT_FINDINGS_START, tool->earlier_findings, tool->findings,
+           walk_findings);
+  put_list(walk, tool, RESULT_HOLDERS_START, tool->earlier_holders, tool->holders, walk_holders);
+  put_list(walk, tool, RESULT_TRAFFIC_START, tool->earlier_traffic, tool->traffic, walk_traffic);
   put_totals(writer, shape, &totals);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped) {
     put(writer, ",\"" RESULT_LOSSES_KEY "\":[");
