@@ -7,11 +7,15 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
-import lit.formats
-
 root = Path(__file__).resolve().parents[2]
+sys.path.append(str(root / "tests/support"))
+sys.dont_write_bytecode = True
+
+from lit_format import ShellTest
+
 program = Path(lit_config.params["instrumentor"]).resolve()
 llvm = Path(lit_config.params["llvm_bindir"])
 output = Path(lit_config.params["output"]).resolve()
@@ -22,7 +26,7 @@ if not runtimes.exists():
 downloads = Path(lit_config.params.get("downloads", root / "build/downloads")).resolve()
 
 config.name = "instrumentor"
-config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_format = ShellTest(execute_external=True)
 config.suffixes = [".test", ".ll", ".c", ".cpp"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(root / "tests/lit")
