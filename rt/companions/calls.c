@@ -7,6 +7,8 @@
 #include "services/frames.h"
 
 INSTRUMENTOR_OPTION(exit_on_unwind, true);
+// Each inlined pair of hooks on a call is four more blocks for the code generator.
+INSTRUMENTOR_OPTION(max_inlined_calls, 256);
 #if FOR_TIME
 INSTRUMENTOR_FILTER(pre_call, "category != none");
 INSTRUMENTOR_FILTER(post_call, "category != none && category != catch");

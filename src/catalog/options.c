@@ -25,5 +25,6 @@ const Option options[OPTION_COUNT] = {
   [OPTION_SITE_STATE_SIZE] = {"site_state_size", VALUE_NUMBER, TIER_OURS, "Bytes of zeroed, writable, 8-aligned storage for each site.", .maximum = 1 << 20, .shapes_runtime = true},
   [OPTION_SKIP_FINITE_RESULTS] = {"skip_finite_results", VALUE_BOOLEAN, TIER_OURS, "A post hook on floating-point arithmetic need not run if its result is finite. See instrumentor-kit(7).", .shapes_runtime = true},
   [OPTION_KEEP_INLINED_SOURCES] = {"keep_inlined_sources", VALUE_BOOLEAN, TIER_OURS, "A function is exempt from source_exclude_regex if code from a file that does not match is inlined in it."},
+  [OPTION_MAX_INLINED_CALLS] = {"max_inlined_calls", VALUE_NUMBER, TIER_OURS, "A hook is not inlined in a function that calls it more often than this, which keeps huge functions quick to compile. 0 is no limit.", .maximum = INT32_MAX, .shapes_runtime = true},
 };
 // clang-format on

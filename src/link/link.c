@@ -67,6 +67,20 @@ static void check_callers(LLVMValueRef hook, LLVMValueRef declaration, const Tar
   map_finish(&checked);
 }
 
+static void keep_calls_in_crowded_functions(LLVMValueRef declaration, uintptr_t limit) {
+  Map call_counts = {0};
+  FOR_EACH_USE (use, declaration)
+    if (use_is_callee(use)) {
+      LLVMValueRef caller = ir_function_of(LLVMGetUser(use));
+      map_put(&call_counts, caller, map_number((uintptr_t)map_get(&call_counts, caller) + 1));
+    }
+  FOR_EACH_USE (use, declaration)
+    if (use_is_callee(use) &&
+        (uintptr_t)map_get(&call_counts, ir_function_of(LLVMGetUser(use))) > limit)
+      attribute_add(LLVMGetUser(use), ON_FUNCTION, "noinline");
+  map_finish(&call_counts);
+}
+
 static void prefer_inlining(LLVMValueRef function) {
   // At -O0 every function is noinline, which is not the author's wish.
   if (attribute_is_set(function, ON_FUNCTION, "optnone")) {
@@ -113,6 +127,9 @@ static void prepare_hook(Linker *linker, const Runtime *runtime, const Config *c
       check_callers(hook, declaration, &target, runtime_path(runtime));
       attribute_remove(hook, ON_FUNCTION, "noinline");
       attribute_add(hook, ON_FUNCTION, "alwaysinline");
+      uint32_t limit = config->options[OPTION_MAX_INLINED_CALLS].number;
+      if (limit && !must_inline)
+        keep_calls_in_crowded_functions(declaration, limit);
       linker->inlines = true;
       HookId id = (HookId)(signature->hook - hooks);
       linker->inlines_own_code |= has_own_code(hook);
