@@ -152,6 +152,8 @@ def check(folder: Path, seed: int) -> None:
     # The optimiser makes other code of a program that an early tool has been through.
     is_late_stage_plain = stage or "-O0" in build.flags or not any(tool.is_early for tool in mix)
     comparable = [tool for tool in mix if tool.columns and (tool.is_early or is_late_stage_plain)]
+    # The address checker replaces the program's allocations with larger ones of its own.
+    comparable = [tool for tool in comparable if not (ADDRESSES in mix and tool.name == "heap")]
     if len(mix) > 1 and comparable:
         tool = random.choice(comparable)
         run_with(folder, build, tool.option + stage, "alone", depth)
