@@ -76,7 +76,7 @@ sources = result_writer_sources + files(
   'plan/branches.c', 'plan/made_up.c',
   'plan/facts.c', 'plan/graph.c', 'plan/libraries.c', 'plan/lines.c', 'plan/loops.c',
   'plan/marks.c', 'plan/objects.c', 'plan/pins.c', 'plan/plan.c', 'plan/planner.c',
-  'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/tails.c', 'plan/unwind.c',
+  'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/tails.c', 'plan/uncompiled.c', 'plan/unwind.c',
   'plan/variables.c',
   'recipe/files.c', 'recipe/groups.c', 'recipe/luggage.c', 'recipe/parts.c', 'recipe/recipe.c',
   'report/formats/csv.c', 'report/formats/folded.c', 'report/formats/formats.c',

@@ -8,6 +8,7 @@
 #include "ir/promote.h"
 #include "plan/planner.h"
 #include "plan/summary.h"
+#include "plan/uncompiled.h"
 #include "support/diagnostic.h"
 #include "support/errand.h"
 #include "support/file.h"
@@ -42,12 +43,27 @@ static void verify_input(Pipeline *pipeline, LLVMModuleRef module) {
   pipeline->is_input_verified = true;
 }
 
+static void add_uncompiled_functions(const Pipeline *pipeline) {
+  Text bitcode = file_read(pipeline->rewrite->coverage_map);
+  LLVMContextRef context = ir_context_create();
+  if (!uncompiled_add_stand_ins(pipeline->module,
+                                ir_module_parse(context, "clang's coverage map", &bitcode)))
+    diagnose(SEVERITY_WARNING,
+             "%s: coverage will lack the functions that nothing calls, since this clang's coverage "
+             "map has a form that is not known",
+             pipeline->name);
+  LLVMContextDispose(context);
+  text_finish(&bitcode);
+}
+
 static void read_input(Pipeline *pipeline) {
   pipeline->input = file_read(pipeline->rewrite->input);
   heap_expect_module(pipeline->input.length);
   pipeline->module = ir_module_parse(ir_context_create(), pipeline->name, &pipeline->input);
   if (!pipeline->rewrite->is_from_compiler && pipeline->input.length <= LARGEST_VERIFIED_INPUT)
     verify_input(pipeline, pipeline->module);
+  if (pipeline->rewrite->coverage_map)
+    add_uncompiled_functions(pipeline);
 }
 
 static bool has_tools(const Preparation *preparation) {

@@ -27,6 +27,8 @@ typedef struct {
   bool is_from_compiler;
   // The compiler will optimise the output.
   bool is_optimised_next;
+  // Optional: a file for plan/uncompiled.h.
+  const char *coverage_map;
   // Some runtime is for the late stage, and the compiler does not optimise before that.
   bool is_late_stage_unoptimised;
   // Unless this is null, an early stage may leave its counters for the late one to complete, and

@@ -1,5 +1,4 @@
-// Rustc makes no code for a generic, inline or private function that nothing calls. Only its own
-// coverage map tells of those, so it is run once more to make that.
+// Runs rustc once more, for the coverage map that plan/uncompiled.h needs.
 #ifndef CARGO_UNCOMPILED_H
 #define CARGO_UNCOMPILED_H
 

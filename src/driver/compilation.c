@@ -18,7 +18,7 @@ static bool is_optimised(const Job *job) {
 }
 
 // Options that one half must not get, because the other one does what they ask for.
-typedef enum { FRONT = 1, BACK = 2, EARLY_FRONT = 4, LATE_BACK = 8 } Half;
+typedef enum { FRONT = 1, BACK = 2, EARLY_FRONT = 4, LATE_BACK = 8, MAP = 16 } Half;
 
 static const struct {
   const char *prefix;
@@ -33,6 +33,8 @@ static const struct {
     {"-ftime-trace", BACK, false},
     {"-fcolor-diagnostics", BACK, false},
     {"-opt-record-", EARLY_FRONT | LATE_BACK, true},
+    {"-debug-info-kind=", MAP, false},
+    {"-fcoverage-mcdc", MAP, false},
     // Their passes have run, and must not again.
     {"-fsanitize", LATE_BACK, false},
     {"-fprofile-", LATE_BACK, false},
@@ -114,6 +116,40 @@ static int run_front_half(const Job *job, Needs needs, const char *bitcode) {
   return status;
 }
 
+static bool is_regular_file(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// Its options change clang's branches, so the map takes a run of its own. Returns the path of the
+// map, or null.
+static char *make_coverage_map(const Job *job) {
+  if (job_is_fortran(job) || !job_has_prefix(job, "-debug-info-kind=") ||
+      !is_regular_file(*vector_last(job)))
+    return NULL;
+  char *path = path_join(folder_for_temporaries(), "map.bc");
+  Job half = words_for(job, job->count, FRONT | BACK | LATE_BACK | MAP);
+  make_bitcode_the_output(&half, path);
+  strings_add_words(&half, "-w -disable-llvm-passes -fprofile-instrument=clang -fcoverage-mapping "
+                           "-mllvm -enable-name-compression=false");
+  FOR_EACH (word, job)
+    if (string_starts_with(*word, "-fdebug-prefix-map=") ||
+        string_starts_with(*word, "-fdebug-compilation-dir="))
+      vector_push(&half, string_format("-fcoverage%s", *word + strlen("-fdebug")));
+  Text messages = {0};
+  if (process_run(&half, &messages)) {
+    diagnose(SEVERITY_WARNING,
+             "%s: coverage will lack the functions that nothing calls, since clang "
+             "-fcoverage-mapping has failed:\n%s",
+             *vector_last(job), text_string(&messages));
+    free(path);
+    path = NULL;
+  }
+  text_finish(&messages);
+  strings_finish(&half);
+  return path;
+}
+
 // Clang reads DataFlowSanitizer's lists of native functions only along with a source.
 static void add_dataflow_lists(Job *half, const Job *job) {
   bool is_wanted = false;
@@ -171,8 +207,7 @@ static int run_back_half(const Job *job, bool is_early, const char *bitcode,
 // The build system then compiles again when the config or the runtime changes.
 static void extend_depfile(const Job *job, const Strings *dependencies) {
   const char *path = job_value(job, "-dependency-file");
-  struct stat status;
-  if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+  if (!path || !is_regular_file(path))
     return;
   Text old = file_read(path);
   Text extended = depfile_extend(old.data, dependencies, strings_contain(job, "-MP"));
@@ -227,9 +262,15 @@ int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *
                      .offload = offload,
                      .dependencies = &dependencies};
   int status = run_front_half(job, needs, bitcode);
+  // To a host, a GPU's functions would all seem unused, and the reverse.
+  char *map =
+      status == 0 && needs.has_coverage && is_early && !offload ? make_coverage_map(job) : NULL;
+  rewrite.coverage_map = map;
   for (Stage stage = STAGE_EARLY; status == 0 && stage < STAGE_LATE; stage++)
-    if (stages & 1U << stage)
+    if (stages & 1U << stage) {
       instrument(rewrite, job, stages, stage, bitcode);
+      rewrite.coverage_map = NULL;
+    }
   bool is_twice = is_early && (has_late || has_postponed);
   if (status == 0 && is_early)
     status = run_back_half(job, true, bitcode, is_twice ? optimised : NULL);
@@ -241,6 +282,7 @@ int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *
   if (status == 0)
     extend_depfile(job, &dependencies);
   strings_finish(&dependencies);
+  free(map);
   free(bitcode);
   free(optimised);
   return status;

@@ -15,7 +15,7 @@ typedef struct {
   Results *results;
   // From paths to their Markers.
   Map markers;
-  // FunctionKeys: the uncompiled functions that another module has compiled after all.
+  // FunctionKeys: the functions that some module has compiled, and so need no stand-in.
   Pool superseded;
   // LineKeys.
   Pool patched;
@@ -51,7 +51,8 @@ static void join_linked_files(Results *results) {
   map_finish(&firsts.by_path);
 }
 
-// A generic function has other names where it has instances, but starts on the same line.
+// A generic function has other names where it has instances, but starts on the same line. An inline
+// one of C++ has the same name, but its stand-in starts where its body does.
 static void find_superseded(Narrower *narrower) {
   const Profile *profile = &narrower->results->profile;
   int calls = layout_find(profile->layout, "calls");
@@ -65,7 +66,7 @@ static void find_superseded(Narrower *narrower) {
         continue;
       if (!is_uncompiled)
         pool_get(&starts, &line);
-      else if (pool_find(&starts, &line))
+      if (pool_find(&starts, &line))
         pool_get(&narrower->superseded, &(FunctionKey){place->file, place->function});
     }
   pool_finish(&starts);
