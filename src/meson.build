@@ -89,6 +89,8 @@ sources = result_writer_sources + files(
   'report/model/spool.c', 'report/passes/call_sites.c', 'report/passes/curves.c',
   'report/passes/diff.c', 'report/passes/filters.c', 'report/passes/functions.c',
   'report/formats/cobertura.c', 'report/formats/json_coverage.c', 'report/formats/text_coverage.c',
+  'report/formats/text_curves.c', 'report/formats/text_findings.c', 'report/formats/text_page.c',
+  'report/formats/text_tables.c', 'report/formats/text_traffic.c',
   'report/passes/coverage.c', 'report/passes/coverage_summary.c', 'report/passes/markers.c',
   'report/passes/wanted_lines.c', 'report/read/listings.c', 'report/read/patch.c',
   'report/passes/group.c', 'report/passes/findings.c', 'report/passes/growth.c',
