@@ -60,13 +60,17 @@ static int take_token(Scanner *scanner) {
   return first;
 }
 
+static int nesting_of(int token) {
+  return (token == '{' || token == '[') - (token == '}' || token == ']');
+}
+
 // Returns what has ended the item: a comma, the list's bracket, or the end of the file.
 static int take_item(Scanner *scanner) {
   for (long depth = 0;;) {
     int token = take_token(scanner);
     if (token == EOF || (!depth && (token == ',' || token == ']')))
       return token;
-    depth += (token == '{' || token == '[') - (token == '}' || token == ']');
+    depth += nesting_of(token);
   }
 }
 
@@ -111,18 +115,26 @@ Document document_open(const char *name, FILE *file) {
   Text outline = {0};
   Scanner scanner = {file, 1, 1, &outline, false};
   bool is_long_list = false;
+  long depth = 0;
   for (size_t start = 0;; start = outline.length) {
     int token = take_token(&scanner);
     if (token == EOF)
       break;
     if (token == '[' && is_long_list)
       pass_over_list(&document, &scanner);
+    else
+      depth += nesting_of(token);
     if (token != ':' && !isspace(token))
       is_long_list =
           token == '"' && string_is_one_of(outline.data + start, "\"records\" \"traceEvents\"");
   }
   if (ferror(file))
     fatal("%s: cannot read: %s", name, strerror(errno));
+  // In UTF-16, a byte may look like a quote or a bracket.
+  if (depth > 0 && *outline.data == '{' && strlen(outline.data) == outline.length)
+    fatal("%s:%zu:%zu: the file ends in the middle\nIt was cut short, as by a full disk or a copy "
+          "that did not finish.",
+          name, scanner.line, scanner.column);
   parse(&document.outline, &outline, scanner.has_long_numbers);
   return document;
 }
