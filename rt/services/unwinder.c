@@ -104,7 +104,7 @@ static void guess_fp(Unwinder *unwinder, const UnwindRule *rule, uintptr_t funct
   Registers *registers = &unwinder->registers;
   Likeness best = NO_RETURN;
   uintptr_t word;
-  for (uintptr_t at = registers->sp + WORD;
+  for (uintptr_t at = (unwinder->guess > registers->sp ? unwinder->guess : registers->sp) + WORD;
        best != AFTER_ITS_CALL && at - registers->sp < LARGEST_FRAME &&
        peek_word(&unwinder->peeker, at, &word);
        at += WORD) {
@@ -112,6 +112,7 @@ static void guess_fp(Unwinder *unwinder, const UnwindRule *rule, uintptr_t funct
     if (likeness <= best)
       continue;
     best = likeness;
+    unwinder->guess = at;
     registers->fp = at - (uintptr_t)(intptr_t)(rule->return_address.offset + rule->cfa.offset);
     registers->lacks_fp = false;
   }

@@ -19,6 +19,9 @@ typedef struct {
   bool has_ended;
   // It has ended at the thread's first frame, and not because it has lost the way.
   bool is_complete;
+  // Where on the stack a return address was guessed to be, for want of the frame pointer; or 0. A
+  // walk that starts with this set guesses only above it.
+  uintptr_t guess;
   // Mappings that this stack has code in, and that so stay loaded.
   const Mapping *recent[RECENT_MAPPINGS];
   size_t mapping_count;

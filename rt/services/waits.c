@@ -53,6 +53,24 @@ static bool read_registers(const Thread *thread, Registers *registers) {
   return registers->sp;
 }
 
+// A guess may be the return address of a call that has ended, and then seldom leads to the start.
+static void read_guessed_stack(Stack *stack, const Unwinder *start) {
+  enum { MOST_GUESSES = 8 };
+  uintptr_t last_guess = 0;
+  for (int i = 0; i < MOST_GUESSES; i++) {
+    Unwinder unwinder = *start;
+    unwinder.guess = last_guess;
+    stack_read(stack, &unwinder, NULL);
+    if (unwinder.is_complete || !unwinder.has_ended || !unwinder.guess)
+      return;
+    if (unwinder.guess == last_guess)
+      break;
+    last_guess = unwinder.guess;
+  }
+  Unwinder first = *start;
+  stack_read(stack, &first, NULL);
+}
+
 // Null if the thread is not waiting, or has run since it had that much CPU time.
 static const Path *find_wait(const Thread *thread, Process *process, Stack *stack,
                              uint64_t cpu_ns) {
@@ -63,7 +81,7 @@ static const Path *find_wait(const Thread *thread, Process *process, Stack *stac
   unwinder.peeker.window = &window;
   // The pc lies after the system call.
   unwinder.is_after_call = true;
-  stack_read(stack, &unwinder, NULL);
+  read_guessed_stack(stack, &unwinder);
   return regions_insert(thread, process, stack) && thread_cpu_ns(thread->id) == cpu_ns
              ? path_of_stack(process, stack)
              : NULL;
