@@ -20,6 +20,7 @@
 #include "core/bind.h"
 #include "core/entry.h"
 #include "core/text.h"
+#include "core/tools.h"
 
 size_t services_room_in_copy(void) {
   return sizeof(CopyServices);
@@ -55,10 +56,23 @@ void services_add_copy(Copy *copy) {
   copy->pages->categories = copy->process->services->categories;
 }
 
+static void disclaim_settings_of_frames(Process *process, Tool *tool) {
+  if (process_setting(process, SETTING_MAX_DEPTH) ||
+      *process->settings.texts[SETTING_SELECTED_REGIONS])
+    tool_add_caution(
+        process, tool,
+        SETTING_PREFIX
+        "MAX_DEPTH and " SETTING_PREFIX
+        "SELECTED_REGIONS do not apply to this tool; report --focus narrows its paths");
+}
+
 void services_start_copy(const Copy *copy) {
   bool needs_mappings = false;
-  for (const ToolUse *use = copy->tools; use; use = use->next)
+  for (const ToolUse *use = copy->tools; use; use = use->next) {
     needs_mappings |= shape_has(use->kit->shape, USES_STACK | SAMPLES_TIME);
+    if (shape_has(use->kit->shape, SAMPLES_STACK))
+      disclaim_settings_of_frames(copy->process, *use->kit->handle);
+  }
   if (needs_mappings && copy->process->is_enabled && !copy_services(copy)->has_scanned) {
     copy_services(copy)->has_scanned = true;
     copy->process->services->has_inherited_filter |=

@@ -33,10 +33,12 @@ INSTRUMENTOR_NUMBER_SETTING(random_seed, 0);
   "|^(void )?std::(__1::)?(condition_variable::notify|thread::_M_start|\\w*mutex(_base)?::unlock|\\w*_atomic_notify_"     \
   "|__atomic_futex_unsigned_base::_M_futex_notify|__detail::__notify_impl|(promise<void>|__assoc_sub_state)::set_value)"                     \
   "|^<?std::(sys|sync|thread)::.*\\b(\\w*wake\\w*|notify_(one|all)|unpark|Thread>?::new)\\b\")"
+// Through these a thread may wake another, and we cannot tell that from input.
+#define MAKES_CHANNEL "callee_name.matches(\"^(pipe2?|socketpair|eventfd)$\")"
 #define OUTLINED "name.matches(\"omp_outlined|omp_task_entry|[.][.]omp_par\")"
 // clang-format on
 INSTRUMENTOR_FILTER(pre_call,
-                    WAITS " || " WAKES
+                    WAITS " || " WAKES " || " MAKES_CHANNEL
                           " || category == mpi || callee_name == \"__instrumentor_progress\"");
 INSTRUMENTOR_FILTER(post_call, "!is_intrinsic");
 INSTRUMENTOR_FILTER(post_function, OUTLINED);
@@ -64,7 +66,11 @@ static _Thread_local struct {
 static _Atomic uint64_t all_pauses, pieces, samples;
 static _Atomic(Site) candidate, chosen;
 static _Atomic unsigned speedup;
-static _Atomic bool is_due = true, is_changing;
+static _Atomic bool is_due = true, is_changing, has_channel;
+// With no sample, as when recording is off, there is nothing to disclaim.
+static _Atomic bool has_sampled;
+static _Atomic uint64_t thread_count;
+static uint64_t process_start_time;
 // When the experiment began.
 static _Atomic uint64_t start_time;
 static _Atomic uint64_t start_pauses;
@@ -144,6 +150,7 @@ INSTRUMENTOR_ON_SAMPLE {
   Site running = own.running, place = chosen;
   if (!running)
     return;
+  has_sampled = true;
   uint64_t time = instrumentor_nanoseconds() - start_time;
   // Each sample of this experiment has the same chance to name the place of the next.
   if (can_be_chosen(running) && time % ++samples == 0)
@@ -183,6 +190,10 @@ static void disclaim_ranks(void) {
 void __instrumentor_pre_call(char *callee_name, int32_t category, int64_t *memo) {
   if (category == INSTRUMENTOR_CATEGORY_MPI)
     disclaim_ranks();
+  if (__builtin_strncmp(callee_name, "pipe", 4) == 0 ||
+      __builtin_strcmp(callee_name, "socketpair") == 0 ||
+      __builtin_strcmp(callee_name, "eventfd") == 0)
+    has_channel = true;
   Site running = own.running;
   begin_wait();
   bool is_progress = __builtin_strcmp(callee_name, "__instrumentor_progress") == 0;
@@ -212,12 +223,24 @@ void __instrumentor_post_function(void) {
 
 INSTRUMENTOR_ON_THREAD_START {
   own.settled = all_pauses;
+  thread_count++;
+}
+
+static void disclaim_threads(void) {
+  // To sample a thread slows its start, which no speed-up makes shorter.
+  enum { FEW_THREADS = 16, LONG_ENOUGH_A_LIFE = 20 * MILLISECOND };
+  if (pieces && thread_count > FEW_THREADS + pieces / 2 &&
+      (instrumentor_nanoseconds() - process_start_time) / pieces < LONG_ENOUGH_A_LIFE)
+    instrumentor_caution("The program starts a thread for each short piece of work. That takes "
+                         "longer under this tool, so the real gains are larger than these.");
+  if (thread_count > 1 && has_channel)
+    instrumentor_caution("The program makes a pipe, a socket pair or an eventfd. If a thread waits "
+                         "for another through that, the real gains are larger than these.");
 }
 
 // A wait for a processor is no shorter for a speed-up, and a pause ends it.
 static void disclaim_crowding(void) {
-  // With no sample, as when recording is off, there is nothing to disclaim.
-  int statistics = candidate ? open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC) : -1;
+  int statistics = has_sampled ? open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC) : -1;
   if (statistics < 0)
     return;
   char line[64] = "", *rest;
@@ -298,6 +321,7 @@ INSTRUMENTOR_ON_PROCESS_START {
   compile_scope(&function_pattern, &function_scope, "FUNCTION");
   compile_scope(&source_pattern, &source_scope, "SOURCE");
   read_speedups();
+  process_start_time = instrumentor_nanoseconds();
   random_seed = random_seed ? random_seed : instrumentor_nanoseconds();
   if (end_to_end)
     begin_experiment(NULL);
@@ -305,6 +329,8 @@ INSTRUMENTOR_ON_PROCESS_START {
 
 INSTRUMENTOR_ON_PROCESS_END {
   disclaim_crowding();
+  if (has_sampled)
+    disclaim_threads();
   if (!pieces && !end_to_end)
     instrumentor_finding(NULL, "no INSTRUMENTOR_PROGRESS point was reached; add one, or set "
                                "INSTRUMENTOR_CAUSAL_END_TO_END=1");

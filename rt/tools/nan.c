@@ -1,6 +1,9 @@
 // Where a NaN was made from operands that were not NaN, or an infinity from finite ones.
 //
 // Values are tested by their bits, so that no floating-point flag is raised.
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <instrumentor/tool.h>
 
 INSTRUMENTOR_TOOL(nan, nans, infinities);
@@ -29,6 +32,11 @@ INSTRUMENTOR_OPTION(skip_finite_results, true);
 // What may make such values, where we cannot see its operands or read its result.
 #define OPAQUE "^(c" MATHS "f(128|64x)|cabsf(128|64x)|_ZGV\\w+_sincosf?|llvm[.]matrix[.]multiply.*|llvm[.]x86[.].*vcvtps2ph.*"                                                \
   "|_FortranA(Cpp)?((Sum|Product|DotProduct)(Real|Complex)\\d+|Norm2_\\d+|Norm2Dim|BesselYn_\\d+|Matmul\\w*(Real|Complex)\\d+))$"
+#if INSTRUMENTOR_ON_GPU
+#define THROUGH_POINTER ""
+#else
+#define THROUGH_POINTER "callee_name == null || "
+#endif
 #define IS_FLOAT(type) "(" type " >= half && " type " <= fp128)"
 
 INSTRUMENTOR_FILTER(post_numeric,
@@ -43,11 +51,13 @@ INSTRUMENTOR_FILTER(post_call,
     "(callee_name.matches(\"" UNDERSTOOD "\") || (!is_definition && callee_name.matches(\"^(" LIBM ")$\"))) && "
     "!callee_name.matches(\"" OPAQUE "\")");
 INSTRUMENTOR_FILTER(pre_call,
-    "callee_name.matches(\"" OPAQUE "\") || (callee_name.matches(\"^" X86 ".*(?<![a-z])([ps][sdh]|bf16)\\b|^" X86 ".*(cvt|dpbf16)\") && "
+    THROUGH_POINTER "callee_name.matches(\"" OPAQUE "\") || (callee_name.matches(\"^" X86 ".*(?<![a-z])([ps][sdh]|bf16)\\b|^" X86 ".*(cvt|dpbf16)\") && "
     "!callee_name.matches(\"^(" X86_ARITHMETIC "|" X86_HARMLESS ")\"))");
 // clang-format on
 
 #if !INSTRUMENTOR_ON_GPU
+#include <link.h>
+
 INSTRUMENTOR_FLAG_SETTING(stop, false);
 #endif
 
@@ -381,6 +391,39 @@ void __instrumentor_post_call_ind(char *callee_name, const int64_t *return_value
                num_parameters);
 }
 
+#if INSTRUMENTOR_ON_GPU
 void __instrumentor_pre_call(char *callee_name, const struct instrumentor_site *site) {
   instrumentor_pass_over(site, callee_name);
 }
+#else
+static uintptr_t libm_start, libm_size;
+
+static int note_libm(struct dl_phdr_info *file, size_t size, void *context) {
+  (void)size, (void)context;
+  for (int i = 0; i < file->dlpi_phnum && mentions(file->dlpi_name, "/libm.so"); i++)
+    if (file->dlpi_phdr[i].p_type == PT_LOAD && file->dlpi_phdr[i].p_flags & PF_X) {
+      libm_start = file->dlpi_addr + file->dlpi_phdr[i].p_vaddr;
+      libm_size = file->dlpi_phdr[i].p_memsz;
+    }
+  return 0;
+}
+
+INSTRUMENTOR_ON_PROCESS_START {
+  dl_iterate_phdr(note_libm, NULL);
+}
+
+INSTRUMENTOR_SELDOM void disclaim_pointers(void) {
+  libm_size = 0;
+  instrumentor_caution("The program calls the maths library through a pointer. What such a call "
+                       "makes is not in these numbers.");
+}
+
+// To look at the result of a call through a pointer would keep it from becoming a jump.
+void __instrumentor_pre_call(void *callee, char *callee_name,
+                             const struct instrumentor_site *site) {
+  if (callee_name)
+    instrumentor_pass_over(site, callee_name);
+  else if ((uintptr_t)callee - libm_start < libm_size)
+    disclaim_pointers();
+}
+#endif
