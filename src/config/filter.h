@@ -27,6 +27,8 @@ typedef struct {
   bool is_known;
   FilterInteger integer;
   const char *string;
+  // Unless it is 0, an earlier release gave this in the place of `integer`, and it is equal too.
+  FilterInteger earlier;
 } FilterValue;
 
 typedef FilterValue FilterLookup(void *site, const Argument *name);

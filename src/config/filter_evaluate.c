@@ -46,6 +46,8 @@ static Truth evaluate(const Filter *node, FilterLookup *lookup, void *site) {
     FilterValue value = lookup(site, node->name);
     if (!value.is_known)
       return UNKNOWN;
+    if (value.earlier && value.earlier == node->integer)
+      value.integer = value.earlier;
     bool holds = node->name->type == ABI_STRING ? test_string(node, value.string)
                                                 : test_integer(node, value.integer);
     return holds ? CERTAINLY_TRUE : CERTAINLY_FALSE;

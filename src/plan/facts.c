@@ -137,21 +137,29 @@ const char *site_container(const Site *site) {
 }
 
 // The file's folder differs between checkouts. Two files of one name still export other symbols.
-static uint64_t hash_module(LLVMModuleRef module) {
-  uint64_t hash = hash_string(HASH_SEED, path_base_name(ir_source_name(module)));
-  Values symbols = module_symbols(module);
+static void hash_module(Plan *plan) {
+  uint64_t hash = hash_string(HASH_SEED, path_base_name(ir_source_name(plan->module)));
+  plan->module_hash = plan->earlier_module_hash = hash;
+  Values symbols = module_symbols(plan->module);
   FOR_EACH (symbol, &symbols)
-    if (!LLVMIsDeclaration(*symbol) && LLVMGetLinkage(*symbol) == LLVMExternalLinkage)
-      hash += hash_string(HASH_SEED, ir_name(*symbol));
+    if (!LLVMIsDeclaration(*symbol) && LLVMGetLinkage(*symbol) == LLVMExternalLinkage) {
+      hash = hash_string(HASH_SEED, ir_name(*symbol));
+      plan->earlier_module_hash += hash;
+      // Like names have hashes that differ by like amounts, which a plain sum would cancel.
+      plan->module_hash += hash_number(HASH_SEED, (hash ^ hash >> 32) * GOLDEN_RATIO);
+    }
   vector_finish(&symbols);
-  return hash;
+}
+
+static uint64_t hash_in_module(const Site *site, const uint64_t *module_hash) {
+  if (!*module_hash)
+    hash_module(site->plan);
+  uint64_t hash = hash_string(*module_hash, site->function ? ir_name(site->function) : "");
+  return hash_number(hash, (uint64_t)site->event->hook << 32 | site->event->ordinal);
 }
 
 uint64_t site_hash(const Site *site) {
-  Plan *plan = site->plan;
-  plan->module_hash = plan->module_hash ? plan->module_hash : hash_module(plan->module);
-  uint64_t hash = hash_string(plan->module_hash, site->function ? ir_name(site->function) : "");
-  return hash_number(hash, (uint64_t)site->event->hook << 32 | site->event->ordinal);
+  return hash_in_module(site, &site->plan->module_hash);
 }
 
 Naming site_naming(const Site *site) {
@@ -170,9 +178,10 @@ Naming site_naming(const Site *site) {
   LLVMValueRef pointer = id == HOOK_GEP ? site->subject : site_describe(site, ROLE_POINTER).value;
   if (!pointer && id == HOOK_MEMORY_BLOCK)
     pointer = site_describe(site, ROLE_SOURCE).value;
-  Fact size = id == HOOK_GEP
-                  ? (Fact){0}
-                  : site_describe(site, id == HOOK_MEMORY_BLOCK ? ROLE_SIZE : ROLE_VALUE_SIZE);
+  Fact size =
+      id == HOOK_GEP
+          ? (Fact){0}
+          : site_describe(site, hook_role_set(hook, ROLE_SIZE) ? ROLE_SIZE : ROLE_VALUE_SIZE);
   uint64_t bytes = size.kind == FACT_INTEGER ? (uint64_t)size.integer
                    : size.value && LLVMIsAConstantInt(size.value)
                        ? LLVMConstIntGetZExtValue(size.value)
@@ -325,8 +334,12 @@ static FilterValue constant_value(const Site *site, LLVMValueRef value, const Ar
 
 FilterValue site_look_up(void *site, const Argument *name) {
   Fact fact = site_describe(site, name->role);
+  if (name->role == ROLE_SITE_HASH)
+    return (FilterValue){
+        true, fact.integer,
+        .earlier = (int64_t)hash_in_module(site, &((Site *)site)->plan->earlier_module_hash)};
   if (fact.kind == FACT_INTEGER || fact.kind == FACT_TEXT)
-    return (FilterValue){true, fact.integer, fact.text};
+    return (FilterValue){true, fact.integer, .string = fact.text};
   if (fact.kind == FACT_VALUE && fact.value)
     return constant_value(site, fact.value, name);
   return (FilterValue){0};

@@ -148,8 +148,9 @@ typedef struct {
   // Of the functions that have hooks on loops.
   Map loops_by_function, loops_by_header;
   VECTOR(Loops *) loops;
-  // What tells this module from others, or 0 until that is needed.
-  uint64_t module_hash;
+  // What tells this module from others, or 0 until that is needed; and the same as release 0.2.0
+  // had it, for the filters that were written then.
+  uint64_t module_hash, earlier_module_hash;
 } Plan;
 
 void plan_finish(Plan *plan);

@@ -7,7 +7,8 @@ static const Choice load = {.hook = &hooks[HOOK_LOAD], .phase = PHASE_POST};
 // A load of 8 bytes in main, whose value is not known.
 static FilterValue look_up(void *site, const Argument *name) {
   (void)site;
-  return (FilterValue){name->role != ROLE_VALUE, name->role == ROLE_VALUE_SIZE ? 8 : 0, "main"};
+  return (FilterValue){name->role != ROLE_VALUE, name->role == ROLE_VALUE_SIZE ? 8 : 0,
+                       .string = "main"};
 }
 
 static bool admits(const char *source) {
