@@ -11,6 +11,8 @@ typedef struct {
   // From calls to the placeholder for the tag that they return.
   Map returned;
   Values placeholders;
+  // The name under which the function sends its result's tag, or null if it cannot.
+  LLVMValueRef sender;
 } Tags;
 
 // What emission keeps for one run.

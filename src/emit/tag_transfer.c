@@ -1,19 +1,13 @@
 #include "emit/tag_transfer.h"
 
+#include "emit/tag_parts.h"
 #include "ir/attributes.h"
 #include "ir/cfg.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
 
-// The mailbox's words.
-enum {
-  ADDRESSEE,
-  SENDER,
-  RESULT,
-  FIRST_ARGUMENT,
-  MOST_TAGGED_ARGUMENTS = 28,
-  WORDS = FIRST_ARGUMENT + MOST_TAGGED_ARGUMENTS
-};
+// The mailbox's words. A result has as many as it has parts.
+enum { ADDRESSEE, SENDER, RESULT, FIRST_ARGUMENT, WORDS = FIRST_ARGUMENT + 28 };
 
 // Runs of one module that are alike must not share one, while those of different modules must.
 static LLVMValueRef add_mailbox(Emitter *emitter, const Run *run) {
@@ -58,16 +52,23 @@ static LLVMValueRef name_of(Emitter *emitter, LLVMValueRef function) {
 
 // The name is then cleared, so that no later call can take the tags for its own.
 static LLVMValueRef claim(Emitter *emitter, LLVMValueRef mailbox, unsigned word,
-                          LLVMValueRef function) {
+                          LLVMValueRef name) {
   LLVMValueRef named = get(emitter, mailbox, word);
   put(emitter, mailbox, word, LLVMConstNull(emitter->i64));
-  return LLVMBuildICmp(emitter->builder, LLVMIntEQ, named, name_of(emitter, function), "");
+  return LLVMBuildICmp(emitter->builder, LLVMIntEQ, named, name, "");
 }
 
-static LLVMValueRef get_if(Emitter *emitter, LLVMValueRef mailbox, unsigned word,
-                           LLVMValueRef is_ours) {
-  return LLVMBuildSelect(emitter->builder, is_ours, get(emitter, mailbox, word),
-                         LLVMConstNull(emitter->i64), "");
+static void put_tag(Emitter *emitter, LLVMValueRef mailbox, unsigned word, LLVMValueRef tag) {
+  for (unsigned i = 0; i < tag_part_count(LLVMTypeOf(tag)); i++)
+    put(emitter, mailbox, word + i, tag_part(emitter, tag, i));
+}
+
+static LLVMValueRef get_tag_if(Emitter *emitter, LLVMValueRef mailbox, unsigned word,
+                               LLVMValueRef is_ours, LLVMValueRef value) {
+  LLVMValueRef none = LLVMConstNull(tag_type(emitter, LLVMTypeOf(value))), tag = none;
+  for (unsigned i = 0; i < tag_part_count(LLVMTypeOf(value)); i++)
+    tag = tag_with_part(emitter, tag, i, get(emitter, mailbox, word + i));
+  return LLVMBuildSelect(emitter->builder, is_ours, tag, none, "");
 }
 
 // A GPU has no thread-local storage. And a function that is only ever inlined has no address.
@@ -79,49 +80,89 @@ static bool can_receive(const Emitter *emitter, LLVMValueRef callee) {
              !global_is_defined_here(callee))));
 }
 
-static unsigned tagged_count(LLVMTypeRef function_type) {
-  unsigned count = LLVMCountParamTypes(function_type);
-  return count < MOST_TAGGED_ARGUMENTS ? count : MOST_TAGGED_ARGUMENTS;
+// Moves on past the words of a value, and is false if the mailbox ends before they do.
+static bool has_room(unsigned *word, LLVMValueRef value) {
+  *word += tag_part_count(LLVMTypeOf(value));
+  return *word <= WORDS;
+}
+
+static LLVMValueRef heir_name_of(Emitter *emitter, LLVMValueRef function) {
+  return LLVMBuildNot(emitter->builder, name_of(emitter, function), "");
+}
+
+// Our caller gets the callee's result, so the callee is to send that under our name.
+static void bequeath_name(Emitter *emitter, const Run *run, LLVMValueRef call) {
+  emitter_go_before(emitter, call);
+  LLVMValueRef mailbox = open_mailbox(emitter, run);
+  put(emitter, mailbox, SENDER, heir_name_of(emitter, LLVMGetCalledValue(call)));
+  put(emitter, mailbox, RESULT, emitter_output(emitter, run)->tags.sender);
+  emitter_mark_emitted(emitter);
 }
 
 void tag_transfer_send_arguments(Emitter *emitter, const Run *run, LLVMValueRef call,
                                  const Values *tags) {
-  unsigned count = tagged_count(LLVMGetCalledFunctionType(call));
+  if (!can_receive(emitter, LLVMGetCalledValue(call)))
+    return;
+  if (call_must_precede_return(call) && emitter_output(emitter, run)->tags.sender)
+    bequeath_name(emitter, run, call);
+  unsigned count = LLVMCountParamTypes(LLVMGetCalledFunctionType(call));
   bool has_tag = false;
   for (unsigned i = 0; i < count; i++)
     has_tag |= !LLVMIsNull(tags->items[i]);
-  if (!has_tag || !can_receive(emitter, LLVMGetCalledValue(call)))
+  if (!has_tag)
     return;
   emitter_go_before(emitter, call);
   LLVMValueRef mailbox = open_mailbox(emitter, run);
   put(emitter, mailbox, ADDRESSEE, name_of(emitter, LLVMGetCalledValue(call)));
-  for (unsigned i = 0; i < count; i++)
-    put(emitter, mailbox, FIRST_ARGUMENT + i, tags->items[i]);
+  for (unsigned i = 0, word = FIRST_ARGUMENT, next = word;
+       i < count && has_room(&next, tags->items[i]); i++, word = next)
+    put_tag(emitter, mailbox, word, tags->items[i]);
   emitter_mark_emitted(emitter);
 }
 
-void tag_transfer_receive_arguments(Emitter *emitter, const Run *run, Map *tags) {
-  LLVMValueRef function = emitter->body.function;
-  unsigned count = tagged_count(LLVMGlobalGetValueType(function));
-  if (!count || !can_receive(emitter, function))
+static void receive_arguments(Emitter *emitter, LLVMValueRef mailbox, Map *tags) {
+  LLVMValueRef function = emitter->body.function,
+               is_ours = claim(emitter, mailbox, ADDRESSEE, name_of(emitter, function));
+  for (unsigned i = 0, word = FIRST_ARGUMENT, next = word;
+       i < LLVMCountParams(function) && has_room(&next, LLVMGetParam(function, i));
+       i++, word = next)
+    map_put(tags, LLVMGetParam(function, i),
+            get_tag_if(emitter, mailbox, word, is_ours, LLVMGetParam(function, i)));
+}
+
+static LLVMValueRef inherit_name(Emitter *emitter, LLVMValueRef mailbox) {
+  LLVMValueRef function = emitter->body.function,
+               is_heir = claim(emitter, mailbox, SENDER, heir_name_of(emitter, function));
+  return LLVMBuildSelect(emitter->builder, is_heir, get(emitter, mailbox, RESULT),
+                         name_of(emitter, function), "");
+}
+
+void tag_transfer_enter(Emitter *emitter, const Run *run, Map *tags) {
+  LLVMValueRef function = emitter->body.function,
+               *sender = &emitter_output(emitter, run)->tags.sender;
+  bool has_result = !emitter->body.is_coroutine &&
+                    !type_is(LLVMGetReturnType(LLVMGlobalGetValueType(function)), LLVMVoidTypeKind);
+  *sender = NULL;
+  if (!can_receive(emitter, function) || (!has_result && !LLVMCountParams(function)))
     return;
   emitter_go_to_entry(emitter);
-  LLVMValueRef mailbox = open_mailbox(emitter, run),
-               is_ours = claim(emitter, mailbox, ADDRESSEE, function);
-  for (unsigned i = 0; i < count; i++)
-    map_put(tags, LLVMGetParam(function, i), get_if(emitter, mailbox, FIRST_ARGUMENT + i, is_ours));
+  LLVMValueRef mailbox = open_mailbox(emitter, run);
+  if (LLVMCountParams(function))
+    receive_arguments(emitter, mailbox, tags);
+  if (has_result)
+    *sender = inherit_name(emitter, mailbox);
   emitter_mark_emitted(emitter);
 }
 
 void tag_transfer_send_result(Emitter *emitter, const Run *run, LLVMValueRef exit,
                               LLVMValueRef tag) {
-  if (!can_receive(emitter, emitter->body.function) || emitter->body.is_coroutine ||
-      cfg_last_insertion_point(LLVMGetInstructionParent(exit)) != exit)
+  LLVMValueRef sender = emitter_output(emitter, run)->tags.sender;
+  if (!sender || cfg_last_insertion_point(LLVMGetInstructionParent(exit)) != exit)
     return;
   emitter_go_before(emitter, exit);
   LLVMValueRef mailbox = open_mailbox(emitter, run);
-  put(emitter, mailbox, SENDER, name_of(emitter, emitter->body.function));
-  put(emitter, mailbox, RESULT, tag);
+  put(emitter, mailbox, SENDER, sender);
+  put_tag(emitter, mailbox, RESULT, tag);
   emitter_mark_emitted(emitter);
 }
 
@@ -134,8 +175,9 @@ bool tag_transfer_has_result(const Emitter *emitter, LLVMValueRef instruction) {
 LLVMValueRef tag_transfer_receive_result(Emitter *emitter, const Run *run, LLVMValueRef call) {
   emitter_go_after(emitter, call);
   LLVMValueRef mailbox = open_mailbox(emitter, run);
-  LLVMValueRef tag =
-      get_if(emitter, mailbox, RESULT, claim(emitter, mailbox, SENDER, LLVMGetCalledValue(call)));
+  LLVMValueRef is_ours =
+                   claim(emitter, mailbox, SENDER, name_of(emitter, LLVMGetCalledValue(call))),
+               tag = get_tag_if(emitter, mailbox, RESULT, is_ours, call);
   emitter_mark_emitted(emitter);
   return tag;
 }

@@ -9,7 +9,7 @@
 void tag_transfer_send_arguments(Emitter *emitter, const Run *run, LLVMValueRef call,
                                  const Values *tags);
 // Maps the current function's arguments to their tags.
-void tag_transfer_receive_arguments(Emitter *emitter, const Run *run, Map *tags);
+void tag_transfer_enter(Emitter *emitter, const Run *run, Map *tags);
 void tag_transfer_send_result(Emitter *emitter, const Run *run, LLVMValueRef exit,
                               LLVMValueRef tag);
 bool tag_transfer_has_result(const Emitter *emitter, LLVMValueRef instruction);

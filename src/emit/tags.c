@@ -1,5 +1,6 @@
 #include "emit/tags.h"
 
+#include "emit/tag_parts.h"
 #include "emit/tag_transfer.h"
 #include "ir/attributes.h"
 #include "ir/cfg.h"
@@ -9,27 +10,30 @@ static Tags *tags_of(Emitter *emitter, const Run *run) {
   return &emitter_output(emitter, run)->tags;
 }
 
-static LLVMValueRef or_zero(const Emitter *emitter, LLVMValueRef tag) {
-  return tag ? tag : LLVMConstNull(emitter->i64);
+static LLVMValueRef or_zero(const Emitter *emitter, LLVMValueRef tag, LLVMValueRef value) {
+  return tag ? tag : LLVMConstNull(tag_type(emitter, LLVMTypeOf(value)));
+}
+
+static LLVMValueRef of_value(const Emitter *emitter, const Tags *tags, LLVMValueRef value) {
+  return or_zero(emitter, map_get(&tags->by_value, value), value);
 }
 
 // A use stays where it is when a hook replaces the value in it.
 static LLVMValueRef of_operand(const Emitter *emitter, const Tags *tags, LLVMValueRef instruction,
                                unsigned operand) {
-  return or_zero(emitter, map_get(&tags->by_use, LLVMGetOperandUse(instruction, operand)));
+  return or_zero(emitter, map_get(&tags->by_use, LLVMGetOperandUse(instruction, operand)),
+                 LLVMGetOperand(instruction, operand));
+}
+
+static LLVMValueRef as_word(Emitter *emitter, LLVMValueRef tag) {
+  return tag_convert(emitter, tag, emitter->i64);
 }
 
 static LLVMValueRef first_set(Emitter *emitter, const Tags *tags, LLVMValueRef instruction,
                               unsigned first) {
   LLVMValueRef tag = LLVMConstNull(emitter->i64);
-  for (unsigned i = ir_operand_count(instruction); i-- > first;) {
-    LLVMValueRef earlier = of_operand(emitter, tags, instruction, i);
-    if (LLVMIsNull(tag) || LLVMIsNull(earlier))
-      tag = LLVMIsNull(tag) ? earlier : tag;
-    else
-      tag = LLVMBuildSelect(emitter->builder, LLVMBuildIsNull(emitter->builder, earlier, ""), tag,
-                            earlier, "");
-  }
+  for (unsigned i = ir_operand_count(instruction); i-- > first;)
+    tag = tag_either(emitter, as_word(emitter, of_operand(emitter, tags, instruction, i)), tag);
   return tag;
 }
 
@@ -44,6 +48,18 @@ static LLVMValueRef of_selection(Emitter *emitter, const Tags *tags, LLVMValueRe
                          right, "");
 }
 
+static LLVMValueRef of_insertion(Emitter *emitter, const Tags *tags, LLVMValueRef insertion) {
+  if (tag_part_count(LLVMTypeOf(insertion)) == 1)
+    return first_set(emitter, tags, insertion, 0);
+  unsigned part = *LLVMGetIndices(insertion);
+  LLVMValueRef tag = of_operand(emitter, tags, insertion, 0),
+               word = as_word(emitter, of_operand(emitter, tags, insertion, 1));
+  // The member is a struct itself, and keeps its other parts.
+  if (LLVMGetNumIndices(insertion) > 1)
+    word = tag_either(emitter, tag_part(emitter, tag, part), word);
+  return tag_with_part(emitter, tag, part, word);
+}
+
 // The tag that the result has unless a hook sets another. It is built before the instruction.
 static LLVMValueRef inherited(Emitter *emitter, Tags *tags, LLVMValueRef instruction) {
   switch (LLVMGetInstructionOpcode(instruction)) {
@@ -51,10 +67,13 @@ static LLVMValueRef inherited(Emitter *emitter, Tags *tags, LLVMValueRef instruc
     return of_selection(emitter, tags, instruction);
   case LLVMGetElementPtr:
   case LLVMFreeze:
-  case LLVMExtractValue:
   case LLVMExtractElement:
     return of_operand(emitter, tags, instruction, 0);
+  case LLVMExtractValue:
+    return tag_part(emitter, of_operand(emitter, tags, instruction, 0),
+                    *LLVMGetIndices(instruction));
   case LLVMInsertValue:
+    return of_insertion(emitter, tags, instruction);
   case LLVMInsertElement:
   case LLVMShuffleVector:
     return first_set(emitter, tags, instruction, 0);
@@ -83,14 +102,16 @@ static void note_operands(Tags *tags, LLVMValueRef instruction) {
 static void lay_out(Emitter *emitter, Tags *tags, LLVMValueRef instruction, const Map *settable) {
   if (LLVMIsAPHINode(instruction)) {
     LLVMPositionBuilderBefore(emitter->builder, instruction);
-    map_put(&tags->by_value, instruction, LLVMBuildPhi(emitter->builder, emitter->i64, ""));
+    map_put(&tags->by_value, instruction,
+            LLVMBuildPhi(emitter->builder, tag_type(emitter, LLVMTypeOf(instruction)), ""));
     return;
   }
   note_operands(tags, instruction);
   if (type_is(LLVMTypeOf(instruction), LLVMVoidTypeKind))
     return;
   emitter_go_before(emitter, instruction);
-  LLVMValueRef tag = inherited(emitter, tags, instruction);
+  LLVMValueRef tag =
+      tag_convert(emitter, inherited(emitter, tags, instruction), LLVMTypeOf(instruction));
   if (tag_transfer_has_result(emitter, instruction)) {
     tag = add_placeholder(emitter, tags, tag);
     map_put(&tags->returned, instruction, tag);
@@ -106,7 +127,7 @@ static void lay_out(Emitter *emitter, Tags *tags, LLVMValueRef instruction, cons
 
 static void complete_phi(const Emitter *emitter, const Tags *tags, LLVMValueRef phi) {
   for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-    LLVMValueRef tag = or_zero(emitter, map_get(&tags->by_value, LLVMGetIncomingValue(phi, i)));
+    LLVMValueRef tag = of_value(emitter, tags, LLVMGetIncomingValue(phi, i));
     LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, i);
     LLVMAddIncoming(map_get(&tags->by_value, phi), &tag, &block, 1);
   }
@@ -137,7 +158,7 @@ static Map programs_own(const Emitter *emitter, const Values *originals) {
 
 void tags_begin(Emitter *emitter, const Run *run, const Values *originals) {
   Tags *tags = tags_of(emitter, run);
-  tag_transfer_receive_arguments(emitter, run, &tags->by_value);
+  tag_transfer_enter(emitter, run, &tags->by_value);
   Map settable = find_settable(emitter, run), is_original = programs_own(emitter, originals);
   Blocks order = cfg_reverse_post_order(emitter->body.function);
   FOR_EACH (block, &order)
@@ -195,9 +216,9 @@ static LLVMValueRef build_list(Emitter *emitter, const Site *site, const Tags *t
   Values list = {0};
   for (unsigned i = 0; i < attributes_parameter_count(holder); i++)
     if (parameter_is_packed(emitter->target, holder, i))
-      vector_push(&list, is_entry
-                             ? or_zero(emitter, map_get(&tags->by_value, LLVMGetParam(holder, i)))
-                             : of_operand(emitter, tags, holder, i));
+      vector_push(&list,
+                  as_word(emitter, is_entry ? of_value(emitter, tags, LLVMGetParam(holder, i))
+                                            : of_operand(emitter, tags, holder, i)));
   LLVMValueRef array = list.count
                            ? emitter_take_slot(emitter, LLVMArrayType2(emitter->i64, list.count))
                            : LLVMConstNull(emitter->pointer);
@@ -217,18 +238,27 @@ LLVMValueRef tags_of_role(Emitter *emitter, const Site *site, Role role) {
   if (role == ROLE_OFFSET)
     return first_set(emitter, tags, site->subject, 1);
   Fact fact = site_describe(site, role);
-  return fact.is_operand ? of_operand(emitter, tags, site->subject, fact.operand)
+  return fact.is_operand ? as_word(emitter, of_operand(emitter, tags, site->subject, fact.operand))
                          : LLVMConstNull(emitter->i64);
 }
 
 // A call that returns nothing has no placeholder.
 LLVMValueRef tags_of_result(Emitter *emitter, const Site *site) {
   LLVMValueRef placeholder = map_get(&tags_of(emitter, site->run)->by_value, site->subject);
-  return placeholder ? LLVMGetOperand(placeholder, 0) : LLVMConstNull(emitter->i64);
+  return placeholder ? as_word(emitter, LLVMGetOperand(placeholder, 0))
+                     : LLVMConstNull(emitter->i64);
 }
 
 void tags_set_result(Emitter *emitter, const Site *site, LLVMValueRef tag) {
   LLVMValueRef placeholder = map_get(&tags_of(emitter, site->run)->by_value, site->subject);
-  if (placeholder)
-    LLVMSetOperand(placeholder, 0, tag);
+  if (!placeholder)
+    return;
+  LLVMValueRef old = LLVMGetOperand(placeholder, 0),
+               given = tag_convert(emitter, tag, LLVMTypeOf(old));
+  // A hook that leaves the tag as it was leaves each part.
+  if (given != tag)
+    given = LLVMBuildSelect(
+        emitter->builder,
+        LLVMBuildICmp(emitter->builder, LLVMIntEQ, tag, as_word(emitter, old), ""), old, given, "");
+  LLVMSetOperand(placeholder, 0, given);
 }
