@@ -27,7 +27,7 @@ embedded = custom_target(
 
 # These need no LLVM, so the fuzzers build them alone.
 config_sources = files(
-  'catalog/hooks.c', 'catalog/numbers.c', 'catalog/options.c', 'catalog/settings.c',
+  'catalog/hooks.c', 'catalog/library_accesses.c', 'catalog/numbers.c', 'catalog/options.c', 'catalog/settings.c',
   'catalog/categories.c', 'catalog/signature.c',
   'config/config.c', 'config/declared.c',
   'config/filter_evaluate.c', 'config/filter_parse.c', 'config/prototype.c',
@@ -57,12 +57,12 @@ sources = result_writer_sources + files(
   'driver/compilation.c', 'driver/driver.c', 'driver/escapes.c', 'driver/exports.c',
   'driver/gpu.c', 'driver/jobs.c', 'driver/messages.c', 'driver/preprocessed.c',
   'emit/call.c', 'emit/chain_tests.c', 'emit/chains.c',
-  'emit/emit.c', 'emit/emitter.c', 'emit/guards.c', 'emit/marshal.c', 'emit/moved_globals.c',
+  'emit/emit.c', 'emit/emitter.c', 'emit/extents.c', 'emit/guards.c', 'emit/marshal.c', 'emit/moved_globals.c',
   'emit/pack.c', 'emit/promises.c', 'emit/site_table.c', 'emit/tag_parts.c', 'emit/tag_transfer.c', 'emit/tags.c',
   'emit/tail_calls.c', 'emit/tail_depth.c', 'emit/unwind.c',
   'generate/config_file.c', 'generate/header.c', 'generate/manual.c', 'generate/schema.c',
   'generate/stubs.c',
-  'hooks/access.c', 'hooks/alloca.c', 'hooks/base_pointer.c', 'hooks/call.c', 'hooks/control.c',
+  'hooks/access.c', 'hooks/alloca.c', 'hooks/any_access.c', 'hooks/base_pointer.c', 'hooks/call.c', 'hooks/control.c',
   'hooks/families.c', 'hooks/function.c', 'hooks/gep.c', 'hooks/global.c', 'hooks/lifetime.c',
   'hooks/loop.c', 'hooks/masked_access.c', 'hooks/memory_block.c', 'hooks/module.c',
   'hooks/operation.c',
@@ -76,7 +76,7 @@ sources = result_writer_sources + files(
   'plan/branches.c', 'plan/made_up.c',
   'plan/facts.c', 'plan/graph.c', 'plan/libraries.c', 'plan/lines.c', 'plan/loops.c',
   'plan/marks.c', 'plan/objects.c', 'plan/pins.c', 'plan/plan.c', 'plan/planner.c',
-  'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/tails.c', 'plan/uncompiled.c', 'plan/unwind.c',
+  'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/tails.c', 'plan/uncompiled.c', 'plan/updates.c', 'plan/unwind.c',
   'plan/variables.c',
   'recipe/files.c', 'recipe/groups.c', 'recipe/luggage.c', 'recipe/parts.c', 'recipe/recipe.c',
   'report/formats/csv.c', 'report/formats/folded.c', 'report/formats/formats.c',

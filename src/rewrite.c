@@ -93,9 +93,9 @@ static bool is_at_mid_stage(const Pipeline *pipeline) {
 }
 
 static bool depends_on_locals(const Config *config) {
-  static const HookId affected[] = {HOOK_ALLOCA,      HOOK_LOAD,           HOOK_STORE,
-                                    HOOK_GEP,         HOOK_LIFETIME_START, HOOK_LIFETIME_END,
-                                    HOOK_MEMORY_BLOCK};
+  static const HookId affected[] = {HOOK_ALLOCA,       HOOK_LOAD,           HOOK_STORE,
+                                    HOOK_GEP,          HOOK_LIFETIME_START, HOOK_LIFETIME_END,
+                                    HOOK_MEMORY_BLOCK, HOOK_ACCESS};
   FOR_EACH_IN_ARRAY (hook, affected)
     if (config_enables(config, *hook))
       return true;

@@ -175,6 +175,17 @@ static const Argument masked_access_arguments[] = {
   SITE_AND_ID,
 };
 
+static const Argument access_arguments[] = {
+  {"pointer", ABI_POINTER, ROLE_POINTER, "The first byte that is accessed."},
+  {"pointer_as", ABI_I32, ROLE_POINTER_SPACE, "The address space of the pointer."},
+  {"size", ABI_I64, ROLE_SIZE, "The number of bytes, which is never 0."},
+  {"is_write", ABI_I8, ROLE_IS_STORE, "1 if they are written. An atomic update is one write."},
+  {"is_atomic", ABI_I8, ROLE_IS_ATOMIC, "1 if the access is atomic."},
+  {"is_update", ABI_I8, ROLE_IS_UPDATE, "1 for the load and the store of x += y and its like, where the order of several does not matter and nothing else uses the values."},
+  {"callee_name", ABI_STRING, ROLE_NAME, "The function of the C library that makes the access, or null."},
+  SITE_AND_ID,
+};
+
 static const Argument call_arguments[] = {
   {"callee", ABI_POINTER, ROLE_ADDRESS, "The function that is called, or null for an intrinsic and for one that has no address. Replacing it with null skips the call, which then gives 0.", ON_REQUEST},
   {"callee_name", ABI_STRING, ROLE_NAME, "Its name, or null for an indirect call."},
@@ -278,6 +289,7 @@ const Hook hooks[HOOK_COUNT] = {
   [HOOK_FENCE] = {"fence", AROUND("instruction"), TIER_OURS, "Runs around a memory fence.", ARGUMENTS(fence_arguments)},
   [HOOK_GEP] = {"gep", AROUND("instruction"), TIER_OURS, "Runs around the computation of an element's or a field's address.", ARGUMENTS(gep_arguments)},
   [HOOK_SELECT] = {"select", AROUND("instruction"), TIER_OURS, "Runs around a choice between two values that needs no branch.", ARGUMENTS(select_arguments)},
+  [HOOK_ACCESS] = {"access", BEFORE("instruction"), TIER_OURS, "Runs for each read and write of memory: loads, stores, atomics, block copies, active masked lanes, and those of the C library's string and I/O functions. See Accesses.", ARGUMENTS(access_arguments)},
 };
 
 const Argument site_facts[] = {

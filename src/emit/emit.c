@@ -113,8 +113,8 @@ static bool is_of_prologue(LLVMValueRef instruction) {
 }
 
 static bool sees_prologue(const Run *run) {
-  static const HookId seeing[] = {HOOK_ALLOCA, HOOK_STORE, HOOK_CAST, HOOK_GEP,
-                                  HOOK_BASE_POINTER_INFO};
+  static const HookId seeing[] = {HOOK_ALLOCA, HOOK_STORE,  HOOK_CAST,
+                                  HOOK_GEP,    HOOK_ACCESS, HOOK_BASE_POINTER_INFO};
   FOR_EACH_IN_ARRAY (hook, seeing)
     if (config_enables(run->config, *hook))
       return true;

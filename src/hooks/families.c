@@ -27,4 +27,5 @@ const Family *const hook_families[HOOK_COUNT] = {
     [HOOK_FENCE] = &fence_family,
     [HOOK_GEP] = &gep_family,
     [HOOK_SELECT] = &select_family,
+    [HOOK_ACCESS] = &access_family,
 };

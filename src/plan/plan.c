@@ -10,6 +10,9 @@ void run_omit(Run *run, const Hook *hook, const char *reason) {
 }
 
 void plan_finish(Plan *plan) {
+  map_finish(&plan->updates);
+  map_finish(&plan->access_rule_positions);
+  vector_finish(&plan->access_rules);
   FOR_EACH (run, &plan->runs) {
     vector_finish(&run->events);
     vector_finish(&run->functions);

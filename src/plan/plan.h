@@ -3,6 +3,7 @@
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
+#include "catalog/library_accesses.h"
 #include "config/config.h"
 #include "ir/locations.h"
 #include "ir/target.h"
@@ -145,6 +146,10 @@ typedef struct {
   Libraries libraries;
   MadeUp made_up;
   Map swifterror_values;
+  // Answers that other hooks would change: from loads and stores to whether they are updates plus
+  // 1, and from the uses of calls' operands to their positions in `access_rules` plus 1.
+  Map updates, access_rule_positions;
+  VECTOR(AccessRule) access_rules;
   // Of the functions that have hooks on loops.
   Map loops_by_function, loops_by_header;
   VECTOR(Loops *) loops;

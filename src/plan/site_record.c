@@ -25,9 +25,10 @@ static unsigned site_address_space(const Site *site, ObjectSlot slot) {
 
 static uint32_t access_size(const Site *site) {
   const Hook *hook = &hooks[site->event->hook];
-  if (!hook_role_set(hook, ROLE_POINTER) || !hook_role_set(hook, ROLE_VALUE_SIZE))
+  Role role = site->event->hook == HOOK_ACCESS ? ROLE_SIZE : ROLE_VALUE_SIZE;
+  if (!hook_role_set(hook, ROLE_POINTER) || !hook_role_set(hook, role))
     return 0;
-  Fact size = site_describe(site, ROLE_VALUE_SIZE);
+  Fact size = site_describe(site, role);
   return size.kind == FACT_INTEGER && size.integer <= UINT32_MAX ? (uint32_t)size.integer : 0;
 }
 

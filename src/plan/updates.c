@@ -1,0 +1,105 @@
+#include "plan/updates.h"
+
+#include "ir/instructions.h"
+
+enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 8 };
+
+typedef enum { NOT_COMBINED, CONVERTED, SUM, PRODUCT, ALL, ANY, PARITY, LEAST, MOST } Combination;
+
+static Combination combination_by_call(LLVMValueRef call, bool is_addend) {
+  static const struct {
+    const char *start;
+    Combination combination;
+  } intrinsics[] = {{"llvm.min", LEAST},    {"llvm.smin.", LEAST}, {"llvm.umin.", LEAST},
+                    {"llvm.max", MOST},     {"llvm.smax.", MOST},  {"llvm.umax.", MOST},
+                    {"llvm.fmuladd.", SUM}, {"llvm.fma.", SUM}};
+  FOR_EACH_IN_ARRAY (each, intrinsics)
+    if (string_starts_with(called_intrinsic(call), each->start))
+      return each->combination != SUM || is_addend ? each->combination : NOT_COMBINED;
+  return NOT_COMBINED;
+}
+
+static Combination combination_of(LLVMValueRef user, LLVMValueRef value) {
+  bool is_first = LLVMGetOperand(user, 0) == value;
+  switch (LLVMGetInstructionOpcode(user)) {
+  case LLVMAdd:
+  case LLVMFAdd:
+    return SUM;
+  case LLVMSub:
+  case LLVMFSub:
+  case LLVMGetElementPtr:
+    return is_first ? SUM : NOT_COMBINED;
+  case LLVMMul:
+  case LLVMFMul:
+    return PRODUCT;
+  case LLVMAnd:
+    return ALL;
+  case LLVMOr:
+    return ANY;
+  case LLVMXor:
+    return PARITY;
+  case LLVMCall:
+    return combination_by_call(user, !is_first && LLVMGetOperand(user, 1) != value);
+  default:
+    return LLVMIsACastInst(user) ? CONVERTED : NOT_COMBINED;
+  }
+}
+
+// Unoptimised code works an address out once for the load, and again for the store.
+static bool are_alike(LLVMValueRef left, LLVMValueRef right, unsigned depth) {
+  if (left == right)
+    return true;
+  bool is_pure = LLVMIsALoadInst(left) || LLVMIsACastInst(left) || LLVMIsABinaryOperator(left) ||
+                 LLVMIsAGetElementPtrInst(left);
+  if (!depth || !is_pure || !LLVMIsAInstruction(right) ||
+      LLVMGetInstructionOpcode(left) != LLVMGetInstructionOpcode(right) ||
+      ir_operand_count(left) != ir_operand_count(right) ||
+      (LLVMIsAGetElementPtrInst(left) &&
+       LLVMGetGEPSourceElementType(left) != LLVMGetGEPSourceElementType(right)))
+    return false;
+  for (unsigned i = 0; i < ir_operand_count(left); i++)
+    if (!are_alike(LLVMGetOperand(left, i), LLVMGetOperand(right, i), depth - 1))
+      return false;
+  return true;
+}
+
+// The store that ends the load's update, or null.
+static LLVMValueRef store_of_update(LLVMValueRef load) {
+  Combination kind = NOT_COMBINED;
+  LLVMValueRef value = load;
+  for (int i = 0; i < LONGEST_CHAIN; i++) {
+    LLVMUseRef use = LLVMGetFirstUse(value);
+    LLVMValueRef user = use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;
+    if (!user)
+      return NULL;
+    if (LLVMIsAStoreInst(user))
+      return kind && LLVMGetOperand(user, 0) == value &&
+                     are_alike(accessed_address(user), accessed_address(load), DEEPEST_ADDRESS)
+                 ? user
+                 : NULL;
+    Combination step = combination_of(user, value);
+    if (!step || (step != CONVERTED && kind && step != kind))
+      return NULL;
+    kind = step == CONVERTED ? kind : step;
+    value = user;
+  }
+  return NULL;
+}
+
+// Each step of a chain has one use, so the search meets no value twice.
+static bool has_updating_load(LLVMValueRef store, LLVMValueRef value, unsigned depth) {
+  if (LLVMIsALoadInst(value))
+    return store_of_update(value) == store;
+  if (!depth || !LLVMIsAInstruction(value) || LLVMGetNextUse(LLVMGetFirstUse(value)))
+    return false;
+  for (unsigned i = 0; i < ir_operand_count(value); i++)
+    if (has_updating_load(store, LLVMGetOperand(value, i), depth - 1))
+      return true;
+  return false;
+}
+
+bool access_is_update(LLVMValueRef access) {
+  if (LLVMIsAStoreInst(access))
+    return has_updating_load(access, LLVMGetOperand(access, 0), LONGEST_CHAIN);
+  return LLVMIsALoadInst(access) && store_of_update(access);
+}
