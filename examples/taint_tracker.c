@@ -62,18 +62,11 @@ void __instrumentor_pre_store(void *pointer, int64_t value_size, int64_t value_t
     set_label((uint8_t)value_tag, pointer, (size_t)value_size);
 }
 
-__attribute__((noinline)) void __instrumentor_pre_memory_block(void *destination, void *source,
-                                                               int64_t size) {
-  char *to = destination, *from = source;
-  if (is_in_one_region(to, (size_t)size) && !from)
-    memset(label_of(to), 0, (size_t)size);
-  else if (is_in_one_region(to, (size_t)size) && is_in_one_region(from, (size_t)size))
-    memmove(label_of(to), label_of(from), (size_t)size);
+void __instrumentor_pre_memory_block(void *destination, void *source, int64_t size) {
+  if (source)
+    label_of_copy(destination, source, (size_t)size);
   else
-    for (int64_t step = 0; step < size; step++) {
-      int64_t i = to < from ? step : size - 1 - step;
-      *label_of(to + i) = from ? *label_of(from + i) : 0;
-    }
+    label_of_clear(destination, (size_t)size);
 }
 
 void __instrumentor_post_numeric(int64_t left_tag, int64_t right_tag, int64_t *result_tag) {

@@ -15,7 +15,8 @@ configure_file(input: 'build.h.in', output: 'build.h', configuration: {
 
 page_files = []
 foreach name : ['page.html', 'page.css', 'common.js', 'view.js', 'source.js', 'flame.js', 'relatives.js',
-                'tables.js', 'findings.js', 'coverage.js', 'charts.js', 'traffic.js', 'page.js']
+                'tables.js', 'findings.js', 'coverage.js', 'charts.js', 'traffic.js',
+                'overview.js', 'page.js']
   page_files += 'report/formats/page' / name
 endforeach
 embedded = custom_target(
@@ -70,7 +71,7 @@ sources = result_writer_sources + files(
   'ir/demangle.c', 'ir/flags.c', 'ir/globals.c', 'ir/instructions.c', 'ir/layout.c',
   'ir/locations.c', 'ir/module.c', 'ir/promote.c', 'ir/sniff.c', 'ir/target.c', 'ir/types.c',
   'link/allocators.c', 'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/harden.c', 'link/image.c', 'link/inspect.c', 'link/isolate.c',
-  'link/kit.c', 'link/link.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/shipped.c',
+  'link/kit.c', 'link/link.c', 'link/own_tables.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/shipped.c',
   'link/site_use.c', 'link/unwindable.c',
   'offload/device_image.c', 'offload/offload.c',
   'plan/branches.c', 'plan/made_up.c',
@@ -84,19 +85,19 @@ sources = result_writer_sources + files(
   'report/formats/html_sources.c', 'report/formats/json.c',
   'report/formats/json_rows.c', 'report/formats/lcov.c', 'report/formats/perfetto.c',
   'report/formats/pprof.c', 'report/formats/protobuf.c', 'report/passes/sources.c',
-  'report/formats/text.c', 'report/model/layout.c', 'report/model/locations.c',
+  'report/formats/text.c', 'report/model/keys.c', 'report/model/layout.c', 'report/model/locations.c',
   'report/model/owners.c', 'report/model/profile.c', 'report/model/recordings.c', 'report/model/results.c',
   'report/model/spool.c', 'report/passes/call_sites.c', 'report/passes/curves.c',
   'report/passes/diff.c', 'report/passes/filters.c', 'report/passes/functions.c',
   'report/formats/cobertura.c', 'report/formats/json_coverage.c', 'report/formats/text_coverage.c',
-  'report/formats/text_curves.c', 'report/formats/text_findings.c', 'report/formats/text_page.c',
+  'report/formats/text_curves.c', 'report/formats/text_findings.c', 'report/formats/text_overview.c', 'report/formats/text_page.c',
   'report/formats/text_tables.c', 'report/formats/text_traffic.c',
   'report/passes/coverage.c', 'report/passes/coverage_summary.c', 'report/passes/markers.c',
   'report/passes/wanted_lines.c', 'report/read/listings.c', 'report/read/patch.c',
   'report/passes/group.c', 'report/passes/findings.c', 'report/passes/growth.c',
   'report/passes/merge.c', 'report/passes/names.c',
   'report/passes/nesting.c', 'report/passes/origins.c', 'report/passes/own_code.c',
-  'report/passes/pipeline.c', 'report/passes/rows.c', 'report/passes/short_name.c',
+  'report/passes/overview.c', 'report/passes/own_tables.c', 'report/passes/pipeline.c', 'report/passes/rows.c', 'report/passes/short_name.c',
   'report/passes/summary.c', 'report/passes/symbolize.c', 'report/passes/symbolizer.c',
   'report/passes/tables.c', 'report/passes/tree.c', 'report/progress.c', 'report/read/builder.c',
   'report/read/document.c', 'report/read/inputs.c', 'report/read/json_events.c',

@@ -39,6 +39,9 @@
 #define INSTRUMENTOR_MOST(column) __INSTRUMENTOR_DECLARE(merge_##column, "most")
 // Reports get a column of this name, with one column divided by another.
 #define INSTRUMENTOR_MEAN(name, total, count) __INSTRUMENTOR_DECLARE(mean_##name, #total " " #count)
+// The same as a percentage, such as that of misses in accesses.
+#define INSTRUMENTOR_PERCENT(name, part, whole)                                                    \
+  __INSTRUMENTOR_DECLARE(mean_##name, #part " " #whole " percent")
 // The first column is a level: instrumentor_count_at raises and lowers it. The kit keeps its
 // history, and fills the second with what each path had when the total was highest. `name` is what
 // reports call the level while the process runs, such as "live bytes".
@@ -69,6 +72,32 @@
 #define INSTRUMENTOR_TEXT_SETTING(name, fallback)                                                  \
   __INSTRUMENTOR_SETTING(text, const char *, name, fallback)
 
+// A table of the tool's own, with up to three keys and its own columns:
+//
+//   INSTRUMENTOR_TABLE(copies, (site from, magnitude size), count, bytes);
+//   copies(site, size)->count++;
+//
+// A key is a `site`, `path`, `object`, `text`, `number` or `magnitude`. The function gives the
+// calling thread's row, and never null. A row holds for as long as instrumentor_epoch() is the
+// same.
+#define INSTRUMENTOR_TABLE(name, keys, ...)                                                        \
+  struct name##_row {                                                                              \
+    uint64_t __VA_ARGS__;                                                                          \
+  };                                                                                               \
+  __INSTRUMENTOR_ON_HOST struct name##_row *name(                                                  \
+      __INSTRUMENTOR_EACH_KEY(__INSTRUMENTOR_KEY_PARAMETER, keys)) {                               \
+    static const struct __instrumentor_table table_ = {                                            \
+        #name,                                                                                     \
+        {__INSTRUMENTOR_EACH_KEY(__INSTRUMENTOR_KEY_KIND, keys)},                                  \
+        sizeof(struct name##_row) / sizeof(uint64_t)};                                             \
+    static struct name##_row spare_;                                                               \
+    const uint64_t words_[__INSTRUMENTOR_MOST_KEYS] = {                                            \
+        __INSTRUMENTOR_EACH_KEY(__INSTRUMENTOR_KEY_WORD, keys)};                                   \
+    void *row_ = __instrumentor_core_row(__INSTRUMENTOR_SELF, &table_, words_);                    \
+    return row_ ? (struct name##_row *)row_ : &spare_;                                             \
+  }                                                                                                \
+  __INSTRUMENTOR_DECLARE(table_##name, #keys #__VA_ARGS__)
+
 // Defines `Type *name(void)`, which gives the calling thread's own zeroed Type.
 #define INSTRUMENTOR_THREAD_STATE(name, Type)                                                      \
   __INSTRUMENTOR_ON_HOST Type *name(void) {                                                        \
@@ -78,7 +107,8 @@
 
 // Defines `Cell *name(const void *address)`, which gives the zeroed cell of each `granule` bytes of
 // the program's memory. The granule is a power of two, up to INSTRUMENTOR_SHADOW_REGION. Only the
-// cells of one such region lie next to each other.
+// cells of one such region lie next to each other. For the cells of a range, it also defines
+// `name_clear(start, size)` and `name_copy(to, from, size)`.
 #define INSTRUMENTOR_SHADOW(name, Cell, granule)                                                   \
   __attribute__((unused)) static struct __instrumentor_shadow name##_tables_;                      \
   __INSTRUMENTOR_ON_HOST Cell *name(const void *address) {                                         \
@@ -87,6 +117,11 @@
                                                            sizeof(Cell));                          \
     return cells ? cells + (uintptr_t)address % INSTRUMENTOR_SHADOW_REGION / (granule) : cells;    \
   }                                                                                                \
+  __INSTRUMENTOR_ON_HOST struct __instrumentor_cells name##_cells_of_(void) {                      \
+    struct __instrumentor_cells cells = {&name##_tables_, NULL, 0, sizeof(Cell), granule};         \
+    return cells;                                                                                  \
+  }                                                                                                \
+  __INSTRUMENTOR_SHADOW_RANGES(name)                                                               \
   typedef char name##_granule_is_a_power_of_two[INSTRUMENTOR_SHADOW_REGION % (granule) ? -1 : 1]
 
 // The same, and also `bool name_may_be_set(const void *address)`, which has no branch and is false
@@ -120,6 +155,12 @@
     name##_has_regions_ = true;                                                                    \
     return name##_in_regions_(address);                                                            \
   }                                                                                                \
+  __INSTRUMENTOR_ON_HOST struct __instrumentor_cells name##_cells_of_(void) {                      \
+    struct __instrumentor_cells cells = name##_in_regions__cells_of_();                            \
+    cells.flat = (char *)name##_cells_, cells.mask = name##_mask_;                                 \
+    return cells;                                                                                  \
+  }                                                                                                \
+  __INSTRUMENTOR_SHADOW_RANGES(name)                                                               \
   typedef char name##_is_defined
 
 enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };
@@ -157,6 +198,38 @@ enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };
   __INSTRUMENTOR_DECLARE(lost, #column);                                                           \
   __INSTRUMENTOR_BLOCK_CALLBACK(lost)
 
+// What a thread has done before it releases an object happens before what another does after it has
+// acquired that. These run on that thread, before a release and after an acquisition. Their bodies
+// have `const void *object` and `enum instrumentor_synchronisation kind`.
+#define INSTRUMENTOR_ON_RELEASE __INSTRUMENTOR_ORDER_CALLBACK(release)
+#define INSTRUMENTOR_ON_ACQUIRE __INSTRUMENTOR_ORDER_CALLBACK(acquire)
+
+enum instrumentor_synchronisation {
+  INSTRUMENTOR_BY_LOCK,
+  // A lock that is held for reading.
+  INSTRUMENTOR_BY_SHARED_LOCK,
+  INSTRUMENTOR_BY_ATOMIC,
+  // A semaphore, a barrier, something that is done once, or a region or task of OpenMP.
+  INSTRUMENTOR_BY_SIGNAL,
+  // The creator releases, and the new thread acquires before all else.
+  INSTRUMENTOR_BY_CREATION,
+  // A thread releases its pthread_t as it ends, and whoever joins it acquires that.
+  INSTRUMENTOR_BY_JOIN
+};
+
+// Followed by a body, which all of the process then calls in the place of the library's function.
+// The body can call that as `real_name`:
+//
+//   INSTRUMENTOR_INTERCEPT(int, close, int descriptor) { return real_close(descriptor); }
+#define INSTRUMENTOR_INTERCEPT(Result, name, ...)                                                  \
+  static Result (*real_##name)(__VA_ARGS__);                                                       \
+  static Result name##_interceptor_(__VA_ARGS__);                                                  \
+  __INSTRUMENTOR_EXTERN const struct __instrumentor_interceptor                                    \
+      __instrumentor_declare_intercept_##name;                                                     \
+  const struct __instrumentor_interceptor __instrumentor_declare_intercept_##name = {              \
+      #name, (void (*)(void))name##_interceptor_, (void *)&real_##name};                           \
+  static Result name##_interceptor_(__VA_ARGS__)
+
 // A map from 64-bit keys to 64-bit values, all of which are 0 at first. A zeroed map is empty.
 struct instrumentor_map {
   struct instrumentor_map_node *root;
@@ -165,6 +238,25 @@ struct instrumentor_map {
 // A call path from the stack. It is never 0, and equal paths are equal numbers. It holds in every
 // thread for as long as the process lives, and in its forked children.
 typedef uint32_t instrumentor_path;
+
+enum instrumentor_object_kind {
+  INSTRUMENTOR_NO_OBJECT,
+  INSTRUMENTOR_GLOBAL_OBJECT,
+  INSTRUMENTOR_STACK_OBJECT,
+  INSTRUMENTOR_HEAP_OBJECT
+};
+
+// A variable or a heap block. What does not apply is 0.
+struct instrumentor_object {
+  const char *start;
+  size_t size;
+  enum instrumentor_object_kind kind;
+  // That which has allocated a block.
+  instrumentor_path path;
+  // A variable's name, which a local has only with -g; and where it is declared.
+  const char *name;
+  const struct instrumentor_site *site;
+};
 
 typedef void instrumentor_map_visitor(uint64_t key, uint64_t value, void *context);
 
@@ -191,6 +283,59 @@ extern "C" {
   void __instrumentor_declare_on_##name(                                                           \
       __attribute__((unused)) void *pointer, __attribute__((unused)) size_t size,                  \
       __attribute__((unused)) instrumentor_path path, __attribute__((unused)) bool is_new)
+
+#define __INSTRUMENTOR_ORDER_CALLBACK(name)                                                        \
+  __INSTRUMENTOR_EXTERN void __instrumentor_declare_on_##name(const void *,                        \
+                                                              enum instrumentor_synchronisation);  \
+  void __instrumentor_declare_on_##name(                                                           \
+      __attribute__((unused)) const void *object,                                                  \
+      __attribute__((unused)) enum instrumentor_synchronisation kind)
+
+struct __instrumentor_interceptor {
+  const char *name;
+  void (*function)(void);
+  void *real;
+};
+
+// A key such as `site from` is split by the macro that its first word ends.
+#define __INSTRUMENTOR_KEY_site SITE, const struct instrumentor_site *, (uintptr_t),
+#define __INSTRUMENTOR_KEY_path PATH, instrumentor_path, ,
+#define __INSTRUMENTOR_KEY_object OBJECT, const struct instrumentor_object *, (uintptr_t),
+#define __INSTRUMENTOR_KEY_text TEXT, const char *, (uintptr_t),
+#define __INSTRUMENTOR_KEY_number NUMBER, int64_t, (uint64_t),
+#define __INSTRUMENTOR_KEY_magnitude MAGNITUDE, uint64_t, ,
+#define __INSTRUMENTOR_KEY_KIND(kind, Type, cast, name) __INSTRUMENTOR_##kind##_KEY
+#define __INSTRUMENTOR_KEY_PARAMETER(kind, Type, cast, name) Type name##_key_
+#define __INSTRUMENTOR_KEY_WORD(kind, Type, cast, name) cast name##_key_
+#define __INSTRUMENTOR_APPLY(macro, ...) macro(__VA_ARGS__)
+#define __INSTRUMENTOR_KEYS_1(macro, key) __INSTRUMENTOR_APPLY(macro, __INSTRUMENTOR_KEY_##key)
+#define __INSTRUMENTOR_KEYS_2(macro, key, ...)                                                     \
+  __INSTRUMENTOR_KEYS_1(macro, key), __INSTRUMENTOR_KEYS_1(macro, __VA_ARGS__)
+#define __INSTRUMENTOR_KEYS_3(macro, key, ...)                                                     \
+  __INSTRUMENTOR_KEYS_1(macro, key), __INSTRUMENTOR_KEYS_2(macro, __VA_ARGS__)
+#define __INSTRUMENTOR_FOURTH(first, second, third, fourth, ...) fourth
+#define __INSTRUMENTOR_KEYS(macro, ...)                                                            \
+  __INSTRUMENTOR_FOURTH(__VA_ARGS__, __INSTRUMENTOR_KEYS_3, __INSTRUMENTOR_KEYS_2,                 \
+                        __INSTRUMENTOR_KEYS_1, )(macro, __VA_ARGS__)
+#define __INSTRUMENTOR_CONTENTS(...) __VA_ARGS__
+#define __INSTRUMENTOR_EACH_KEY(macro, keys)                                                       \
+  __INSTRUMENTOR_KEYS(macro, __INSTRUMENTOR_CONTENTS keys)
+
+enum { __INSTRUMENTOR_MOST_KEYS = 3 };
+enum {
+  __INSTRUMENTOR_NO_KEY,
+  __INSTRUMENTOR_SITE_KEY,
+  __INSTRUMENTOR_PATH_KEY,
+  __INSTRUMENTOR_OBJECT_KEY,
+  __INSTRUMENTOR_TEXT_KEY,
+  __INSTRUMENTOR_NUMBER_KEY,
+  __INSTRUMENTOR_MAGNITUDE_KEY
+};
+
+struct __instrumentor_table {
+  const char *name;
+  uint8_t kinds[__INSTRUMENTOR_MOST_KEYS], column_count;
+};
 
 #if INSTRUMENTOR_ON_GPU
 #define __INSTRUMENTOR_HOST_ONLY                                                                   \
@@ -240,6 +385,8 @@ extern __INSTRUMENTOR_THREAD_LOCAL bool __instrumentor_this_guard;
 
 enum {
   __INSTRUMENTOR_SHADOW_FAN_OUT = 1 << 14,
+  __INSTRUMENTOR_CALLERS_OFFSET = 2 * sizeof(void *),
+  __INSTRUMENTOR_LONGEST_MESSAGE = 256,
   __INSTRUMENTOR_NO_NUMBER = -1,
   __INSTRUMENTOR_NO_COLUMN = -1
 };
@@ -272,6 +419,24 @@ struct __instrumentor_shadow {
   void *directories[__INSTRUMENTOR_SHADOW_FAN_OUT];
 };
 
+// They are flat if the mask is not 0.
+struct __instrumentor_cells {
+  struct __instrumentor_shadow *regions;
+  char *flat;
+  uintptr_t mask;
+  size_t size, granule;
+};
+
+#define __INSTRUMENTOR_SHADOW_RANGES(name)                                                         \
+  __INSTRUMENTOR_ON_HOST void name##_clear(const void *start, size_t size) {                       \
+    struct __instrumentor_cells cells = name##_cells_of_();                                        \
+    __instrumentor_core_clear_cells(&cells, (uintptr_t)start, size);                               \
+  }                                                                                                \
+  __INSTRUMENTOR_ON_HOST void name##_copy(const void *to, const void *from, size_t size) {         \
+    struct __instrumentor_cells cells = name##_cells_of_();                                        \
+    __instrumentor_core_copy_cells(&cells, (uintptr_t)to, (uintptr_t)from, size);                  \
+  }
+
 __INSTRUMENTOR_COUNTER void __instrumentor_count_site(const struct instrumentor_site *site,
                                                       int32_t column, uint64_t amount,
                                                       const char *label, int32_t number);
@@ -303,8 +468,23 @@ __INSTRUMENTOR_CORE void __instrumentor_core_caution(__INSTRUMENTOR_SELF_TYPES, 
 __INSTRUMENTOR_CORE uint64_t __instrumentor_core_nanoseconds(void);
 __INSTRUMENTOR_CORE void __instrumentor_core_sleep(uint64_t nanoseconds);
 __INSTRUMENTOR_CORE void *__instrumentor_core_thread_state(__INSTRUMENTOR_SELF_TYPES);
+__INSTRUMENTOR_CORE void *__instrumentor_core_row(__INSTRUMENTOR_SELF_TYPES,
+                                                  const struct __instrumentor_table *table,
+                                                  const uint64_t *keys);
+__INSTRUMENTOR_CORE bool __instrumentor_core_object_at(__INSTRUMENTOR_SELF_TYPES,
+                                                       const void *address,
+                                                       struct instrumentor_object *object);
+__INSTRUMENTOR_CORE instrumentor_path __instrumentor_core_callers(__INSTRUMENTOR_SELF_TYPES);
+__INSTRUMENTOR_CORE instrumentor_path __instrumentor_core_path_to(
+    __INSTRUMENTOR_SELF_TYPES, instrumentor_path callers, const struct instrumentor_site *site);
+__INSTRUMENTOR_CORE void __instrumentor_core_note(__INSTRUMENTOR_SELF_TYPES, instrumentor_path path,
+                                                  const char *message);
+__INSTRUMENTOR_CORE void __instrumentor_core_clear_cells(const struct __instrumentor_cells *cells,
+                                                         uintptr_t start, size_t size);
+__INSTRUMENTOR_CORE void __instrumentor_core_copy_cells(const struct __instrumentor_cells *cells,
+                                                        uintptr_t to, uintptr_t from, size_t size);
 // With no message, it only counts a finding that is known, and is true for one that is not.
-__INSTRUMENTOR_READS_STACK bool __instrumentor_core_finding(__INSTRUMENTOR_SELF_TYPES,
+__INSTRUMENTOR_READS_STACK bool __instrumentor_core_finding(__INSTRUMENTOR_SELF_TYPES, uint64_t key,
                                                             const struct instrumentor_site *site,
                                                             const char *format,
                                                             const char *message);
@@ -452,6 +632,21 @@ instrumentor_path_here(const struct instrumentor_site *site) {
   return __instrumentor_core_path_here(__INSTRUMENTOR_SELF, site);
 }
 
+// For a tool that needs a path at nearly every event, but seldom uses one. The first is the path of
+// the calls that have led to the running function, as far as they are to instrumented code. It
+// costs one load, and makes the kit follow calls. The second adds a site in that function.
+__INSTRUMENTOR_ON_HOST instrumentor_path instrumentor_callers(void) {
+  uintptr_t word = __instrumentor_this_thread;
+  if (__builtin_expect((word & 8) != 0, 1)) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return *(const instrumentor_path *)(word + __INSTRUMENTOR_CALLERS_OFFSET);
+  return __instrumentor_core_callers(__INSTRUMENTOR_SELF);
+}
+
+__INSTRUMENTOR_ON_HOST instrumentor_path
+instrumentor_path_to(instrumentor_path callers, const struct instrumentor_site *site) {
+  return __instrumentor_core_path_to(__INSTRUMENTOR_SELF, callers, site);
+}
+
 // Adds `amount` to the path's column, from any thread and at any later time.
 __INSTRUMENTOR_ON_HOST void instrumentor_count_at(instrumentor_path path, int32_t column,
                                                   uint64_t amount) {
@@ -468,18 +663,48 @@ __INSTRUMENTOR_ON_HOST uint64_t *instrumentor_counters_at(instrumentor_path path
 // message is printed and the result is true. Later times are only counted. In GPU code it has
 // the work-item in the place of the path, takes up to six values, and is printed at exit.
 #if !INSTRUMENTOR_ON_GPU
-__attribute__((unused, cold, format(printf, 2, 3))) static inline bool
-instrumentor_finding(const struct instrumentor_site *site, const char *format, ...) {
-  if (!__instrumentor_core_finding(__INSTRUMENTOR_SELF, site, format, NULL))
+#define __INSTRUMENTOR_FORMATS(position)                                                           \
+  __attribute__((unused, cold, format(printf, position, (position) + 1))) static inline
+#define __INSTRUMENTOR_FORMAT(message, format)                                                     \
+  char message[__INSTRUMENTOR_LONGEST_MESSAGE];                                                    \
+  va_list arguments;                                                                               \
+  va_start(arguments, format);                                                                     \
+  __builtin_vsnprintf(message, sizeof(message), format, arguments);                                \
+  va_end(arguments)
+
+__INSTRUMENTOR_FORMATS(2)
+bool instrumentor_finding(const struct instrumentor_site *site, const char *format, ...) {
+  if (!__instrumentor_core_finding(__INSTRUMENTOR_SELF, 0, site, format, NULL))
     return false;
-  char message[256];
-  va_list arguments;
-  va_start(arguments, format);
-  __builtin_vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  return __instrumentor_core_finding(__INSTRUMENTOR_SELF, site, format, message);
+  __INSTRUMENTOR_FORMAT(message, format);
+  return __instrumentor_core_finding(__INSTRUMENTOR_SELF, 0, site, format, message);
+}
+
+// The same, but each key makes a finding of its own.
+__INSTRUMENTOR_FORMATS(3)
+bool instrumentor_finding_for(uint64_t key, const struct instrumentor_site *site,
+                              const char *format, ...) {
+  if (!__instrumentor_core_finding(__INSTRUMENTOR_SELF, key, site, format, NULL))
+    return false;
+  __INSTRUMENTOR_FORMAT(message, format);
+  return __instrumentor_core_finding(__INSTRUMENTOR_SELF, key, site, format, message);
+}
+
+// Adds to the thread's last new finding. It is shown with the path, which may be 0.
+__INSTRUMENTOR_FORMATS(2) void instrumentor_note(instrumentor_path path, const char *format, ...) {
+  __INSTRUMENTOR_FORMAT(message, format);
+  __instrumentor_core_note(__INSTRUMENTOR_SELF, path, message);
 }
 #endif
+
+// ---- Objects. A tool that uses this makes the kit keep track of them.
+
+// The global or the local of instrumented code, or the heap block, that holds the address. False,
+// with a zeroed object, if there is none.
+__INSTRUMENTOR_ON_HOST bool instrumentor_object_at(const void *address,
+                                                   struct instrumentor_object *object) {
+  return __instrumentor_core_object_at(__INSTRUMENTOR_SELF, address, object);
+}
 
 // ---- Calls. A tool that uses any of these makes the kit follow the calls of the program.
 
@@ -521,6 +746,16 @@ __INSTRUMENTOR_ON_HOST uint64_t instrumentor_map_put(struct instrumentor_map *ma
                                                      uint64_t value) {
   uint64_t *slot = __instrumentor_core_map_slot(map, key, value != 0);
   return slot ? __atomic_exchange_n(slot, value, __ATOMIC_ACQ_REL) : 0;
+}
+
+// Puts the value unless the key has one, and returns the one that it then has.
+__INSTRUMENTOR_ON_HOST uint64_t instrumentor_map_claim(struct instrumentor_map *map, uint64_t key,
+                                                       uint64_t value) {
+  uint64_t *slot = __instrumentor_core_map_slot(map, key, true), found = 0;
+  return slot && __atomic_compare_exchange_n(slot, &found, value, false, __ATOMIC_ACQ_REL,
+                                             __ATOMIC_ACQUIRE)
+             ? value
+             : found;
 }
 
 // Returns the value from before.

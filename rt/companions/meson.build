@@ -2,6 +2,9 @@
 runtime_pieces = {
   'companion-calls': ['companions/calls.c', ['-DFOR_TIME=0']],
   'companion-timed-calls': ['companions/calls.c', ['-DFOR_TIME=1']],
+  'companion-callers': ['companions/callers.c', []],
+  'companion-objects': ['companions/objects.c', []],
+  'companion-ordering': ['companions/ordering.c', []],
   'companion-regions': ['companions/regions.c', []],
   'companion-messages': ['companions/messages.c', ['-Oz']],
   'companion-locks': ['companions/locks.c', []],

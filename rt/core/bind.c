@@ -27,7 +27,7 @@ ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
     return NULL;
   Thread *thread = thread_acquire(copy->process);
   ToolThread *bound = thread ? thread_for_tool(thread, copy->process, kit) : NULL;
-  bound = bound && services_bind(thread, bound, copy, &lock) ? bound : NULL;
+  bound = bound && services_bind(thread, bound, kit, copy, &lock) ? bound : NULL;
   bool is_new = bound && !bound->has_started;
   if (bound && word)
     thread_bind(thread, copy, word, bound);
@@ -44,6 +44,10 @@ ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
 ToolThread *bind_without_word(const KitTool *kit) {
   const Process *process = own_pages()->copy ? own_pages()->copy->process : NULL;
   return process && process->witness->is_current ? bound_in(process, kit) : bind_tool(kit, NULL);
+}
+
+ToolThread *__instrumentor_core_bind_tool(const KitTool *tool, uintptr_t *word) {
+  return bound_tool(tool, word);
 }
 
 void bind_count_dropped(const KitTool *kit, DropCause cause) {

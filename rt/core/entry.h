@@ -14,6 +14,8 @@
 #define KEEPS_REGISTERS __INSTRUMENTOR_CORE __attribute__((not_tail_called))
 #endif
 
+struct ToolThread;
+
 // A module's constructor and destructor. The first destructor of an executable or library does all.
 __INSTRUMENTOR_CORE void __instrumentor_core_add_module(const KitModule *module);
 __INSTRUMENTOR_CORE void __instrumentor_core_stop(void);
@@ -48,6 +50,33 @@ KEEPS_REGISTERS uintptr_t __instrumentor_core_before_transfer(const KitTool *too
                                                               int32_t category);
 KEEPS_REGISTERS void __instrumentor_core_after_transfer(const KitTool *tool, uintptr_t *word,
                                                         uintptr_t memo);
+
+// For the companions that keep something for each thread. Null if there is no room.
+KEEPS_REGISTERS struct ToolThread *__instrumentor_core_bind_tool(const KitTool *tool,
+                                                                 uintptr_t *word);
+// The path of a call that returns to the address, from the thread's callers.
+KEEPS_REGISTERS uint32_t __instrumentor_core_follow_call(const KitTool *tool,
+                                                         struct ToolThread *thread,
+                                                         uintptr_t return_address);
+// A size of 0 takes the variable away.
+__INSTRUMENTOR_CORE void __instrumentor_core_note_global(const void *start, size_t size,
+                                                         const char *name,
+                                                         const struct instrumentor_site *site);
+
+// The ordering is as hooks get it. A fence has no address.
+__INSTRUMENTOR_CORE void __instrumentor_core_before_atomic(const KitTool *tool, uintptr_t *word,
+                                                           const void *address, int32_t ordering);
+__INSTRUMENTOR_CORE void __instrumentor_core_after_atomic(const KitTool *tool, uintptr_t *word,
+                                                          const void *address, int32_t ordering);
+// Around a call of OpenMP's library, and around a function that the library calls. Both get the
+// first three arguments.
+__INSTRUMENTOR_CORE void __instrumentor_core_order_call(const KitTool *tool, uintptr_t *word,
+                                                        const char *name, bool is_after,
+                                                        const uintptr_t *arguments,
+                                                        uintptr_t result);
+__INSTRUMENTOR_CORE void __instrumentor_core_order_outlined(const KitTool *tool, uintptr_t *word,
+                                                            const char *name, bool is_after,
+                                                            const uintptr_t *arguments);
 
 // These are for all tools that measure time. A null name ends the innermost region of the category.
 __INSTRUMENTOR_CORE void __instrumentor_core_begin_region(const char *name, int32_t category);

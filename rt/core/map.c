@@ -38,3 +38,11 @@ static void visit_node(Node *const *link, instrumentor_map_visitor *visit, void 
 void map_visit(const Map *map, instrumentor_map_visitor *visit, void *context) {
   visit_node(&map->root, visit, context);
 }
+
+void *map_fill_slot(uint64_t *slot, Heap *heap, size_t size) {
+  void *fresh = slot && !map_pointer(slot) ? heap_allocate(heap, size) : NULL;
+  if (fresh && !__atomic_compare_exchange_n(slot, &(uint64_t){0}, (uintptr_t)fresh, false,
+                                            __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    heap_free(heap, fresh);
+  return map_pointer(slot);
+}

@@ -33,6 +33,9 @@ static inline uint64_t *map_find(const Map *map, uint64_t key) {
 
 // The same, but a missing value is added as 0. Null if there is no memory.
 uint64_t *map_slot(Map *map, uint64_t key, Heap *heap);
+// The zeroed memory that the slot points to, which is added if need be. Of threads that race, all
+// get the first one's. Null if the slot is, or there is no memory.
+void *map_fill_slot(uint64_t *slot, Heap *heap, size_t size);
 // For every value but 0.
 void map_visit(const Map *map, instrumentor_map_visitor *visit, void *context);
 

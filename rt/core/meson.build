@@ -10,6 +10,7 @@ hot_core_sources = [
   'services/allocations.c', 'services/allocators.c', 'services/blocks.c', 'services/calls.c',
   'services/levels.c', 'services/lost.c', 'services/path_entries.c', 'services/paths.c',
   'services/quick_paths.c', 'services/routes.c', 'services/stack_repair.c', 'services/stacks.c',
+  'services/objects.c', 'services/own_rows.c', 'services/shadow.c',
   'services/timeline.c', 'services/unwinder.c',
 ]
 # Every program gets a copy, so what seldom runs is compiled for size.
@@ -21,7 +22,9 @@ cold_core_sources = [
   'core/results.c', 'core/settings.c', 'core/store.c', 'core/system.c', 'core/threads.c',
   'core/tools.c', 'core/track.c',
   'services/accounts.c', 'services/listeners.c', 'services/memory_map.c', 'services/ranges.c',
-  'services/redirect.c', 'services/roots.c',
+  'services/redirect.c', 'services/relocations.c', 'services/roots.c',
+  'services/callers.c', 'services/interception.c', 'services/mentions.c', 'services/ordering.c',
+  'services/thread_functions.c',
   'services/announced.c', 'services/costs.c', 'services/event_counts.c', 'services/findings.c',
   'services/holders.c', 'services/openmp_tasks.c', 'services/traffic.c',
   'services/frames.c', 'services/labels.c', 'services/mappings.c', 'services/meters.c',

@@ -112,7 +112,8 @@ static void keep_tail(Output *output, StoreTool *record, char *tail) {
                      &output->process->ancestors_modules);
   tail = keep_list(output, tail, RESULT_FINDINGS_START, &record->earlier_findings);
   tail = keep_list(output, tail, RESULT_HOLDERS_START, &record->earlier_holders);
-  keep_list(output, tail, RESULT_TRAFFIC_START, &record->earlier_traffic);
+  tail = keep_list(output, tail, RESULT_TRAFFIC_START, &record->earlier_traffic);
+  keep_list(output, tail, RESULT_OWN_ROWS_START, &record->earlier_own_rows);
 }
 
 static void find_earlier_records(Output *output, StoreTool *record) {

@@ -47,8 +47,8 @@ bool services_select_site(struct Process *process, const struct instrumentor_sit
 // The calling thread runs the module's code, perhaps for the first time. It does not have the lock.
 void services_enter_module(const KitModule *module);
 // The calling thread has a track for the tool, perhaps a new one. False if there is no room.
-bool services_bind(struct Thread *thread, struct ToolThread *bound, struct Copy *copy,
-                   struct Lock *lock);
+bool services_bind(struct Thread *thread, struct ToolThread *bound, const KitTool *kit,
+                   struct Copy *copy, struct Lock *lock);
 // This follows without the lock.
 void services_after_bind(struct ToolThread *bound, const KitTool *kit);
 // The calling thread ends. The first of these does not have the lock.

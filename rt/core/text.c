@@ -19,6 +19,8 @@ __attribute__((no_builtin)) void *memcpy(void *restrict to, const void *restrict
 }
 
 __attribute__((no_builtin)) void *memmove(void *to, const void *from, size_t size) {
+  if ((uintptr_t)to - (uintptr_t)from >= size && (uintptr_t)from - (uintptr_t)to >= size)
+    return memcpy(to, from, size);
   for (size_t i = 0; i < size; i++) {
     size_t at = (uintptr_t)to < (uintptr_t)from ? i : size - 1 - i;
     ((char *)to)[at] = ((const char *)from)[at];
@@ -27,7 +29,11 @@ __attribute__((no_builtin)) void *memmove(void *to, const void *from, size_t siz
 }
 
 __attribute__((no_builtin)) void *memset(void *to, int byte, size_t size) {
-  for (size_t i = 0; i < size; i++)
+  enum { STEP = 32 };
+  size_t i = 0;
+  for (; i + STEP <= size; i += STEP)
+    __builtin_memset_inline((char *)to + i, byte, STEP);
+  for (; i < size; i++)
     ((char *)to)[i] = (char)byte;
   return to;
 }
@@ -169,4 +175,10 @@ const char *text_of_error(long result) {
     if (errors[i].number == -result)
       return errors[i].text;
   return "The system refused";
+}
+
+bool text_has(const char *text, const char *part) {
+  while (*text && !text_after(text, part))
+    text++;
+  return *text;
 }

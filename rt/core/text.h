@@ -18,6 +18,7 @@ size_t strlen(const char *text);
 bool text_equals(const char *left, const char *right);
 // What follows `prefix` in `text`, or null if it does not start with that.
 const char *text_after(const char *text, const char *prefix);
+bool text_has(const char *text, const char *part);
 // The length of the start of `text` that is made of `letters`, or that is free of them.
 size_t text_span(const char *text, const char *letters);
 size_t text_span_until(const char *text, const char *letters);

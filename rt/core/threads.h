@@ -12,6 +12,10 @@ typedef struct ToolThread {
   void *state;
   // The thread pointer.
   uintptr_t owner;
+  // See services/callers.h. <instrumentor/tool.h> reads the path too.
+  struct {
+    uint32_t path, frame;
+  } callers;
   Track track;
   struct ToolThread *next;
   struct Thread *thread;

@@ -204,6 +204,7 @@ static void record(Process *process, Tool *tool) {
     publish(store, shape, &store_header(&store->view)->tools, object);
   }
   tool->record->saw_mixed_code |= tool->saw_mixed_code;
+  tool->record->is_slowed |= tool->is_slowed;
   tool->record->unknown_columns = tool->unknown_columns;
   for (const Caution *caution = tool->cautions; caution; caution = caution->next)
     record_caution(store, tool->record, caution->text);

@@ -2,15 +2,6 @@
 
 #include "abi/hash.h"
 
-// Null if there is no memory. Of threads that race, all get the first one's.
-static void *fill_slot(Heap *heap, uint64_t *slot, size_t size) {
-  void *fresh = slot && !map_pointer(slot) ? heap_allocate(heap, size) : NULL;
-  if (fresh && !__atomic_compare_exchange_n(slot, &(uint64_t){0}, (uintptr_t)fresh, false,
-                                            __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    heap_free(heap, fresh);
-  return map_pointer(slot);
-}
-
 static uint64_t ledger_key(const Process *process, const Tool *tool) {
   return hash_number(tool->hash, process->recording->generation);
 }
@@ -24,12 +15,12 @@ static Ledger *open_ledger(const KitTool *kit, const Track *track) {
   Lock lock;
   if (!track_lock(track, &lock))
     return NULL;
-  Ledger *ledger = fill_slot(
-      &process->heap,
+  Ledger *ledger = map_fill_slot(
       map_slot(&process->services->ledgers, ledger_key(process, track->tool), &process->heap),
-      sizeof *ledger);
+      &process->heap, sizeof *ledger);
   if (ledger && !ledger->generation) {
     level_open(&ledger->level, kit, track);
+    ledger->has_rows = kit->traits & COUNTS_AT_PATHS;
     ledger->generation = track->generation;
   }
   process_unlock(&lock);
@@ -49,12 +40,13 @@ OwnAccounts *accounts_open(const KitTool *kit, ToolThread *bound) {
 static Account *create(Ledger *ledger, ToolThread *bound, uint32_t number_of_path) {
   Heap *heap = &bound->track.process->heap;
   const Path *path = path_by_number(bound->track.process, number_of_path);
-  StoreRow *row = path ? path_row(&tool_services(bound)->rows, &bound->track, path) : NULL;
-  if (!row)
+  StoreRow *row =
+      path && ledger->has_rows ? path_row(&tool_services(bound)->rows, &bound->track, path) : NULL;
+  if (!path || (!row && ledger->has_rows))
     return NULL;
   uint32_t number = __atomic_add_fetch(&ledger->count, 1, __ATOMIC_RELAXED);
-  Account *page = fill_slot(heap, map_slot(&ledger->pages, number / ACCOUNTS_IN_PAGE, heap),
-                            ACCOUNTS_IN_PAGE * sizeof(Account));
+  Account *page = map_fill_slot(map_slot(&ledger->pages, number / ACCOUNTS_IN_PAGE, heap), heap,
+                                ACCOUNTS_IN_PAGE * sizeof(Account));
   if (!page)
     return NULL;
   page[number % ACCOUNTS_IN_PAGE] = (Account){{.row = row}, number_of_path, number};

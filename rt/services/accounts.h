@@ -15,6 +15,8 @@ typedef struct Account {
 typedef struct Ledger {
   Level level;
   uint32_t generation, count;
+  // Else the tool only asks which path a block has.
+  bool has_rows;
   // From the numbers of accounts, less their last bits, to arrays of them.
   Map pages;
 } Ledger;

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "core/tools.h"
 #include "services/accounts.h"
+#include "services/objects.h"
 #include "services/patience.h"
 
 // A call that resizes remembers each listener's old block, in case it fails.
@@ -82,8 +83,12 @@ static void run_callback(const KitTool *kit, KitCallback which, OwnAccounts *own
                          const Block *block, bool is_new) {
   void *pointer = (void *)(uintptr_t)block->address; // NOLINT(performance-no-int-to-ptr)
   own->of_block = account;
+  if (UNLIKELY(kit->traits & FINDS_OBJECTS) && which == ON_ALLOCATE)
+    objects_add_block(kit, block->address, block_size(block), account->path);
   if (kit->callbacks[which])
     ((KitBlockFunction *)kit->callbacks[which])(pointer, block_size(block), account->path, is_new);
+  if (UNLIKELY(kit->traits & FINDS_OBJECTS) && which == ON_FREE)
+    objects_remove(block->address);
   own->of_block = NULL;
 }
 

@@ -9,19 +9,20 @@
 #include "core/text.h"
 #include "services/accounts.h"
 #include "services/blocks.h"
+#include "services/mentions.h"
 #include "services/path_entries.h"
 #include "services/symbolizer.h"
-
-enum { DEEPEST_FINDING = 32 };
 
 // The path of a finding, as it is printed and stored.
 typedef struct {
   Process *process;
   const struct instrumentor_site *site;
-  Ref places[DEEPEST_FINDING];
+  Ref places[DEEPEST_MENTION];
   uint32_t depth;
   // What lies further out has only started the program.
   bool has_reached_main;
+  // The steps lack the site's own frame.
+  bool starts_at_caller;
 } Trace;
 
 static void print_line(Process *process, const char *lead, const SourceLine *frame) {
@@ -35,7 +36,7 @@ static void print_line(Process *process, const char *lead, const SourceLine *fra
 }
 
 static void add_place(Trace *trace, Ref place) {
-  if (trace->depth < DEEPEST_FINDING)
+  if (trace->depth < DEEPEST_MENTION)
     trace->places[trace->depth++] = place;
 }
 
@@ -43,11 +44,11 @@ static void add_place(Trace *trace, Ref place) {
 static void add_line(Trace *trace, const SourceLine *frame) {
   const struct instrumentor_site *site = trace->site;
   Store *store = &trace->process->recording->store;
-  if (trace->has_reached_main || trace->depth == DEEPEST_FINDING ||
+  if (trace->has_reached_main || trace->depth == DEEPEST_MENTION ||
       text_after(frame->function, "__instrumentor_"))
     return;
   trace->has_reached_main = text_equals(frame->function, "main");
-  if (!trace->depth && site &&
+  if (!trace->depth && site && !trace->starts_at_caller &&
       (text_equals(frame->function, site->function) ||
        (frame->line && frame->line == site->line))) {
     add_place(trace, place_record(trace->process, site).ref);
@@ -63,7 +64,7 @@ static void add_line(Trace *trace, const SourceLine *frame) {
 
 // The report can still name it.
 static void add_instruction(Trace *trace, const Step *step) {
-  if (trace->has_reached_main || trace->depth == DEEPEST_FINDING)
+  if (trace->has_reached_main || trace->depth == DEEPEST_MENTION)
     return;
   log_message(&trace->process->log, LOG_WARN | LOG_CONTINUED, "  in %s+0x%x", step->mapping->path,
               step->address);
@@ -81,7 +82,7 @@ static size_t pick_steps(Stack *stack) {
     first++;
   size_t count = stack->count - first;
   stack_reverse(stack);
-  return count < DEEPEST_FINDING ? count : DEEPEST_FINDING;
+  return count < DEEPEST_MENTION ? count : DEEPEST_MENTION;
 }
 
 static void follow_stack(Trace *trace, Stack *stack, const char *symbolizer) {
@@ -111,7 +112,22 @@ typedef struct {
   // Null if it has no path.
   Stack *stack;
   const char *symbolizer;
+  uint64_t key;
 } NewFinding;
+
+// It has no path yet. Null if there is no room.
+static StoreFinding *add_finding(Process *process, Ref *list, StoreFinding model,
+                                 StoreFindingDetails details) {
+  Store *store = &process->recording->store;
+  Ref ref = store_allocate(store, sizeof model + DEEPEST_MENTION * sizeof(Ref));
+  model.details = store_allocate(store, sizeof details);
+  if (!ref || !model.details)
+    return NULL;
+  *(StoreFindingDetails *)store_at(&store->view, model.details) = details;
+  *(StoreFinding *)store_at(&store->view, ref) = model;
+  store_link(store, list, ref);
+  return store_at(&store->view, ref);
+}
 
 // Null if there is no room. Naming the path takes a while, so the rest is out before that begins.
 static StoreFinding *record(Process *process, const NewFinding *found) {
@@ -123,15 +139,15 @@ static StoreFinding *record(Process *process, const NewFinding *found) {
   if (process->is_enabled && site)
     print_line(process, "at", &(SourceLine){site->function, site->file, site->line});
   Trace trace = {process, .site = site};
-  Ref ref = store_allocate(store, sizeof(StoreFinding) + sizeof trace.places);
-  if (!ref)
+  StoreFinding *finding =
+      add_finding(process, &found->tool->record->findings,
+                  (StoreFinding){.place = site ? place_record(process, site).ref : 0,
+                                 .format = store_intern_text(store, found->format),
+                                 .message = store_intern_text(store, found->message),
+                                 .count = 1},
+                  (StoreFindingDetails){.key = found->key});
+  if (!finding)
     return NULL;
-  StoreFinding *finding = store_at(&store->view, ref);
-  *finding = (StoreFinding){.place = site ? place_record(process, site).ref : 0,
-                            .format = store_intern_text(store, found->format),
-                            .message = store_intern_text(store, found->message),
-                            .count = 1};
-  store_link(store, &found->tool->record->findings, ref);
   if (found->stack)
     follow_stack(&trace, found->stack, found->symbolizer);
   memcpy(finding->path, trace.places, sizeof trace.places);
@@ -146,31 +162,27 @@ static bool count_again(const uint64_t *slot) {
   return finding;
 }
 
-static Ref place_of_step(Process *process, const Step *step) {
-  return step->site ? place_record(process, step->site).ref
-                    : mapping_place(process, step->mapping, step->address, PLACE_OF_CODE);
-}
-
 // There may be thousands, so they are not printed, and the report names their frames.
 static StoreFinding *record_sum(Process *process, Ref *list, StoreFinding model, const Path *path) {
-  Store *store = &process->recording->store;
-  Ref ref = store_allocate(store, sizeof(StoreFinding) + DEEPEST_FINDING * sizeof(Ref)),
-      amount = store_allocate(store, sizeof(uint64_t));
-  if (!ref || !amount)
-    return NULL;
-  StoreFinding *finding = store_at(&store->view, ref);
-  *finding = model;
-  finding->amount = amount;
-  for (; path && finding->depth < DEEPEST_FINDING; path = path->caller)
-    finding->path[finding->depth++] = place_of_step(process, &path->step);
-  store_link(store, list, ref);
+  StoreFinding *finding =
+      add_finding(process, list, model, (StoreFindingDetails){.has_amount = true});
+  if (finding)
+    __atomic_store_n(&finding->depth, mention_list_places(process, path, finding->path),
+                     __ATOMIC_RELEASE);
   return finding;
 }
 
+static StoreFindingDetails *details_of(const ToolThread *thread, const StoreFinding *finding) {
+  return store_at(thread->track.view, finding->details);
+}
+
 static void add_amount(const ToolThread *thread, const uint64_t *slot, uint64_t amount) {
-  const StoreFinding *finding = map_pointer(slot);
-  __atomic_fetch_add((uint64_t *)store_at(thread->track.view, finding->amount), amount,
-                     __ATOMIC_RELAXED);
+  __atomic_fetch_add(&details_of(thread, map_pointer(slot))->amount, amount, __ATOMIC_RELAXED);
+}
+
+static void await_notes(const ToolThread *thread, const uint64_t *slot) {
+  tool_services(thread)->last_finding = map_pointer(slot);
+  tool_services(thread)->generation_of_finding = thread->track.generation;
 }
 
 uint64_t *findings_slot_in_window(const ToolThread *thread, uint64_t key) {
@@ -219,12 +231,14 @@ void findings_add_holder(ToolThread *thread, uintptr_t taken_at, uint64_t nanose
 }
 
 // Within INSTRUMENTOR_ON_LOST, a finding is of the block's path, and sums the blocks' sizes.
-static bool find_loss(const ToolThread *thread, const char *format, const char *message) {
+static bool find_loss(const ToolThread *thread, uint64_t key, const char *format,
+                      const char *message) {
   Process *process = thread->track.process;
   uint32_t path = tool_services(thread)->accounts->of_block->path;
   uint64_t *slot =
       map_slot(&process->recording->findings,
-               hash_string(hash_number(~thread->tool->hash, path), format), &process->heap);
+               hash_string(hash_number(hash_number(~thread->tool->hash, key), path), format),
+               &process->heap);
   bool is_first = !map_pointer(slot);
   Lock lock;
   if (is_first && message && slot && process_lock(process, &lock)) {
@@ -233,6 +247,9 @@ static bool find_loss(const ToolThread *thread, const char *format, const char *
                                   (StoreFinding){.format = store_intern_text(store, format),
                                                  .message = store_intern_text(store, message)},
                                   path_by_number(process, path));
+    await_notes(thread, slot);
+    if (*slot)
+      details_of(thread, map_pointer(slot))->key = key;
     process_unlock(&lock);
   }
   if (count_again(slot))
@@ -242,7 +259,7 @@ static bool find_loss(const ToolThread *thread, const char *format, const char *
   return is_first;
 }
 
-bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
+bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word, uint64_t key,
                                  const struct instrumentor_site *site, const char *format,
                                  const char *message) {
   const ToolThread *thread = bound_tool(tool, word);
@@ -251,11 +268,12 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
     return false;
   }
   if (tool_services(thread)->lost_block)
-    return find_loss(thread, format, message);
+    return find_loss(thread, key, format, message);
   Process *process = thread->track.process;
   Ref place = site ? place_of(process, thread->track.generation, site).ref : 0;
-  uint64_t key = hash_string(hash_number(thread->tool->hash, place), format);
-  uint64_t *slot = map_slot(&process->recording->findings, key, &process->heap);
+  uint64_t *slot = map_slot(
+      &process->recording->findings,
+      hash_word(hash_string(hash_number(thread->tool->hash, place), format), key), &process->heap);
   if (count_again(slot))
     return false;
   if (!message)
@@ -265,7 +283,8 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
                       format,
                       message,
                       process->is_enabled ? paths_take_stack(thread->thread, process) : NULL,
-                      tool->symbolizer};
+                      tool->symbolizer,
+                      key};
   if (found.stack)
     path_read_for_tool(found.stack, tool, thread);
   Lock lock;
@@ -277,9 +296,66 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word,
     process_unlock(&lock);
   }
   paths_return_stack(thread->thread, process, found.stack);
+  if (is_first)
+    await_notes(thread, slot);
   if (!map_pointer(slot))
     bind_count_dropped(tool, DROP_FOR_MEMORY);
   return is_first;
+}
+
+// Its site, if it ends in one, goes to the trace.
+static void list_steps(Stack *stack, const Path *path, Trace *trace) {
+  if (path && path->step.site && !site_is_label(path->step.site)) {
+    trace->site = path->step.site;
+    path = path->caller;
+    // Only a step from the stack knows its function.
+    trace->starts_at_caller = path && !path->step.function;
+  }
+  for (stack->count = 0; path && stack->count < MOST_STEPS; path = path->caller)
+    stack->steps[stack->count++] = path->step;
+  stack_reverse(stack);
+}
+
+// There may be thousands of findings with an amount, so their notes are not printed either.
+static Ref record_note(const KitTool *tool, const ToolThread *thread, const Path *path,
+                       const char *message) {
+  Process *process = thread->track.process;
+  bool is_printed =
+      process->is_enabled && !details_of(thread, tool_services(thread)->last_finding)->has_amount;
+  Stack *stack = is_printed ? paths_take_stack(thread->thread, process) : NULL;
+  if (!stack)
+    return mention_record(process, message, NULL, path);
+  Trace trace = {.process = process};
+  list_steps(stack, path, &trace);
+  log_message(&process->log, LOG_WARN | LOG_CONTINUED, "  %s", message);
+  if (trace.site)
+    print_line(process, "at",
+               &(SourceLine){trace.site->function, trace.site->file, trace.site->line});
+  trace.has_reached_main = trace.site && text_equals(trace.site->function, "main");
+  follow_stack(&trace, stack, tool->symbolizer);
+  paths_return_stack(thread->thread, process, stack);
+  return mention_record_places(process, message, trace.site, trace.places, trace.depth);
+}
+
+void __instrumentor_core_note(const KitTool *tool, uintptr_t *word, instrumentor_path path,
+                              const char *message) {
+  const ToolThread *thread = bound_tool(tool, word);
+  Lock lock;
+  if (!thread || !tool_services(thread)->last_finding ||
+      tool_services(thread)->generation_of_finding != thread->track.generation ||
+      !track_lock(&thread->track, &lock)) {
+    bind_count_dropped(tool, DROP_FOR_MISUSE);
+    return;
+  }
+  Ref *link = &details_of(thread, tool_services(thread)->last_finding)->notes;
+  while (*link)
+    link = &((StoreMention *)store_at(thread->track.view, *link))->next;
+  __atomic_store_n(link,
+                   record_note(tool, thread, path_by_number(thread->track.process, path), message),
+                   __ATOMIC_RELEASE);
+  process_unlock(&lock);
+  if (!*link)
+    bind_count_dropped(tool, DROP_FOR_MEMORY);
 }
 
 void __instrumentor_core_add_finding(const char *tool_name, const struct instrumentor_site *site,
@@ -294,9 +370,11 @@ void __instrumentor_core_add_finding(const char *tool_name, const struct instrum
   const Tool *tool = process->tools;
   while (tool && !text_equals(shape_text(tool->shape, SHAPE_NAME), tool_name))
     tool = tool->next;
-  uint64_t key = tool && tool->record
-                     ? hash_string(hash_number(tool->hash, place_record(process, site).ref), format)
-                     : 0;
+  uint64_t key =
+      tool && tool->record
+          ? hash_word(hash_string(hash_number(tool->hash, place_record(process, site).ref), format),
+                      0)
+          : 0;
   uint64_t *slot = key ? map_slot(&process->recording->findings, key, &process->heap) : NULL;
   if (slot && !count_again(slot))
     __atomic_store_n(

@@ -23,9 +23,7 @@ uint32_t path_number_here(const KitTool *kit, const ToolThread *bound,
     return PATH_OF_NOWHERE;
   path_read_for_tool(stack, kit, bound);
   if (site)
-    stack_insert(stack, stack->count,
-                 (Step){.site = label_copy_site(process, bound->track.generation, site),
-                        .address = (uint32_t)site->id});
+    stack_insert(stack, stack->count, path_step_of_site(bound, site));
   const Path *path = path_of_stack(process, stack);
   paths_return_stack(bound->thread, process, stack);
   return path ? path->number : PATH_OF_NOWHERE;

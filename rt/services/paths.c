@@ -17,21 +17,16 @@ void paths_return_stack(Thread *thread, Process *process, Stack *stack) {
             __atomic_exchange_n(&thread_services(thread)->spare_stack, stack, __ATOMIC_RELAXED));
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * UINT64_C(0xd6e8feb86659fd93);
-  return (hash ^ hash >> 32) * GOLDEN_RATIO + 1;
-}
-
 // Two calls of the kit in one hook are one path, so a step before a site is known by its function.
 // That cannot be done once a site may have been inlined into a function more than once.
 static uint64_t hash_step(const Process *process, uint64_t hash, const Step *step,
                           const Step *next) {
   if (step->site)
-    return mix(mix(hash, (uintptr_t)step->site), step->address);
+    return hash_word(hash_word(hash, (uintptr_t)step->site), step->address);
   bool holds_site = next && next->site && !site_is_label(next->site) && !process->has_early_code;
   uint64_t offset = holds_site ? step->function : step->address;
-  return mix(hash,
-             step->mapping->hash + 4 * offset + 2 * (uint64_t)holds_site + step->is_same_frame);
+  return hash_word(hash, step->mapping->hash + 4 * offset + 2 * (uint64_t)holds_site +
+                             step->is_same_frame);
 }
 
 static const Path *find(Process *process, uint64_t hash) {
@@ -97,12 +92,25 @@ static void drop_middle(Process *process, Stack *stack) {
   stack_insert(stack, OUTER, stack_label(process, RESULT_FOLDED, INSTRUMENTOR_CATEGORY_NONE));
 }
 
+static uint64_t most_paths(const Process *process) {
+  return (process_setting(process, SETTING_BUFFER_SIZE_KB) << 10) / sizeof(Path);
+}
+
+bool paths_are_full(const Process *process) {
+  return __atomic_load_n(&process->services->path_count, __ATOMIC_RELAXED) >= most_paths(process);
+}
+
+Step path_step_of_site(const ToolThread *thread, const struct instrumentor_site *site) {
+  return (Step){.site = label_copy_site(thread->track.process, thread->track.generation, site),
+                .address = (uint32_t)site->id};
+}
+
 // Recursion is what makes paths many. Without it, each function still has all its inclusive time.
 const Path *path_of_stack(Process *process, Stack *stack) {
   const Path *path = find_stack(process, stack);
   if (LIKELY(path))
     return path;
-  uint64_t most = (process_setting(process, SETTING_BUFFER_SIZE_KB) << 10) / sizeof(Path),
+  uint64_t most = most_paths(process),
            count = __atomic_load_n(&process->services->path_count, __ATOMIC_RELAXED);
   size_t length = stack->count;
   if (count >= most / 2)

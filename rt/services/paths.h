@@ -24,6 +24,9 @@ void paths_return_stack(Thread *thread, Process *process, Stack *stack);
 
 // Finds or adds the path, and may shorten the stack to do so. Null if there is no memory.
 const Path *path_of_stack(Process *process, Stack *stack);
+// Whether there are as many as the settings allow.
+bool paths_are_full(const Process *process);
+Step path_step_of_site(const ToolThread *thread, const struct instrumentor_site *site);
 // One more step, under a path that may be null.
 const Path *path_extend(Process *process, const Path *caller, Step step);
 // Null if there is none.

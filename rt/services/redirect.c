@@ -1,7 +1,7 @@
 #include "services/redirect.h"
 
-#include "core/dynamic.h"
 #include "core/text.h"
+#include "services/relocations.h"
 
 typedef struct {
   Heap *heap;
@@ -22,30 +22,10 @@ static void note_miss(Redirector *redirector, const Object *object) {
               name_of(object));
 }
 
-// The loader protects the whole pages of what it has relocated.
-static int protection_at(const Object *object, uintptr_t address, uintptr_t page_size) {
-  FOR_EACH_SEGMENT (segment, object) {
-    uintptr_t start = object->dlpi_addr + segment->p_vaddr;
-    if (segment->p_type == PT_GNU_RELRO && address >= start / page_size * page_size &&
-        address < (start + segment->p_memsz) / page_size * page_size)
-      return PROT_READ;
-  }
-  uint32_t flags = object_segment_at(object, address)->p_flags;
-  return PROT_READ | (flags & PF_W ? PROT_WRITE : 0) | (flags & PF_X ? PROT_EXEC : 0);
-}
-
 static void replace_word(Redirector *redirector, const Object *object, uintptr_t *word,
                          uintptr_t value) {
-  uintptr_t page_size = auxiliary_value(AT_PAGESZ), page = (uintptr_t)word / page_size * page_size;
-  int protection = protection_at(object, (uintptr_t)word, page_size);
-  bool is_protected = !(protection & PROT_WRITE);
-  if (is_protected && SYSTEM(SYS_mprotect, page, page_size, protection | PROT_WRITE)) {
+  if (!relocations_replace(object, word, value))
     note_miss(redirector, object);
-    return;
-  }
-  __atomic_store_n(word, value, __ATOMIC_RELEASE);
-  if (is_protected)
-    SYSTEM(SYS_mprotect, page, page_size, protection);
 }
 
 static const Route *route_with_entry(const Routes *routes, uintptr_t address) {
@@ -148,43 +128,29 @@ static void redirect_pointer(Redirector *redirector, const Object *object, uintp
   }
 }
 
-static bool has_part(const char *name, const char *part) {
-  while (*name && !text_after(name, part))
-    name++;
-  return *name;
-}
-
 // mimalloc has some hundred ways to get and free blocks, such as through heaps of the program's
 // own.
-static void note_if_unknown(Redirection *outcome, const Object *object, size_t symbol_number) {
+static void note_if_unknown(Redirection *outcome, const Object *object, const ElfW(Sym) * symbol) {
   static const char parts[][8] = {"alloc", "_new", "dup", "free", "destroy"};
-  const ElfW(Sym) *symbol = (const ElfW(Sym) *)object_table(object, DT_SYMTAB) + symbol_number;
-  const char *name = (const char *)object_table(object, DT_STRTAB) + symbol->st_name;
+  const char *name = relocations_name_of(object, symbol);
   if (symbol->st_shndx != SHN_UNDEF || !text_after(name, "mi_") || text_equals(name, "mi_heap_new"))
     return;
   for (unsigned i = 0; i < ALLOCATOR_COUNT; i++)
     if (text_equals(name, allocator_at(i)->name))
       return;
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-    if (has_part(name, parts[i]))
+    if (text_has(name, parts[i]))
       text_format(outcome->unknown_function, sizeof outcome->unknown_function, "%s", name);
 }
 
-// Both kinds of relocation start with the same two members. Whatever its type is, one that has led
-// to an allocator's function has left that address behind.
-static void redirect_relocations(Redirector *redirector, const Object *object, long table_tag,
-                                 long size_tag, bool has_addends) {
-  const char *table = object_table(object, table_tag);
-  size_t step = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
-  for (size_t at = 0, size = table ? object_number(object, size_tag) : 0; at < size; at += step) {
-    const ElfW(Rel) *relocation = (const ElfW(Rel) *)(table + at);
-    uintptr_t address = object->dlpi_addr + relocation->r_offset;
-    size_t symbol = relocation->r_info >> (sizeof(uintptr_t) == sizeof(uint64_t) ? 32 : 8);
-    if (symbol && !redirector->routes)
-      note_if_unknown(redirector->outcome, object, symbol);
-    else if (symbol && address % sizeof(uintptr_t) == 0 && object_segment_at(object, address))
-      redirect_pointer(redirector, object, address, false);
-  }
+// Whatever its type is, a relocation that has led to an allocator's function has left that address.
+static void redirect_relocation(const Object *object, const ElfW(Sym) * symbol, uintptr_t *word,
+                                void *context) {
+  Redirector *redirector = context;
+  if (redirector->routes)
+    redirect_pointer(redirector, object, (uintptr_t)word, false);
+  else
+    note_if_unknown(redirector->outcome, object, symbol);
 }
 
 // glibc's loader has looked the functions up by itself, and keeps them in variables.
@@ -205,10 +171,7 @@ static int redirect_references(Object *object, size_t size, void *redirector) {
     redirect_loader(redirector, object);
     return false;
   }
-  redirect_relocations(redirector, object, DT_RELA, DT_RELASZ, true);
-  redirect_relocations(redirector, object, DT_REL, DT_RELSZ, false);
-  redirect_relocations(redirector, object, DT_JMPREL, DT_PLTRELSZ,
-                       object_number(object, DT_PLTREL) == DT_RELA);
+  relocations_visit(object, redirect_relocation, redirector);
   return false;
 }
 

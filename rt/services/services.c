@@ -2,17 +2,22 @@
 #include "core/services.h"
 
 #include "services/accounts.h"
+#include "services/callers.h"
 #include "services/costs.h"
 #include "services/event_counts.h"
 #include "services/holders.h"
+#include "services/interception.h"
 #include "services/listeners.h"
+#include "services/objects.h"
 #include "services/ompt.h"
+#include "services/own_rows.h"
 #include "services/regions.h"
 #include "services/routes.h"
 #include "services/sampler.h"
 #include "services/samples.h"
 #include "services/selection.h"
 #include "services/stack_repair.h"
+#include "services/thread_functions.h"
 #include "services/watcher.h"
 
 #include "abi/perf_events.h"
@@ -66,10 +71,20 @@ static void disclaim_settings_of_frames(Process *process, Tool *tool) {
         "SELECTED_REGIONS do not apply to this tool; report --focus narrows its paths");
 }
 
+static void note_slowed_timers(const Process *process) {
+  for (Tool *tool = process->tools; tool; tool = tool->next) {
+    tool->is_slowed = process->services->has_heavy_tool && shape_has(tool->shape, SAMPLES_STACK);
+    if (tool->record && process->witness->is_current)
+      tool->record->is_slowed |= tool->is_slowed;
+  }
+}
+
 void services_start_copy(const Copy *copy) {
   bool needs_mappings = false;
+  uintptr_t traits = 0;
   for (const ToolUse *use = copy->tools; use; use = use->next) {
     needs_mappings |= shape_has(use->kit->shape, USES_STACK | SAMPLES_TIME);
+    traits |= use->kit->traits;
     if (shape_has(use->kit->shape, SAMPLES_STACK))
       disclaim_settings_of_frames(copy->process, *use->kit->handle);
   }
@@ -79,8 +94,18 @@ void services_start_copy(const Copy *copy) {
         copy->process->copy_count == 1 && has_seccomp_filter();
     mappings_scan(copy->process);
   }
+  copy->process->services->has_heavy_tool |= (traits & IS_HEAVY) != 0;
+  note_slowed_timers(copy->process);
+  if (traits & FINDS_OBJECTS)
+    objects_prepare(copy->process);
+  if (traits & HAS_OWN_TABLES)
+    own_rows_prepare(copy);
   watcher_start(copy);
   listeners_start(copy);
+  if (!copy->process->is_enabled)
+    return;
+  thread_functions_start(copy);
+  interception_start(copy);
 }
 
 // A tool that samples the stack has no hook that would bind it.
@@ -122,6 +147,7 @@ bool services_outlast_libraries(const Process *process) {
 }
 
 void services_before_tools_end(const Copy *copy) {
+  interception_end(copy);
   listeners_end(copy);
 }
 
@@ -194,8 +220,27 @@ bool services_select_site(Process *process, const struct instrumentor_site *site
   return is_selected;
 }
 
-bool services_bind(Thread *thread, ToolThread *bound, Copy *copy, Lock *lock) {
+// A thread that has ended may have left its calls open, and its record to this one.
+static bool start_following(ToolThread *bound, const KitTool *kit, Heap *heap) {
+  ToolServices *own = tool_services(bound);
+  if (kit->traits & FOLLOWS_CALLERS && !own->recent_calls &&
+      !(own->recent_calls = heap_allocate(heap, sizeof(RecentCall) << RECENT_CALL_BITS)))
+    return false;
+  if (kit->traits & FINDS_OBJECTS && !own->locals)
+    own->locals = heap_allocate(heap, sizeof(Locals));
+  if (own->locals)
+    own->locals->count = own->locals->span.start = own->locals->span.end = 0;
+  bound->callers.path = PATH_OF_NOWHERE;
+  bound->callers.frame = 0;
+  own->ordering = (Ordering){0};
+  own->last_finding = NULL;
+  return true;
+}
+
+bool services_bind(Thread *thread, ToolThread *bound, const KitTool *kit, Copy *copy, Lock *lock) {
   const ToolShape *shape = bound->tool->shape;
+  if (!bound->has_started && !start_following(bound, kit, &copy->process->heap))
+    return false;
   if (!tool_services(bound)->events && copy->process->is_enabled)
     tool_services(bound)->events = event_group_open(copy->process, shape);
   if (shape_has(shape, USES_FRAMES) && !frames_bind(bound))
@@ -217,6 +262,7 @@ void services_after_bind(ToolThread *bound, const KitTool *kit) {
 
 // pthread_exit leaves calls open.
 void services_before_thread_ends(Process *process, Thread *thread) {
+  thread_functions_end_thread(process);
   sampler_before_thread_ends(thread, process);
   for (ToolThread *each = thread->tools; each; each = each->next)
     if (shape_has(each->tool->shape, USES_FRAMES) &&

@@ -4,6 +4,7 @@
 
 #include "core/threads.h"
 #include "services/peek.h"
+#include "services/ranges.h"
 #include "services/signal_stacks.h"
 #include "services/timers.h"
 
@@ -57,6 +58,16 @@ typedef struct Services {
   // Null unless a tool watches allocations.
   struct Allocations *allocations;
   struct Routes *routes;
+  // Null unless a tool finds objects; or is told of acquisitions.
+  struct Objects *objects;
+  struct ThreadFunctions *thread_functions;
+  // Has the hashes of the tools whose interceptors are in place.
+  Map intercepting_tools;
+  bool has_heavy_tool;
+  // For services/ordering.c: objects to name, and the addresses that tasks have had.
+  uint64_t openmp_objects[8];
+  Map tasks;
+  bool has_task_dependences;
 } Services;
 
 // The copy's own code for what one copy does for all. Another takes over when it is unloaded.
@@ -65,6 +76,8 @@ typedef struct {
   thrd_start_t watch;
   void (*open_routes)(struct Routes *routes);
   bool has_scanned;
+  // Its addresses that are never written to. It is empty unless a tool has tables of its own.
+  Range constants;
   // Threads may still be in its handler of the timers' signal.
   bool has_handled_samples;
 } CopyServices;
@@ -91,6 +104,13 @@ typedef struct {
   const mcontext_t *interrupted;
 } ThreadServices;
 
+// What a thread remembers to tell a tool of acquisitions and releases.
+typedef struct {
+  bool is_telling, has_passed_release_fence;
+  const void *last_atomic;
+  uint32_t barrier_count;
+} Ordering;
+
 typedef struct {
   // From the numbers of paths to their rows in the track.
   Map rows;
@@ -100,6 +120,15 @@ typedef struct {
   struct OwnAccounts *accounts;
   // Set while the tool is told of it.
   const struct Block *lost_block;
+  // Its last new finding, and the recording that has it.
+  StoreFinding *last_finding;
+  uint32_t generation_of_finding;
+  // From the hashes of keys to the columns of rows in the tool's own tables.
+  Map own_rows;
+  // Null unless the tool follows callers; or finds objects.
+  struct RecentCall *recent_calls;
+  struct Locals *locals;
+  Ordering ordering;
 } ToolServices;
 
 static inline CopyServices *copy_services(const Copy *copy) {

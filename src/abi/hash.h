@@ -24,6 +24,12 @@ static inline uint64_t hash_string(uint64_t hash, const char *string) {
   return hash;
 }
 
+// Quicker than hash_number, and with other results.
+static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * UINT64_C(0xd6e8feb86659fd93);
+  return (hash ^ hash >> 32) * GOLDEN_RATIO + 1;
+}
+
 static inline uint64_t hash_number(uint64_t hash, uint64_t number) {
   return hash_bytes(hash, &number, sizeof number);
 }

@@ -56,11 +56,25 @@ typedef enum {
   ON_ALLOCATE,
   ON_FREE,
   ON_LOST,
+  // These are KitOrderFunctions.
+  ON_ACQUIRE,
+  ON_RELEASE,
   CALLBACK_COUNT
 } KitCallback;
 
 typedef void KitFunction(void);
 typedef void KitBlockFunction(void *pointer, size_t size, uint32_t path, bool is_new);
+typedef void KitOrderFunction(const void *object, unsigned kind);
+
+// What a tool does, besides the services in its shape.
+enum {
+  COUNTS_AT_PATHS = 1,
+  HAS_OWN_TABLES = 2,
+  FINDS_OBJECTS = 4,
+  FOLLOWS_CALLERS = 8,
+  // Its hooks do more than count, so they slow some code far more than other code.
+  IS_HEAVY = 16
+};
 
 // The functions of the tools that read the stack lie here, so that their frames can be told.
 #define KIT_CODE_SECTION "instrumentor_tools"
@@ -81,6 +95,10 @@ typedef struct instrumentor_tool {
   uintptr_t level_column, peak_column, lost_column;
   // The program's own code calls it, or the kit follows that code for it.
   uintptr_t has_hooks;
+  // COUNTS_AT_PATHS and its kin.
+  uintptr_t traits;
+  // Null, or a list that ends with a null name.
+  const struct __instrumentor_interceptor *interceptors;
 } KitTool;
 
 enum { KIT_CACHE_SHIFT = 24, KIT_CACHE_SLOTS = 1 << (32 - KIT_CACHE_SHIFT) };

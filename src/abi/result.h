@@ -81,6 +81,25 @@ typedef struct {
   bool is_uncompiled;
 } ResultRecord;
 
+typedef RESULT_LIST(const ResultPlace) ResultPath;
+
+// A finding's note, or a key of a row. What it lacks is empty.
+typedef struct {
+  const char *text;
+  ResultPlace place;
+  // Innermost first.
+  ResultPath path;
+} ResultMention;
+
+typedef RESULT_LIST(const ResultMention) ResultMentions;
+
+// In a table of the tool's own.
+typedef struct {
+  const char *table;
+  ResultMentions keys;
+  ResultSeries values;
+} ResultOwnRow;
+
 // All but the first are of their path as a whole, and have an amount.
 typedef enum {
   FINDING_AT_SITE,
@@ -96,9 +115,10 @@ typedef struct {
   const char *format, *message;
   uint64_t count;
   // Innermost first.
-  RESULT_LIST(const ResultPlace) path;
+  ResultPath path;
   FindingKind kind;
-  uint64_t amount;
+  uint64_t amount, key;
+  ResultMentions notes;
 } ResultFinding;
 
 typedef struct {
@@ -119,7 +139,7 @@ typedef struct {
   // Some of those that were dropped may have no known cause.
   uint64_t dropped, dropped_for[DROP_CAUSE_COUNT];
   uint64_t samples, own_cost_ns;
-  bool has_folded_paths, saw_mixed_code;
+  bool has_folded_paths, saw_mixed_code, is_slowed;
 } ResultTotals;
 
 #endif

@@ -152,6 +152,37 @@ static void take_event(Walk *walk, const ResultEvent *event) {
   result_write_event(walk->taker, event);
 }
 
+static void put_path(ResultWriter *writer, ResultPath path) {
+  put(writer, ",\"path\":[");
+  for (size_t i = 0; i < path.count; i++) {
+    put(writer, i ? ",{" : "{");
+    put_place(writer, &path.items[i]);
+    put(writer, "}");
+  }
+  put(writer, "]");
+}
+
+static void put_mentions(ResultWriter *writer, const char *key, ResultMentions mentions) {
+  for (size_t i = 0; i < mentions.count; i++) {
+    put_separator(writer, key, i);
+    put(writer, "{");
+    put_place(writer, &mentions.items[i].place);
+    put_text_member(writer, "text", mentions.items[i].text);
+    put_path(writer, mentions.items[i].path);
+    put(writer, i + 1 < mentions.count ? "}" : "}]");
+  }
+}
+
+static void take_own_row(Walk *walk, const ResultOwnRow *row) {
+  ResultWriter *writer = walk->taker;
+  begin_item(writer);
+  put(writer, "\"table\":");
+  put_string(writer, row->table);
+  put_series(writer, "values", row->values);
+  put_mentions(writer, "keys", row->keys);
+  put(writer, "}");
+}
+
 static void take_finding(Walk *walk, const ResultFinding *finding) {
   ResultWriter *writer = walk->taker;
   begin_item(writer);
@@ -165,13 +196,11 @@ static void take_finding(Walk *walk, const ResultFinding *finding) {
   }
   if (finding->kind == FINDING_OF_BLOCKS)
     put_member(writer, "bytes", finding->amount);
-  put(writer, ",\"path\":[");
-  for (size_t i = 0; i < finding->path.count; i++) {
-    put(writer, i ? ",{" : "{");
-    put_place(writer, &finding->path.items[i]);
-    put(writer, "}");
-  }
-  put(writer, "]}");
+  if (finding->key)
+    put_member(writer, "key", finding->key);
+  put_mentions(writer, "notes", finding->notes);
+  put_path(writer, finding->path);
+  put(writer, "}");
 }
 
 static void put_peer(ResultWriter *writer, int32_t peer) {
@@ -250,6 +279,8 @@ static void put_totals(ResultWriter *writer, const ToolShape *shape, const Resul
     put(writer, ",\"" RESULT_FOLDED_KEY "\":true");
   if (totals->saw_mixed_code)
     put(writer, ",\"" RESULT_MIXED_KEY "\":true");
+  if (totals->is_slowed)
+    put(writer, ",\"" RESULT_SLOWED_KEY "\":true");
 }
 
 static void put_origin(ResultWriter *writer, Walk *walk) {
@@ -279,6 +310,7 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
   walk->take_event = take_event;
   walk->take_finding = take_finding;
   walk->take_traffic = take_traffic;
+  walk->take_own_row = take_own_row;
   walk->take_thread = take_thread;
   walk->take_caution = take_caution;
   walk->taker = writer;
@@ -288,6 +320,8 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
            walk_findings);
   put_list(walk, tool, RESULT_HOLDERS_START, tool->earlier_holders, tool->holders, walk_holders);
   put_list(walk, tool, RESULT_TRAFFIC_START, tool->earlier_traffic, tool->traffic, walk_traffic);
+  put_list(walk, tool, RESULT_OWN_ROWS_START, tool->earlier_own_rows, tool->own_rows,
+           walk_own_rows);
   put_totals(writer, shape, &totals);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped) {
     put(writer, ",\"" RESULT_LOSSES_KEY "\":[");

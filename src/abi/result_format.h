@@ -20,6 +20,13 @@ enum {
 #define RESULT_THREAD_KEY "thread"
 // The tool saw code that was optimised with the hooks of an earlier stage in it.
 #define RESULT_MIXED_KEY "saw_mixed_code"
+// The times are of a process in which a heavy tool ran too.
+#define RESULT_SLOWED_KEY "is_slowed"
+// In a layout: those of the tool's own tables. In a result: their rows.
+#define RESULT_OWN_TABLES_KEY "own_tables"
+#define RESULT_OWN_ROWS_KEY "own_rows"
+// In the order of their numbers in <instrumentor/tool.h>, from 1.
+#define RESULT_KEY_KINDS "site path object text number magnitude"
 #define RESULT_SHARES_KEY "by_thread"
 #define RESULT_CATEGORY_KEY "category"
 // It marks the record of a line under a call path.
@@ -77,7 +84,7 @@ static inline const char *peer_name(int peer) {
   ROW(DROP_FOR_MEMORY, "no_memory", "there was no memory or disk space for them")                  \
   ROW(DROP_FOR_SIGNAL, "signal_handler", "a signal handler made them while it interrupted a hook") \
   ROW(DROP_FOR_MISUSE, "no_place",                                                                 \
-      "the tool counted them with no site or open call, or in a column that does not suit")
+      "the tool gave them no site, open call or finding, or a column that does not suit")
 #define DROP_CAUSE_NAME(name, key, reason) name,
 typedef enum { DROP_CAUSES(DROP_CAUSE_NAME) DROP_CAUSE_COUNT } DropCause;
 

@@ -9,6 +9,7 @@
 #define RESULT_FINDINGS_START "\"findings\":["
 #define RESULT_HOLDERS_START "\"" RESULT_HOLDERS_KEY "\":["
 #define RESULT_TRAFFIC_START "\"" RESULT_TRAFFIC_KEY "\":["
+#define RESULT_OWN_ROWS_START "\"" RESULT_OWN_ROWS_KEY "\":["
 #define RESULT_LIST_END "],\n"
 #define RESULT_DROPPED_KEY "\"dropped\":"
 

@@ -142,7 +142,26 @@ typedef struct {
   Ref earlier_holders, earlier_traffic;
   // Those two lists are of this window.
   uint32_t listed_window;
+  // StoreOwnRows.
+  Ref own_rows, earlier_own_rows;
+  // See RESULT_SLOWED_KEY.
+  uint8_t is_slowed;
 } StoreTool;
+
+// A text, with a place or a path that goes with it: a finding's note, or a key of a row.
+typedef struct {
+  Ref next, text, place;
+  uint32_t depth;
+  // Innermost first.
+  Ref path[];
+} StoreMention;
+
+// One thread's row in a table of the tool's own.
+typedef struct {
+  Ref next, table, keys;
+  uint32_t column_count;
+  uint64_t columns[];
+} StoreOwnRow;
 
 // What one rank has sent to another.
 typedef struct {
@@ -257,10 +276,18 @@ typedef struct {
 } StoreTrack;
 
 typedef struct {
+  // The sizes of lost blocks, or the nanoseconds that others waited for a holder.
+  uint64_t amount;
+  uint64_t key;
+  Ref notes;
+  uint8_t has_amount;
+} StoreFindingDetails;
+
+typedef struct {
   Ref next, place, format, message;
   uint32_t depth;
-  // In 64 bits: the sizes of lost blocks, or the nanoseconds that others waited for a holder.
-  Ref amount;
+  // Version 1 has none.
+  Ref details;
   uint64_t count;
   // The places of the open calls, innermost first.
   Ref path[];

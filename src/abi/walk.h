@@ -21,6 +21,7 @@ typedef struct Walk {
   void (*take_event)(struct Walk *walk, const ResultEvent *event);
   void (*take_finding)(struct Walk *walk, const ResultFinding *finding);
   void (*take_traffic)(struct Walk *walk, const ResultTraffic *traffic);
+  void (*take_own_row)(struct Walk *walk, const ResultOwnRow *row);
   void (*take_thread)(struct Walk *walk, uint32_t id, const char *name);
   void (*take_caution)(struct Walk *walk, const char *text);
   void *taker;

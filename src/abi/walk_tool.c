@@ -42,7 +42,8 @@ static ResultRecording recording_of(const Walk *walk, const StoreHistory *histor
 ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
   const StoreHeader *header = store_header(walk->store);
   const ToolShape *shape = intact_shape(walk, tool);
-  ResultTotals totals = {tool->earlier_dropped, .saw_mixed_code = tool->saw_mixed_code};
+  ResultTotals totals = {tool->earlier_dropped, .saw_mixed_code = tool->saw_mixed_code,
+                         .is_slowed = tool->is_slowed};
   for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
     add_dropped(&totals, cause, tool->dropped[cause]);
   bool has_windows = shape_has(shape, MEASURES_TIME);
@@ -61,28 +62,58 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
   return totals;
 }
 
-static void walk_finding(Walk *walk, const StoreFinding *finding, FindingKind kind) {
-  ResultPlace *path = walk_allocate(walk, finding->depth, sizeof *path);
-  if (!path)
-    return;
-  for (uint32_t i = 0; i < finding->depth; i++)
-    path[i] = walk_place(walk, finding->path[i]);
-  const uint64_t *amount = walk_look_up(walk, finding->amount, sizeof *amount);
-  walk->take_finding(walk, &(ResultFinding){walk_place(walk, finding->place),
-                                            walk_text(walk, finding->format),
-                                            walk_text(walk, finding->message),
-                                            finding->count,
-                                            {path, finding->depth},
-                                            amount ? kind : FINDING_AT_SITE,
-                                            amount ? *amount : 0});
-  walk->release(walk, path);
+// The caller releases the items, which are null if the store does not hold them.
+static ResultPath path_at(Walk *walk, Ref ref, size_t offset, uint32_t depth) {
+  const char *holder = walk_look_up(walk, ref, offset + (uint64_t)depth * sizeof(Ref));
+  ResultPlace *places = holder && depth ? walk_allocate(walk, depth, sizeof *places) : NULL;
+  for (uint32_t i = 0; places && i < depth; i++)
+    places[i] = walk_place(walk, ((const Ref *)(holder + offset))[i]);
+  return (ResultPath){places, places ? depth : 0};
+}
+
+// A running thread may add to the list meanwhile.
+static ResultMentions list_mentions(Walk *walk, Ref ref) {
+  size_t most = 0, count = 0;
+  WALK_LIST (StoreMention, mention, walk, ref)
+    most++;
+  ResultMention *items = most ? walk_allocate(walk, most, sizeof *items) : NULL;
+  WALK_LIST (StoreMention, mention, walk, items ? ref : 0) {
+    if (count < most)
+      items[count++] =
+          (ResultMention){walk_text(walk, mention->text), walk_place(walk, mention->place),
+                          path_at(walk, ref, sizeof *mention, mention->depth)};
+    ref = mention->next;
+  }
+  return (ResultMentions){items, count};
+}
+
+static void release_mentions(Walk *walk, ResultMentions mentions) {
+  for (size_t i = 0; i < mentions.count; i++)
+    walk->release(walk, (void *)mentions.items[i].path.items);
+  walk->release(walk, (void *)mentions.items);
+}
+
+static void walk_finding(Walk *walk, Ref ref, const StoreFinding *finding, FindingKind kind) {
+  const StoreFindingDetails *stored = walk_look_up(walk, finding->details, sizeof *stored);
+  StoreFindingDetails details = stored ? *stored : (StoreFindingDetails){0};
+  ResultFinding found = {walk_place(walk, finding->place),
+                         walk_text(walk, finding->format),
+                         walk_text(walk, finding->message),
+                         finding->count,
+                         path_at(walk, ref, sizeof *finding, finding->depth),
+                         details.has_amount ? kind : FINDING_AT_SITE,
+                         details.amount,
+                         details.key,
+                         list_mentions(walk, details.notes)};
+  walk->take_finding(walk, &found);
+  walk->release(walk, (void *)found.path.items);
+  release_mentions(walk, found.notes);
 }
 
 // Those with an amount are of this kind.
 static void walk_list_of_findings(Walk *walk, Ref ref, FindingKind kind) {
   WALK_LIST (StoreFinding, finding, walk, ref) {
-    if (walk_look_up(walk, ref, sizeof *finding + (uint64_t)finding->depth * sizeof(Ref)))
-      walk_finding(walk, finding, kind);
+    walk_finding(walk, ref, finding, kind);
     ref = finding->next;
   }
 }
@@ -103,6 +134,20 @@ void walk_traffic(Walk *walk, const StoreTool *tool) {
   WALK_LIST (StoreTraffic, traffic, walk, in_window(walk, tool, tool->traffic))
     walk->take_traffic(
         walk, &(ResultTraffic){traffic->from, traffic->to, traffic->count, traffic->bytes});
+}
+
+void walk_own_rows(Walk *walk, const StoreTool *tool) {
+  Ref ref = tool->own_rows;
+  WALK_LIST (StoreOwnRow, stored, walk, ref) {
+    uint32_t count = stored->column_count;
+    ResultOwnRow row = {walk_text(walk, stored->table),
+                        list_mentions(walk, stored->keys),
+                        {stored->columns, count}};
+    if (walk_look_up(walk, ref, sizeof *stored + (uint64_t)count * sizeof *stored->columns))
+      walk->take_own_row(walk, &row);
+    release_mentions(walk, row.keys);
+    ref = stored->next;
+  }
 }
 
 void walk_cautions(Walk *walk, const StoreTool *tool) {

@@ -9,6 +9,7 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool);
 void walk_findings(Walk *walk, const StoreTool *tool);
 void walk_holders(Walk *walk, const StoreTool *tool);
 void walk_traffic(Walk *walk, const StoreTool *tool);
+void walk_own_rows(Walk *walk, const StoreTool *tool);
 void walk_cautions(Walk *walk, const StoreTool *tool);
 void walk_threads(Walk *walk);
 

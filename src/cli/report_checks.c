@@ -16,11 +16,18 @@ static void check_has_imbalance(const Results *results) {
           "values for each rank or thread");
 }
 
+static bool has_column(const Results *results, const char *key) {
+  bool is_found = layout_find(&results->layout, key) >= 0;
+  FOR_EACH (table, &results->own_tables)
+    is_found |= has_column(*table, key);
+  return is_found;
+}
+
 // Some tools of a report may lack the metric.
 static void warn_of_metric(const Results *results, const char *key) {
   if (tables_go_by_imbalance(results))
     check_has_imbalance(results);
-  else if (layout_find(&results->layout, key) < 0)
+  else if (!has_column(results, key))
     diagnose(SEVERITY_WARNING, "the results of %s have no column '%s', and keep their own order",
              results->tool, key);
   else if (results->layout.order)
@@ -39,7 +46,7 @@ static _Noreturn void reject_metric(const Report *report, const char *key) {
 static void check_metric(const Report *report, const char *key) {
   bool is_found = false;
   FOR_EACH (results, report)
-    is_found |= layout_find(&(*results)->layout, key) >= 0 || tables_go_by_imbalance(*results);
+    is_found |= has_column(*results, key) || tables_go_by_imbalance(*results);
   if (!is_found)
     reject_metric(report, key);
   FOR_EACH (results, report)

@@ -4,6 +4,8 @@
 #include "support/diagnostic.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 
 #define DECLARATION_PREFIX DEFAULT_PREFIX "declare_"
 
@@ -106,6 +108,11 @@ static void read_declaration(Declarations *declarations, const char *path, const
     vector_push(&declarations->mergings, read_value(after(what, "merge_"), variable));
   } else if (after(what, "mean_") && string_of(path, variable)) {
     vector_push(&declarations->means, read_value(after(what, "mean_"), variable));
+  } else if (after(what, "table_")) {
+    vector_push(&declarations->tables,
+                own_table_parse(path, after(what, "table_"), string_of(path, variable)));
+  } else if (after(what, "intercept_")) {
+    vector_push(&declarations->interceptors, LLVMGetInitializer(variable));
   } else if (string_equals(what, "experiments")) {
     declarations->has_experiments = true;
   } else if (!read_setting(declarations, what, variable)) {
@@ -130,6 +137,15 @@ static unsigned services_needed(const Declarations *declarations, LLVMModuleRef 
   return needs_frames ? USES_FRAMES : 0;
 }
 
+static unsigned traits_of(const Declarations *declarations, LLVMModuleRef module) {
+  bool counts_at_paths =
+      uses(module, CORE_PREFIX "count_at") || uses(module, CORE_PREFIX "counters_at");
+  return (counts_at_paths ? COUNTS_AT_PATHS : 0) |
+         (declarations->tables.count ? HAS_OWN_TABLES : 0) |
+         (uses(module, CORE_PREFIX "object_at") ? FINDS_OBJECTS : 0) |
+         (uses(module, CORE_PREFIX "callers") ? FOLLOWS_CALLERS : 0);
+}
+
 static bool is_identifier(const char *name) {
   for (const char *letter = name; *letter; letter++)
     if (!isalnum((unsigned char)*letter) && *letter != '_')
@@ -142,6 +158,30 @@ static void check_column(const Declarations *declarations, const char *path, con
   if (column && !strings_contain(&declarations->columns, column))
     fatal("%s: %s: the tool has no column '%s'\nList it in INSTRUMENTOR_TOOL.", path, macro,
           column);
+}
+
+static bool has_columns(const Strings *columns, const char *words) {
+  Strings wanted = strings_split(words, " ");
+  bool has_all = wanted.count >= 1 && strings_contain(columns, wanted.items[0]) &&
+                 (wanted.count < 2 || strings_contain(columns, wanted.items[1]));
+  strings_finish(&wanted);
+  return has_all;
+}
+
+bool mean_fits(const Declared *mean, const Strings *columns) {
+  return has_columns(columns, mean->string);
+}
+
+// A unit or a mean may be for the tool's columns, or for those of one of its own tables.
+static void check_columns_of_any(const Declarations *declarations, const char *path,
+                                 const char *macro, const char *words) {
+  FOR_EACH (table, &declarations->tables)
+    if (has_columns(&table->columns, words))
+      return;
+  Strings columns = strings_split(words, " ");
+  for (size_t i = 0; i < columns.count && i < 2; i++)
+    check_column(declarations, path, macro, columns.items[i]);
+  strings_finish(&columns);
 }
 
 static void check_key(const Declarations *declarations, const char *path, const char *key) {
@@ -171,7 +211,7 @@ static void check_level(const Declarations *declarations, const char *path) {
     fatal("%s: a tool that measures time or coverage cannot have a level or watch allocations\n"
           "Do that in a second tool beside it.",
           path);
-  if (declarations->level && !declarations->counts_at_paths)
+  if (declarations->level && !(declarations->traits & COUNTS_AT_PATHS))
     fatal("%s: INSTRUMENTOR_LEVEL: nothing changes '%s'\nUse instrumentor_count_at for it.", path,
           declarations->level);
 }
@@ -203,17 +243,14 @@ static void check_tool(const Declarations *declarations, const char *path) {
   FOR_EACH (column, &declarations->weight)
     check_column(declarations, path, "INSTRUMENTOR_WEIGHT", *column);
   FOR_EACH (unit, &declarations->units)
-    check_column(declarations, path, "INSTRUMENTOR_UNIT", unit->name);
+    check_columns_of_any(declarations, path, "INSTRUMENTOR_UNIT", unit->name);
   check_column(declarations, path, "INSTRUMENTOR_COVERAGE", declarations->coverage);
   check_level(declarations, path);
   FOR_EACH (merging, &declarations->mergings)
     check_column(declarations, path, "INSTRUMENTOR_LEAST or _MOST", merging->name);
   FOR_EACH (mean, &declarations->means) {
-    Strings columns = strings_split(mean->string, " ");
     check_key(declarations, path, mean->name);
-    FOR_EACH (column, &columns)
-      check_column(declarations, path, "INSTRUMENTOR_MEAN", *column);
-    strings_finish(&columns);
+    check_columns_of_any(declarations, path, "INSTRUMENTOR_MEAN or _PERCENT", mean->string);
   }
 }
 
@@ -232,6 +269,7 @@ static void add_experiment_columns(Declarations *declarations, const char *path)
 static bool needs_tool(const Declarations *declarations, LLVMModuleRef module) {
   return declarations->services || declarations->settings.count || declarations->units.count ||
          declarations->weight.count || declarations->label || declarations->coverage ||
+         declarations->callbacks[ON_ACQUIRE] || declarations->callbacks[ON_RELEASE] ||
          declarations->callbacks[ON_PROCESS_START] || declarations->callbacks[ON_PROCESS_END] ||
          uses(module, DEFAULT_PREFIX "this_tool") || uses(module, DEFAULT_PREFIX "count_site") ||
          uses(module, DEFAULT_PREFIX "count_lines") ||
@@ -253,12 +291,24 @@ static void check_linkage_of_hooks(const Runtime *runtime) {
   }
 }
 
+void declarations_warn_of_namesakes(const Runtime *runtime) {
+  void *c_library = dlopen(LIBC_SO, RTLD_LAZY);
+  FOR_EACH_FUNCTION (function, runtime->module)
+    if (c_library && !LLVMIsDeclaration(function) &&
+        LLVMGetLinkage(function) == LLVMExternalLinkage && dlsym(c_library, ir_name(function)))
+      diagnose(SEVERITY_WARNING,
+               "%s: the program does not call this %s, since a tool's names are its own\nUse "
+               "INSTRUMENTOR_INTERCEPT to take the C library's place, or make it static.",
+               runtime_path(runtime), ir_name(function));
+}
+
 Declarations declarations_take(Runtime *runtime) {
   static const char *const callback_names[CALLBACK_COUNT] = {
       DECLARATION_PREFIX "on_process_start", DECLARATION_PREFIX "on_process_end",
       DECLARATION_PREFIX "on_thread_start",  DECLARATION_PREFIX "on_thread_end",
       DECLARATION_PREFIX "on_sample",        DECLARATION_PREFIX "on_allocate",
-      DECLARATION_PREFIX "on_free",          DECLARATION_PREFIX "on_lost"};
+      DECLARATION_PREFIX "on_free",          DECLARATION_PREFIX "on_lost",
+      DECLARATION_PREFIX "on_acquire",       DECLARATION_PREFIX "on_release"};
   const char *path = runtime_path(runtime);
   Declarations declarations = {0};
   FOR_EACH_GLOBAL (variable, runtime->module) {
@@ -276,13 +326,13 @@ Declarations declarations_take(Runtime *runtime) {
     declarations.callbacks[which] = LLVMGetNamedFunction(runtime->module, callback_names[which]);
   if (!declarations.services)
     declarations.services = services_needed(&declarations, runtime->module);
-  declarations.counts_at_paths = uses(runtime->module, CORE_PREFIX "count_at") ||
-                                 uses(runtime->module, CORE_PREFIX "counters_at");
-  if (declarations.counts_at_paths || uses(runtime->module, CORE_PREFIX "path_here") ||
+  declarations.traits = traits_of(&declarations, runtime->module);
+  if (declarations.traits & (COUNTS_AT_PATHS | FOLLOWS_CALLERS) ||
+      declarations.interceptors.count || uses(runtime->module, CORE_PREFIX "path_here") ||
       uses(runtime->module, CORE_PREFIX "finding"))
     declarations.services |= USES_STACK;
   if (declarations.callbacks[ON_ALLOCATE] || declarations.callbacks[ON_FREE] ||
-      declarations.callbacks[ON_LOST])
+      declarations.callbacks[ON_LOST] || declarations.traits & FINDS_OBJECTS)
     declarations.services |= WATCHES_ALLOCATIONS | USES_STACK;
   if (declarations.has_experiments)
     add_experiment_columns(&declarations, path);
@@ -320,6 +370,10 @@ void declarations_finish(Declarations *declarations) {
   finish_list(&declarations->units);
   finish_list(&declarations->mergings);
   finish_list(&declarations->means);
+  FOR_EACH (table, &declarations->tables)
+    own_table_finish(table);
+  vector_finish(&declarations->tables);
+  vector_finish(&declarations->interceptors);
   FOR_EACH (setting, &declarations->settings)
     free(setting->name);
   vector_finish(&declarations->settings);

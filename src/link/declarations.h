@@ -3,6 +3,7 @@
 #define LINK_DECLARATIONS_H
 
 #include "abi/kit.h"
+#include "link/own_tables.h"
 #include "link/runtime.h"
 
 typedef enum { STAGE_ANY, STAGE_EARLY, STAGE_MID, STAGE_LATE, STAGE_COUNT } Stage;
@@ -36,11 +37,14 @@ typedef struct {
   char *level, *peak, *level_name, *lost;
   // As in ToolShape.
   unsigned services;
-  // It adds to paths from the stack.
-  bool counts_at_paths;
+  // As in KitTool.
+  unsigned traits;
   uint64_t thread_state_size;
   Stage stage;
   DeclaredList options, filters, units, mergings, means;
+  OwnTables tables;
+  // The constants of its interceptors, in the runtime's module.
+  Values interceptors;
   bool has_experiments;
   // As in KitTool. Only its configs can say.
   bool has_hooks;
@@ -53,5 +57,9 @@ bool module_declares_tool(LLVMModuleRef module);
 // Takes them out of the runtime's module. Problems are fatal.
 Declarations declarations_take(Runtime *runtime);
 void declarations_finish(Declarations *declarations);
+// For a tool's functions that are named as the C library's are.
+void declarations_warn_of_namesakes(const Runtime *runtime);
+// Whether both of the columns that it divides are among these.
+bool mean_fits(const Declared *mean, const Strings *columns);
 
 #endif

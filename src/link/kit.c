@@ -121,6 +121,13 @@ static LLVMValueRef add_settings(LLVMModuleRef module, const Declarations *tool)
   return members.count ? add_list(module, DEFAULT_PREFIX "settings", &members) : NULL;
 }
 
+static LLVMValueRef add_interceptors(LLVMModuleRef module, const Declarations *tool) {
+  Values members = {0};
+  FOR_EACH (interceptor, &tool->interceptors)
+    vector_push(&members, *interceptor);
+  return members.count ? add_list(module, DEFAULT_PREFIX "interceptors", &members) : NULL;
+}
+
 static LLVMValueRef add_symbolizer_path(LLVMModuleRef module) {
   char *path = installation_llvm_program("llvm-symbolizer");
   LLVMValueRef added = add_bytes(module, DEFAULT_PREFIX "symbolizer", path, strlen(path) + 1);
@@ -170,6 +177,8 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
       or_null(runtime, tool->callbacks[ON_ALLOCATE]),
       or_null(runtime, tool->callbacks[ON_FREE]),
       or_null(runtime, tool->callbacks[ON_LOST]),
+      or_null(runtime, tool->callbacks[ON_ACQUIRE]),
+      or_null(runtime, tool->callbacks[ON_RELEASE]),
       or_null(runtime, add_settings(runtime, tool)),
       users,
       define_hidden(runtime, DEFAULT_PREFIX "handle", suffix, or_null(runtime, NULL)),
@@ -180,6 +189,8 @@ void kit_define_tool(LLVMModuleRef runtime, const Declarations *tool, const char
       column_number(runtime, tool, tool->peak),
       column_number(runtime, tool, tool->lost),
       word(runtime, tool->has_hooks),
+      word(runtime, tool->traits),
+      or_null(runtime, add_interceptors(runtime, tool)),
   };
   _Static_assert(sizeof members / sizeof *members == sizeof(KitTool) / sizeof(void *),
                  "KitTool has changed");

@@ -13,13 +13,17 @@ static size_t column_count(const Declarations *tool) {
   return tool->services & USES_TIMELINE ? TIMED_COLUMNS : tool->columns.count;
 }
 
+static const char *declared_unit(const Declarations *tool, const char *key) {
+  FOR_EACH (unit, &tool->units)
+    if (string_equals(unit->name, key))
+      return unit->string;
+  return NULL;
+}
+
 static const char *unit_of(const Declarations *tool, size_t column) {
   if (tool->services & MEASURES_TIME && (column == INCLUSIVE_COLUMN || column == SELF_COLUMN))
     return "ns";
-  FOR_EACH (unit, &tool->units)
-    if (string_equals(unit->name, column_key(tool, column)))
-      return unit->string;
-  return NULL;
+  return declared_unit(tool, column_key(tool, column));
 }
 
 // "least" or "most", or null for a sum.
@@ -35,9 +39,17 @@ static void write_mean(JsonWriter *json, const Declared *mean) {
   json_open(json, NULL, '{');
   json_write_string(json, "key", mean->name);
   json_write_string(json, "mean_of", columns.items[0]);
-  json_write_string(json, "over", *vector_last(&columns));
+  json_write_string(json, "over", columns.items[1]);
+  if (columns.count > 2)
+    json_write_boolean(json, "percent", true);
   json_close(json, '}');
   strings_finish(&columns);
+}
+
+static void write_means(JsonWriter *json, const Declarations *tool, const Strings *columns) {
+  FOR_EACH (mean, &tool->means)
+    if (mean_fits(mean, columns))
+      write_mean(json, mean);
 }
 
 static void write_derived_column(JsonWriter *json, const char *key, const char *rule,
@@ -75,8 +87,7 @@ static void write_columns(JsonWriter *json, const Declarations *tool) {
     write_part_in_level(json, tool, column_key(tool, i));
     json_close(json, '}');
   }
-  FOR_EACH (mean, &tool->means)
-    write_mean(json, mean);
+  write_means(json, tool, &tool->columns);
   if (tool->coverage) {
     write_derived_column(json, "lines", "counts_present", tool->coverage);
     write_derived_column(json, "lines_run", "counts_nonzero", tool->coverage);
@@ -178,11 +189,52 @@ static void write_weight(JsonWriter *json, const Declarations *tool) {
   json_close(json, ']');
 }
 
+// It is a whole layout, whose label stands for the keys.
+static void write_own_table(JsonWriter *json, const Declarations *tool, const OwnTable *table) {
+  json_open(json, NULL, '{');
+  json_write_string(json, "records", "sites");
+  json_write_string(json, "label", table->keys.items[0]);
+  json_open(json, "keys", '[');
+  for (size_t i = 0; i < table->keys.count; i++) {
+    json_open(json, NULL, '{');
+    json_write_string(json, "key", table->keys.items[i]);
+    json_write_string(json, "kind", table->kinds.items[i]);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+  json_open(json, "columns", '[');
+  const char *weight = table->columns.items[0];
+  FOR_EACH (column, &table->columns) {
+    json_open(json, NULL, '{');
+    json_write_string(json, "key", *column);
+    if (declared_unit(tool, *column))
+      json_write_string(json, "unit", declared_unit(tool, *column));
+    json_close(json, '}');
+    weight = tool->weight.count && string_equals(*column, tool->weight.items[0]) ? *column : weight;
+  }
+  write_means(json, tool, &table->columns);
+  json_close(json, ']');
+  write_words(json, "weight", weight);
+  json_open(json, "tables", '[');
+  write_table(json, table->name,
+              strings_contain(&table->kinds, "object") ? "file line label" : "label", NULL);
+  json_close(json, ']');
+  json_close(json, '}');
+}
+
+static void write_own_tables(JsonWriter *json, const Declarations *tool) {
+  json_open(json, RESULT_OWN_TABLES_KEY, '[');
+  FOR_EACH (table, &tool->tables)
+    write_own_table(json, tool, table);
+  json_close(json, ']');
+}
+
 static const char *kind_of_records(const Declarations *tool) {
   if (tool->services & USES_TIMELINE)
     return "timeline";
-  return tool->services & (USES_FRAME_ROWS | SAMPLES_STACK) || tool->counts_at_paths ? "paths"
-                                                                                     : "sites";
+  return tool->services & (USES_FRAME_ROWS | SAMPLES_STACK) || tool->traits & COUNTS_AT_PATHS
+             ? "paths"
+             : "sites";
 }
 
 static void append_layout(Text *text, const Declarations *tool) {
@@ -198,6 +250,8 @@ static void append_layout(Text *text, const Declarations *tool) {
   write_columns(&json, tool);
   write_weight(&json, tool);
   write_tables(&json, tool);
+  if (tool->tables.count)
+    write_own_tables(&json, tool);
   json_close(&json, '}');
   // The writer has ended the line, but more of the result follows.
   text->data[text->length - 1] = '\0';

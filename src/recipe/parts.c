@@ -15,6 +15,8 @@
 
 #include <inttypes.h>
 
+#define OBJECTS_COMPANION "companion-objects"
+
 typedef struct {
   const Recipe *recipe;
   LLVMModuleRef module;
@@ -216,16 +218,13 @@ static Part load_companion(Preparer *preparer, const char *name, uint64_t seed) 
 }
 
 // It sees the functions that the tool sees, and its hooks enclose the tool's.
-static Part companion_of(Preparer *preparer, const Part *tool) {
+static Part companion_of(Preparer *preparer, const Part *tool, const char *name) {
   if (target_of(preparer->module).is_gpu)
     fatal("%s: the %s tool is not supported in GPU code, since it follows calls\n"
           "Leave GPU code alone with a config that holds\n"
           "{\"configuration\": {\"gpu_enabled\": false}}",
           preparer->occasion.name, tool->declared.name);
-  Part part = load_companion(preparer,
-                             tool->declared.services & MEASURES_TIME ? "companion-timed-calls"
-                                                                     : "companion-calls",
-                             tool->fingerprint);
+  Part part = load_companion(preparer, name, tool->fingerprint);
   Config *config = part.configs.items[0];
   const Config *model = tool->configs.items[0];
   FOR_EACH (narrowing, &model->narrowings)
@@ -236,7 +235,31 @@ static Part companion_of(Preparer *preparer, const Part *tool) {
   config->marks_its_code = tool->declared.services & SAMPLES_FRAMES;
   part.tool_suffix = string_copy(tool->suffix);
   check_part(preparer, &part);
+  // Its sites give locals their names.
+  config->has_short_sites &= !string_equals(name, OBJECTS_COMPANION);
   return part;
+}
+
+static void add_own_companions(Preparer *preparer, const Part *part) {
+  const Declarations *tool = &part->declared;
+  const char *names[] = {
+      !(tool->services & USES_FRAMES)  ? NULL
+      : tool->services & MEASURES_TIME ? "companion-timed-calls"
+                                       : "companion-calls",
+      tool->traits & FOLLOWS_CALLERS ? "companion-callers" : NULL,
+      tool->traits & FINDS_OBJECTS ? OBJECTS_COMPANION : NULL,
+      tool->callbacks[ON_ACQUIRE] || tool->callbacks[ON_RELEASE] ? "companion-ordering" : NULL};
+  FOR_EACH_IN_ARRAY (name, names)
+    if (*name)
+      vector_push(&preparer->result->parts, companion_of(preparer, part, *name));
+}
+
+static bool is_heavy(const Part *tool) {
+  bool does_more = tool->declared.services & USES_FRAMES ||
+                   tool->declared.traits & (FOLLOWS_CALLERS | FINDS_OBJECTS);
+  FOR_EACH (config, &tool->configs)
+    does_more |= config_has_hooks(*config) && !(*config)->only_counts;
+  return does_more && !(tool->declared.services & SAMPLES_STACK);
 }
 
 static void check_names_differ(const Preparation *preparation) {
@@ -272,8 +295,10 @@ static void settle_parts(Preparer *preparer) {
       part_finish(part);
       continue;
     }
-    if (applies(preparer, part) && part->declared.services & USES_FRAMES)
-      vector_push(&result->parts, companion_of(preparer, part));
+    if (applies(preparer, part))
+      add_own_companions(preparer, part);
+    if (applies(preparer, part) && part->declared.name)
+      declarations_warn_of_namesakes(&part->runtime);
     // Its configs stay, so that --stats can say why nothing is done.
     if (!applies(preparer, part) && !collects_from_gpu(preparer, part) && part->runtime.module) {
       LLVMDisposeModule(part->runtime.module);
@@ -320,6 +345,7 @@ static void keep_apart(Preparation *preparation) {
         !(part->declared.services & WATCHES_ALLOCATIONS) || part->declared.services & USES_FRAMES;
     FOR_EACH (config, &part->configs)
       part->declared.has_hooks |= config_has_hooks(*config);
+    part->declared.traits |= is_heavy(part) ? IS_HEAVY : 0;
     bool is_on_host = !target_of(part->runtime.module).is_gpu;
     kit_define_tool(part->runtime.module,
                     part->declared.name && is_on_host ? &part->declared : NULL, part->suffix);

@@ -3,6 +3,7 @@
 
 #include "report/formats/json_rows.h"
 #include "report/passes/curves.h"
+#include "report/passes/overview.h"
 #include "report/read/document.h"
 
 typedef struct {
@@ -72,6 +73,27 @@ static void add_rows(Sheet *sheet, const char *tool, const cJSON *table) {
   }
 }
 
+// Takes over `text`, which is an object of lists.
+static void add_lists(Sheet *sheet, const char *tool, Text *text) {
+  Document document = document_open(tool, fmemopen(text->data, text->length, "r"));
+  for (const cJSON *table = document.outline.root->child; table; table = table->next)
+    if (cJSON_IsObject(table->child))
+      add_rows(sheet, tool, table);
+  document_close(&document);
+  text_finish(text);
+}
+
+static void add_overview(Sheet *sheet, const Report *report) {
+  Text text = {0};
+  JsonWriter json = {.out = &text, .flat_depth = 1};
+  Overview overview = overview_build(report);
+  json_open(&json, NULL, '{');
+  overview_write(&json, &overview);
+  json_close(&json, '}');
+  add_lists(sheet, "", &text);
+  overview_finish(&overview);
+}
+
 static void add_results(Sheet *sheet, const Results *results) {
   StringMap strings = {0};
   Names names = names_of(results, &strings);
@@ -83,12 +105,8 @@ static void add_results(Sheet *sheet, const Results *results) {
   curves_write(&json, &curves);
   json_write_tables(&json, results, &names);
   json_close(&json, '}');
-  Document document = document_open(results->tool, fmemopen(text.data, text.length, "r"));
-  for (const cJSON *table = document.outline.root->child; table; table = table->next)
-    add_rows(sheet, results->tool, table);
-  document_close(&document);
+  add_lists(sheet, results->tool, &text);
   curves_finish(&curves);
-  text_finish(&text);
   names_finish(&names);
   string_map_finish(&strings);
 }
@@ -104,6 +122,7 @@ void report_write_csv(Sink *sink, const Report *report) {
   Sheet sheet = {0};
   FOR_EACH (results, report)
     add_results(&sheet, *results);
+  add_overview(&sheet, report);
   write_row(sink, &sheet.keys, sheet.keys.count);
   FOR_EACH (row, &sheet.rows) {
     write_row(sink, row, sheet.keys.count);

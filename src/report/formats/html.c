@@ -6,8 +6,10 @@
 #include "report/formats/html_sources.h"
 #include "report/formats/json_coverage.h"
 #include "report/formats/json_rows.h"
+#include "report/model/keys.h"
 #include "report/passes/curves.h"
 #include "report/passes/growth.h"
+#include "report/passes/overview.h"
 #include "report/passes/summary.h"
 
 // Each has a colour on the page.
@@ -21,7 +23,6 @@ static void write_sentences(JsonWriter *json, const char *key, Strings sentences
   strings_finish(&sentences);
 }
 
-// `wholes` may be null.
 static void write_metrics(JsonWriter *json, const char *key, const Layout *layout,
                           MetricSet metrics, const uint64_t *wholes) {
   json_open(json, key, '[');
@@ -30,9 +31,11 @@ static void write_metrics(JsonWriter *json, const char *key, const Layout *layou
       json_open(json, NULL, '{');
       json_write_string(json, "key", layout->metrics.items[i].key);
       json_write_string(json, "heading", layout->metrics.items[i].heading);
-      json_write_string(json, "type", layout->metrics.items[i].is_time ? "time" : "count");
-      if (wholes)
-        json_write_count(json, "whole", wholes[i]);
+      json_write_string(json, "type",
+                        layout->metrics.items[i].is_time         ? "time"
+                        : layout->metrics.items[i].is_percentage ? "percent"
+                                                                 : "count");
+      json_write_count(json, "whole", wholes[i]);
       json_close(json, '}');
     }
   json_close(json, ']');
@@ -72,10 +75,21 @@ static void write_chart(JsonWriter *json, Names *names, const Table *table) {
   free(weights);
 }
 
-static void write_tables(JsonWriter *json, const Results *results, Names *names) {
+static void write_keys(JsonWriter *json, const Layout *layout) {
+  json_open(json, "keys", '[');
+  FOR_EACH (key, &layout->keys) {
+    json_open(json, NULL, '{');
+    json_write_string(json, "key", key->name);
+    json_write_boolean(json, "isNumeric", key_is_numeric(key));
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+}
+
+// The first table that can be charted goes to `charted`.
+static void write_tables_of(JsonWriter *json, const Results *results, Names *names,
+                            Table *charted) {
   TablePlans plans = tables_plan(results);
-  Table charted = {0};
-  json_open(json, "tables", '[');
   FOR_EACH (plan, &plans) {
     Table table = table_build_planned(results, plan);
     json_open(json, NULL, '{');
@@ -84,23 +98,33 @@ static void write_tables(JsonWriter *json, const Results *results, Names *names)
                       table.parts & PART_OWNER ? division_name(results->request->division) : NULL);
     json_write_string(json, "label",
                       table.parts & PART_CALLERS ? "callers"
-                      : table.parts & PART_LABEL ? results->layout.label
-                                                 : NULL);
+                      : table.parts & PART_LABEL && !results->layout.keys.count
+                          ? results->layout.label
+                          : NULL);
+    write_keys(json, &results->layout);
     write_metrics(json, "weight", &results->layout, table.weight, results->wholes);
-    write_metrics(json, "metrics", &results->layout, table.metrics, NULL);
+    write_metrics(json, "metrics", &results->layout, table.metrics, results->wholes);
     json_write_count(json, "restCount", table.set.rows.count - table_shown_count(results, &table));
     json_write_table(json, "rows", results, names, &table);
     json_close(json, '}');
-    if (!charted.units.count && table.units.count && table.parts & PART_FUNCTION)
-      charted = table;
+    if (!charted->units.count && table.units.count && table.parts & PART_FUNCTION)
+      *charted = table;
     else
       table_finish(&table);
   }
+  table_plans_finish(&plans);
+}
+
+static void write_tables(JsonWriter *json, const Results *results, Names *names) {
+  Table charted = {0};
+  json_open(json, "tables", '[');
+  write_tables_of(json, results, names, &charted);
+  FOR_EACH (table, &results->own_tables)
+    write_tables_of(json, *table, names, &charted);
   json_close(json, ']');
   if (charted.units.count)
     write_chart(json, names, &charted);
   table_finish(&charted);
-  table_plans_finish(&plans);
 }
 
 static void write_growth(JsonWriter *json, const Results *results, Names *names) {
@@ -222,6 +246,9 @@ static void append_data(Text *text, const Report *report) {
   write_origin(&writer, "origin", report);
   if (report->base)
     write_origin(&writer, "base", report->base);
+  Overview overview = overview_build(report);
+  overview_write(&writer, &overview);
+  overview_finish(&overview);
   json_open(&writer, "reports", '[');
   FOR_EACH (results, report)
     write_results(&writer, *results, &troubles);
@@ -253,7 +280,7 @@ void report_write_html(Sink *sink, const Report *report) {
   const char *const scripts[] = {embedded_common_js,   embedded_view_js,      embedded_source_js,
                                  embedded_flame_js,    embedded_relatives_js, embedded_tables_js,
                                  embedded_findings_js, embedded_coverage_js,  embedded_charts_js,
-                                 embedded_traffic_js,  embedded_page_js};
+                                 embedded_traffic_js,  embedded_overview_js,  embedded_page_js};
   Text *text = &sink->text;
   const char *page = copy_until(text, embedded_page_html, "@STYLE@");
   text_append(text, embedded_page_css);

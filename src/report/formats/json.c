@@ -4,11 +4,13 @@
 #include "abi/result_writer.h"
 #include "report/formats/json_coverage.h"
 #include "report/formats/json_rows.h"
+#include "report/model/keys.h"
 #include "report/model/recordings.h"
 #include "report/passes/coverage_summary.h"
 #include "report/passes/curves.h"
 #include "report/passes/means.h"
 #include "report/passes/noise.h"
+#include "report/passes/overview.h"
 #include "report/passes/tree.h"
 #include "report/progress.h"
 
@@ -165,6 +167,34 @@ static void write_records(Sink *sink, JsonWriter *json, const Results *results) 
   json_close(json, ']');
 }
 
+// Each key is only its text by now.
+static void write_own_row(JsonWriter *json, const Results *table, const Record *record) {
+  const Location *place = record->path->location;
+  Strings texts = keys_split(&table->layout, place->label);
+  json_open(json, NULL, '{');
+  json_write_string(json, "table", table->tool);
+  json_write_counts(json, "values", record->values, (size_t)__builtin_popcount(record->present));
+  json_open(json, "keys", '[');
+  FOR_EACH (text, &texts) {
+    json_open(json, NULL, '{');
+    json_write_place(json, &table->layout, NULL, place, NULL,
+                     PART_FUNCTION | PART_FILE | PART_LINE);
+    json_write_string(json, "text", *text);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+  json_close(json, '}');
+  strings_finish(&texts);
+}
+
+static void write_own_rows(JsonWriter *json, const Results *results) {
+  json_open(json, RESULT_OWN_ROWS_KEY, '[');
+  FOR_EACH (table, &results->own_tables)
+    FOR_EACH_IN_POOL (const Record, record, &(*table)->profile.records)
+      write_own_row(json, *table, record);
+  json_close(json, ']');
+}
+
 typedef struct {
   ResultWriter writer;
   Sink *sink;
@@ -238,6 +268,8 @@ static void write_totals(JsonWriter *json, const Results *results) {
     json_write_boolean(json, RESULT_FOLDED_KEY, true);
   if (totals->saw_mixed_code)
     json_write_boolean(json, RESULT_MIXED_KEY, true);
+  if (totals->is_slowed)
+    json_write_boolean(json, RESULT_SLOWED_KEY, true);
 }
 
 static void write_runs(JsonWriter *json, const Results *results) {
@@ -305,6 +337,8 @@ static void write_results(Sink *sink, JsonWriter *json, const Results *results) 
   if (results_are_of_coverage(results))
     json_write_coverage(json, results);
   json_write_tables(json, results, &names);
+  if (results->own_tables.count)
+    write_own_rows(json, results);
   (results->layout.kind == RECORDS_IN_TIME ? write_events : write_records)(sink, json, results);
   json_close(json, '}');
   names_finish(&names);
@@ -319,6 +353,9 @@ void report_write_json(Sink *sink, const Report *report) {
   JsonWriter json = {.out = &sink->text, .flat_depth = 5};
   json_open(&json, NULL, '{');
   json_write_count(&json, "version", RESULT_FORMAT_VERSION);
+  Overview overview = overview_build(report);
+  overview_write(&json, &overview);
+  overview_finish(&overview);
   json_open(&json, "tools", '[');
   FOR_EACH (results, report)
     write_results(sink, &json, *results);

@@ -1,9 +1,28 @@
 #include "report/formats/json_rows.h"
 
 #include "abi/result_format.h"
+#include "report/model/keys.h"
 #include "report/passes/diff.h"
 
 #include <math.h>
+
+// The page gets them as they are shown.
+static void write_keys(JsonWriter *json, const Layout *layout, const char *label,
+                       bool is_for_page) {
+  Strings texts = keys_split(layout, label);
+  FOR_EACH (key, &layout->keys) {
+    const char *text = texts.items[key - layout->keys.items];
+    char *shown = key_shown(key, text);
+    if (is_for_page || !key_is_numeric(key))
+      json_write_string(json, key->name, shown);
+    else if (*text == '-')
+      json_write_integer(json, key->name, strtoll(text, NULL, 10));
+    else
+      json_write_count(json, key->name, strtoull(text, NULL, 10));
+    free(shown);
+  }
+  strings_finish(&texts);
+}
 
 void json_write_place(JsonWriter *json, const Layout *layout, Names *names, const Location *place,
                       const Owner *owner, unsigned parts) {
@@ -26,7 +45,9 @@ void json_write_place(JsonWriter *json, const Layout *layout, Names *names, cons
     json_write_string(json, "ownerName", label);
     free(label);
   }
-  if (parts & PART_LABEL && layout->label)
+  if (parts & PART_LABEL && layout->keys.count)
+    write_keys(json, layout, place->label, names && names->are_for_page);
+  else if (parts & PART_LABEL && layout->label)
     json_write_string(json, layout->label, place->label);
   if (parts & PART_CALLERS)
     json_write_string(json, "callers", place->label);
@@ -108,11 +129,38 @@ void json_write_tables(JsonWriter *json, const Results *results, Names *names) {
     table_finish(&table);
   }
   table_plans_finish(&plans);
+  FOR_EACH (table, &results->own_tables)
+    json_write_tables(json, *table, names);
+}
+
+enum { PLACE = PART_FUNCTION | PART_FILE | PART_LINE };
+
+static void write_path(JsonWriter *json, const Layout *layout, Names *names,
+                       const Locations *path) {
+  json_open(json, "path", '[');
+  FOR_EACH (call, path) {
+    json_open(json, NULL, '{');
+    json_write_place(json, layout, names, call, NULL, PLACE);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+}
+
+static void write_notes(JsonWriter *json, const Layout *layout, Names *names,
+                        const Mentions *notes) {
+  json_open(json, "notes", '[');
+  FOR_EACH (note, notes) {
+    json_open(json, NULL, '{');
+    json_write_place(json, layout, names, &note->place, NULL, PLACE);
+    json_write_string(json, "text", note->place.label);
+    write_path(json, layout, names, &note->path);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
 }
 
 static void write_findings(JsonWriter *json, const char *key, const Findings *findings,
                            const Layout *layout, Names *names) {
-  enum { PLACE = PART_FUNCTION | PART_FILE | PART_LINE };
   json_open(json, key, '[');
   FOR_EACH (finding, findings) {
     json_open(json, NULL, '{');
@@ -126,13 +174,11 @@ static void write_findings(JsonWriter *json, const char *key, const Findings *fi
     }
     if ((*finding)->kind == FINDING_OF_BLOCKS)
       json_write_count(json, "bytes", (*finding)->amount);
-    json_open(json, "path", '[');
-    FOR_EACH (call, &(*finding)->path) {
-      json_open(json, NULL, '{');
-      json_write_place(json, layout, names, call, NULL, PLACE);
-      json_close(json, '}');
-    }
-    json_close(json, ']');
+    if ((*finding)->key)
+      json_write_count(json, "key", (*finding)->key);
+    write_path(json, layout, names, &(*finding)->path);
+    if ((*finding)->notes.count)
+      write_notes(json, layout, names, &(*finding)->notes);
     json_close(json, '}');
   }
   json_close(json, ']');

@@ -52,9 +52,11 @@ static void append_results(Page *page) {
     page_append_traffic(page);
     page_append_holders(page);
   }
+  page_append_own_tables(page);
 }
 
 void report_write_text(Sink *sink, const Report *report) {
+  text_append_overview(&sink->text, report, page_width(sink, report->request));
   FOR_EACH (results, report) {
     StringMap strings = {0};
     Page page = {&sink->text, *results, &(*results)->layout, names_of(*results, &strings),

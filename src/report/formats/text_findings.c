@@ -7,6 +7,24 @@ static bool is_same_line(const Location *left, const Location *right) {
   return left->function == right->function && left->line == right->line;
 }
 
+// The path may start with the place again.
+static void append_callers(Page *page, const char *lead, const Location *place,
+                           const Locations *path) {
+  FOR_EACH (call, path)
+    if (!is_same_line(call, place) || call != path->items)
+      page_append_place(page, lead, call);
+}
+
+static void append_note(Page *page, const Mention *note) {
+  text_append(page->text, "\n    ");
+  text_append_name(page->text, note->place.label, "");
+  const Location *place =
+      *note->place.function || !note->path.count ? &note->place : note->path.items;
+  if (*place->function)
+    page_append_place(page, "\n      at ", place);
+  append_callers(page, "\n      in ", place, &note->path);
+}
+
 void page_append_findings(Page *page) {
   text_append(page->text, page->results->findings.count ? "\nFindings\n" : "");
   size_t count = page->results->findings.count,
@@ -24,9 +42,9 @@ void page_append_findings(Page *page) {
     page_append_place(page, "\n    at ", &(*finding)->place);
     if (!is_of_blocks && (*finding)->count > 1 && (*finding)->path.count > 1)
       text_append(page->text, "; the first time:");
-    FOR_EACH (call, &(*finding)->path)
-      if (!is_same_line(call, &(*finding)->place) || call != (*finding)->path.items)
-        page_append_place(page, "\n    in ", call);
+    append_callers(page, "\n    in ", &(*finding)->place, &(*finding)->path);
+    FOR_EACH (note, &(*finding)->notes)
+      append_note(page, note);
     text_append(page->text, "\n");
   }
   grid_append_rest(page->text, count - shown, "findings");

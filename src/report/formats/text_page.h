@@ -22,10 +22,13 @@ void page_append_place(Page *page, const char *lead, const Location *place);
 
 // The sections.
 void page_append_tables(Page *page);
+void page_append_own_tables(const Page *page);
 void page_append_tree(Page *page);
 void page_append_findings(Page *page);
 void page_append_holders(Page *page);
 void page_append_traffic(Page *page);
 void page_append_curves(Page *page);
+// It comes before those of the tools, and may be empty.
+void text_append_overview(Text *text, const Report *report, size_t width);
 
 #endif

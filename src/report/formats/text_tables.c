@@ -1,6 +1,7 @@
 // The tables and the tree, which have the same columns.
 #include "report/formats/text_page.h"
 
+#include "report/model/keys.h"
 #include "report/passes/noise.h"
 #include "report/passes/tables.h"
 #include "report/passes/tree.h"
@@ -74,7 +75,8 @@ static void add_metrics(Page *page, const uint64_t *values, MetricSet present, M
     bool is_inlined = values && has_inlined_code && i == CALLS_COLUMN;
     page->has_marked_calls |= is_inlined && values[i];
     if (values && metric->derivation == IS_MEAN)
-      grid_add(&page->grid, CELL_NUMBER, "%.1f", metric_mean(metric, values));
+      grid_add(&page->grid, CELL_NUMBER, metric->is_percentage ? "%.1f%%" : "%.1f",
+               metric_mean(metric, values));
     else if (is_inlined)
       grid_add(&page->grid, CELL_NUMBER, values[i] ? "%" PRIu64 "+" : "inlined", values[i]);
     else if (values && (metric->merging || metric->is_sparse) && !(present >> i & 1))
@@ -131,6 +133,24 @@ static void add_callers(Page *page, const char *callers) {
   grid_add(&page->grid, CELL_TEXT, "%.*s%s", length, callers, is_cut ? "..." : "");
 }
 
+static void add_keys(Page *page, const Row *row) {
+  Strings texts = keys_split(page->layout, row ? row->place->label : "");
+  FOR_EACH (key, &page->layout->keys) {
+    char *shown =
+        row ? key_shown(key, texts.items[key - page->layout->keys.items]) : string_copy(key->name);
+    grid_add(&page->grid, key_is_numeric(key) ? CELL_NUMBER : CELL_NAME, "%s", shown);
+    free(shown);
+  }
+  strings_finish(&texts);
+}
+
+static void add_bar(Page *page, const Table *table, uint64_t weight) {
+  static const char longest[] = "########################################";
+  uint64_t whole = metrics_sum(table->weight, page->results->wholes);
+  double length = whole ? (double)strlen(longest) * (double)weight / (double)whole : 0;
+  grid_add(&page->grid, CELL_TEXT, "%.*s", (int)fmin(ceil(length), sizeof longest), longest);
+}
+
 static void add_row(Page *page, const Table *table, const Row *row) {
   uint64_t weight = table_weight(table, row);
   if (page->results->base)
@@ -148,11 +168,15 @@ static void add_row(Page *page, const Table *table, const Row *row) {
     add_owner(page, row ? row->owner : NULL, division_name(page->results->request->division));
   if (table->parts & PART_CATEGORY)
     grid_add(&page->grid, CELL_TEXT, "%s", row ? location_category(row->place) : "category");
-  if (table->parts & PART_LABEL)
+  if (page->layout->keys.count)
+    add_keys(page, row);
+  else if (table->parts & PART_LABEL)
     grid_add(&page->grid, CELL_NAME, "%s", row ? label_of(page, row->place) : page->layout->label);
   add_place(page, row ? row->place : NULL, table->parts);
   if (table->parts & PART_CALLERS)
     add_callers(page, row ? row->place->label : "called by");
+  if (keys_are_of_histogram(page->layout))
+    add_bar(page, table, weight);
   grid_end_row(&page->grid);
 }
 
@@ -186,6 +210,14 @@ void page_append_tables(Page *page) {
     table_finish(&table);
   }
   table_plans_finish(&plans);
+}
+
+void page_append_own_tables(const Page *page) {
+  FOR_EACH (table, &page->results->own_tables)
+    if ((*table)->profile.records.count ||
+        ((*table)->base && (*table)->base->profile.records.count))
+      page_append_tables(
+          &(Page){page->text, *table, &(*table)->layout, page->names, .width = page->width});
 }
 
 typedef struct {

@@ -118,13 +118,20 @@ static unsigned recorded_count(const Layout *layout) {
 
 bool layouts_agree(const Layout *left, const Layout *right) {
   bool agree = left->kind == right->kind && recorded_count(left) == recorded_count(right) &&
-               string_equals(left->label ? left->label : "", right->label ? right->label : "");
+               string_equals(left->label ? left->label : "", right->label ? right->label : "") &&
+               string_equals(left->own_tables_json ? left->own_tables_json : "",
+                             right->own_tables_json ? right->own_tables_json : "");
   for (unsigned i = 0; agree && i < recorded_count(left); i++)
     agree = string_equals(left->metrics.items[i].key, right->metrics.items[i].key);
   return agree;
 }
 
 void layout_finish(Layout *layout) {
+  FOR_EACH (table, &layout->own_tables)
+    layout_finish(table);
+  vector_finish(&layout->own_tables);
+  free(layout->own_tables_json);
+  vector_finish(&layout->keys);
   vector_finish(&layout->tables);
   string_map_finish(&layout->strings);
   free(layout->json);

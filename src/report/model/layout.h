@@ -38,6 +38,7 @@ typedef struct {
   Derivation derivation;
   // The metric that it is derived from, and the one that a mean is divided by.
   unsigned source, divisor;
+  bool is_percentage;
 } Metric;
 
 typedef struct {
@@ -56,7 +57,15 @@ typedef struct {
 
 typedef enum { RECORDS_BY_SITE, RECORDS_BY_PATH, RECORDS_IN_TIME } RecordKind;
 
+// In the order of RESULT_KEY_KINDS.
+typedef enum { KEY_SITE, KEY_PATH, KEY_OBJECT, KEY_TEXT, KEY_NUMBER, KEY_MAGNITUDE } KeyKind;
+
 typedef struct {
+  const char *name;
+  KeyKind kind;
+} Key;
+
+typedef struct Layout {
   RecordKind kind;
   struct {
     Metric items[MOST_METRICS];
@@ -76,6 +85,11 @@ typedef struct {
   // The key that further divides a line's counts, or null.
   const char *label;
   VECTOR(TableLayout) tables;
+  // The tool's own tables, until its results take them over; and what was read for them, or null.
+  VECTOR(struct Layout) own_tables;
+  char *own_tables_json;
+  // Only in one of those. A label then has the text of each key; see keys.h.
+  VECTOR(Key) keys;
   // Its records are of experiments in speeding places up.
   bool has_experiments;
   // As it was read.

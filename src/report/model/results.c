@@ -1,15 +1,11 @@
 #include "report/model/results.h"
 
-// A tool that was edited between two runs may have other columns, and then gets a second section.
-Results *report_section(Report *report, const char *tool, Layout *layout) {
-  FOR_EACH (section, report)
-    if (string_equals((*section)->tool, tool) && layouts_agree(&(*section)->layout, layout)) {
-      layout_finish(layout);
-      return *section;
-    }
+#include <inttypes.h>
+
+static Results *results_create(const Request *request, const char *tool, const Layout *layout) {
   Results *results = allocate(1, sizeof *results);
   results->tool = string_copy(tool);
-  results->request = report->request;
+  results->request = request;
   results->layout = *layout;
   results->mappings = (Pool){sizeof(Mapping), .item_size = sizeof(Mapping)};
   results->sources = (Pool){sizeof(const char *), .item_size = sizeof(SourceFile)};
@@ -19,6 +15,25 @@ Results *report_section(Report *report, const char *tool, Layout *layout) {
   results->shares = profile_create(&results->layout, 1);
   // Coverage and experiments are not broken down by thread.
   results->lacks_shares = layout_is_of_coverage(layout) || layout->has_experiments;
+  FOR_EACH (table, &layout->own_tables) {
+    vector_push(&results->own_tables, results_create(request, table->tables.items[0].name, table));
+    (*vector_last(&results->own_tables))->lacks_shares = true;
+  }
+  vector_finish(&results->layout.own_tables);
+  return results;
+}
+
+// A tool that was edited between two runs may have other columns, and then gets a second section.
+// So do times that another tool has slowed.
+Results *report_section(Report *report, const char *tool, Layout *layout, bool is_slowed) {
+  FOR_EACH (section, report)
+    if (string_equals((*section)->tool, tool) && layouts_agree(&(*section)->layout, layout) &&
+        (*section)->totals.is_slowed == is_slowed) {
+      layout_finish(layout);
+      return *section;
+    }
+  Results *results = results_create(report->request, tool, layout);
+  results->totals.is_slowed = is_slowed;
   vector_push(report, results);
   for (Results **at = vector_last(report); at != report->items && strcmp(at[-1]->tool, tool) > 0;
        at--) {
@@ -76,6 +91,13 @@ static void append_place(Text *key, const Location *place) {
               place->line, (const void *)place->mapping, place->address);
 }
 
+static Locations copy_path(const Locations *path) {
+  Locations copy = {0};
+  FOR_EACH (call, path)
+    vector_push(&copy, *call);
+  return copy;
+}
+
 // Messages may hold values, so findings are the same if their places and formats are.
 void results_add_finding(Results *results, const Finding *finding) {
   Text key = {0};
@@ -83,13 +105,14 @@ void results_add_finding(Results *results, const Finding *finding) {
   FOR_EACH (call, &finding->path)
     if (finding->kind != FINDING_AT_SITE)
       append_place(&key, call);
-  text_append(&key, finding->format);
+  text_printf(&key, "%" PRIu64 " %s", finding->key, finding->format);
   Finding *sum = string_map_get(&results->findings_by_key, key.data);
   if (!sum) {
     sum = allocate(1, sizeof *sum);
-    *sum = (Finding){finding->place, finding->format, .kind = finding->kind};
-    FOR_EACH (call, &finding->path)
-      vector_push(&sum->path, *call);
+    *sum = (Finding){finding->place, finding->format, .path = copy_path(&finding->path),
+                     finding->kind, .key = finding->key};
+    FOR_EACH (note, &finding->notes)
+      vector_push(&sum->notes, (Mention){note->place, copy_path(&note->path)});
     string_map_put(&results->findings_by_key, key.data, sum);
     vector_push(&results->findings, sum);
   }
@@ -98,12 +121,54 @@ void results_add_finding(Results *results, const Finding *finding) {
   text_finish(&key);
 }
 
+void mentions_finish(Mentions *mentions) {
+  FOR_EACH (mention, mentions)
+    vector_finish(&mention->path);
+  vector_finish(mentions);
+}
+
+void results_add_own_row(Results *results, OwnRow *row) {
+  Text key = {0};
+  text_append(&key, row->table->tool);
+  FOR_EACH (mention, &row->keys) {
+    text_printf(&key, "\n%p ", (const void *)mention->place.label);
+    append_place(&key, &mention->place);
+    FOR_EACH (call, &mention->path)
+      append_place(&key, call);
+  }
+  OwnRow *sum = string_map_get(&results->own_rows_by_key, key.data);
+  if (sum) {
+    for (size_t i = 0; i < MOST_OWN_COLUMNS; i++)
+      sum->values[i] += row->values[i];
+    mentions_finish(&row->keys);
+  } else {
+    sum = memcpy(allocate(1, sizeof *sum), row, sizeof *sum);
+    string_map_put(&results->own_rows_by_key, key.data, sum);
+    vector_push(&results->own_rows, sum);
+  }
+  text_finish(&key);
+}
+
+void results_drop_own_rows(Results *results) {
+  FOR_EACH (row, &results->own_rows) {
+    mentions_finish(&(*row)->keys);
+    free(*row);
+  }
+  vector_finish(&results->own_rows);
+  string_map_finish(&results->own_rows_by_key);
+}
+
 void finding_free(Finding *finding) {
+  mentions_finish(&finding->notes);
   vector_finish(&finding->path);
   free(finding);
 }
 
 static void results_free(Results *results) {
+  results_drop_own_rows(results);
+  FOR_EACH (table, &results->own_tables)
+    results_free(*table);
+  vector_finish(&results->own_tables);
   FOR_EACH (finding, &results->findings)
     finding_free(*finding);
   FOR_EACH (holder, &results->holders)

@@ -9,6 +9,23 @@
 
 #include <time.h>
 
+// See ResultMention. The place's label is the text.
+typedef struct {
+  Location place;
+  Locations path;
+} Mention;
+
+typedef VECTOR(Mention) Mentions;
+
+void mentions_finish(Mentions *mentions);
+
+// A row of one of the tool's own tables, until its keys have their names.
+typedef struct {
+  struct Results *table;
+  Mentions keys;
+  uint64_t values[MOST_OWN_COLUMNS];
+} OwnRow;
+
 typedef struct {
   // Its label is the message, from the first process that had it.
   Location place;
@@ -18,7 +35,8 @@ typedef struct {
   Locations path;
   // See ResultFinding.
   FindingKind kind;
-  uint64_t amount;
+  uint64_t amount, key;
+  Mentions notes;
 } Finding;
 
 typedef VECTOR(Finding *) Findings;
@@ -73,6 +91,10 @@ typedef struct Results {
   // The holders of locks are among the findings until those are arranged.
   Findings holders;
   Pool traffic;
+  // Each of the tool's own tables is results of its own, with the table's name as its tool.
+  VECTOR(struct Results *) own_tables;
+  VECTOR(OwnRow *) own_rows;
+  StringMap own_rows_by_key;
   // For a layout with a level; see recordings.h.
   VECTOR(Recording *) recordings;
   const Recording *highest_recording;
@@ -143,7 +165,7 @@ typedef struct Report {
 bool report_wants(Report *report, const char *tool);
 
 // Finds or adds the section, and takes over the layout.
-Results *report_section(Report *report, const char *tool, Layout *layout);
+Results *report_section(Report *report, const char *tool, Layout *layout, bool is_slowed);
 void report_finish(Report *report);
 
 // The results' own copy of a text.
@@ -153,6 +175,9 @@ const char *results_intern_path(Results *results, const char *path);
 // Adds to the finding that is the same, or else copies this one.
 void results_add_finding(Results *results, const Finding *finding);
 void finding_free(Finding *finding);
+// Adds to the row that has the same keys, and takes them over.
+void results_add_own_row(Results *results, OwnRow *row);
+void results_drop_own_rows(Results *results);
 // Finds or adds an extra metric, and returns its position. Records move.
 unsigned results_add_metric(Results *results, const char *key);
 

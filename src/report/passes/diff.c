@@ -10,6 +10,8 @@
 // Of a process that still runs, the question is what grows.
 static void pair(Results *results, Results *base) {
   results->base = base;
+  for (size_t i = 0; i < results->own_tables.count; i++)
+    results->own_tables.items[i]->base = base->own_tables.items[i];
   means_apply(results, base);
   if (results->layout.level && results->unfinished_count && !results->request->has_fixed_metric)
     results->layout.weight = base->layout.weight = metric_set_of(results->layout.level);
@@ -28,12 +30,21 @@ static void add_later_columns(const Layout *layout, Results *base) {
           false;
 }
 
+// A base may have times both with and without a heavy tool beside them.
+static bool suits_best(const Results *results, const Results *candidate, const Report *base) {
+  FOR_EACH (other, base)
+    if (string_equals((*other)->tool, results->tool) &&
+        (*other)->totals.is_slowed == results->totals.is_slowed)
+      return candidate->totals.is_slowed == results->totals.is_slowed;
+  return true;
+}
+
 void diff_pair_sections(Report *report, const Report *base) {
   bool has_pair = false;
   report->base = base;
   FOR_EACH (results, report) {
     FOR_EACH (other, base) {
-      if (!string_equals((*results)->tool, (*other)->tool))
+      if (!string_equals((*results)->tool, (*other)->tool) || !suits_best(*results, *other, base))
         continue;
       add_later_columns(&(*results)->layout, *other);
       if (layouts_agree(&(*results)->layout, &(*other)->layout))
@@ -65,6 +76,7 @@ typedef struct {
   Names names;
   // From the functions in files to their first lines.
   StringMap first_lines;
+  bool has_keys;
 } Side;
 
 static void *first_line(Side *side, const Location *key, unsigned candidate) {
@@ -77,7 +89,7 @@ static void *first_line(Side *side, const Location *key, unsigned candidate) {
 }
 
 static Side side_of(const Results *results, StringMap *strings, bool has_lines) {
-  Side side = {.names = names_of(results, strings)};
+  Side side = {.names = names_of(results, strings), .has_keys = results->layout.keys.count};
   FOR_EACH_IN_POOL (const Location, location, &results->profile.locations)
     if (has_lines)
       first_line(&side, location, location->line);
@@ -95,16 +107,26 @@ static void append_owner(Text *text, const Owner *owner) {
     text_printf(text, "%" PRId64 " %s", owner->process ? owner->process->rank : 0, owner->name);
 }
 
+// The keys of a tool's own tables have lines in them, as in "main (app.c:12)".
+static void append_label(Text *text, const char *label, bool keeps_lines) {
+  for (; *label; label++) {
+    size_t digits = *label == ':' && !keeps_lines ? strspn(label + 1, "0123456789") : 0;
+    text_append_byte(text, *label);
+    label += label[digits + 1] == ')' ? digits : 0;
+  }
+}
+
 static char *identity_of(Side *side, const Row *row, Round round) {
   const Location *key = row->place;
   const char *files[ROUND_COUNT] = {names_file(&side->names, key->file), path_base_name(key->file),
                                     path_base_name(key->file), ""};
   uintptr_t first = (uintptr_t)first_line(side, key, 0);
   Text identity = {0};
-  text_printf(&identity, "%s\n%s\n%s\n%s\n%u\n",
+  text_printf(&identity, "%s\n%s\n%s\n%u\n",
               round == BY_SHORT_NAME ? names_short(&side->names, key) : key->function,
-              *key->function ? files[round] : files[round != BY_DISTINCT_FILE], key->label,
-              key->category, first ? key->line - (unsigned)first : 0);
+              *key->function ? files[round] : files[round != BY_DISTINCT_FILE], key->category,
+              first ? key->line - (unsigned)first : 0);
+  append_label(&identity, key->label, round != BY_FUNCTION_ALONE || !side->has_keys);
   append_owner(&identity, row->owner);
   return text_release(&identity);
 }

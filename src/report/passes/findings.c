@@ -6,9 +6,7 @@ static bool is_own(const Request *request, const Location *call) {
   return request_owns(request, call->file, !location_is_foreign(call));
 }
 
-// Of foreign calls between own ones, only the outermost stays.
-static void place_in_own_code(const Request *request, Finding *finding) {
-  Locations *path = &finding->path;
+void path_keep_own_code(const Request *request, Locations *path) {
   bool has_own = false;
   FOR_EACH (call, path)
     has_own |= is_own(request, call);
@@ -18,6 +16,11 @@ static void place_in_own_code(const Request *request, Finding *finding) {
         (count && call != vector_last(path) && is_own(request, call + 1)))
       path->items[count++] = location_reduce(call, PART_FUNCTION | PART_FILE | PART_LINE);
   path->count = count;
+}
+
+static void place_in_own_code(const Request *request, Finding *finding) {
+  Locations *path = &finding->path;
+  path_keep_own_code(request, path);
   if (finding->kind == FINDING_OF_HOLDER)
     return;
   const char *message = finding->place.label;
@@ -27,10 +30,12 @@ static void place_in_own_code(const Request *request, Finding *finding) {
 
 static int compare_findings(const void *left_item, const void *right_item) {
   const Finding *left = *(Finding *const *)left_item, *right = *(Finding *const *)right_item;
-  int orders[] = {ORDER(right->amount, left->amount), strcmp(left->place.file, right->place.file),
+  int orders[] = {ORDER(right->amount, left->amount),
+                  strcmp(left->place.file, right->place.file),
                   ORDER(left->place.line, right->place.line),
                   strcmp(left->place.function, right->place.function),
-                  strcmp(left->format, right->format)};
+                  strcmp(left->format, right->format),
+                  ORDER(left->key, right->key)};
   return first_order(orders, COUNT_OF(orders));
 }
 

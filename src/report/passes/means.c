@@ -33,6 +33,8 @@ static void average(Results *results, uint64_t count) {
     results->wholes[i] = rounded(results->wholes[i], count);
     results->runs.reported_noise[i] /= (double)count;
   }
+  FOR_EACH (table, &results->own_tables)
+    average(*table, count);
   uint64_t *sums[] = {&results->overhead, &results->unsampled, &results->totals.own_cost_ns};
   FOR_EACH_IN_ARRAY (sum, sums)
     **sum = rounded(**sum, count);

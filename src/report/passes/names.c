@@ -149,10 +149,23 @@ Names names_of(const Results *results, StringMap *strings) {
              !*place->category && *place->function != '[' && (place->line || !place->origin));
     add_file(&names, &paths, &root, place->call_file, true);
   }
+  FOR_EACH (table, &results->own_tables)
+    FOR_EACH_IN_POOL (const Location, place, &(*table)->profile.locations)
+      add_file(&names, &paths, &root, place->file, true);
   find_file_names(&names, &paths);
   find_namesakes(&names, &results->profile);
   names.root = string_map_intern(strings, root.length > 1 && !names.are_full ? root.data : "");
   text_finish(&root);
+  vector_finish(&paths);
+  return names;
+}
+
+Names names_of_files(const Texts *files) {
+  Names names = {0};
+  Paths paths = {0};
+  FOR_EACH (file, files)
+    add_file(&names, &paths, NULL, *file, false);
+  find_file_names(&names, &paths);
   vector_finish(&paths);
   return names;
 }

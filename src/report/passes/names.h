@@ -21,6 +21,8 @@ typedef struct {
 
 // `strings` may be any map.
 Names names_of(const Results *results, StringMap *strings);
+// They serve only names_file.
+Names names_of_files(const Texts *files);
 const char *names_short(Names *names, const Location *place);
 // Short, but with enough of the rest to tell it from other functions; unless full names are asked
 // for.

@@ -7,6 +7,7 @@
 #include "report/passes/merge.h"
 #include "report/passes/nesting.h"
 #include "report/passes/own_code.h"
+#include "report/passes/own_tables.h"
 #include "report/passes/symbolize.h"
 #include "report/passes/wanted_lines.h"
 
@@ -57,6 +58,7 @@ void pipeline_complete(Pipeline *pipeline, Report *report) {
       wanted_lines_apply(*results);
     symbolize_findings(symbolizer);
     findings_arrange(*results);
+    own_tables_fill(*results);
     growth_complete(*results);
   }
   pipeline_finish(pipeline);

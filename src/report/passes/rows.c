@@ -46,5 +46,6 @@ uint64_t row_weight(const Layout *layout, const Row *row) {
 
 double metric_mean(const Metric *metric, const uint64_t *values) {
   uint64_t count = values[metric->divisor];
-  return count ? (double)values[metric->source] / (double)count : 0;
+  return count ? (metric->is_percentage ? 100 : 1) * (double)values[metric->source] / (double)count
+               : 0;
 }

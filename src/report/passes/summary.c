@@ -227,6 +227,10 @@ Strings summary_cautions(const Results *results) {
                                              : "are still running; this is what they had"));
   if (results->totals.dropped)
     add_dropped(&cautions, &results->totals);
+  if (results->totals.is_slowed)
+    strings_add(
+        &cautions,
+        "A heavy tool ran in the same process, so these times are far from the program's own");
   if (results->totals.saw_mixed_code)
     strings_add(&cautions,
                 "The code was optimised with another tool's hooks in it, so these numbers "

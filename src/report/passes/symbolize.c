@@ -332,9 +332,9 @@ void symbolize_records(Symbolizer *symbolizer) {
   namer_finish(&namer);
 }
 
-static void name_calls_of_finding(Namer *namer, Finding *finding) {
+static void name_calls(Namer *namer, Locations *path) {
   namer->made.count = 0;
-  FOR_EACH (frame, &finding->path) {
+  FOR_EACH (frame, path) {
     const Code *code = frame->mapping ? symbolizer_code(namer->symbolizer, frame) : NULL;
     if (!code)
       vector_push(&namer->made, *frame);
@@ -348,36 +348,53 @@ static void name_calls_of_finding(Namer *namer, Finding *finding) {
   // What has started the thread tells nothing.
   while (namer->made.count > 1 && location_is_foreign(vector_last(&namer->made)))
     namer->made.count--;
-  Locations old = finding->path;
-  finding->path = namer->made;
+  Locations old = *path;
+  *path = namer->made;
   namer->made = old;
 }
 
 // The innermost call of own code at that instruction. Where there is none, as in a lock_guard that
 // is not inlined, the place is empty.
 static void name_place_of_holder(Namer *namer, Finding *holder) {
-  Finding taking = {0};
-  vector_push(&taking.path, holder->place);
-  name_calls_of_finding(namer, &taking);
+  Locations taking = {0};
+  vector_push(&taking, holder->place);
+  name_calls(namer, &taking);
   holder->place = location_of_kind(AT_SITE);
-  FOR_EACH (call, &taking.path)
+  FOR_EACH (call, &taking)
     if (!*holder->place.function &&
         request_owns(namer->results->request, call->file, !location_is_foreign(call)))
       holder->place = location_reduce(call, PART_FUNCTION | PART_FILE | PART_LINE);
-  vector_finish(&taking.path);
+  vector_finish(&taking);
+}
+
+typedef VECTOR(Locations *) PathList;
+
+static PathList list_loose_paths(Results *results) {
+  PathList paths = {0};
+  FOR_EACH (finding, &results->findings) {
+    vector_push(&paths, &(*finding)->path);
+    FOR_EACH (note, &(*finding)->notes)
+      vector_push(&paths, &note->path);
+  }
+  FOR_EACH (row, &results->own_rows)
+    FOR_EACH (key, &(*row)->keys)
+      vector_push(&paths, &key->path);
+  return paths;
 }
 
 void symbolize_findings(Symbolizer *symbolizer) {
+  PathList paths = list_loose_paths(symbolizer->results);
   FOR_EACH (finding, &symbolizer->results->findings)
     if ((*finding)->place.mapping)
       symbolizer_code(symbolizer, &(*finding)->place);
-  FOR_EACH (finding, &symbolizer->results->findings)
-    FOR_EACH (frame, &(*finding)->path)
+  FOR_EACH (path, &paths)
+    FOR_EACH (frame, *path)
       if (frame->mapping)
         symbolizer_code(symbolizer, frame);
   Namer namer = namer_create(symbolizer);
-  FOR_EACH (finding, &symbolizer->results->findings)
-    name_calls_of_finding(&namer, *finding);
+  FOR_EACH (path, &paths)
+    name_calls(&namer, *path);
+  vector_finish(&paths);
   FOR_EACH (finding, &symbolizer->results->findings)
     if ((*finding)->place.mapping)
       name_place_of_holder(&namer, *finding);

@@ -1,5 +1,6 @@
 #include "report/passes/tables.h"
 
+#include "report/model/keys.h"
 #include "report/passes/diff.h"
 #include "report/passes/group.h"
 #include "report/passes/noise.h"
@@ -52,6 +53,8 @@ static int compare_rows(const void *left_item, const void *right_item, void *ord
   const Layout *layout = ((const Ordering *)ordering)->layout;
   const Table *table = ((const Ordering *)ordering)->table;
   const Row *left = *(Row *const *)left_item, *right = *(Row *const *)right_item;
+  if (keys_are_of_histogram(layout))
+    return keys_compare(layout, left->place->label, right->place->label);
   int order = ORDER(right->priority, left->priority);
   order = order ? order : ORDER(ordering_value(ordering, right), ordering_value(ordering, left));
   if (!order && ((const Ordering *)ordering)->is_compared)
@@ -238,6 +241,8 @@ Table table_build_planned(const Results *results, const TablePlan *plan) {
 // Takes over the name and the title.
 static void add_table(TablePlans *plans, TableLayout wanted, char *name, char *title) {
   *title = (char)toupper((unsigned char)*title);
+  for (char *letter = title; (letter = strchr(letter, '_'));)
+    *letter = ' ';
   vector_push(plans, (TablePlan){name, title, wanted});
 }
 
@@ -275,7 +280,9 @@ TablePlans tables_plan(const Results *results) {
   TablePlans plans = {0};
   Division division = results->request->division;
   // Only the host follows calls.
-  if (layout->has_experiments || (division == BY_KERNEL && layout->kind != RECORDS_BY_SITE))
+  // A tool's own tables are not divided.
+  if (layout->has_experiments || layout->keys.count ||
+      (division == BY_KERNEL && layout->kind != RECORDS_BY_SITE))
     division = UNDIVIDED;
   VECTOR(TableLayout) usual = {0};
   MetricSet all = (1U << layout->metrics.count) - 1;

@@ -41,7 +41,7 @@ static void note_run(const Report *report, Runs *runs, const Provenance *source,
 }
 
 Builder builder_open(Report *report, const char *tool, Layout *layout, const Provenance *source) {
-  Results *results = report_section(report, tool, layout);
+  Results *results = report_section(report, tool, layout, source->is_slowed);
   if (is_by_kernel(results))
     results_add_metric(results, RESULT_LAUNCHES_KEY);
   report->begun_count++;
@@ -230,17 +230,54 @@ void builder_add_loose_line(Builder *builder, const ResultPlace *line, uint64_t 
             builder_locate(builder, line, AT_SAMPLED_LINE), nanoseconds);
 }
 
+static Locations locate_path(Builder *builder, ResultPath path) {
+  Locations calls = {0};
+  FOR_EACH (call, &path)
+    vector_push(&calls, builder_locate(builder, call, AT_CALL));
+  return calls;
+}
+
+static Mentions locate_mentions(Builder *builder, ResultMentions found) {
+  Mentions mentions = {0};
+  FOR_EACH (each, &found) {
+    vector_push(&mentions, (Mention){builder_locate(builder, &each->place, AT_SITE),
+                                     locate_path(builder, each->path)});
+    vector_last(&mentions)->place.label = results_intern(builder->results, each->text);
+  }
+  return mentions;
+}
+
+bool builder_add_own_row(Builder *builder, const ResultOwnRow *found) {
+  FOR_EACH (table, &builder->results->own_tables) {
+    const Layout *layout = &(*table)->layout;
+    if (!string_equals((*table)->tool, found->table) || found->keys.count != layout->keys.count ||
+        found->values.count > layout->metrics.count || found->values.count > MOST_OWN_COLUMNS)
+      continue;
+    OwnRow row = {*table, .keys = locate_mentions(builder, found->keys)};
+    for (size_t i = 0; i < found->values.count; i++)
+      row.values[i] = found->values.items[i];
+    results_add_own_row(builder->results, &row);
+    return true;
+  }
+  return false;
+}
+
 void builder_add_finding(Builder *builder, const ResultFinding *found) {
   Results *results = builder->results;
-  Finding finding = {
-      builder_locate(builder, &found->place,
-                     found->kind == FINDING_OF_HOLDER && found->place.code.object ? AT_CALL
-                                                                                  : AT_SITE),
-      results_intern(results, found->format), found->count, .kind = found->kind, found->amount};
+  Finding finding = {builder_locate(builder, &found->place,
+                                    found->kind == FINDING_OF_HOLDER && found->place.code.object
+                                        ? AT_CALL
+                                        : AT_SITE),
+                     results_intern(results, found->format),
+                     found->count,
+                     locate_path(builder, found->path),
+                     found->kind,
+                     found->amount,
+                     found->key,
+                     locate_mentions(builder, found->notes)};
   finding.place.label = results_intern(results, found->message);
-  FOR_EACH (call, &found->path)
-    vector_push(&finding.path, builder_locate(builder, call, AT_CALL));
   results_add_finding(results, &finding);
+  mentions_finish(&finding.notes);
   vector_finish(&finding.path);
 }
 

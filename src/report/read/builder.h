@@ -16,6 +16,8 @@ typedef struct {
   uint64_t parent_pid, run_count;
   // See RESULT_UNRUN_ELSEWHERE_KEY.
   bool lacks_unrun;
+  // See RESULT_SLOWED_KEY.
+  bool is_slowed;
 } Provenance;
 
 typedef struct {
@@ -43,6 +45,8 @@ void builder_add_record(Builder *builder, const ResultRecord *record, Location l
 // For a line whose time some call has already, though it is not known which.
 void builder_add_loose_line(Builder *builder, const ResultPlace *line, uint64_t nanoseconds);
 void builder_add_finding(Builder *builder, const ResultFinding *found);
+// False unless the layout has such a table, with as many keys and columns.
+bool builder_add_own_row(Builder *builder, const ResultOwnRow *row);
 void builder_add_caution(Builder *builder, const char *text);
 void builder_add_event(Builder *builder, const ResultEvent *event);
 Process *builder_process(Builder *builder, uint64_t pid);

@@ -193,15 +193,50 @@ static void read_loose_lines(Builder *builder, const Reader *reader, const cJSON
     }
 }
 
-static void add_finding(Builder *builder, const Reader *reader, const cJSON *node,
-                        ResultFinding finding) {
+// The caller frees the items.
+static ResultPath read_path(const Reader *reader, const cJSON *node) {
   VECTOR(ResultPlace) path = {0};
   READER_FOR_EACH (call, reader, node, "path")
     vector_push(&path, read_place(reader, call));
+  return (ResultPath){path.items, path.count};
+}
+
+static ResultMentions read_mentions(const Reader *reader, const cJSON *node, const char *key) {
+  VECTOR(ResultMention) mentions = {0};
+  READER_FOR_EACH (each, reader, node, key)
+    vector_push(&mentions, (ResultMention){reader_string(reader, each, "text"),
+                                           read_place(reader, each), read_path(reader, each)});
+  return (ResultMentions){mentions.items, mentions.count};
+}
+
+static void free_mentions(ResultMentions mentions) {
+  FOR_EACH (mention, &mentions)
+    free((void *)mention->path.items);
+  free((void *)mentions.items);
+}
+
+static void add_finding(Builder *builder, const Reader *reader, const cJSON *node,
+                        ResultFinding finding) {
   finding.place = read_place(reader, node);
-  finding.path = (__typeof__(finding.path)){path.items, path.count};
+  finding.path = read_path(reader, node);
+  finding.key = reader_count(reader, node, "key", OPTIONAL);
+  finding.notes = read_mentions(reader, node, "notes");
   builder_add_finding(builder, &finding);
-  vector_finish(&path);
+  free((void *)finding.path.items);
+  free_mentions(finding.notes);
+}
+
+static void add_own_row(Builder *builder, const Reader *reader, const cJSON *node) {
+  VECTOR(uint64_t) values = {0};
+  READER_FOR_EACH (value, reader, node, "values")
+    vector_push(&values, reader_scaled(reader, value, 0));
+  ResultOwnRow row = {reader_string(reader, node, "table"),
+                      read_mentions(reader, node, "keys"),
+                      {values.items, values.count}};
+  if (!builder_add_own_row(builder, &row))
+    reader_reject(reader, node, "the layout has no table that this row fits");
+  free_mentions(row.keys);
+  vector_finish(&values);
 }
 
 static int32_t read_peer(const Reader *reader, const cJSON *node, const char *key) {
@@ -226,6 +261,8 @@ void json_read_lists(Builder *builder, const Reader *reader, const cJSON *object
                                 .message = "",
                                 .kind = FINDING_OF_HOLDER,
                                 .amount = reader_count(reader, node, RESULT_WAITED_KEY, REQUIRED)});
+  READER_FOR_EACH (node, reader, object, RESULT_OWN_ROWS_KEY)
+    add_own_row(builder, reader, node);
   READER_FOR_EACH (node, reader, object, RESULT_TRAFFIC_KEY)
     traffic_add(&builder->results->traffic,
                 &(ResultTraffic){read_peer(reader, node, "from"), read_peer(reader, node, "to"),
@@ -247,7 +284,8 @@ static Provenance read_provenance(const Reader *reader, const cJSON *result) {
                       rank ? (int32_t)reader_scaled(reader, rank, 0) : NO_RANK,
                       reader_count(reader, result, RESULT_PARENT_KEY, OPTIONAL),
                       reader_count(reader, result, RESULT_RUNS_KEY, OPTIONAL),
-                      cJSON_HasObjectItem(result, RESULT_UNRUN_ELSEWHERE_KEY)};
+                      cJSON_HasObjectItem(result, RESULT_UNRUN_ELSEWHERE_KEY),
+                      reader_flag(reader, result, RESULT_SLOWED_KEY)};
 }
 
 static ResultTotals read_totals(const Reader *reader, const cJSON *result) {

@@ -1,5 +1,6 @@
 #include "report/read/layouts.h"
 
+#include "abi/result_format.h"
 #include "embedded.h"
 #include "report/model/locations.h"
 
@@ -42,6 +43,7 @@ static void read_column(const Reader *reader, Layout *layout, const cJSON *colum
   const cJSON *mean = reader_member(reader, column, "mean_of", cJSON_IsString, OPTIONAL);
   if (mean) {
     metric.derivation = IS_MEAN;
+    metric.is_percentage = reader_flag(reader, column, "percent");
     metric.source = named_metric(reader, layout, mean);
     metric.divisor = named_metric(reader, layout,
                                   reader_member(reader, column, "over", cJSON_IsString, REQUIRED));
@@ -77,6 +79,24 @@ static void read_table(const Reader *reader, Layout *layout, const cJSON *node) 
   vector_push(&layout->tables, table);
 }
 
+static void read_own_tables(const Reader *reader, Layout *layout, const cJSON *node) {
+  READER_FOR_EACH (key, reader, node, "keys")
+    vector_push(
+        &layout->keys,
+        (Key){string_map_intern(&layout->strings, reader_string(reader, key, "key")),
+              reader_choice(reader, reader_member(reader, key, "kind", cJSON_IsString, REQUIRED),
+                            RESULT_KEY_KINDS)});
+  READER_FOR_EACH (table, reader, node, RESULT_OWN_TABLES_KEY) {
+    vector_push(&layout->own_tables, layout_read(reader, table));
+    const Layout *own = vector_last(&layout->own_tables);
+    if (!own->keys.count || own->tables.count != 1 || own->kind != RECORDS_BY_SITE || !own->label)
+      reader_reject(reader, table, "a tool's own table has keys, a label, and one table of sites");
+  }
+  if (layout->own_tables.count)
+    layout->own_tables_json =
+        cJSON_PrintUnformatted(cJSON_GetObjectItemCaseSensitive(node, RESULT_OWN_TABLES_KEY));
+}
+
 Layout layout_read(const Reader *reader, const cJSON *node) {
   Layout layout = {.kind = reader_choice(
                        reader, reader_member(reader, node, "records", cJSON_IsString, REQUIRED),
@@ -104,6 +124,7 @@ Layout layout_read(const Reader *reader, const cJSON *node) {
     reader_reject(reader, node, "a level needs a peak, and paths");
   if (!layout.weight && layout.tables.count)
     reader_reject(reader, node, "its tables have no weight");
+  read_own_tables(reader, &layout, node);
   layout.json = cJSON_PrintUnformatted(node);
   return layout;
 }

@@ -108,6 +108,10 @@ static void take_finding(Walk *walk, const ResultFinding *finding) {
   builder_add_finding(&((Taker *)walk->taker)->builder, finding);
 }
 
+static void take_own_row(Walk *walk, const ResultOwnRow *row) {
+  walk->is_incomplete |= !builder_add_own_row(&((Taker *)walk->taker)->builder, row);
+}
+
 static void take_traffic(Walk *walk, const ResultTraffic *traffic) {
   traffic_add(&((Taker *)walk->taker)->builder.results->traffic, traffic);
 }
@@ -189,7 +193,8 @@ static Builder open_builder(Report *report, const OpenStore *store, const Stored
                        WALK_TERMINATED(header->host),
                        .build = header->build,
                        .process_count = header->processes,
-                       .rank = NO_RANK};
+                       .rank = NO_RANK,
+                       .is_slowed = tool->record->is_slowed};
   source.unfinished_count = !header->is_shared && !tool->record->is_in_result && !header->end_ticks;
   if (header->processes <= 1) {
     source.process_count = 1;
@@ -207,9 +212,10 @@ static Builder open_builder(Report *report, const OpenStore *store, const Stored
 static void read_earlier_lists(Builder *builder, const OpenStore *store, Walk *walk,
                                const StoreTool *tool) {
   char *text = string_format(
-      "{" RESULT_FINDINGS_START "%s]," RESULT_HOLDERS_START "%s]," RESULT_TRAFFIC_START "%s]}",
+      "{" RESULT_FINDINGS_START "%s]," RESULT_HOLDERS_START "%s]," RESULT_TRAFFIC_START
+      "%s]," RESULT_OWN_ROWS_START "%s]}",
       walk_text(walk, tool->earlier_findings), walk_text(walk, tool->earlier_holders),
-      walk_text(walk, tool->earlier_traffic));
+      walk_text(walk, tool->earlier_traffic), walk_text(walk, tool->earlier_own_rows));
   Document json = open_json(store->name, text);
   json_read_lists(builder, &json.outline, json.outline.root);
   document_close(&json);
@@ -252,6 +258,7 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   walk.take_event = take_event;
   walk.take_finding = take_finding;
   walk.take_traffic = take_traffic;
+  walk.take_own_row = take_own_row;
   walk.take_thread = take_thread;
   walk.take_caution = take_caution;
   walk.taker = &taker;
@@ -266,6 +273,7 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   walk_findings(&walk, tool->record);
   walk_holders(&walk, tool->record);
   walk_traffic(&walk, tool->record);
+  walk_own_rows(&walk, tool->record);
   walk_cautions(&walk, tool->record);
   builder_close(&taker.builder, &totals);
   store_check_walk(store, tool, &walk);

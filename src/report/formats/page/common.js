@@ -17,6 +17,8 @@ function element(tag, properties = {}, children = []) {
 function formatValue(value, type) {
   if (value === null || value === undefined) return "–";
   if (type === "share") return `${(100 * value).toFixed(1)}%`;
+  if (type === "percent") return `${value.toFixed(1)}%`;
+  if (type === "rate") return value.toFixed(3);
   if (type !== "time") return (typeof value === "string" ? BigInt(value) : value).toLocaleString("en-US", { maximumFractionDigits: 1 });
   const units = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]];
   const [scale, unit] = units.find(([size]) => Math.abs(value) >= size) ?? [1, "ns"];

@@ -3,10 +3,18 @@
 
 const stepOfPath = (lead, place) => element("div", { title: place.function }, [`${lead} ${nameOf(place)}, `, placeLink(place)]);
 
+// A path may start with the place again.
+const callersOf = (place) => place.path.filter((call, position) => position || call.function !== place.function || call.line !== place.line);
+
+const drawNote = (note) => element("div", { className: "note" }, [
+  element("div", { textContent: note.text }),
+  ...[...(note.function ? [note] : []), ...callersOf(note)].map((call, position) => stepOfPath(position ? "in" : "at", call)),
+]);
+
 function drawFinding(finding, index) {
-  const { bytes, count, path } = finding;
+  const { bytes, count, notes = [] } = finding;
   const amount = bytes === undefined ? `${formatValue(count)}×` : `${formatValue(bytes)} bytes in ${formatValue(count)} block${count === 1 ? "" : "s"}`;
-  const callers = path.filter((call, position) => position || call.function !== finding.function || call.line !== finding.line);
+  const callers = callersOf(finding);
   // A finding's path is taken only once, unless it is of blocks.
   const isOfFirst = bytes === undefined && count > 1 && callers.length;
   return element("details", { open: index < 3 }, [
@@ -14,6 +22,7 @@ function drawFinding(finding, index) {
     stepOfPath("at", finding),
     isOfFirst ? element("div", { className: "hint", textContent: "The first time; later ones may have had other callers:" }) : "",
     ...callers.map((call) => stepOfPath("in", call)),
+    ...notes.map(drawNote),
   ]);
 }
 

@@ -1,7 +1,7 @@
 
 // ---- The header, and the order of the panels
 
-const { origin: measured, base, reports, warnings } = JSON.parse(byId("data").textContent);
+const { origin: measured, base, reports, warnings, overview, overview_notes: overviewNotes } = JSON.parse(byId("data").textContent);
 
 const formatDate = (seconds) => (seconds ? new Date(1000 * seconds).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) : "");
 
@@ -37,6 +37,7 @@ function drawMetrics() {
   weighFlame();
 }
 
+drawOverview(overview, overviewNotes);
 addPanel([], drawReport);
 addPanel(["metric"], drawMetrics);
 connectInput("search");

@@ -8,7 +8,8 @@ let rowLimit = PAGE_OF_ROWS;
 
 const hasWeight = (table, weight) => weight.length && weight.every((part) => table.metrics.some(({ key }) => key === part.key));
 // A table that lacks the reader's choice keeps its own.
-const weightOfTable = (table) => (weightPosition() && hasWeight(table, chosenWeight()) ? chosenWeight() : table.weight);
+const weightOfTable = (table) => (weightPosition() && hasWeight(table, chosenWeight()) ? chosenWeight().map(({ key }) => table.metrics.find((metric) => metric.key === key)) : table.weight);
+const isHistogram = (table) => table.keys.at(-1)?.isNumeric;
 const column = (heading, type, value, more = {}) => ({ heading, type, value, text: (row) => (isNumeric({ type }) ? formatValue(value(row), type) : value(row)), ...more });
 
 // Only the table's own weight has its noise.
@@ -42,7 +43,8 @@ function columnsOf(table) {
   const names = [
     "function" in first && column("function", "name", nameOf, { isFunction: true }),
     "category" in first && !("function" in first) && column("category", "name", (row) => row.category),
-    "file" in first && !("function" in first) && column("file", "name", (row) => relativePath(row.file), { isFile: true }),
+    ...table.keys.map(({ key, isNumeric }) => column(key.replaceAll("_", " "), isNumeric ? "count" : "name", (row) => (isNumeric ? parseFloat(row[key]) : row[key]), { text: (row) => row[key] })),
+    "file" in first && !("function" in first) && !table.keys.length && column("file", "name", (row) => relativePath(row.file), { isFile: true }),
     table.owner && column(table.owner, "name", (row) => row.ownerName ?? "none"),
     table.label && column(table.label.replaceAll("_", " "), "name", (row) => row[table.label]),
   ].filter(Boolean);
@@ -52,7 +54,8 @@ function columnsOf(table) {
     ...table.metrics.filter(isWeighing).map(columnOfMetric),
     ...names.slice(1).map((each) => ({ ...each, isShort: true })),
     ...table.metrics.filter((metric) => !isWeighing(metric)).map(columnOfMetric),
-    "file" in first && "function" in first && column("source", "place", placeText),
+    "file" in first && ("function" in first || table.keys.length > 0) && column("source", "place", placeText),
+    isHistogram(table) && column("", "bar", (row) => weightOf(row, weight) / wholeOf(weight), { text: () => "" }),
     ...(first.spread && weight === table.weight ? [...["least", "mean", "most", "imbalance"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
   ].filter(Boolean);
 }
@@ -63,10 +66,11 @@ function chooseFunction(row) {
   bringIntoView(byId("relatives-section").hidden ? "source-section" : "relatives-section");
 }
 
-function cellOf(row, { type, text, isShort, isFile, isFunction }) {
+function cellOf(row, { type, value, text, isShort, isFile, isFunction }) {
   const shown = text(row);
-  const cell = element("td", { className: isShort ? "place" : type, title: isFunction ? row.function : type === "place" ? row.file : shown });
+  const cell = element("td", { className: isShort && type === "name" ? "place" : type === "bar" ? "gauge" : type, title: isFunction ? row.function : type === "place" ? row.file : shown });
   if (isFile) cell.append(element("button", { className: "link", onclick: () => goToLine(row) }, [clipped(shown)]));
+  else if (type === "bar") cell.append(element("meter", { value: value(row) || 0 }));
   else if (type === "place") cell.append(placeLink(row));
   else if (isFunction) cell.append(element("button", { onclick: () => chooseFunction(row) }, [clipped(shown)]));
   else cell.append(type === "name" && !isShort ? clipped(shown) : shown);
@@ -88,7 +92,7 @@ function headingOf(each, index) {
 function sortRows(rows, table, columns) {
   const weight = weightOfTable(table);
   const size = (row) => Math.abs(weightOf(row, weight) - (row.base ? weightOf(row.base, weight) : 0));
-  if (weight !== table.weight) rows.sort((a, b) => size(b) - size(a));
+  if (weight !== table.weight && !isHistogram(table)) rows.sort((a, b) => size(b) - size(a));
   const sign = view.sort?.startsWith("-") ? -1 : 1;
   const chosen = columns.find(({ heading }) => heading === view.sort?.slice(sign < 0));
   if (!chosen) return;

@@ -1,0 +1,246 @@
+#include "services/thread_functions.h"
+
+#include "core/bind.h"
+#include "core/tools.h"
+#include "services/interception.h"
+#include "services/ordering.h"
+
+// None of them has more than four arguments, all of which are words.
+typedef int Function(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+// clang-format off
+#define FUNCTIONS(ROW)                                                                             \
+  ROW(pthread_create, create) ROW(thrd_create, create_in_c11)                                      \
+  ROW(pthread_join, join) ROW(pthread_tryjoin_np, join) ROW(pthread_timedjoin_np, join)            \
+  ROW(pthread_clockjoin_np, join) ROW(thrd_join, join)                                             \
+  ROW(pthread_mutex_lock, lock) ROW(pthread_mutex_trylock, lock) ROW(pthread_mutex_timedlock, lock) \
+  ROW(pthread_mutex_clocklock, lock) ROW(pthread_spin_lock, lock) ROW(pthread_spin_trylock, lock)  \
+  ROW(mtx_lock, lock) ROW(mtx_trylock, lock) ROW(mtx_timedlock, lock)                              \
+  ROW(pthread_mutex_unlock, unlock) ROW(pthread_spin_unlock, unlock) ROW(mtx_unlock, unlock)       \
+  ROW(pthread_rwlock_rdlock, lock_to_read) ROW(pthread_rwlock_tryrdlock, lock_to_read)             \
+  ROW(pthread_rwlock_timedrdlock, lock_to_read) ROW(pthread_rwlock_clockrdlock, lock_to_read)      \
+  ROW(pthread_rwlock_wrlock, lock_to_write) ROW(pthread_rwlock_trywrlock, lock_to_write)           \
+  ROW(pthread_rwlock_timedwrlock, lock_to_write) ROW(pthread_rwlock_clockwrlock, lock_to_write)    \
+  ROW(pthread_rwlock_unlock, unlock_either)                                                        \
+  ROW(pthread_cond_wait, wait_unlocked) ROW(pthread_cond_timedwait, wait_unlocked)                 \
+  ROW(pthread_cond_clockwait, wait_unlocked) ROW(cnd_wait, wait_unlocked) ROW(cnd_timedwait, wait_unlocked) \
+  ROW(sem_wait, wait) ROW(sem_trywait, wait) ROW(sem_timedwait, wait) ROW(sem_clockwait, wait)     \
+  ROW(sem_post, post) ROW(pthread_barrier_wait, meet)                                              \
+  ROW(pthread_once, once) ROW(call_once, once)                                                     \
+  ROW(__cxa_guard_acquire, wait) ROW(__cxa_guard_release, post)
+// clang-format on
+
+#define POSITION(name, kind) OF_##name,
+enum { FUNCTIONS(POSITION) FUNCTION_COUNT };
+
+typedef struct ThreadFunctions {
+  // The executable's.
+  const Copy *copy;
+  Function *real[FUNCTION_COUNT];
+  uintptr_t (*own_id)(void);
+  // From read-write locks to the thread pointers of their writers; and from thread pointers to what
+  // each is doing once.
+  Map writers, onces;
+} ThreadFunctions;
+
+typedef struct {
+  Function *real;
+  uintptr_t arguments[4];
+} Call;
+
+static Process *own_process(void) {
+  return own_pages()->copy->process;
+}
+
+static ThreadFunctions *functions(void) {
+  return own_process()->services->thread_functions;
+}
+
+// To bind a thread may call the allocator, whose own lock this may be. So that is done only where a
+// thread is made.
+static void tell_tools(const Copy *copy, KitCallback which, uintptr_t object,
+                       enum instrumentor_synchronisation kind) {
+  if (copy->has_stopped || (kind != INSTRUMENTOR_BY_CREATION && !thread_find(copy->process)))
+    return;
+  int *error = imports()->__errno_location(), old_error = *error;
+  for (const ToolUse *use = copy->tools; use; use = use->next)
+    if (use->kit->callbacks[ON_ACQUIRE] || use->kit->callbacks[ON_RELEASE])
+      ordering_tell(use->kit, bind_without_word(use->kit), which, object, kind);
+  *error = old_error;
+}
+
+static void acquire(uintptr_t object, enum instrumentor_synchronisation kind) {
+  tell_tools(own_pages()->copy, ON_ACQUIRE, object, kind);
+}
+
+static void release(uintptr_t object, enum instrumentor_synchronisation kind) {
+  tell_tools(own_pages()->copy, ON_RELEASE, object, kind);
+}
+
+static int make(const Call *call) {
+  return call->real(call->arguments[0], call->arguments[1], call->arguments[2], call->arguments[3]);
+}
+
+// A robust mutex is also taken when its owner has died.
+static int take(const Call *call, enum instrumentor_synchronisation kind) {
+  int result = make(call);
+  if (!result || result == EOWNERDEAD)
+    acquire(call->arguments[0], kind);
+  return result;
+}
+
+static int lock(Call *call) {
+  return take(call, INSTRUMENTOR_BY_LOCK);
+}
+
+static int lock_to_read(Call *call) {
+  return take(call, INSTRUMENTOR_BY_SHARED_LOCK);
+}
+
+static int wait(Call *call) {
+  return take(call, INSTRUMENTOR_BY_SIGNAL);
+}
+
+static int join(Call *call) {
+  return take(call, INSTRUMENTOR_BY_JOIN);
+}
+
+static int unlock(Call *call) {
+  release(call->arguments[0], INSTRUMENTOR_BY_LOCK);
+  return make(call);
+}
+
+static int post(Call *call) {
+  release(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
+  return make(call);
+}
+
+static int meet(Call *call) {
+  int result = post(call);
+  acquire(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
+  return result;
+}
+
+static int wait_unlocked(Call *call) {
+  release(call->arguments[1], INSTRUMENTOR_BY_LOCK);
+  int result = make(call);
+  acquire(call->arguments[1], INSTRUMENTOR_BY_LOCK);
+  return result;
+}
+
+static int lock_to_write(Call *call) {
+  int result = lock(call);
+  uint64_t *writer =
+      result ? NULL : map_slot(&functions()->writers, call->arguments[0], &own_process()->heap);
+  if (writer)
+    *writer = thread_pointer();
+  return result;
+}
+
+static int unlock_either(Call *call) {
+  uint64_t *writer = map_find(&functions()->writers, call->arguments[0]);
+  bool is_writer = writer && *writer == thread_pointer();
+  if (is_writer)
+    *writer = 0;
+  release(call->arguments[0], is_writer ? INSTRUMENTOR_BY_LOCK : INSTRUMENTOR_BY_SHARED_LOCK);
+  return make(call);
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr)
+static void run_once(void) {
+  const Call *call = map_pointer(map_find(&functions()->onces, thread_pointer()));
+  ((void (*)(void))call->arguments[1])();
+  release(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
+}
+
+static int once(Call *call) {
+  uint64_t *slot = map_slot(&functions()->onces, thread_pointer(), &own_process()->heap);
+  if (slot)
+    *slot = (uintptr_t)call;
+  int result =
+      call->real(call->arguments[0], slot ? (uintptr_t)run_once : call->arguments[1], 0, 0);
+  acquire(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
+  return result;
+}
+
+// The jump leaves no frame of ours under the thread's own.
+static void *start_thread(void *start) {
+  acquire((uintptr_t)start, INSTRUMENTOR_BY_CREATION);
+  uintptr_t function = ((const uintptr_t *)start)[0], argument = ((const uintptr_t *)start)[1];
+  heap_free(&own_process()->heap, start);
+  __attribute__((musttail)) return ((void *(*)(void *))function)((void *)argument);
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+// `routine` points to the thread's function among the call's arguments, and its argument follows.
+static int create_with(Call *call, uintptr_t *routine) {
+  Process *process = own_process();
+  bool is_ours = *routine == (uintptr_t)copy_services(own_pages()->copy)->watch;
+  uintptr_t *start = is_ours ? NULL : heap_allocate(&process->heap, 2 * sizeof *start);
+  if (!start)
+    return make(call);
+  __builtin_memcpy(start, routine, 2 * sizeof *start);
+  routine[0] = (uintptr_t)start_thread, routine[1] = (uintptr_t)start;
+  release((uintptr_t)start, INSTRUMENTOR_BY_CREATION);
+  int failure = make(call);
+  if (failure)
+    heap_free(&process->heap, start);
+  return failure;
+}
+
+static int create(Call *call) {
+  return create_with(call, &call->arguments[2]);
+}
+
+static int create_in_c11(Call *call) {
+  return create_with(call, &call->arguments[1]);
+}
+
+__attribute__((noinline)) static int intercept(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,
+                                               unsigned position, int (*kind)(Call *)) {
+  return kind(&(Call){functions()->real[position], {a, b, c, d}});
+}
+
+#define INTERCEPTOR(name, kind)                                                                    \
+  static int intercept_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {                \
+    return intercept(a, b, c, d, OF_##name, kind);                                                 \
+  }
+FUNCTIONS(INTERCEPTOR)
+
+// In an initialiser, these addresses would need relocations.
+__attribute__((noinline)) static void describe(Interceptor *list, unsigned position,
+                                               const char *name, Function *function) {
+  list[position] = (Interceptor){name, (void (*)(void))function, &functions()->real[position]};
+}
+
+static void install(Process *process) {
+  if (!(process->services->thread_functions =
+            heap_allocate(&process->heap, sizeof(ThreadFunctions))))
+    return;
+  functions()->own_id = (uintptr_t (*)(void))interception_look_up("pthread_self");
+  functions()->copy = own_pages()->copy;
+  Interceptor list[FUNCTION_COUNT + 1] = {0};
+#define DESCRIBE(name, kind) describe(list, OF_##name, #name, intercept_##name);
+  FUNCTIONS(DESCRIBE)
+  interception_install(list);
+}
+
+void thread_functions_start(const Copy *copy) {
+  Process *process = copy->process;
+  for (const ToolUse *use = copy->is_permanent ? copy->tools : NULL; use; use = use->next) {
+    if (!use->kit->callbacks[ON_ACQUIRE] && !use->kit->callbacks[ON_RELEASE])
+      continue;
+    if (!process->services->thread_functions)
+      install(process);
+    if (!functions() || !functions()->real[OF_pthread_mutex_lock])
+      tool_add_caution(process, *use->kit->handle,
+                       "The threads and locks of the C library are not seen, since the program is "
+                       "static or lacks dlsym");
+  }
+}
+
+void thread_functions_end_thread(const Process *process) {
+  const ThreadFunctions *known = process->services->thread_functions;
+  if (known && known->own_id)
+    tell_tools(known->copy, ON_RELEASE, known->own_id(), INSTRUMENTOR_BY_JOIN);
+}

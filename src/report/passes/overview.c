@@ -1,0 +1,191 @@
+#include "report/passes/overview.h"
+
+#include "report/passes/means.h"
+#include "report/passes/names.h"
+#include "report/passes/tables.h"
+
+#include <math.h>
+
+// Rows leave out the columns that do not apply to them.
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+// What is done in a nanosecond is done a thousand million times in a second.
+const OverviewRule overview_rules[OVERVIEW_COLUMN_COUNT] = {
+    {"self_ns", "self ms", "self_ns"},
+    {"calls", "calls", "calls"},
+    {"flops", "flops", "flops"},
+    {"bytes", "bytes", "bytes_read bytes_written"},
+    {"misses", "misses", "misses"},
+    {"memory_bytes", "memory bytes", "memory_bytes"},
+    {"allocations", "allocations", "allocations"},
+    {"gigaflops_per_second", "GFLOP/s", NULL, OVERVIEW_FLOPS, OVERVIEW_TIME},
+    {"gigabytes_per_second", "GB/s", NULL, OVERVIEW_BYTES, OVERVIEW_TIME},
+    {"flops_per_memory_byte", "flops/memory byte", NULL, OVERVIEW_FLOPS, OVERVIEW_MEMORY_BYTES},
+};
+
+static MetricSet metrics_for(const Results *results, OverviewColumn column) {
+  MetricSet metrics = 0;
+  for (unsigned i = 0; overview_rules[column].sources && i < results->layout.metrics.count; i++)
+    metrics |= (MetricSet)string_is_one_of(results->layout.metrics.items[i].key,
+                                           overview_rules[column].sources)
+               << i;
+  return metrics;
+}
+
+// Only a timer that follows no calls leaves the program's times as they are.
+static bool has_true_times(const Results *results) {
+  return results->layout.has_call_sites && !results->totals.is_slowed;
+}
+
+// Calls are best taken from the tool that has the times, since it sees the same code.
+static const Results *source_of(const Report *report, OverviewColumn column) {
+  const Results *found = NULL;
+  FOR_EACH (results, report)
+    if (metrics_for(*results, column) && (column != OVERVIEW_TIME || has_true_times(*results)) &&
+        (!found || has_true_times(*results)))
+      found = *results;
+  return found;
+}
+
+typedef struct {
+  Overview *overview;
+  // From functions and their files to the positions of their rows plus 1.
+  StringMap positions;
+  // For each row, the first results that had it.
+  VECTOR(const Results *) origins;
+  bool has_joined;
+} Joiner;
+
+static OverviewRow *row_for(Joiner *joiner, const Results *results, Names *names,
+                            const Location *place) {
+  Overview *overview = joiner->overview;
+  char *key = string_format("%s\n%s", place->function, place->file);
+  if (!string_map_get(&joiner->positions, key)) {
+    OverviewRow row = {string_map_intern(&overview->strings, place->function),
+                       string_map_intern(&overview->strings, names_function(names, place)),
+                       string_map_intern(&overview->strings, place->file)};
+    FOR_EACH_IN_ARRAY (value, row.values)
+      *value = NAN;
+    vector_push(&overview->rows, row);
+    vector_push(&joiner->origins, results);
+    string_map_put(&joiner->positions, key, map_number(overview->rows.count));
+  }
+  size_t position = (uintptr_t)string_map_get(&joiner->positions, key) - 1;
+  joiner->has_joined |= !string_equals(joiner->origins.items[position]->tool, results->tool);
+  free(key);
+  return &overview->rows.items[position];
+}
+
+static void join_column(Joiner *joiner, const Results *results, OverviewColumn column) {
+  MetricSet metrics = metrics_for(results, column);
+  uint64_t runs = means_summed_runs(results);
+  Names names = names_of(results, &joiner->overview->strings);
+  Table table =
+      table_build(results, (TableLayout){"", PART_FUNCTION | PART_FILE, .metrics = metrics});
+  FOR_EACH (row, &table.set.rows) {
+    uint64_t sum = metrics_sum(metrics, (*row)->values);
+    if (sum && !string_equals((*row)->place->function, OVERHEAD_FUNCTION))
+      row_for(joiner, results, &names, (*row)->place)->values[column] =
+          (double)sum / (double)(runs ? runs : 1);
+  }
+  table_finish(&table);
+  names_finish(&names);
+}
+
+static int compare_rows(const void *left_item, const void *right_item) {
+  static const OverviewColumn by_importance[] = {OVERVIEW_TIME,        OVERVIEW_FLOPS,
+                                                 OVERVIEW_MISSES,      OVERVIEW_BYTES,
+                                                 OVERVIEW_ALLOCATIONS, OVERVIEW_CALLS};
+  const OverviewRow *left = left_item, *right = right_item;
+  int order = 0;
+  FOR_EACH_IN_ARRAY (column, by_importance)
+    order = order ? order : ORDER(fmax(right->values[*column], 0), fmax(left->values[*column], 0));
+  return order ? order : strcmp(left->function, right->function);
+}
+
+// A rate from a few samples would be mostly noise.
+static void divide(Overview *overview, OverviewColumn column, const Results *timer) {
+  enum { FEWEST_SAMPLES = 10 };
+  const OverviewRule *rule = &overview_rules[column];
+  overview->has_column[column] =
+      overview->has_column[rule->dividend] && overview->has_column[rule->divisor];
+  double least =
+      rule->divisor == OVERVIEW_TIME && timer && timer->totals.samples
+          ? FEWEST_SAMPLES * (double)timer->wholes[SELF_COLUMN] / (double)timer->totals.samples
+          : 0;
+  FOR_EACH (row, &overview->rows)
+    if (row->values[rule->divisor] >= least)
+      row->values[column] = row->values[rule->dividend] / row->values[rule->divisor];
+}
+
+static void add_notes(Overview *overview, const Report *report) {
+  FOR_EACH (results, report) {
+    const char *tool = (*results)->tool;
+    if ((*results)->totals.is_slowed)
+      vector_push(&overview->notes,
+                  string_format(
+                      "The times of %s from a run that a heavy tool slowed are not used%s", tool,
+                      overview->has_column[OVERVIEW_TIME] ? "" : "; add a run without that tool"));
+    else if (metrics_for(*results, OVERVIEW_TIME) && !has_true_times(*results))
+      vector_push(
+          &overview->notes,
+          string_format("The times of %s are not used, since it slows what it measures%s", tool,
+                        overview->has_column[OVERVIEW_TIME] ? "" : "; add a run under time"));
+    if (!means_summed_runs(*results))
+      vector_push(
+          &overview->notes,
+          string_format("The results of %s are taken for one run, since they do not tell", tool));
+  }
+}
+
+Overview overview_build(const Report *report) {
+  Overview overview = {0};
+  Joiner joiner = {&overview};
+  for (OverviewColumn column = 0;
+       report->count > 1 && !report->base && column < OVERVIEW_COLUMN_COUNT; column++) {
+    const Results *source = source_of(report, column);
+    overview.has_column[column] = source;
+    if (source)
+      join_column(&joiner, source, column);
+    else if (!overview_rules[column].sources)
+      divide(&overview, column, source_of(report, OVERVIEW_TIME));
+  }
+  vector_sort(&overview.rows, compare_rows);
+  size_t count = joiner.has_joined ? overview.rows.count : 0;
+  overview.rows.count = request_shown_count(report->request, count);
+  overview.rest_count = count - overview.rows.count;
+  if (count)
+    add_notes(&overview, report);
+  string_map_finish(&joiner.positions);
+  vector_finish(&joiner.origins);
+  return overview;
+}
+
+void overview_write(JsonWriter *json, const Overview *overview) {
+  if (!overview->rows.count)
+    return;
+  json_open(json, "overview", '[');
+  FOR_EACH (row, &overview->rows) {
+    json_open(json, NULL, '{');
+    json_write_string(json, "function", row->function);
+    json_write_string(json, "short_name", row->name);
+    json_write_string(json, "file", row->file);
+    for (OverviewColumn column = 0; column < OVERVIEW_COLUMN_COUNT; column++)
+      if (!isnan(row->values[column]) && overview_rules[column].sources)
+        json_write_count(json, overview_rules[column].key, (uint64_t)round(row->values[column]));
+      else if (!isnan(row->values[column]))
+        json_write_real(json, overview_rules[column].key, row->values[column]);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+  json_open(json, "overview_notes", '[');
+  FOR_EACH (note, &overview->notes)
+    json_write_string(json, NULL, *note);
+  json_close(json, ']');
+}
+
+void overview_finish(Overview *overview) {
+  vector_finish(&overview->rows);
+  strings_finish(&overview->notes);
+  string_map_finish(&overview->strings);
+}

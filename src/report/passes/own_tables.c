@@ -1,0 +1,85 @@
+#include "report/passes/own_tables.h"
+
+#include "report/model/keys.h"
+#include "report/passes/findings.h"
+#include "report/passes/names.h"
+#include "report/passes/short_name.h"
+
+typedef struct {
+  // From files to the ends of their paths that tell them apart.
+  Names names;
+  const Request *request;
+} Namer;
+
+static void append_place(Text *text, const Namer *namer, const Location *place) {
+  char *name =
+      namer->request->has_full_names ? string_copy(place->function) : short_name(place->function);
+  text_append(text, name);
+  if (place->line)
+    text_printf(text, " (%s:%u)", names_file(&namer->names, place->file), place->line);
+  free(name);
+}
+
+// A path from the stack that ends in a site has the site's line twice.
+static void append_path(Text *text, const Namer *namer, const Locations *path) {
+  enum { MOST_CALLS = 4 };
+  const Location *calls = path->items;
+  size_t first =
+      path->count > 1 && calls[0].line == calls[1].line && calls[0].function == calls[1].function;
+  for (size_t i = path->count - first < MOST_CALLS ? path->count : first + MOST_CALLS;
+       i-- > first;) {
+    append_place(text, namer, &calls[i]);
+    text_append(text, i > first ? " > " : "");
+  }
+}
+
+static void add_row(const Namer *namer, OwnRow *row) {
+  Results *table = row->table;
+  Location place = location_of_kind(AT_SITE);
+  Text label = {0};
+  FOR_EACH (key, &row->keys) {
+    Text text = {0};
+    path_keep_own_code(namer->request, &key->path);
+    if (*key->place.label)
+      text_append(&text, key->place.label);
+    else if (key->path.count)
+      append_path(&text, namer, &key->path);
+    else
+      append_place(&text, namer, &key->place);
+    keys_append(&label, text_string(&text));
+    text_finish(&text);
+    // Variables of one name are told apart by where they are declared.
+    const Location *origin = key->path.count ? key->path.items : &key->place;
+    if (table->layout.keys.items[key - row->keys.items].kind == KEY_OBJECT && !*place.file) {
+      place.file = origin->file;
+      place.line = origin->line;
+    }
+  }
+  place.label = results_intern(table, text_string(&label));
+  Record *sum = profile_record(&table->profile, profile_path(&table->profile, NULL, &place), NULL);
+  for (unsigned i = 0; i < table->layout.metrics.count && i < MOST_OWN_COLUMNS; i++) {
+    sum->values[i] += row->values[i];
+    sum->present |= (MetricSet)!table->layout.metrics.items[i].derivation << i;
+    table->wholes[i] += row->values[i];
+  }
+  text_finish(&label);
+}
+
+void own_tables_fill(Results *results) {
+  Texts files = {0};
+  FOR_EACH (row, &results->own_rows)
+    FOR_EACH (key, &(*row)->keys) {
+      vector_push(&files, key->place.file);
+      FOR_EACH (call, &key->path)
+        vector_push(&files, call->file);
+    }
+  Namer namer = {names_of_files(&files), results->request};
+  FOR_EACH (row, &results->own_rows)
+    add_row(&namer, *row);
+  FOR_EACH (table, &results->own_tables)
+    if (results->request->metric)
+      layout_choose_metric(&(*table)->layout, results->request->metric);
+  names_finish(&namer.names);
+  vector_finish(&files);
+  results_drop_own_rows(results);
+}
