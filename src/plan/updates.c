@@ -98,8 +98,19 @@ static bool has_updating_load(LLVMValueRef store, LLVMValueRef value, unsigned d
   return false;
 }
 
+// As that of `*next++`, whose load has another use.
+static bool stores_next_step(LLVMValueRef store) {
+  LLVMValueRef step = LLVMIsAInstruction(LLVMGetOperand(store, 0));
+  LLVMValueRef load =
+      step && ir_operand_count(step) ? LLVMIsALoadInst(LLVMGetOperand(step, 0)) : NULL;
+  Combination kind = load ? combination_of(step, load) : NOT_COMBINED;
+  return kind && kind != CONVERTED &&
+         are_alike(accessed_address(store), accessed_address(load), DEEPEST_ADDRESS);
+}
+
 bool access_is_update(LLVMValueRef access) {
   if (LLVMIsAStoreInst(access))
-    return has_updating_load(access, LLVMGetOperand(access, 0), LONGEST_CHAIN);
+    return stores_next_step(access) ||
+           has_updating_load(access, LLVMGetOperand(access, 0), LONGEST_CHAIN);
   return LLVMIsALoadInst(access) && store_of_update(access);
 }
