@@ -6,9 +6,10 @@
 uint32_t mention_list_places(Process *process, const Path *path, Ref *places) {
   uint32_t depth = 0;
   for (; path && depth < DEEPEST_MENTION; path = path->caller)
-    places[depth++] = path->step.site ? place_record(process, path->step.site).ref
-                                      : mapping_place(process, path->step.mapping,
-                                                      path->step.address, PLACE_OF_CODE);
+    places[depth++] = path->step.site
+                          ? place_record(process, path->step.site).ref
+                          : mapping_place(process, path->step.mapping, path->step.address,
+                                          path->holds_site ? PLACE_OF_SAME_FRAME : PLACE_OF_CODE);
   return depth;
 }
 

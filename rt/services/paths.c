@@ -17,13 +17,17 @@ void paths_return_stack(Thread *thread, Process *process, Stack *stack) {
             __atomic_exchange_n(&thread_services(thread)->spare_stack, stack, __ATOMIC_RELAXED));
 }
 
+static bool is_hooks_site(const Step *step) {
+  return step && step->site && !site_is_label(step->site);
+}
+
 // Two calls of the kit in one hook are one path, so a step before a site is known by its function.
 // That cannot be done once a site may have been inlined into a function more than once.
 static uint64_t hash_step(const Process *process, uint64_t hash, const Step *step,
                           const Step *next) {
   if (step->site)
     return hash_word(hash_word(hash, (uintptr_t)step->site), step->address);
-  bool holds_site = next && next->site && !site_is_label(next->site) && !process->has_early_code;
+  bool holds_site = is_hooks_site(next) && !process->has_early_code;
   uint64_t offset = holds_site ? step->function : step->address;
   return hash_word(hash, step->mapping->hash + 4 * offset + 2 * (uint64_t)holds_site +
                              step->is_same_frame);
@@ -75,7 +79,8 @@ static const Path *add_stack(Process *process, const Stack *stack) {
   for (size_t i = 0; i < stack->count && (path || !i); i++)
     path = find_or_add(process, (Path){path, stack->steps[i],
                                        .hash = hash_step(process, path ? path->hash : 0,
-                                                         &stack->steps[i], step_after(stack, i))});
+                                                         &stack->steps[i], step_after(stack, i)),
+                                       .holds_site = is_hooks_site(step_after(stack, i))});
   return path;
 }
 

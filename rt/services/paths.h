@@ -14,6 +14,8 @@ typedef struct Path {
   uint32_t number;
   // It stands for longer ones too, for which there was no room.
   bool is_folded;
+  // The next step is a site in this one's frame, and not in a function that it calls.
+  bool holds_site;
 } Path;
 
 // For the calling thread, whose stack is there to be read.

@@ -20,16 +20,12 @@ static void append_place(Text *text, const Namer *namer, const Location *place) 
   free(name);
 }
 
-// A path from the stack that ends in a site has the site's line twice.
 static void append_path(Text *text, const Namer *namer, const Locations *path) {
   enum { MOST_CALLS = 4 };
   const Location *calls = path->items;
-  size_t first =
-      path->count > 1 && calls[0].line == calls[1].line && calls[0].function == calls[1].function;
-  for (size_t i = path->count - first < MOST_CALLS ? path->count : first + MOST_CALLS;
-       i-- > first;) {
+  for (size_t i = path->count < MOST_CALLS ? path->count : MOST_CALLS; i--;) {
     append_place(text, namer, &calls[i]);
-    text_append(text, i > first ? " > " : "");
+    text_append(text, i ? " > " : "");
   }
 }
 

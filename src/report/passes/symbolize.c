@@ -332,13 +332,21 @@ void symbolize_records(Symbolizer *symbolizer) {
   namer_finish(&namer);
 }
 
+// A site says better where its frame is, so of that only the calls around the site are added.
+static size_t count_calls_to_add(const Locations *path, const Location *frame, const Code *code) {
+  size_t end = frame->kind == AT_SAME_FRAME && frame != path->items
+                   ? find_frame(code, frame[-1].function)
+                   : 0;
+  return holds_our_code(code) ? 0 : end ? end - 1 : code->frames.count;
+}
+
 static void name_calls(Namer *namer, Locations *path) {
   namer->made.count = 0;
   FOR_EACH (frame, path) {
     const Code *code = frame->mapping ? symbolizer_code(namer->symbolizer, frame) : NULL;
     if (!code)
       vector_push(&namer->made, *frame);
-    for (size_t i = code && !holds_our_code(code) ? code->frames.count : 0; i--;) {
+    for (size_t i = code ? count_calls_to_add(path, frame, code) : 0; i--;) {
       Location call = calls_of(namer, code)[i];
       call.line = code->frames.items[i].at_line;
       call.file = call.line ? code->frames.items[i].at_file : call.file;
