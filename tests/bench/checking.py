@@ -27,3 +27,20 @@ def checkers(sqlite: Path) -> None:
             sys.exit(f"a false report on {workload.name}:\n{samples['addresses'].output}")
         row(f"{workload.name}: the address checker, against ASan", samples["addresses"].seconds, samples["asan"].seconds, 1.0)
         row(f"{workload.name}: the taint tracker, against DFSan", samples["taint"].seconds, samples["dfsan"].seconds, 1.2)
+
+
+def races(sqlite: Path) -> None:
+    heading("The race detector")
+    variants: dict[str, tuple[Command, list[str]]] = {
+        "races": (wrapper("--runtime", EXAMPLES / "race_detector.c", "-fopenmp"), ["-fopenmp"]),
+        "tsan": (["clang", "-fsanitize=thread", "-fopenmp"], ["-fsanitize=thread", "-fopenmp"]),
+    }
+    os.environ.update(OMP_WAIT_POLICY="passive", TSAN_OPTIONS="report_bugs=0")
+    for workload in (Workload("PNG", [HERE / "parallel_png.c"], "20"), Workload("SQLite", [HERE / "parallel_queries.c", sqlite], "30000")):
+        programs = workload.build_all(variants)
+        for threads in (1, 2):
+            os.environ["OMP_NUM_THREADS"] = str(threads)
+            samples = compare(programs, ROUNDS)
+            if "data race" in samples["races"].output:
+                sys.exit(f"a false report on {workload.name}:\n{samples['races'].output}")
+            row(f"{workload.name}, {threads} thread{'s' * (threads > 1)}, against TSan", samples["races"].seconds, samples["tsan"].seconds, 2.0)

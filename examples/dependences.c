@@ -1,0 +1,145 @@
+// Says which loops could run in parallel, for the input that the program was given.
+//
+//   instrumentor cc --runtime dependences.c -g app.c -o app && ./app && instrumentor report
+//
+// A loop is sequential if one trip reads what another writes. Three kinds of variable do not count:
+// one that each trip sets before it reads it; an induction, which grows by the same step in each
+// trip; and a reduction, which trips only update, as in x += y.
+#include <instrumentor/tool.h>
+
+INSTRUMENTOR_TOOL(dependences);
+INSTRUMENTOR_TABLE(loops, (site loop, text verdict), trips, entries);
+INSTRUMENTOR_TABLE(dependences, (site loop, site earlier, site later), bytes);
+// All variables are still in memory then.
+INSTRUMENTOR_OPTION(stage, "early");
+INSTRUMENTOR_FILTER(
+    pre_call,
+    "category == io || category == lock || category == mpi || "
+    "callee_name.matches(\"^([dlm]?rand(48|om)?|putc(har)?|fputc|f?getc|getchar|strtok)$\")");
+
+typedef const struct instrumentor_site *Site;
+typedef enum { PARALLEL, HAS_REDUCTION, SEQUENTIAL } Verdict;
+enum { DEEPEST = 64 };
+
+// The times at which its first trip began, its last but one, and its last.
+typedef struct {
+  Site site;
+  uint64_t first, previous, current;
+  Verdict verdict;
+} Loop;
+
+typedef struct {
+  // The value comes from all writes since the first of these times, which only updates make differ.
+  uint64_t first_write, last_write, read;
+  Site writer, reader;
+  // The value before the last write, and the step of the update before that, or 0.
+  uint64_t old_value, step;
+  // That of the loop whose induction it still may be, or 0.
+  unsigned depth;
+  bool is_updated;
+} Cell;
+
+INSTRUMENTOR_SHADOW(cell_of, Cell, 1);
+
+// Loops that have been left by an exception or a longjmp end with the one around them.
+static _Thread_local Loop open_loops[DEEPEST];
+static _Thread_local unsigned depth;
+static _Thread_local uint64_t now = 1;
+
+static Loop *find_loop(Site site) {
+  unsigned position = depth;
+  while (position && open_loops[position - 1].site != site)
+    position--;
+  return position ? &open_loops[(depth = position) - 1] : NULL;
+}
+
+void __instrumentor_pre_loop(Site site) {
+  if (depth < DEEPEST)
+    open_loops[depth++] = (Loop){.site = site, .first = UINT64_MAX};
+  else
+    instrumentor_caution("Loops were nested over 64 deep, and the innermost are not judged");
+}
+
+void __instrumentor_pre_iteration(int64_t index) {
+  Loop *loop = &open_loops[depth ? depth - 1 : 0];
+  loop->previous = loop->current;
+  loop->current = ++now;
+  loop->first = index ? loop->first : now;
+}
+
+void __instrumentor_post_loop(int64_t trip_count, Site site) {
+  static const char *const verdicts[] = {"parallel", "parallel, with a reduction", "sequential"};
+  const Loop *loop = find_loop(site);
+  if (!loop)
+    return;
+  struct loops_row *row =
+      loops(site, trip_count < 2 ? "too few trips to tell" : verdicts[loop->verdict]);
+  row->entries++;
+  row->trips += (uint64_t)trip_count;
+  depth--;
+}
+
+static void blame(Loop *loop, Site earlier, Site later) {
+  loop->verdict = SEQUENTIAL;
+  dependences(loop->site, earlier, later)->bytes++;
+}
+
+// These keep a state of their own, which we cannot see.
+void __instrumentor_pre_call(Site site) {
+  for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
+    blame(loop, site, site);
+}
+
+static bool was_in_earlier_trip(const Loop *loop, uint64_t from, uint64_t until) {
+  return loop->first < loop->current && from < loop->current && until >= loop->first;
+}
+
+static void note_read(Cell *cell, uint64_t value, bool is_update, Site site) {
+  bool keeps_step = !cell->step || value - cell->old_value == cell->step, keeps_read = false;
+  for (Loop *loop = open_loops; loop != open_loops + depth; loop++) {
+    keeps_read |= was_in_earlier_trip(loop, cell->read, cell->read);
+    if (!was_in_earlier_trip(loop, cell->first_write, cell->last_write))
+      continue;
+    bool is_induction =
+        cell->depth == loop - open_loops + 1 && keeps_step && cell->last_write >= loop->previous;
+    if (is_update ? !cell->is_updated : !is_induction)
+      blame(loop, cell->writer, site);
+    else if (is_update && !cell->read && !loop->verdict)
+      loop->verdict = HAS_REDUCTION;
+  }
+  if (!is_update && !keeps_read)
+    cell->read = now, cell->reader = site;
+}
+
+static void note_write(Cell *cell, uint64_t value, bool is_update, Site site) {
+  for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
+    if (was_in_earlier_trip(loop, cell->read, cell->read) && cell->last_write < loop->first)
+      blame(loop, cell->reader, site);
+  const Loop *loop = &open_loops[depth ? depth - 1 : 0];
+  bool goes_on = cell->is_updated && cell->last_write >= loop->first;
+  uint64_t step = goes_on ? value - cell->old_value : 0;
+  bool is_regular = !goes_on || (cell->depth && (!cell->step || step == cell->step) &&
+                                 cell->last_write >= loop->previous);
+  *cell = (Cell){is_update && cell->last_write ? cell->first_write : now,
+                 now,
+                 0,
+                 site,
+                 NULL,
+                 value,
+                 step,
+                 is_update && is_regular ? depth : 0,
+                 is_update};
+}
+
+void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_update,
+                               Site site) {
+  uint64_t value = 0;
+  if (site->size && site->size <= sizeof value)
+    memcpy(&value, pointer, site->size);
+  for (char *byte = pointer; byte != (char *)pointer + size; byte++)
+    (is_write ? note_write : note_read)(cell_of(byte), value, is_update, site);
+}
+
+INSTRUMENTOR_ON_ALLOCATE {
+  cell_of_clear(pointer, size);
+}
