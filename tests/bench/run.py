@@ -7,6 +7,7 @@ from pathlib import Path
 
 import allocating
 import building
+import caching
 import checking
 import counting
 import kernels
@@ -33,6 +34,8 @@ GROUPS = {
     "causal": questions.causal,
     "reports": reporting.reports,
     "checkers": checking.checkers,
+    "races": checking.races,
+    "cache": caching.cache,
     "kernels": kernels.kernels,
     "builds": building.builds,
     "tool-builds": building.tool_builds,

@@ -49,6 +49,7 @@ TOOLS = [
     Tool("--tool memory", "memory", "reads writes bytes_read bytes_written"),
     Tool("--tool flops", "flops", "flops"),
     Tool("--tool heap", "heap", "allocations bytes"),
+    Tool("--tool cache", "cache", "accesses"),
     Tool("--tool profile", "profile", "calls", table="functions"),
     Tool("--tool sample", "sample", "calls", table="functions"),
     Tool("--tool time", "time", "calls", table="functions"),
@@ -59,7 +60,7 @@ TOOLS = [
     ADDRESSES,
     example("stores", "stores", "writes bytes"),
     example("leak_finder", "leaks", "bytes blocks"),
-    *map(example, ["false_sharing", "mock_time", "stack_high_water"]),
+    *map(example, ["false_sharing", "mock_time", "race_detector", "stack_high_water"]),
 ]
 
 
