@@ -106,19 +106,21 @@ bool instruction_is_ours(Mark mark, LLVMValueRef instruction) {
 bool block_is_ours(Mark mark, LLVMBasicBlockRef block) {
   if (!mark.node || !LLVMGetFirstUse(LLVMBasicBlockAsValue(block)))
     return false;
-  // Inlining splits such a block, and its jump goes to the last part.
-  if (string_starts_with(LLVMGetBasicBlockName(block), EDGE_NAME) &&
-      instruction_is_ours(mark, LLVMGetBasicBlockTerminator(block)))
-    return true;
-  bool has_mark = false;
+  // Inlining splits such a block, and its jump goes to the last part. The optimiser may also merge
+  // the program's next block into it.
+  bool is_on_edge = string_starts_with(LLVMGetBasicBlockName(block), EDGE_NAME) &&
+                    instruction_is_ours(mark, LLVMGetBasicBlockTerminator(block)),
+       has_mark = false;
   FOR_EACH_INSTRUCTION (instruction, block) {
-    bool is_glue = LLVMIsAPHINode(instruction) ||
+    bool is_glue = LLVMIsAPHINode(instruction) || (is_on_edge && is_lifetime_marker(instruction)) ||
                    (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction));
     if (instruction_is_ours(mark, instruction))
       has_mark = true;
     else if (!is_glue)
       return false;
   }
+  if (is_on_edge)
+    return true;
   FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
     if (LLVMIsAInstruction(LLVMGetUser(use)) && instruction_is_ours(mark, LLVMGetUser(use)))
       return has_mark;
