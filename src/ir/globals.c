@@ -119,8 +119,9 @@ static Values take_list(LLVMModuleRef module, const char *name) {
   return entries;
 }
 
-static void add_to_used(const char *name, const LLVMValueRef *globals, size_t count) {
-  LLVMModuleRef module = LLVMGetGlobalParent(*globals);
+// An entry for another address space is a cast, which knows no module.
+static void add_to_used(LLVMModuleRef module, const char *name, const LLVMValueRef *globals,
+                        size_t count) {
   Values kept = take_list(module, name);
   LLVMTypeRef type = kept.count ? LLVMTypeOf(kept.items[0])
                                 : LLVMPointerTypeInContext(LLVMGetModuleContext(module), 0);
@@ -130,7 +131,7 @@ static void add_to_used(const char *name, const LLVMValueRef *globals, size_t co
 }
 
 void globals_keep(const LLVMValueRef *globals, size_t count) {
-  add_to_used("llvm.compiler.used", globals, count);
+  add_to_used(LLVMGetGlobalParent(*globals), "llvm.compiler.used", globals, count);
 }
 
 void globals_release(LLVMModuleRef module, const Map *globals) {
@@ -139,13 +140,13 @@ void globals_release(LLVMModuleRef module, const Map *globals) {
     if (!map_get(globals, *global))
       vector_push(&left, *global);
   if (left.count)
-    globals_keep(left.items, left.count);
+    add_to_used(module, "llvm.compiler.used", left.items, left.count);
   vector_finish(&kept);
   vector_finish(&left);
 }
 
 void global_keep_in_link(LLVMValueRef global) {
-  add_to_used("llvm.used", &global, 1);
+  add_to_used(LLVMGetGlobalParent(global), "llvm.used", &global, 1);
 }
 
 LLVMValueRef variable_add_private(LLVMModuleRef module, LLVMValueRef initializer,
