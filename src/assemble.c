@@ -68,7 +68,7 @@ static void lower_counts(Linker *linker, Lowering *lowering, Offload *offload) {
                                          : kit_declare_module(plan->module);
   CountTable table = {0};
   if (plan->target.is_gpu)
-    lowering->kernels = kernels_find(&plan->locator, &table);
+    lowering->kernels = kernels_find(&plan->locator, &table, offload && offload->is_linked_later);
   linker->inlines |= counts_lower(lowering, &table);
   ModuleContents contents = {.table = count_table_serialize(&table),
                              .counter_count = table.counter_count,
@@ -123,6 +123,8 @@ void assemble(Preparation *preparation, Lowering *lowering, Offload *offload, Cl
   // A host registers the GPU's counters whether or not a tool applies there.
   if (tools.count || (offload && lowering->plan->target.is_gpu))
     lower_counts(&linker, lowering, offload);
+  if (offload)
+    offload_list_images(module, offload);
   if (lowering->completes)
     complete_postponed(&linker, &lowering->effects);
   if (lowering->may_postpone_tests)

@@ -62,6 +62,8 @@ static void read_input(Pipeline *pipeline) {
   pipeline->module = ir_module_parse(ir_context_create(), pipeline->name, &pipeline->input);
   if (!pipeline->rewrite->is_from_compiler && pipeline->input.length <= LARGEST_VERIFIED_INPUT)
     verify_input(pipeline, pipeline->module);
+  if (pipeline->rewrite->offload && pipeline->rewrite->offload->is_on_device)
+    target_mark_as_device(pipeline->module);
   if (pipeline->rewrite->coverage_map)
     add_uncompiled_functions(pipeline);
 }
@@ -128,13 +130,14 @@ static void prepare(Pipeline *pipeline) {
   Occasion occasion = {.name = pipeline->name,
                        .stage = rewrite->stage,
                        .hosts_gpu_code =
-                           rewrite->offload && rewrite->offload->image_size && !is_gpu,
+                           rewrite->offload && offload_has_device_code(rewrite->offload) && !is_gpu,
                        .skips_repeats = rewrite->is_from_compiler};
   pipeline->preparation = recipe_prepare(rewrite->recipe, pipeline->module, occasion);
   if (has_tools(&pipeline->preparation) && is_gpu && !rewrite->offload)
     diagnose(SEVERITY_WARNING,
              "%s: no host code will collect the counts of this GPU code\n"
-             "Results need host and device built together: instrumentor c++ -x hip, or -x cuda.",
+             "Results need host and device built together: instrumentor c++ -x hip, -x cuda or "
+             "-fopenmp.",
              pipeline->name);
   guard_describe(pipeline->name,
                  "instrumentor failed while rewriting this\n"
@@ -194,8 +197,10 @@ static void emit(Pipeline *pipeline) {
     effects_note_promises(&pipeline->lowering.effects, pipeline->module);
   Emitter emitter;
   emitter_init(&emitter, &pipeline->plan);
-  if (rewrite->offload)
-    offload_emit(&emitter, rewrite->offload, has_tools(&pipeline->preparation));
+  if (rewrite->offload && rewrite->offload->is_on_device)
+    offload_export_sites(&emitter, rewrite->offload);
+  else if (rewrite->offload)
+    offload_register_images(&emitter, rewrite->offload, has_tools(&pipeline->preparation));
   emit_plan(&emitter, is_optimised_next(pipeline));
   emitter_finish(&emitter);
 }

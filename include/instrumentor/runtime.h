@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__AMDGPU__) || defined(__NVPTX__)
+// The last is for a CPU that OpenMP offloads to.
+#if defined(__AMDGPU__) || defined(__NVPTX__) || defined(__INSTRUMENTOR_ON_DEVICE)
 #define INSTRUMENTOR_ON_GPU 1
 #else
 #define INSTRUMENTOR_ON_GPU 0

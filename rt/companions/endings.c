@@ -9,6 +9,7 @@ INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^(exec[lv]p?e?|execveat|fe
 // They exist if the program has GPU code.
 __attribute__((weak)) void __instrumentor_collect_hip_ending(void);
 __attribute__((weak)) void __instrumentor_collect_cuda_ending(void);
+__attribute__((weak)) void __instrumentor_collect_omp_ending(void);
 
 void __instrumentor_pre_call(char *callee_name) {
   // _exit may be called in a signal handler, where a GPU's runtime may not.
@@ -16,6 +17,8 @@ void __instrumentor_pre_call(char *callee_name) {
     __instrumentor_collect_hip_ending();
   if (callee_name[0] != '_' && __instrumentor_collect_cuda_ending)
     __instrumentor_collect_cuda_ending();
+  if (callee_name[0] != '_' && __instrumentor_collect_omp_ending)
+    __instrumentor_collect_omp_ending();
   __instrumentor_core_before_ending(callee_name[0] != '_');
 }
 

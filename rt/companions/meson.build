@@ -10,8 +10,9 @@ runtime_pieces = {
   'companion-locks': ['companions/locks.c', []],
   'companion-signals': ['companions/signals.c', []],
   'companion-endings': ['companions/endings.c', []],
-  'collect-hip': ['gpu/collect.c', ['-Oz', '-DAPI=hip', '-DIS_CUDA=0']],
-  'collect-cuda': ['gpu/collect.c', ['-Oz', '-DAPI=cuda', '-DIS_CUDA=1']],
+  'collect-hip': ['gpu/collect.c', ['-Oz', '-DAPI=hip']],
+  'collect-omp': ['gpu/collect.c', ['-Oz', '-DAPI=omp']],
+  'collect-cuda': ['gpu/collect.c', ['-Oz', '-DAPI=cuda']],
 }
 runtime_piece_rows = ''
 foreach name, piece : runtime_pieces

@@ -1,8 +1,9 @@
 // Copies what instrumented GPU code has recorded to the host, for the core or for post_module.
-// It is built once with API defined as hip and once as cuda, whose functions differ only in that.
+// It is built once for each API.
 //
 // To touch a device, the GPU's runtime starts itself, makes a context and loads code. So the
 // collector touches only those on which this process has launched a kernel of that code object.
+#include "gpu/api.h"
 #include "gpu/deliver.h"
 
 #include <link.h>
@@ -11,23 +12,10 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#define PASTE(before, api, after) before##api##after
-#define NAMED(before, api, after) PASTE(before, api, after)
-#define GPU(name) NAMED(, API, name)
 #define ENTRY(name) NAMED(__instrumentor_collect_, API, _##name)
-#define REGISTER_VARIABLE NAMED(__, API, RegisterVar)
 
-enum { SUCCESS = 0, DEVICE_TO_HOST = 2, MOST_DEVICES = 64, BUCKETS = 256 };
+enum { MOST_DEVICES = 64, BUCKETS = 256 };
 
-void REGISTER_VARIABLE(void **binary, void *host_address, const char *device_address,
-                       const char *name, int is_external, size_t size, int is_constant,
-                       int is_global);
-int GPU(GetDevice)(int *device);
-int GPU(SetDevice)(int device);
-int GPU(DeviceSynchronize)(void);
-int GPU(MemcpyFromSymbol)(void *to, const void *symbol, size_t size, size_t offset, int kind);
-// HIP launches on the stream's device, which need not be the current one.
-__attribute__((weak)) int hipGetStreamDeviceId(void *stream);
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
 typedef void Receiver(char *module_name, char *target_triple,
@@ -36,18 +24,28 @@ typedef void Receiver(char *module_name, char *target_triple,
 // A bit for each device.
 typedef uint64_t Devices;
 
-// Its address is also the host's name for the device's symbol.
-typedef struct Image {
-  struct Image *next;
+// An image as it was last read.
+typedef struct Copy {
+  struct Copy *next;
+  uint64_t device_address;
+  struct device_image *image;
+} Copy;
+
+// A device's symbol: one image, or the head of a list of them.
+typedef struct Symbol {
+  struct Symbol *next;
+  // Null for code that the link has registered.
   void **binary;
+  // The host's name for the symbol. Only that of a list is not this record itself.
+  const void *handle;
   // Either the first is null, or the others are.
   Receiver *receive;
   CounterAdder *add_counters;
   FindingAdder *add_finding;
   // Those that have run its code since it was last copied, and those that only may have.
   Devices changed, suspected;
-  struct device_image *copies[MOST_DEVICES];
-} Image;
+  Copy *copies[MOST_DEVICES];
+} Symbol;
 
 typedef struct Kernel {
   struct Kernel *next;
@@ -58,7 +56,7 @@ typedef struct Kernel {
 } Kernel;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Image *images;
+static Symbol *symbols;
 static Kernel *kernels[BUCKETS];
 // A child must leave its parent's GPUs alone. 0 before the first launch.
 static _Atomic pid_t launcher;
@@ -68,12 +66,18 @@ static Kernel **bucket_of(const void *key) {
   return &kernels[(uintptr_t)key / sizeof key % BUCKETS];
 }
 
-static struct device_image *copy_from_device(const Image *image) {
+// An address of 0 stands for the symbol itself.
+static bool read_device(const Symbol *symbol, int device, uint64_t address, void *bytes,
+                        size_t size) {
+  return address ? gpu_read(device, address, bytes, size)
+                 : gpu_read_symbol(device, symbol->handle, bytes, size);
+}
+
+static struct device_image *read_image(const Symbol *symbol, int device, uint64_t address) {
   struct device_image header;
-  if (GPU(MemcpyFromSymbol)(&header, image, sizeof header, 0, DEVICE_TO_HOST) != SUCCESS)
-    return NULL;
-  char *bytes = malloc(header.size);
-  if (!bytes || GPU(MemcpyFromSymbol)(bytes, image, header.size, 0, DEVICE_TO_HOST) != SUCCESS) {
+  char *bytes =
+      read_device(symbol, device, address, &header, sizeof header) ? malloc(header.size) : NULL;
+  if (!bytes || !read_device(symbol, device, address, bytes, header.size)) {
     free(bytes);
     return NULL;
   }
@@ -84,10 +88,10 @@ static struct device_image *copy_from_device(const Image *image) {
 }
 
 // The first counters are the kernels' launches, which only the host knows.
-static void fill_in_launches(const Image *image, struct device_image *copy, int device) {
+static void fill_in_launches(const Symbol *symbol, struct device_image *copy, int device) {
   for (int bucket = 0; bucket < BUCKETS; bucket++)
     for (const Kernel *kernel = kernels[bucket]; kernel; kernel = kernel->next) {
-      if (kernel->binary != image->binary || !kernel->launches[device])
+      if (kernel->binary != symbol->binary || !kernel->launches[device])
         continue;
       uint64_t *counter = copy->counters;
       for (const char *name = copy->kernel_names; *name; name += strlen(name) + 1, counter++)
@@ -96,45 +100,71 @@ static void fill_in_launches(const Image *image, struct device_image *copy, int 
     }
 }
 
-// `device` is the current one.
-static void collect_from(Image *image, int device) {
-  Devices bit = UINT64_C(1) << device;
-  struct device_image *copy = copy_from_device(image);
-  if (!copy && image->changed & bit)
-    fprintf(stderr, "instrumentor: warning: the counts of GPU %d could not be read\n", device);
-  image->changed &= ~bit;
-  image->suspected &= ~bit;
-  if (!copy)
-    return;
-  if (image->add_counters) {
-    fill_in_launches(image, copy, device);
-    deliver_counters(copy, image->copies[device], image->add_counters);
-    deliver_findings(copy, image->copies[device], image->add_finding);
+// Null if there is no memory.
+static Copy *copy_for(Symbol *symbol, int device, uint64_t address) {
+  Copy **link = &symbol->copies[device];
+  while (*link && (*link)->device_address != address)
+    link = &(*link)->next;
+  if (!*link && (*link = calloc(1, sizeof **link)))
+    (*link)->device_address = address;
+  return *link;
+}
+
+// Null if it cannot be read.
+static const struct device_image *collect_image(Symbol *symbol, int device, uint64_t address) {
+  Copy *copy = copy_for(symbol, device, address);
+  struct device_image *image = copy ? read_image(symbol, device, address) : NULL;
+  if (!image)
+    return NULL;
+  if (symbol->add_counters) {
+    fill_in_launches(symbol, image, device);
+    deliver_counters(image, copy->image, symbol->add_counters);
+    deliver_findings(image, copy->image, symbol->add_finding);
   }
-  free(image->copies[device]);
-  image->copies[device] = copy;
+  free(copy->image);
+  return copy->image = image;
+}
+
+static bool collect_list(Symbol *symbol, int device) {
+  uint64_t address;
+  if (!read_device(symbol, device, 0, &address, sizeof address))
+    return false;
+  for (const struct device_image *image; address; address = image->next)
+    if (!(image = collect_image(symbol, device, address)))
+      return false;
+  return true;
+}
+
+// `device` is the current one.
+static void collect_from(Symbol *symbol, int device) {
+  Devices bit = UINT64_C(1) << device;
+  bool is_read = symbol->handle == symbol ? collect_image(symbol, device, 0) != NULL
+                                          : collect_list(symbol, device);
+  if (!is_read && symbol->changed & bit)
+    fprintf(stderr, "instrumentor: warning: the counts of GPU %d could not be read\n", device);
+  symbol->changed &= ~bit;
+  symbol->suspected &= ~bit;
 }
 
 static Devices pending_devices(void) {
   Devices pending = 0;
-  for (const Image *image = images; image; image = image->next)
-    pending |= image->changed | image->suspected;
+  for (const Symbol *symbol = symbols; symbol; symbol = symbol->next)
+    pending |= symbol->changed | symbol->suspected;
   return pending;
 }
 
 static void *visit_devices(void *unused) {
-  int current = 0;
-  GPU(GetDevice)(&current);
+  int current = gpu_current();
   for (int device = 0; device < MOST_DEVICES; device++) {
     if (!(pending_devices() >> device & 1))
       continue;
-    GPU(SetDevice)(device);
-    GPU(DeviceSynchronize)();
-    for (Image *image = images; image; image = image->next)
-      if ((image->changed | image->suspected) >> device & 1)
-        collect_from(image, device);
+    gpu_choose(device);
+    gpu_finish();
+    for (Symbol *symbol = symbols; symbol; symbol = symbol->next)
+      if ((symbol->changed | symbol->suspected) >> device & 1)
+        collect_from(symbol, device);
   }
-  GPU(SetDevice)(current);
+  gpu_choose(current);
   return unused;
 }
 
@@ -145,7 +175,7 @@ static void collect(void) {
     return;
   bool is_in_executable = (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR);
   pthread_t thread;
-  if (!IS_CUDA && is_in_executable && pthread_create(&thread, NULL, visit_devices, NULL) == 0)
+  if (IS_HIP && is_in_executable && pthread_create(&thread, NULL, visit_devices, NULL) == 0)
     pthread_join(thread, NULL);
   else
     visit_devices(NULL);
@@ -164,25 +194,36 @@ void ENTRY(ending)(void) {
   pthread_mutex_unlock(&lock);
 }
 
-// The copy is never freed: a hook may keep a site, as it may any other.
-static void hand_over(Image *image, int device) {
-  const struct device_image *copy = image->copies[device];
-  if (copy && image->receive && copy->is_instrumented)
-    image->receive(copy->module_name, copy->target_triple, copy->sites, copy->num_sites);
-  image->copies[device] = NULL;
+// The image is never freed: a hook may keep a site, as it may any other.
+static void hand_over(Symbol *symbol, int device) {
+  for (Copy *copy; (copy = symbol->copies[device]); free(copy)) {
+    const struct device_image *image = copy->image;
+    if (image && symbol->receive && image->is_instrumented)
+      symbol->receive(image->module_name, image->target_triple, image->sites, image->num_sites);
+    symbol->copies[device] = copy->next;
+  }
+}
+
+static void add_symbol(Symbol model, const char *name, size_t size) {
+  Symbol *symbol = malloc(sizeof *symbol);
+  if (!symbol)
+    return;
+  *symbol = model;
+  symbol->handle = model.handle ? model.handle : symbol;
+  if (model.binary)
+    gpu_register(model.binary, symbol->handle, name, size);
+  pthread_mutex_lock(&lock);
+  symbol->next = symbols;
+  symbols = symbol;
+  pthread_mutex_unlock(&lock);
 }
 
 // HIP gives no handle for code that none of its GPUs can run.
 void ENTRY(register)(void **binary, const char *name, uint64_t size, Receiver *receive,
                      CounterAdder *add_counters, FindingAdder *add_finding) {
-  Image *image = binary ? malloc(sizeof *image) : NULL;
-  if (!image)
-    return;
-  REGISTER_VARIABLE(binary, image, name, name, 0, size, 0, 0);
-  pthread_mutex_lock(&lock);
-  *image = (Image){images, binary, receive, add_counters, add_finding, .changed = 0};
-  images = image;
-  pthread_mutex_unlock(&lock);
+  if (binary)
+    add_symbol((Symbol){NULL, binary, NULL, receive, add_counters, add_finding, .changed = 0}, name,
+               size);
 }
 
 void ENTRY(name_kernel)(void **binary, const void *key, const char *name) {
@@ -205,15 +246,15 @@ static void forget(void **binary) {
       *link = kernel->next;
       free(kernel);
     }
-  // An image is not freed, since the GPU's runtime still knows its address.
-  for (Image **link = &images, *image; (image = *link);) {
-    if (image->binary != binary) {
-      link = &image->next;
+  // A symbol is not freed, since the GPU's runtime still knows its address.
+  for (Symbol **link = &symbols, *symbol; (symbol = *link);) {
+    if (symbol->binary != binary) {
+      link = &symbol->next;
       continue;
     }
-    *link = image->next;
+    *link = symbol->next;
     for (int device = 0; device < MOST_DEVICES; device++)
-      hand_over(image, device);
+      hand_over(symbol, device);
   }
 }
 
@@ -226,11 +267,26 @@ void ENTRY(unregister)(void **binary) {
   pthread_mutex_unlock(&lock);
 }
 
+static void unregister_linked_code(void) {
+  ENTRY(unregister)(NULL);
+}
+
+// Each file that has kernels calls this, from a constructor.
+void ENTRY(register_list)(void **binary, const char *name, const void *handle, Receiver *receive,
+                          CounterAdder *add_counters, FindingAdder *add_finding) {
+  for (const Symbol *symbol = symbols; symbol; symbol = symbol->next)
+    if (symbol->handle == handle)
+      return;
+  add_symbol((Symbol){NULL, binary, handle, receive, add_counters, add_finding, .changed = 0}, name,
+             sizeof(uint64_t));
+  if (!binary)
+    atexit(unregister_linked_code);
+}
+
 // `key` is null where the kernels are not known, as in a graph.
-void ENTRY(launched)(int status, const void *key, void *stream) {
-  int device = !IS_CUDA && stream && hipGetStreamDeviceId ? hipGetStreamDeviceId(stream) : -1;
-  if (status != SUCCESS || (device < 0 && GPU(GetDevice)(&device) != SUCCESS) ||
-      device >= MOST_DEVICES)
+void ENTRY(launched)(int status, const void *key, Place place) {
+  int device = status == SUCCESS ? gpu_of(place) : -1;
+  if (device < 0 || device >= MOST_DEVICES)
     return;
   pthread_mutex_lock(&lock);
   launcher = launcher ? launcher : getpid();
@@ -243,21 +299,21 @@ void ENTRY(launched)(int status, const void *key, void *stream) {
     kernel = kernel->next;
   if (kernel)
     kernel->launches[device]++;
-  for (Image *image = images; image; image = image->next)
-    if (!kernel || kernel->binary == image->binary)
-      *(kernel ? &image->changed : &image->suspected) |= UINT64_C(1) << device;
+  for (Symbol *symbol = symbols; symbol; symbol = symbol->next)
+    if (!kernel || kernel->binary == symbol->binary)
+      *(kernel ? &symbol->changed : &symbol->suspected) |= UINT64_C(1) << device;
   pthread_mutex_unlock(&lock);
 }
 
 // A reset clears CUDA's variables, so they are delivered first. HIP keeps its code objects loaded.
 void ENTRY(resetting)(void) {
-  int device;
   if (!IS_CUDA || !lock_if_launcher())
     return;
   collect();
-  if (GPU(GetDevice)(&device) == SUCCESS && device < MOST_DEVICES) {
-    for (Image *image = images; image; image = image->next)
-      hand_over(image, device);
+  int device = gpu_current();
+  if (device >= 0 && device < MOST_DEVICES) {
+    for (Symbol *symbol = symbols; symbol; symbol = symbol->next)
+      hand_over(symbol, device);
     for (int bucket = 0; bucket < BUCKETS; bucket++)
       for (Kernel *kernel = kernels[bucket]; kernel; kernel = kernel->next)
         kernel->launches[device] = 0;

@@ -2,4 +2,5 @@
 #include <instrumentor/tool.h>
 
 INSTRUMENTOR_TOOL(sample, calls, inclusive_ns, self_ns);
+INSTRUMENTOR_OPTION(gpu_enabled, false);
 INSTRUMENTOR_SAMPLE_CALLS();

@@ -13,9 +13,10 @@ void __instrumentor_pre_function(const struct instrumentor_site *site) {
   instrumentor_count(site, calls, 1);
 }
 
-void __instrumentor_pre_call(char *callee_name, int32_t category,
+void __instrumentor_pre_call(char *callee_name, int32_t category, char *kernel_name,
                              const struct instrumentor_site *site) {
-  const char *callee = callee_name && *callee_name
+  const char *callee = kernel_name ? kernel_name
+                       : callee_name && *callee_name
                            ? instrumentor_callee_label(callee_name, category)
                            : INSTRUMENTOR_INDIRECT_CALLEE;
   instrumentor_count_as(site, calls_made, 1, callee);

@@ -2,4 +2,5 @@
 #include <instrumentor/tool.h>
 
 INSTRUMENTOR_TOOL(trace);
+INSTRUMENTOR_OPTION(gpu_enabled, false);
 INSTRUMENTOR_TIMELINE();

@@ -23,6 +23,9 @@ struct device_image {
   const char *kernel_names;
   // Null unless a tool can report some.
   const struct __instrumentor_findings *findings;
+  // In code that is linked later: the device's address of the next image of its list, and whether
+  // this one is on that.
+  uint64_t next, is_listed;
 };
 
 #endif

@@ -25,7 +25,7 @@ static const struct {
   {INSTRUMENTOR_CATEGORY_LOCK,
    "^<?std::(sys|sync|thread)::.*\\b((lock|read|write)_contended|(Condvar|Barrier)>?::wait\\w*|park(_timeout)?|yield_now"
    "|Thread>?::join|futex_wait|Once>?::call)(::h[0-9a-f]+)?$"},
-  {INSTRUMENTOR_CATEGORY_GPU, "^(hip|cuda|cu)[A-Z]"},
+  {INSTRUMENTOR_CATEGORY_GPU, "^((hip|cuda|cu)[A-Z]|__tgt_target_|omp_target_(memcpy|alloc|free))"},
   {INSTRUMENTOR_CATEGORY_COMM, "^(nccl[A-Z]|uc[pt]_|(roc|nv)?shmemx?_)"},
   // Calls for one character are left out, since timing them would cost ten times what they do.
   {INSTRUMENTOR_CATEGORY_IO,

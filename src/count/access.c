@@ -223,7 +223,7 @@ LLVMValueRef access_reload(Access *access) {
 // one of a load, an add and a store, and only where it optimises.
 static bool has_plain_add(const Access *access) {
   LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(access->builder));
-  return access->target.processor == PROCESSOR_X86_64 &&
+  return access->target.processor == PROCESSOR_X86_64 && !access->target.is_gpu &&
          !attribute_is_set(function, ON_FUNCTION, "optnone");
 }
 
@@ -267,7 +267,8 @@ static void build_add(const Access *access, LLVMBuilderRef builder, LLVMValueRef
   if (!has_plain_add(access)) {
     const char *scope = !access->target.is_gpu     ? "singlethread"
                         : access->target.is_amdgpu ? "agent"
-                                                   : "device";
+                        : access->target.is_nvptx  ? "device"
+                                                   : "";
     mark_access(access->mark, ir_build_relaxed_add(builder, address, amount, scope));
     return;
   }

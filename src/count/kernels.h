@@ -13,7 +13,7 @@ typedef struct {
 } Kernels;
 
 // Takes the table's first counters.
-Kernels kernels_find(Locator *locator, CountTable *table);
+Kernels kernels_find(Locator *locator, CountTable *table, bool is_linked_later);
 void kernels_finish(Kernels *kernels);
 
 #endif

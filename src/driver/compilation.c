@@ -216,6 +216,14 @@ static void extend_depfile(const Job *job, const Strings *dependencies) {
   text_finish(&extended);
 }
 
+int compilation_parse(Needs needs, const Job *job) {
+  Job whole = words_for(job, job->count, 0);
+  add_clang_front_options(&whole, needs);
+  int status = process_run(&whole, NULL);
+  strings_finish(&whole);
+  return status;
+}
+
 // `rewrite` has all but the files and the stage. If there is only one, all runtimes are applied.
 static void instrument(Rewrite rewrite, const Job *job, unsigned stages, Stage stage,
                        const char *bitcode) {

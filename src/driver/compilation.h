@@ -8,5 +8,7 @@
 
 // `offload` is null unless the job is part of a HIP or CUDA source. Returns the exit status.
 int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *offload);
+// For a job whose IR a later one optimises. It only gets what the runtimes need of the front end.
+int compilation_parse(Needs needs, const Job *job);
 
 #endif

@@ -136,24 +136,29 @@ static void discard(const char *output) {
 
 // After a failure, the jobs that do not need its output still run.
 static int run_jobs(const Driver *driver, const JobList *list) {
-  const Offload fresh = {.api = gpu_offload_api(list),
-                         .slot_count = recipe_slot_count(driver->recipe)};
+  Offload fresh = gpu_offload_of(list);
+  fresh.slot_count = recipe_slot_count(driver->recipe);
   Offload offload = fresh;
   Needs needs = recipe_needs(driver->recipe, list->triple, fresh.api);
   if (driver->stage)
     needs = (Needs){1U << driver->stage, .wants_scopes = true, needs.has_coverage, needs.services};
+  if (needs.has_coverage && fresh.is_linked_later && recipe_may_instrument_gpu(driver->recipe))
+    diagnose(SEVERITY_WARNING, "coverage will list a file's device code only if some of it runs, "
+                               "since that code is linked later");
   Strings missing = {0};
   int result = 0;
   FOR_EACH (job, &list->jobs) {
     const char *output = job_value(job, "-o");
     bool is_offloaded = offload.api && (gpu_job_is_device(job) || gpu_job_is_host(job));
+    offload.is_on_device = gpu_job_is_device(job);
     int status = STATUS_FAILED;
     if (!mentions_any(job, &missing) && !(result && offload.api)) {
       if (strings_contain(driver->arguments, "-v"))
         job_print(job);
-      status = job_codegen_action(job)
-                   ? compilation_run(driver->recipe, needs, job, is_offloaded ? &offload : NULL)
-                   : run_plain_job(driver, list, job, needs);
+      status = !job_codegen_action(job) ? run_plain_job(driver, list, job, needs)
+               : is_offloaded && gpu_job_only_parses(job)
+                   ? compilation_parse(needs, job)
+                   : compilation_run(driver->recipe, needs, job, is_offloaded ? &offload : NULL);
       if (status && output)
         discard(output);
     }
@@ -174,6 +179,54 @@ static void write_database_entry(const Driver *driver) {
   Strings extra = strings_split("-fdriver-only -w", " ");
   run_compiler(driver, &extra, NULL);
   strings_finish(&extra);
+}
+
+static int drive(const Driver *driver);
+
+// The sources, in their order, each once.
+static Strings list_sources(const JobList *list) {
+  Strings sources = {0};
+  FOR_EACH (job, &list->jobs)
+    if (job_value(job, "-main-file-name") && !strings_contain(&sources, *vector_last(job)))
+      strings_add(&sources, *vector_last(job));
+  return sources;
+}
+
+static int compile_alone(const Driver *driver, const Strings *sources, const char *source,
+                         const char *object) {
+  Strings arguments = {0};
+  FOR_EACH (word, driver->arguments)
+    if (string_equals(*word, source) || !strings_contain(sources, *word))
+      strings_add(&arguments, *word);
+  strings_add_words(&arguments, "-Qunused-arguments -c -o");
+  strings_add(&arguments, object);
+  Driver alone = *driver;
+  alone.arguments = &arguments;
+  int status = drive(&alone);
+  strings_finish(&arguments);
+  return status;
+}
+
+// Compiles each source with a command of its own, and leaves the link to the compiler's driver.
+static int compile_then_link(const Driver *driver, const JobList *list, const Job *link) {
+  Strings sources = list_sources(list),
+          arguments = strings_split("--hip-link -Qunused-arguments", " ");
+  int status = 0;
+  FOR_EACH (word, driver->arguments) {
+    if (!strings_contain(&sources, *word)) {
+      strings_add(&arguments, *word);
+      continue;
+    }
+    strings_add(&arguments, "-xnone");
+    vector_push(&arguments, string_format("%s/%zu.o", folder_for_temporaries(), arguments.count));
+    status = status ? status : compile_alone(driver, &sources, *word, *vector_last(&arguments));
+  }
+  Driver linker = *driver;
+  linker.arguments = &arguments;
+  status = status ? status : link_only(&linker, list, link);
+  strings_finish(&arguments);
+  strings_finish(&sources);
+  return status;
 }
 
 static int drive(const Driver *driver) {
@@ -197,8 +250,10 @@ static int drive(const Driver *driver) {
   if (compiles || link)
     recipe_read(driver->recipe);
   int status;
-  if (compiles ||
-      (link && recipe_needs(driver->recipe, list.triple, false).services & WATCHES_ALLOCATIONS)) {
+  if (link && gpu_link_needs_driver(&list)) {
+    status = compiles ? compile_then_link(driver, &list, link) : link_only(driver, &list, link);
+  } else if (compiles || (link && recipe_needs(driver->recipe, list.triple, false).services &
+                                      WATCHES_ALLOCATIONS)) {
     gpu_refuse_unsupported(&list, driver->recipe);
     if (strings_contain(driver->arguments, "-v"))
       fputs(text_string(&list.banner), stderr);

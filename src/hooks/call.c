@@ -4,6 +4,7 @@
 #include "ir/attributes.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
+#include "plan/launches.h"
 
 static bool is_visible_call(LLVMValueRef instruction) {
   return instruction_is_call(instruction) && !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) &&
@@ -100,7 +101,7 @@ static Fact describe_callee(const Site *site) {
 }
 
 static Fact describe_kernel(const Site *site) {
-  char *symbol = libraries_launched_kernel(site->subject);
+  char *symbol = launch_kernel_symbol(launch_of(site->subject));
   const char *name =
       symbol ? site_shown_name(site, string_map_intern(&site->plan->locator.strings, symbol))
              : NULL;

@@ -358,5 +358,8 @@ void instruction_move_loop_notes(LLVMValueRef from, LLVMValueRef to) {
 
 bool function_is_kernel(LLVMValueRef function) {
   unsigned convention = LLVMGetFunctionCallConv(function);
-  return convention == LLVMPTXKernelCallConv || convention == LLVMAMDGPUKERNELCallConv;
+  // On a CPU, that of an OpenMP target region is a plain function.
+  return convention == LLVMPTXKernelCallConv || convention == LLVMAMDGPUKERNELCallConv ||
+         (LLVMGetVisibility(function) == LLVMProtectedVisibility &&
+          string_starts_with(ir_name(function), "__omp_offloading_"));
 }

@@ -9,6 +9,8 @@
 // Reference types.
 #define WASM_FOREIGN_SPACES (1U << 1 | 1U << 10 | 1U << 20)
 
+#define DEVICE_MARK "instrumentor.device"
+
 static bool has_architecture(const char *triple, const char *prefixes) {
   Strings list = strings_split(prefixes, " ");
   bool found = false;
@@ -70,7 +72,8 @@ Target target_of(LLVMModuleRef module) {
       .foreign_spaces = non_integral_spaces(LLVMGetDataLayoutStr(module)),
   };
   bool is_wasm = has_architecture(triple, "wasm");
-  target.is_gpu = target.is_amdgpu || target.is_nvptx;
+  target.is_gpu = target.is_amdgpu || target.is_nvptx ||
+                  LLVMGetNamedMetadata(module, DEVICE_MARK, strlen(DEVICE_MARK));
   target.has_comdats = !is_apple(triple) && !target.is_nvptx && !strstr(triple, "-aix");
   target.is_elf = target.has_comdats && !is_windows(triple) && !is_wasm;
   if (target.processor == PROCESSOR_AARCH64)
@@ -81,6 +84,11 @@ Target target_of(LLVMModuleRef module) {
                            (target.is_nvptx ? NVPTX_FOREIGN_SPACES : 0) |
                            (is_wasm ? WASM_FOREIGN_SPACES : 0);
   return target;
+}
+
+void target_mark_as_device(LLVMModuleRef module) {
+  if (!target_of(module).is_gpu)
+    LLVMGetOrInsertNamedMetadata(module, DEVICE_MARK, strlen(DEVICE_MARK));
 }
 
 bool target_is_ordinary_space(const Target *target, unsigned space) {

@@ -30,6 +30,12 @@ typedef struct {
 } Target;
 
 Target target_of(LLVMModuleRef module);
+// OpenMP can offload to a CPU. Code for that is then treated as a GPU's, which `is_gpu` says.
+void target_mark_as_device(LLVMModuleRef module);
+
+static inline bool target_is_cpu_device(const Target *target) {
+  return target->is_gpu && target->processor;
+}
 
 static inline bool target_is_x86(const Target *target) {
   return target->processor == PROCESSOR_X86_64 || target->processor == PROCESSOR_I386;

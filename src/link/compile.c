@@ -29,7 +29,9 @@ Strings compile_command(const Target *target, const char *compiler) {
   vector_push(&command, installation_include_folder());
   if (target->is_gpu)
     strings_add_words(&command, "-nogpulib -nostdlibinc");
-  else if (target->is_elf)
+  if (target_is_cpu_device(target))
+    strings_add(&command, "-D__INSTRUMENTOR_ON_DEVICE");
+  if (target->is_elf && !target->is_amdgpu)
     strings_add(&command, "-fPIC");
   if (target->is_amdgpu)
     strings_add_words(&command, "-Xclang -mcode-object-version=none");
@@ -109,7 +111,7 @@ Text compile_runtime(const char *path, const Target *target, const RuntimeBuild 
                      Strings *dependencies) {
   if (!file_exists(path))
     fatal("%s: cannot read: %s\nCheck the path of the runtime.", path, strerror(errno));
-  char *name = compiled_name(path, target->triple);
+  char *name = compiled_name(path, target_is_cpu_device(target) ? "a device" : target->triple);
   Text bitcode =
       file_is_supplied(name) ? file_read(name) : compile_source(path, target, build, dependencies);
   free(name);

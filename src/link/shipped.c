@@ -88,8 +88,9 @@ char *shipped_bitcode_path(const char *name, LLVMModuleRef program) {
   static const struct {
     const char *name, *source, *flags;
   } pieces[] = {BUILD_RUNTIME_PIECES};
-  const char *label = label_of(target_of(program).triple);
-  if (label)
+  Target target = target_of(program);
+  const char *label = label_of(target.triple);
+  if (label && !target_is_cpu_device(&target))
     return prebuilt_path(name, label, "bc");
   char *folder = source_folder(), *source = string_format("%s/tools/%s.c", folder, name);
   Strings command = start_command(program, folder);

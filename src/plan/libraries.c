@@ -5,7 +5,6 @@
 #include "ir/globals.h"
 #include "ir/instructions.h"
 
-#include <ctype.h>
 #include <instrumentor/runtime.h>
 
 // C++'s barriers, latches, semaphores and atomic waits are made of these.
@@ -43,26 +42,6 @@ int libraries_categorize(Libraries *libraries, LLVMValueRef call) {
     map_put(&libraries->categories, callee, map_number((uint64_t)category + 1));
   }
   return category;
-}
-
-// HIP's handle for a kernel has the kernel's name. CUDA's is a function that has this in its name.
-#define STUB_MARK "__device_stub__"
-
-char *libraries_launched_kernel(LLVMValueRef call) {
-  const char *callee = ir_name(LLVMGetCalledValue(call));
-  if ((!string_starts_with(callee, "hipLaunch") && !string_starts_with(callee, "cudaLaunch")) ||
-      !strstr(callee, "Kernel") || !LLVMGetNumArgOperands(call) ||
-      !LLVMIsAGlobalValue(LLVMGetOperand(call, 0)))
-    return NULL;
-  const char *handle = ir_name(LLVMGetOperand(call, 0)), *mark = strstr(handle, STUB_MARK);
-  if (!mark || mark == handle)
-    return string_copy(mark ? mark + strlen(STUB_MARK) : handle);
-  // A mangled name has its length before it, and the name before that may end in digits too.
-  const char *length = mark;
-  while (isdigit((unsigned char)length[-1]) && strtoul(length - 1, NULL, 10) <= strlen(mark))
-    length--;
-  return string_format("%.*s%lu%s", (int)(length - handle), handle,
-                       strtoul(length, NULL, 10) - strlen(STUB_MARK), mark + strlen(STUB_MARK));
 }
 
 void libraries_finish(Libraries *libraries) {

@@ -15,8 +15,6 @@ typedef struct {
 
 // An enum instrumentor_category.
 int libraries_categorize(Libraries *libraries, LLVMValueRef call);
-// The symbol of the kernel that the call launches, for the caller to free; or null.
-char *libraries_launched_kernel(LLVMValueRef call);
 void libraries_finish(Libraries *libraries);
 
 #endif

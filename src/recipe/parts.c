@@ -221,8 +221,7 @@ static Part load_companion(Preparer *preparer, const char *name, uint64_t seed) 
 static Part companion_of(Preparer *preparer, const Part *tool, const char *name) {
   if (target_of(preparer->module).is_gpu)
     fatal("%s: the %s tool is not supported in GPU code, since it follows calls\n"
-          "Leave GPU code alone with a config that holds\n"
-          "{\"configuration\": {\"gpu_enabled\": false}}",
+          "Let it leave GPU code alone, with INSTRUMENTOR_OPTION(gpu_enabled, false);",
           preparer->occasion.name, tool->declared.name);
   Part part = load_companion(preparer, name, tool->fingerprint);
   Config *config = part.configs.items[0];
@@ -324,7 +323,7 @@ static void settle_parts(Preparer *preparer) {
 
 // What separate runtimes both define, each keeps to itself; and so does a tool with all that it
 // has.
-static void keep_apart(Preparation *preparation) {
+static void keep_apart(Preparation *preparation, bool is_on_host) {
   FOR_EACH (part, &preparation->parts) {
     Values symbols = part->runtime.module ? module_symbols(part->runtime.module) : (Values){0};
     FOR_EACH (symbol, &symbols) {
@@ -346,7 +345,6 @@ static void keep_apart(Preparation *preparation) {
     FOR_EACH (config, &part->configs)
       part->declared.has_hooks |= config_has_hooks(*config);
     part->declared.traits |= is_heavy(part) ? IS_HEAVY : 0;
-    bool is_on_host = !target_of(part->runtime.module).is_gpu;
     kit_define_tool(part->runtime.module,
                     part->declared.name && is_on_host ? &part->declared : NULL, part->suffix);
   }
@@ -389,7 +387,7 @@ Preparation recipe_prepare(const Recipe *recipe, LLVMModuleRef module, Occasion 
   FOR_EACH (part, &preparation.parts)
     if (applies(&preparer, part))
       layout_complete(module);
-  keep_apart(&preparation);
+  keep_apart(&preparation, !target_of(module).is_gpu);
   sources_finish(&preparer.sources);
   return preparation;
 }

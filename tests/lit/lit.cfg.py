@@ -78,6 +78,7 @@ features = {
     "root": os.geteuid() == 0,
     "flang": (llvm / "flang").exists(),
     "cuda": shutil.which("ptxas"),
+    "offload": (llvm.parent / "lib/libomptarget.so").exists(),
     "conda": (downloads / "conda").exists(),
     "mpich": (downloads / "mpich").exists(),
     "libcxx": (llvm.parent / "lib/libc++.a").exists(),

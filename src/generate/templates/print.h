@@ -11,7 +11,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-#ifdef __NVPTX__
+#ifndef __AMDGPU__
 int vprintf(const char *format, va_list arguments);
 #else
 uint64_t __ockl_printf_begin(uint64_t version);
@@ -24,7 +24,7 @@ uint64_t __ockl_printf_append_args(uint64_t message, uint32_t count, uint64_t, u
 }
 #endif
 
-#ifndef __NVPTX__
+#ifdef __AMDGPU__
 INSTRUMENTOR_HELPER uint64_t instrumentor_append_string(uint64_t message, const char *string,
                                                         uint32_t is_last) {
   // Volatile, or the loop becomes a call of strlen.
@@ -45,7 +45,7 @@ INSTRUMENTOR_HELPER const char *instrumentor_next_conversion(const char *format)
 __attribute__((noinline, unused)) static void instrumentor_print(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-#ifdef __NVPTX__
+#ifndef __AMDGPU__
   vprintf(format, arguments);
 #else
   const char *next = instrumentor_next_conversion(format);

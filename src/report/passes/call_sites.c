@@ -39,6 +39,8 @@ typedef struct {
   Categorizer categorizer;
   // From names to those of their categories.
   Map categories;
+  // Holds the callees that are kernels.
+  Map kernels;
   Locations made;
 } Mender;
 
@@ -56,7 +58,9 @@ static void add_site(Mender *mender, CallSites key, const Location *site) {
 
 static const char *category_of(Mender *mender, const char *name) {
   if (!map_get(&mender->categories, name)) {
-    const char *category = category_name((unsigned)categorize(&mender->categorizer, name));
+    const char *category = category_name(map_get(&mender->kernels, name)
+                                             ? INSTRUMENTOR_CATEGORY_GPU
+                                             : (unsigned)categorize(&mender->categorizer, name));
     map_put(&mender->categories, name,
             (void *)results_intern(mender->results, *category ? category : "library"));
   }
@@ -78,11 +82,18 @@ static bool is_inner_name(const char *symbol, const char *callee) {
   return start != symbol && string_starts_with(start, callee) && start[length] == '_';
 }
 
-static const Location *find_call_of(const CallSites *calls, const Location *frame) {
+static bool launches_kernels(const char *function) {
+  return strstr(function, "Launch") || string_equals(function, "__tgt_target_kernel");
+}
+
+static const Location *find_call_of(const Mender *mender, const CallSites *calls,
+                                    const Location *frame) {
   const Location *found = NULL;
   FOR_EACH (site, &calls->sites)
     if (site->label == frame->function ||
-        (!found && frame->origin == ORIGIN_LIBRARY && is_inner_name(frame->function, site->label)))
+        (!found && frame->origin == ORIGIN_LIBRARY &&
+         (map_get(&mender->kernels, site->label) ? launches_kernels(frame->function)
+                                                 : is_inner_name(frame->function, site->label))))
       found = site;
   return found;
 }
@@ -93,7 +104,7 @@ static size_t find_chains(Mender *mender, const CallSites *calls, const Location
                           Chain chain, Chain *found) {
   if (!calls || chain.count++ == LONGEST_CHAIN)
     return 0;
-  if ((chain.sites[chain.count - 1] = find_call_of(calls, frame))) {
+  if ((chain.sites[chain.count - 1] = find_call_of(mender, calls, frame))) {
     *found = chain;
     return 1;
   }
@@ -149,7 +160,7 @@ static Chain chain_to(Mender *mender, const Location *caller, const Location *fr
     return (Chain){0};
   // Where there are lines, one that is missing has been merged with others, and could be any.
   if (!frame->call_line && caller->line) {
-    const Location *site = find_call_of(line, frame);
+    const Location *site = find_call_of(mender, line, frame);
     return (Chain){{site}, site != NULL};
   }
   Gap *gap = pool_get(&mender->gaps, &(Gap){line, .callee = frame->function});
@@ -207,13 +218,29 @@ static bool is_of_linked_library(Mender *mender, const Location *frame) {
          !is_plain_library(category_of(mender, frame->function));
 }
 
+static bool counts_calls_of_callee(const Record *record) {
+  const Location *site = record->path->location;
+  return site->kind == AT_SITE && *site->label && record->present & 1U << CALLS_COLUMN;
+}
+
+// A site does that only for a callee that has a category. If its name has none, it is a kernel.
+static void find_kernels(Mender *mender) {
+  FOR_EACH_IN_POOL (const Record, record, &mender->results->pending.records) {
+    const char *callee = record->path->location->label;
+    if (counts_calls_of_callee(record) && record->values[CALLS_COLUMN] &&
+        is_plain_library(category_of(mender, callee)))
+      map_put(&mender->kernels, callee, (void *)callee);
+  }
+  map_finish(&mender->categories);
+}
+
 // The calls of a library's function are counted where they are made, and move to its own row.
 static void move_calls_of_libraries(Mender *mender) {
   enum { CALLS = 1U << CALLS_COLUMN };
   Profile *profile = &mender->results->pending;
   FOR_EACH_IN_POOL (Record, record, &profile->records) {
     const Location *site = record->path->location;
-    if (site->kind != AT_SITE || !*site->label || !(record->present & CALLS))
+    if (!counts_calls_of_callee(record))
       continue;
     Location callee = location_of_kind(AT_SITE);
     callee.function = site->label;
@@ -267,6 +294,7 @@ void call_sites_apply(Results *results) {
     if (site->line)
       add_site(&mender, key_of_line(site->function, NULL, 0), site);
   }
+  find_kernels(&mender);
   move_calls_of_libraries(&mender);
   profile_rewrite(&results->pending, mend_record, &mender);
   FOR_EACH_IN_POOL (CallSites, calls, &mender.call_sites)
@@ -276,5 +304,6 @@ void call_sites_apply(Results *results) {
   functions_finish(&mender.functions);
   categorizer_finish(&mender.categorizer);
   map_finish(&mender.categories);
+  map_finish(&mender.kernels);
   vector_finish(&mender.made);
 }

@@ -1,9 +1,11 @@
 #include "report/passes/short_name.h"
 
 #include "abi/rust_names.h"
+#include "ir/demangle.h"
 #include "support/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 static bool skip(const char **cursor, const char *text) {
   bool is_there = string_starts_with(*cursor, text);
@@ -161,11 +163,34 @@ static void append_short(Text *name, const char *cursor, const char *end, NameDe
   }
 }
 
+#define TARGET_MARK "__omp_offloading_"
+
+// The name goes on with two numbers for the file, the function and the line, as in
+// fe00_aa65_main_l6.
+static char *describe_target(const char *name, NameDetail detail) {
+  int start = 0;
+  sscanf(name, "%*[0-9a-f]_%*[0-9a-f]_%n", &start);
+  const char *line = NULL;
+  for (const char *found = name + start; (found = strstr(found, "_l")); found++)
+    line = found;
+  if (!line)
+    return string_copy("omp target");
+  char *symbol = string_copy_bytes(name + start, (size_t)(line - name - start)),
+       *outer = demangle(symbol), *shortened = short_name_with(outer ? outer : symbol, detail),
+       *described = string_format("omp target%s at line %lu of %s",
+                                  string_ends_with(name, "_debug__") ? " body" : "",
+                                  strtoul(line + strlen("_l"), NULL, 10), shortened);
+  free(symbol);
+  free(outer);
+  free(shortened);
+  return described;
+}
+
 // The compilers make a function of the code in a construct of OpenMP, and most are named after the
 // one that it stands in. Null for any other name.
 static char *describe_outlined(const char *name, NameDetail detail) {
-  if (string_starts_with(name, "__omp_offloading_"))
-    return string_copy(string_ends_with(name, "_debug__") ? "omp target body" : "omp target");
+  if (string_starts_with(name, TARGET_MARK) && !strchr(name, '.'))
+    return describe_target(name + strlen(TARGET_MARK), detail);
   if (string_starts_with(name, ".omp_task_entry.") || string_starts_with(name, ".omp_outlined."))
     return string_copy(string_starts_with(name, ".omp_task") ? "omp task" : "omp task body");
   const char *mark = strstr(name, "..omp_par");

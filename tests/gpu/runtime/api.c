@@ -168,6 +168,11 @@ int cudaDeviceReset(void) {
 
 void __cudaRegisterFatBinaryEnd(void) {}
 
+// The code that clang's new driver links in names these, whether or not it needs them.
+void __hipRegisterSurface(void) {}
+void __hipRegisterTexture(void) {}
+void __hipRegisterManagedVar(void) {}
+
 #define AS_IN_HIP(prefix, name)                                                                    \
   __typeof__(prefix##hip##name) prefix##cuda##name __attribute__((alias(#prefix "hip" #name)))
 
@@ -175,6 +180,9 @@ AS_IN_HIP(__, RegisterFatBinary);
 AS_IN_HIP(__, UnregisterFatBinary);
 AS_IN_HIP(__, RegisterFunction);
 AS_IN_HIP(__, RegisterVar);
+AS_IN_HIP(__, RegisterSurface);
+AS_IN_HIP(__, RegisterTexture);
+AS_IN_HIP(__, RegisterManagedVar);
 AS_IN_HIP(__, PushCallConfiguration);
 AS_IN_HIP(__, PopCallConfiguration);
 AS_IN_HIP(, LaunchKernel);
@@ -182,5 +190,6 @@ AS_IN_HIP(, GetDeviceCount);
 AS_IN_HIP(, GetDevice);
 AS_IN_HIP(, SetDevice);
 AS_IN_HIP(, DeviceSynchronize);
+AS_IN_HIP(, Memcpy);
 AS_IN_HIP(, MemcpyFromSymbol);
 AS_IN_HIP(, GetLastError);

@@ -1,0 +1,68 @@
+#include "plan/launches.h"
+
+#include "support/text.h"
+
+#include <ctype.h>
+
+// Arguments are counted from 1, or back from -1 where a dim3 before them may be passed as two.
+typedef struct {
+  const char *name;
+  int kernel, place;
+} Form;
+
+enum { ABSENT };
+
+static LLVMValueRef argument_at(LLVMValueRef call, int position) {
+  int count = (int)LLVMGetNumArgOperands(call),
+      index = position < 0 ? count + position : position - 1;
+  return index >= 0 && index < count ? LLVMGetOperand(call, (unsigned)index) : NULL;
+}
+
+static Launch launch_by(LLVMValueRef call, const char *api, const Form *form) {
+  return (Launch){api, argument_at(call, form->kernel), argument_at(call, form->place)};
+}
+
+// The endings are for a default stream of the thread's own.
+static bool is_form_of(const char *name, const Form *form) {
+  const char *ending = string_starts_with(name, form->name) ? name + strlen(form->name) : NULL;
+  return ending && (!*ending || string_is_one_of(ending, "_spt _ptsz"));
+}
+
+Launch launch_of(LLVMValueRef call) {
+  static const char *const apis[] = {"hip", "cuda"};
+  static const Form forms[] = {
+      {"LaunchKernel", 1, -1},    {"LaunchCooperativeKernel", 1, -1},
+      {"ExtLaunchKernel", 1, -4}, {"LaunchKernelExC", 2, ABSENT},
+      {"LaunchByPtr", 1, ABSENT}, {"GraphLaunch", ABSENT, -1},
+  };
+  static const Form target_region = {"__tgt_target_kernel", 5, 2};
+  const char *name = ir_name(LLVMGetCalledValue(call));
+  if (string_equals(name, target_region.name))
+    return launch_by(call, "omp", &target_region);
+  FOR_EACH_IN_ARRAY (api, apis)
+    FOR_EACH_IN_ARRAY (form, forms)
+      if (string_starts_with(name, *api) && is_form_of(name + strlen(*api), form))
+        return launch_by(call, *api, form);
+  return (Launch){0};
+}
+
+// HIP's handle has the kernel's name. CUDA's is a function that has the first of these in its name.
+// OpenMP's has a dot before the name, and the second after it.
+#define STUB_MARK "__device_stub__"
+#define REGION_MARK ".region_id"
+
+char *launch_kernel_symbol(Launch launch) {
+  if (!launch.kernel || !LLVMIsAGlobalValue(launch.kernel))
+    return NULL;
+  const char *handle = ir_name(launch.kernel), *mark = strstr(handle, STUB_MARK);
+  if (*handle == '.' && string_ends_with(handle, REGION_MARK))
+    return string_copy_bytes(handle + 1, strlen(handle + 1) - strlen(REGION_MARK));
+  if (!mark || mark == handle)
+    return string_copy(mark ? mark + strlen(STUB_MARK) : handle);
+  // A mangled name has its length before it, and the name before that may end in digits too.
+  const char *length = mark;
+  while (isdigit((unsigned char)length[-1]) && strtoul(length - 1, NULL, 10) <= strlen(mark))
+    length--;
+  return string_format("%.*s%lu%s", (int)(length - handle), handle,
+                       strtoul(length, NULL, 10) - strlen(STUB_MARK), mark + strlen(STUB_MARK));
+}
