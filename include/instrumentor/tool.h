@@ -477,6 +477,8 @@ __INSTRUMENTOR_CORE bool __instrumentor_core_object_at(__INSTRUMENTOR_SELF_TYPES
 __INSTRUMENTOR_CORE instrumentor_path __instrumentor_core_callers(__INSTRUMENTOR_SELF_TYPES);
 __INSTRUMENTOR_CORE instrumentor_path __instrumentor_core_path_to(
     __INSTRUMENTOR_SELF_TYPES, instrumentor_path callers, const struct instrumentor_site *site);
+__INSTRUMENTOR_CORE uint64_t __instrumentor_core_path_hash(__INSTRUMENTOR_SELF_TYPES,
+                                                           instrumentor_path path);
 __INSTRUMENTOR_CORE void __instrumentor_core_note(__INSTRUMENTOR_SELF_TYPES, instrumentor_path path,
                                                   const char *message);
 __INSTRUMENTOR_CORE void __instrumentor_core_clear_cells(const struct __instrumentor_cells *cells,
@@ -645,6 +647,11 @@ __INSTRUMENTOR_ON_HOST instrumentor_path instrumentor_callers(void) {
 __INSTRUMENTOR_ON_HOST instrumentor_path
 instrumentor_path_to(instrumentor_path callers, const struct instrumentor_site *site) {
   return __instrumentor_core_path_to(__INSTRUMENTOR_SELF, callers, site);
+}
+
+// Unlike its number, this is the same in each run of the program.
+__INSTRUMENTOR_ON_HOST uint64_t instrumentor_path_hash(instrumentor_path path) {
+  return __instrumentor_core_path_hash(__INSTRUMENTOR_SELF, path);
 }
 
 // Adds `amount` to the path's column, from any thread and at any later time.

@@ -42,6 +42,10 @@ INSTRUMENTOR_SELDOM void add_local(Local local) {
   if (position < MOST_LOCALS)
     locals->items[position] = local;
   locals->count = position + 1;
+  if ((local.start + local.size) >> STRETCH_BITS != locals->stretch ||
+      local.start >> STRETCH_BITS != locals->stretch)
+    __instrumentor_core_note_stack(local.start, local.size);
+  locals->stretch = local.start >> STRETCH_BITS;
   if (!locals->span.end || local.start < locals->span.start)
     locals->span.start = local.start;
   if (local.start + local.size > locals->span.end)

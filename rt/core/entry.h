@@ -59,6 +59,7 @@ KEEPS_REGISTERS uint32_t __instrumentor_core_follow_call(const KitTool *tool,
                                                          struct ToolThread *thread,
                                                          uintptr_t return_address);
 // A size of 0 takes the variable away.
+__INSTRUMENTOR_CORE void __instrumentor_core_note_stack(uintptr_t start, size_t size);
 __INSTRUMENTOR_CORE void __instrumentor_core_note_global(const void *start, size_t size,
                                                          const char *name,
                                                          const struct instrumentor_site *site);

@@ -149,6 +149,8 @@ static void tell_of_block(Allocations *allocations, const AllocatorCall *call, u
     size = caller->size_of_new < size ? caller->size_of_new : size;
     caller->size_of_new = 0;
   }
+  if (UNLIKELY(call->is_of_loader) && allocations->ignore_leak)
+    allocations->ignore_leak(address);
   uint32_t path = 0;
   FOR_EACH_LISTENER (listener, kit, allocations) {
     if (!is_told(listener, call)) {
@@ -285,7 +287,8 @@ static void note_mapping(Process *process, const AllocatorCall *call, uintptr_t 
         ranges_find(&redirection->allocators, mapper->start).end)
       return;
     total = total ? total : __atomic_add_fetch(&allocations->mapped_bytes, size, __ATOMIC_RELAXED);
-    if (total >= WORTH_A_CAUTION && (total - size < WORTH_A_CAUTION || size >= WORTH_A_CAUTION))
+    if (kit->traits & COUNTS_AT_PATHS && total >= WORTH_A_CAUTION &&
+        (total - size < WORTH_A_CAUTION || size >= WORTH_A_CAUTION))
       tool_add_caution(process, listener->tool,
                        "%s takes memory straight from the system, as an allocator of its own does; "
                        "that memory is not in these numbers",

@@ -53,6 +53,9 @@ typedef struct Allocations {
   // The link has had us start before any library, and has redirected the allocators in the
   // executable.
   bool has_started_early, has_wrapped_all;
+  // LeakSanitizer's, or null. It passes over the loader's blocks only while the loader is the
+  // caller.
+  void (*ignore_leak)(uintptr_t address);
 } Allocations;
 
 typedef struct {

@@ -22,6 +22,31 @@ void *interception_look_up(const char *name) {
              : NULL;
 }
 
+typedef struct {
+  const char *name;
+  uintptr_t address;
+} Search;
+
+static int search_executable(Object *object, size_t size, void *context) {
+  (void)size;
+  Search *search = context;
+  const ElfW(Sym) *symbol =
+      is_executable(object) ? object_definition(object, search->name, NULL) : NULL;
+  search->address = symbol ? object->dlpi_addr + symbol->st_value : 0;
+  return is_executable(object);
+}
+
+uintptr_t interception_find_in_executable(const char *name) {
+  Search search = {name, 0};
+  imports()->dl_iterate_phdr(search_executable, &search);
+  return search.address;
+}
+
+static bool is_in_vdso(uintptr_t address) {
+  enum { LARGEST_VDSO = 1 << 14 };
+  return address - auxiliary_value(AT_SYSINFO_EHDR) < LARGEST_VDSO;
+}
+
 static uintptr_t real_of(const Interceptor *interceptor) {
   return *(const uintptr_t *)interceptor->real;
 }
@@ -40,7 +65,7 @@ static void replace_definitions(const Object *object, const Interceptor *interce
   uintptr_t real = real_of(interceptor);
   for (ElfW(Sym) *symbol = NULL; (symbol = object_definition(object, interceptor->name, symbol));) {
     bool is_chosen_late = ELF32_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
-    if (is_chosen_late ? !object_segment_at(object, real)
+    if (is_chosen_late ? !object_segment_at(object, real) && !is_in_vdso(real)
                        : object->dlpi_addr + symbol->st_value != real)
       continue;
     if (relocations_replace(object, (uintptr_t *)&symbol->st_value,
@@ -61,7 +86,7 @@ static void replace_reference(const Object *object, const ElfW(Sym) * symbol, ui
 static int replace_in_object(Object *object, size_t size, void *list) {
   (void)size;
   for (const Interceptor *each = list; each->name; each++)
-    if (real_of(each))
+    if (real_of(each) && !is_in_vdso((uintptr_t)object->dlpi_phdr))
       replace_definitions(object, each);
   relocations_visit(object, replace_reference, list);
   return false;
@@ -71,6 +96,26 @@ void interception_install(const Interceptor *list) {
   for (const Interceptor *each = list; each->name; each++)
     *(void **)each->real = interception_look_up(each->name);
   imports()->dl_iterate_phdr(replace_in_object, (void *)list);
+}
+
+// With large files, headers turn fopen into fopen64, which is the same function on 64 bits.
+static void install_large_form(const Interceptor *interceptor) {
+  char name[64];
+  text_format(name, sizeof name, "%s64", interceptor->name);
+  Interceptor list[2] = {{name, interceptor->function, interceptor->real}};
+  if (real_of(interceptor) && (uintptr_t)interception_look_up(name) == real_of(interceptor))
+    imports()->dl_iterate_phdr(replace_in_object, list);
+}
+
+static void complete(Process *process, Tool *tool, const Interceptor *interceptor) {
+  install_large_form(interceptor);
+  if (!real_of(interceptor))
+    tool_add_caution(process, tool,
+                     "%s is not intercepted: no shared library had it when the program started",
+                     interceptor->name);
+  else if (interception_find_in_executable(interceptor->name))
+    tool_add_caution(process, tool, "Calls of the executable's own %s are not intercepted",
+                     interceptor->name);
 }
 
 static bool intercepts(const KitTool *kit) {
@@ -91,10 +136,7 @@ void interception_start(const Copy *copy) {
       continue;
     interception_install(kit->interceptors);
     for (const Interceptor *each = kit->interceptors; each->name; each++)
-      if (!real_of(each))
-        tool_add_caution(process, *kit->handle,
-                         "%s is not intercepted: no shared library had it when the program started",
-                         each->name);
+      complete(process, *kit->handle, each);
   }
 }
 

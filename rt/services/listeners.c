@@ -6,6 +6,7 @@
 #include "core/services.h"
 #include "core/tools.h"
 #include "services/allocations.h"
+#include "services/interception.h"
 #include "services/patience.h"
 #include "services/redirect.h"
 
@@ -14,6 +15,9 @@ static Allocations *allocations_of(Process *process) {
   Allocations *allocations = services->allocations;
   if (!allocations && (allocations = heap_allocate(&process->heap, sizeof *allocations))) {
     allocations->generation = process->recording->generation;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    allocations->ignore_leak =
+        (void (*)(uintptr_t))interception_find_in_executable("__lsan_ignore_object");
     __atomic_store_n(&services->allocations, allocations, __ATOMIC_RELEASE);
   }
   return allocations;

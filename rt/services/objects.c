@@ -9,16 +9,18 @@
 // The cells of each level are 256 times those of the one before, and smaller than its objects.
 enum { SMALL_BITS = 12, SMALL = 1 << SMALL_BITS, LEVEL_BITS = 8, LEVEL_COUNT = 3, WORD_BITS = 64 };
 
-typedef struct {
-  const char *name;
-  const struct instrumentor_site *site;
-} Global;
+typedef struct instrumentor_object Description;
+
+// An entry is the address of a Description, or else a small block's size and path, and a low bit.
+enum { IS_PACKED = 1, PACKED_SIZE_BITS = 31, PACKED_PATH_SHIFT = 32 };
 
 typedef struct Objects {
   // From pages to their bits, and from cells to starts.
   Map pages, cells;
-  // From starts. An origin is a Global, or twice a path plus 1.
-  Map sizes, origins;
+  // From starts.
+  Map entries;
+  // Holds the stretches of addresses in which some thread has had a local.
+  Map stacks;
 } Objects;
 
 void objects_prepare(Process *process) {
@@ -70,12 +72,11 @@ static unsigned cell_bits(unsigned level) {
   return SMALL_BITS + level * LEVEL_BITS;
 }
 
-static bool add(Process *process, uintptr_t start, size_t size, uint64_t origin) {
+static bool add(Process *process, uintptr_t start, size_t size, uint64_t entry) {
   Objects *objects = process->services->objects;
   if (!objects || !size)
     return true;
-  bool is_added =
-      put(process, &objects->origins, start, origin) && put(process, &objects->sizes, start, size);
+  bool is_added = entry && put(process, &objects->entries, start, entry);
   if (size <= SMALL)
     return is_added && mark_start(process, objects, start, start + size);
   unsigned level = 0;
@@ -87,16 +88,29 @@ static bool add(Process *process, uintptr_t start, size_t size, uint64_t origin)
   return is_added;
 }
 
+// 0 if there is no memory.
+static uint64_t describe(Process *process, Description model) {
+  Description *description = heap_allocate(&process->heap, sizeof model);
+  if (description)
+    *description = model;
+  return (uintptr_t)description;
+}
+
 void objects_add_block(const KitTool *kit, uintptr_t start, size_t size, uint32_t path) {
-  if (!add(own_pages()->copy->process, start, size, 2 * (uint64_t)path + 1))
+  Process *process = own_pages()->copy->process;
+  uint64_t entry =
+      size >> PACKED_SIZE_BITS
+          ? describe(process, (Description){.size = size, INSTRUMENTOR_HEAP_OBJECT, path})
+          : (uint64_t)path << PACKED_PATH_SHIFT | (uint64_t)size << 1 | IS_PACKED;
+  if (!add(process, start, size, entry))
     bind_count_dropped(kit, DROP_FOR_MEMORY);
 }
 
 void objects_remove(uintptr_t start) {
   const Objects *objects = own_pages()->copy->process->services->objects;
-  uint64_t *size = objects ? map_find(&objects->sizes, start) : NULL;
-  if (size)
-    __atomic_store_n(size, 0, __ATOMIC_RELEASE);
+  uint64_t *entry = objects ? map_find(&objects->entries, start) : NULL;
+  if (entry)
+    __atomic_store_n(entry, 0, __ATOMIC_RELEASE);
 }
 
 // A library's variables go with it, but later destructors may still use the executable's.
@@ -105,13 +119,21 @@ void __instrumentor_core_note_global(const void *start, size_t size, const char 
   const Copy *copy = life_own_copy();
   if (!copy || !copy->process->services->objects)
     return;
-  if (!size && !copy->is_permanent)
+  if (size)
+    add(copy->process, (uintptr_t)start, size,
+        describe(copy->process, (Description){.size = size,
+                                              INSTRUMENTOR_GLOBAL_OBJECT,
+                                              .name = site->variable ? site->variable : name,
+                                              site}));
+  else if (!copy->is_permanent)
     objects_remove((uintptr_t)start);
-  Global *global = size ? heap_allocate(&copy->process->heap, sizeof *global) : NULL;
-  if (!global)
-    return;
-  *global = (Global){site->variable ? site->variable : name, site};
-  add(copy->process, (uintptr_t)start, size, (uintptr_t)global);
+}
+
+void __instrumentor_core_note_stack(uintptr_t start, size_t size) {
+  Process *process = own_pages()->copy->process;
+  for (uintptr_t stretch = start >> STRETCH_BITS;
+       process->services->objects && stretch <= (start + size) >> STRETCH_BITS; stretch++)
+    put(process, &process->services->objects->stacks, stretch, true);
 }
 
 // The nearest before the address at which a small object has started, or 0.
@@ -131,24 +153,25 @@ static uintptr_t nearest_start(const Objects *objects, uintptr_t address) {
 // NOLINTBEGIN(performance-no-int-to-ptr)
 static bool try_start(const Objects *objects, uintptr_t start, uintptr_t address,
                       struct instrumentor_object *object) {
-  uint64_t size = start ? value_of(&objects->sizes, start) : 0;
-  if (address - start >= size)
+  uint64_t entry = start ? value_of(&objects->entries, start) : 0;
+  Description found = entry && !(entry & IS_PACKED)
+                          ? *(const Description *)(uintptr_t)entry
+                          : (Description){.size = (uint32_t)entry >> 1,
+                                          INSTRUMENTOR_HEAP_OBJECT,
+                                          (uint32_t)(entry >> PACKED_PATH_SHIFT)};
+  if (address - start >= found.size)
     return false;
-  uint64_t origin = value_of(&objects->origins, start);
-  const Global *global = origin % 2 ? NULL : (const Global *)(uintptr_t)origin;
-  *object = global ? (struct instrumentor_object){.kind = INSTRUMENTOR_GLOBAL_OBJECT,
-                                                  .name = global->name,
-                                                  .site = global->site}
-                   : (struct instrumentor_object){.kind = INSTRUMENTOR_HEAP_OBJECT,
-                                                  .path = (uint32_t)(origin / 2)};
+  *object = found;
   object->start = (const char *)start;
-  object->size = (size_t)size;
   return true;
 }
 
 static bool find_local(const Locals *locals, uintptr_t address,
                        struct instrumentor_object *object) {
   size_t count = locals && range_holds(locals->span, address) ? locals->count : 0;
+  // What lies deeper than there was room for would be searched for in vain.
+  if (count > MOST_LOCALS && address < locals->items[MOST_LOCALS - 1].start)
+    return false;
   for (size_t i = count < MOST_LOCALS ? count : MOST_LOCALS; i--;) {
     Local local = locals->items[i];
     if (address - local.start < local.size) {
@@ -196,7 +219,8 @@ bool __instrumentor_core_object_at(const KitTool *tool, uintptr_t *word, const v
   *object = (struct instrumentor_object){0};
   const Process *process = thread ? thread->track.process : NULL;
   if (process && process->services->objects &&
-      !find_lasting(process->services->objects, (uintptr_t)address, object))
+      !find_lasting(process->services->objects, (uintptr_t)address, object) &&
+      value_of(&process->services->objects->stacks, (uintptr_t)address >> STRETCH_BITS))
     map_visit(&process->recording->threads, search_thread,
               &(Search){thread->tool, (uintptr_t)address, object});
   return object->kind;

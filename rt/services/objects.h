@@ -4,7 +4,7 @@
 
 #include "services/state.h"
 
-enum { MOST_LOCALS = 1 << 16 };
+enum { MOST_LOCALS = 1 << 16, STRETCH_BITS = 18 };
 
 typedef struct {
   uintptr_t start;
@@ -17,6 +17,8 @@ typedef struct Locals {
   size_t count;
   // All that the thread has had lie in this.
   Range span;
+  // The last stretch of addresses that the core was told of.
+  uintptr_t stretch;
   Local items[MOST_LOCALS];
 } Locals;
 

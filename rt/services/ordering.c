@@ -2,6 +2,7 @@
 
 #include "core/bind.h"
 #include "core/text.h"
+#include "services/thread_functions.h"
 
 void ordering_tell(const KitTool *kit, ToolThread *thread, KitCallback which, uintptr_t object,
                    enum instrumentor_synchronisation kind) {
@@ -25,16 +26,33 @@ void __instrumentor_core_before_atomic(const KitTool *tool, uintptr_t *word, con
     ordering_tell(tool, thread, ON_RELEASE, (uintptr_t)address, INSTRUMENTOR_BY_ATOMIC);
 }
 
-// A fence that acquires is taken to do so from the last atomic that the thread has read.
+enum { MOST_ATOMICS = sizeof((Ordering *)0)->atomics / sizeof(void *) };
+
+static void remember_atomic(Ordering *own, const void *address) {
+  for (unsigned i = 0; i < own->atomic_count && i < MOST_ATOMICS; i++)
+    if (own->atomics[i] == address)
+      return;
+  own->atomics[own->atomic_count++ % MOST_ATOMICS] = address;
+}
+
+// A fence acquires from the atomics that were read with no order of their own.
 void __instrumentor_core_after_atomic(const KitTool *tool, uintptr_t *word, const void *address,
                                       int32_t ordering) {
   ToolThread *thread = bound_tool(tool, word);
-  Ordering *own = thread ? &tool_services(thread)->ordering : NULL;
-  if (own && address)
-    own->last_atomic = address;
-  if (own && own->last_atomic && ordering >= INSTRUMENTOR_ORDERING_ACQUIRE &&
-      ordering != INSTRUMENTOR_ORDERING_RELEASE)
-    ordering_tell(tool, thread, ON_ACQUIRE, (uintptr_t)own->last_atomic, INSTRUMENTOR_BY_ATOMIC);
+  if (!thread)
+    return;
+  Ordering *own = &tool_services(thread)->ordering;
+  bool acquires =
+      ordering >= INSTRUMENTOR_ORDERING_ACQUIRE && ordering != INSTRUMENTOR_ORDERING_RELEASE;
+  if (address && acquires) {
+    ordering_tell(tool, thread, ON_ACQUIRE, (uintptr_t)address, INSTRUMENTOR_BY_ATOMIC);
+  } else if (address) {
+    remember_atomic(own, address);
+  } else if (acquires) {
+    for (unsigned i = 0; i < own->atomic_count && i < MOST_ATOMICS; i++)
+      ordering_tell(tool, thread, ON_ACQUIRE, (uintptr_t)own->atomics[i], INSTRUMENTOR_BY_ATOMIC);
+    own->atomic_count = 0;
+  }
 }
 
 // ---- OpenMP. Its library has no objects to show for these, so all teams share ours.
@@ -63,7 +81,8 @@ enum {
   AT_RESULT = AT_BARRIER << 4,
   IS_LOCK = AT_BARRIER << 5,
   NEEDS_SUCCESS = AT_BARRIER << 6,
-  HAS_DEPENDENCES = AT_BARRIER << 7
+  HAS_DEPENDENCES = AT_BARRIER << 7,
+  IS_GUARD = AT_BARRIER << 8
 };
 
 // The first row whose start a name has counts.
@@ -96,6 +115,9 @@ static const struct {
     {"omp_set_nest_lock", 0, AT_FIRST_ARGUMENT | IS_LOCK},
     {"omp_test_", 0, AT_FIRST_ARGUMENT | IS_LOCK | NEEDS_SUCCESS},
     {"omp_unset_", AT_FIRST_ARGUMENT | IS_LOCK, 0},
+    // Not OpenMP's, but also of a library that may be part of the executable.
+    {"__cxa_guard_acquire", 0, AT_FIRST_ARGUMENT | IS_GUARD},
+    {"__cxa_guard_release", AT_FIRST_ARGUMENT | IS_GUARD, 0},
 };
 
 // A thread may reach the next barrier before another has left the last, so two objects take turns.
@@ -103,8 +125,8 @@ static void tell_of_each(const KitTool *tool, ToolThread *thread, KitCallback wh
                          const uintptr_t *arguments, uintptr_t result) {
   Ordering *own = &tool_services(thread)->ordering;
   if (set & AT_BARRIER)
-    set |= 1U << (EVEN_BARRIER + own->barrier_count % 2);
-  own->barrier_count += set & AT_BARRIER && which == ON_ACQUIRE;
+    set |= 1U << (EVEN_BARRIER + own->barrier_parities % 2);
+  own->barrier_parities ^= set & AT_BARRIER && which == ON_ACQUIRE;
   for (Shared shared = 0; shared < OBJECT_COUNT; shared++)
     if (set >> shared & 1)
       ordering_tell(tool, thread, which,
@@ -126,6 +148,8 @@ void __instrumentor_core_order_call(const KitTool *tool, uintptr_t *word, const 
     return;
   Process *process = thread->track.process;
   unsigned set = is_after ? calls[row].after : calls[row].before;
+  if (set & IS_GUARD && thread_functions_see_guards(process))
+    return;
   process->services->has_task_dependences |= (set & HAS_DEPENDENCES) != 0;
   if (set & AT_RESULT)
     map_slot(&process->services->tasks, result, &process->heap);
@@ -147,11 +171,14 @@ void __instrumentor_core_order_outlined(const KitTool *tool, uintptr_t *word, co
   } else if (text_has(name, "omp_task_entry") || map_find(&services->tasks, arguments[1])) {
     set = AT_SECOND_ARGUMENT | (is_after || services->has_task_dependences ? AT_TASKS : 0) |
           (is_after ? 0 : AT_FORK);
+  } else if (text_has(name, ".red_")) {
+    set = AT_REDUCTION | (is_after ? 0 : AT_TASKS);
   } else if (text_has(name, "reduction") || text_has(name, "copyprivate")) {
     set = AT_REDUCTION;
   } else {
     set = is_after ? AT_JOIN : AT_FORK;
-    tool_services(thread)->ordering.barrier_count = 0;
+    uint64_t *parities = &tool_services(thread)->ordering.barrier_parities;
+    *parities = is_after ? *parities >> 1 : *parities << 1;
   }
   tell_of_each(tool, thread, is_after ? ON_RELEASE : ON_ACQUIRE, set, arguments, 0);
 }

@@ -63,7 +63,8 @@ static Ref record_key(Process *process, unsigned kind, uint64_t word) {
   case __INSTRUMENTOR_SITE_KEY:
     return mention_record(process, word ? "" : RESULT_UNKNOWN, pointer_in(word), NULL);
   case __INSTRUMENTOR_PATH_KEY:
-    return mention_record(process, "", NULL, path_by_number(process, (uint32_t)word));
+    return mention_record(process, word ? "" : RESULT_UNKNOWN, NULL,
+                          path_by_number(process, (uint32_t)word));
   case __INSTRUMENTOR_OBJECT_KEY:
     return record_object(process, pointer_in(word));
   case __INSTRUMENTOR_TEXT_KEY:
@@ -98,6 +99,12 @@ static uint64_t *record_row(const Track *track, Table table, const uint64_t *key
 
 __attribute__((noinline)) static void *add_row(const KitTool *tool, ToolThread *thread,
                                                uint64_t hash, Table table, const uint64_t *keys) {
+  for (int i = 0; thread && i < __INSTRUMENTOR_MOST_KEYS; i++)
+    if (table->kinds[i] == __INSTRUMENTOR_PATH_KEY && keys[i] &&
+        !path_by_number(thread->track.process, (uint32_t)keys[i])) {
+      bind_count_dropped(tool, DROP_FOR_MISUSE);
+      return NULL;
+    }
   uint64_t *slot =
       thread ? map_slot(&tool_services(thread)->own_rows, hash, &thread->track.process->heap)
              : NULL;

@@ -35,6 +35,19 @@ uint32_t __instrumentor_core_path_here(const KitTool *kit, uintptr_t *word,
   return bound ? path_number_here(kit, bound, site) : PATH_OF_NOWHERE;
 }
 
+uint64_t __instrumentor_core_path_hash(const KitTool *kit, uintptr_t *word, uint32_t number) {
+  const ToolThread *bound = bound_tool(kit, word);
+  uint64_t hash = HASH_SEED;
+  for (const Path *path = bound ? path_by_number(bound->track.process, number) : NULL; path;
+       path = path->caller) {
+    const Step *step = &path->step;
+    hash = step->site ? hash_number(hash_string(hash, step->site->function), step->site->line)
+                      : hash_number(hash ^ step->mapping->hash,
+                                    path->holds_site ? step->function : step->address);
+  }
+  return hash;
+}
+
 __attribute__((noinline)) static void count_dropped(const KitTool *kit, const ToolThread *bound,
                                                     uint32_t path) {
   bool is_path = !bound || path == PATH_OF_NOWHERE || path_by_number(bound->track.process, path);

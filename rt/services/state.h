@@ -107,8 +107,11 @@ typedef struct {
 // What a thread remembers to tell a tool of acquisitions and releases.
 typedef struct {
   bool is_telling, has_passed_release_fence;
-  const void *last_atomic;
-  uint32_t barrier_count;
+  // Those that it has read since its last fence. The newest takes the place of the oldest.
+  const void *atomics[8];
+  uint32_t atomic_count;
+  // A bit for each open OpenMP region, the innermost lowest. It flips at each barrier.
+  uint64_t barrier_parities;
 } Ordering;
 
 typedef struct {

@@ -236,7 +236,16 @@ void thread_functions_start(const Copy *copy) {
       tool_add_caution(process, *use->kit->handle,
                        "The threads and locks of the C library are not seen, since the program is "
                        "static or lacks dlsym");
+    else if (interception_find_in_executable("pthread_create"))
+      tool_add_caution(process, *use->kit->handle,
+                       "Some threads and locks may not be seen, since the executable has functions "
+                       "of its own for them, as a sanitizer does");
   }
+}
+
+bool thread_functions_see_guards(const Process *process) {
+  const ThreadFunctions *known = process->services->thread_functions;
+  return known && known->real[OF___cxa_guard_release];
 }
 
 void thread_functions_end_thread(const Process *process) {

@@ -14,6 +14,8 @@ typedef enum { NO_FORMAT, PRINTS, SCANS } Formatting;
 #define READS(extent, ...) {EXTENT_##extent, false, __VA_ARGS__}
 #define WRITES(extent, ...) {EXTENT_##extent, true, __VA_ARGS__}
 #define TEXT READS(STRING)
+// The kernel answers a bad address with an error, where we would crash.
+#define PATH READS(STRING, .needs_success = true)
 #define OTHER {EXTENT_NONE}
 
 static const struct {
@@ -32,7 +34,11 @@ static const struct {
   {"memrchr", {READS(LIMIT, 3)}},
   {"memmem", {READS(UP_TO_RESULT, 2), OTHER, READS(LIMIT, 4)}},
   {"qsort qsort_r", {WRITES(LIMIT, 2, 3)}},
-  {"strlen strrchr strdup puts fputs perror getenv open stat lstat access unlink remove opendir", {TEXT}},
+  {"strlen strrchr strdup puts fputs fputs_unlocked perror getenv", {TEXT}},
+  {"open open64 stat stat64 lstat lstat64 access unlink remove", {PATH}},
+  {"rename", {PATH, PATH}},
+  {"opendir", {READS(NEW_STRING)}},
+  {"fopen fopen64", {READS(NEW_STRING), TEXT}},
   {"strnlen strndup", {READS(STRING, 2)}},
   {"strcpy stpcpy strcat", {WRITES(NEW_STRING), TEXT}},
   {"strncpy stpncpy", {WRITES(LIMIT, 3), READS(STRING, 3)}},
@@ -42,20 +48,20 @@ static const struct {
   {"strncmp", {READS(COMPARED, 3), READS(COMPARED, 3)}},
   {"strcasecmp", {READS(COMPARED_WITHOUT_CASE), READS(COMPARED_WITHOUT_CASE)}},
   {"strncasecmp", {READS(COMPARED_WITHOUT_CASE, 3), READS(COMPARED_WITHOUT_CASE, 3)}},
-  {"strcoll fopen rename", {TEXT, TEXT}},
+  {"strcoll", {TEXT, TEXT}},
   {"strchr strchrnul rawmemchr", {READS(UP_TO_RESULT)}},
   {"strstr strcasestr strpbrk", {READS(UP_TO_RESULT), TEXT}},
   {"strspn strcspn", {READS(RESULT_AND_ONE), TEXT}},
   // The number need not end in a terminator, so only its first byte is certain.
   {"atoi atol atoll atof strtol strtoul strtoll strtoull strtof strtod strtold", {READS(LIMIT, .fixed_limit = 1)}},
-  {"fgets", {WRITES(NEW_STRING)}},
+  {"fgets fgets_unlocked", {WRITES(NEW_STRING)}},
   {"strftime", {WRITES(RESULT, 2), OTHER, TEXT}},
-  {"read pread recv recvfrom", {OTHER, WRITES(RESULT, 3)}},
-  {"write pwrite send sendto", {OTHER, READS(RESULT, 3)}},
-  {"readlink", {TEXT, WRITES(RESULT, 3)}},
-  {"fread", {WRITES(RESULT, 3, 2)}},
+  {"read pread pread64 recv recvfrom", {OTHER, WRITES(RESULT, 3)}},
+  {"write pwrite pwrite64 send sendto", {OTHER, READS(RESULT, 3)}},
+  {"readlink", {PATH, WRITES(RESULT, 3)}},
+  {"fread fread_unlocked", {WRITES(RESULT, 3, 2)}},
   {"__fread_chk __fread_unlocked_chk", {WRITES(RESULT, 4, 3)}},
-  {"fwrite", {READS(RESULT, 3, 2)}},
+  {"fwrite fwrite_unlocked", {READS(RESULT, 3, 2)}},
   {"printf fprintf dprintf asprintf syslog", {OTHER}, PRINTS},
   {"sprintf", {WRITES(RESULT_AND_ONE)}, PRINTS},
   {"snprintf", {WRITES(RESULT_AND_ONE, 2)}, PRINTS},
@@ -66,18 +72,14 @@ static const struct {
 };
 // clang-format on
 
-// Without what headers add for other standards, large files and fortification.
+// Without what headers add for other standards and for fortification.
 static char *plain_name(const char *name) {
-  static const char *const starts[] = {"__isoc99_", "__isoc23_", "__"}, *const ends[] = {
-                                                                            "_chk", "_unlocked",
-                                                                            "64"};
-  FOR_EACH_IN_ARRAY (start, starts)
-    name += string_starts_with(name, *start) ? strlen(*start) : 0;
-  char *plain = string_copy(name);
-  FOR_EACH_IN_ARRAY (end, ends)
-    if (string_ends_with(plain, *end))
-      plain[strlen(plain) - strlen(*end)] = '\0';
-  return plain;
+  if (string_starts_with(name, "__isoc99_") || string_starts_with(name, "__isoc23_"))
+    return string_copy(name + strlen("__isoc99_"));
+  bool is_fortified =
+      string_starts_with(name, "__") && string_ends_with(name + strlen("__"), "_chk");
+  return is_fortified ? string_copy_bytes(name + strlen("__"), strlen(name) - strlen("___chk"))
+                      : string_copy(name);
 }
 
 // The position of its row plus 1, or 0.

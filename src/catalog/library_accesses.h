@@ -35,10 +35,16 @@ typedef struct {
   uint32_t fixed_limit;
   // It happens only if the result is at least this. 0 means always.
   uint8_t least_result;
+  // It is looked at only if the result is not negative.
+  bool needs_success;
 } AccessRule;
 
+static inline bool rule_has_least_result(const AccessRule *rule) {
+  return rule->least_result || rule->needs_success;
+}
+
 static inline bool rule_needs_result(const AccessRule *rule) {
-  return rule->extent >= EXTENT_NEW_STRING || rule->least_result;
+  return rule->extent >= EXTENT_NEW_STRING || rule_has_least_result(rule);
 }
 
 typedef struct {

@@ -154,9 +154,9 @@ static LLVMValueRef build_limit(const Emitter *emitter, LLVMValueRef call, const
   LLVMValueRef limit = rule->limit
                            ? widen(emitter, LLVMGetOperand(call, rule->limit - 1))
                            : number(emitter, rule->fixed_limit ? rule->fixed_limit : UINT64_MAX);
-  if (!rule->least_result && rule->extent != EXTENT_NEW_STRING)
+  if (!rule_has_least_result(rule) && rule->extent != EXTENT_NEW_STRING)
     return limit;
-  LLVMValueRef has_happened = rule->least_result
+  LLVMValueRef has_happened = rule_has_least_result(rule)
                                   ? LLVMBuildICmp(builder, LLVMIntSGE, widen(emitter, call),
                                                   number(emitter, rule->least_result), "")
                                   : LLVMBuildIsNotNull(builder, call, "");

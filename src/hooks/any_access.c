@@ -37,11 +37,11 @@ static bool accesses_operand(LLVMValueRef call, unsigned part) {
   return memory_block_family.has_part(call, operand) || extent_rule(call, operand).extent;
 }
 
-static bool is_update(const Site *site) {
+static unsigned update_kind(const Site *site) {
   Map *known = &site->plan->updates;
   if (!map_get(known, site->subject))
-    map_put(known, site->subject, map_number(1U + access_is_update(site->subject)));
-  return map_get(known, site->subject) != map_number(1);
+    map_put(known, site->subject, map_number(1U + access_update_kind(site->subject)));
+  return (unsigned)(uintptr_t)map_get(known, site->subject) - 1;
 }
 
 static AccessRule rule_of(const Site *site) {
@@ -70,7 +70,7 @@ static Fact describe_whole(const Site *site, Role role) {
   case ROLE_IS_ATOMIC:
     return fact_integer(!is_masked && access_ordering(access));
   case ROLE_IS_UPDATE:
-    return fact_integer(is_update(site));
+    return fact_integer(update_kind(site));
   default:
     return fact_text(NULL);
   }
@@ -125,7 +125,7 @@ static bool follows_call(const Site *site) {
 static const char *any_access_obstacle(const Site *site) {
   // This must be known before any hook uses the value.
   if (choice_has_role(&site_config(site)->choice, ROLE_IS_UPDATE))
-    is_update(site);
+    update_kind(site);
   Fact size = site_describe(site, ROLE_SIZE);
   if (size.kind == FACT_INTEGER && !size.integer)
     return "it has no bytes";

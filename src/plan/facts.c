@@ -146,7 +146,7 @@ static void hash_module(Plan *plan) {
       hash = hash_string(HASH_SEED, ir_name(*symbol));
       plan->earlier_module_hash += hash;
       // Like names have hashes that differ by like amounts, which a plain sum would cancel.
-      plan->module_hash += hash_number(HASH_SEED, (hash ^ hash >> 32) * GOLDEN_RATIO);
+      plan->module_hash += hash_word(HASH_SEED, hash);
     }
   vector_finish(&symbols);
 }

@@ -2,9 +2,9 @@
 
 #include "ir/instructions.h"
 
-enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 8 };
+enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 8, DEEPEST_TWIN = 5 };
 
-typedef enum { NOT_COMBINED, CONVERTED, SUM, PRODUCT, ALL, ANY, PARITY, LEAST, MOST } Combination;
+typedef enum { NOT_COMBINED, SUM, PRODUCT, ALL, ANY, PARITY, LEAST, MOST, CONVERTED } Combination;
 
 static Combination combination_by_call(LLVMValueRef call, bool is_addend) {
   static const struct {
@@ -63,39 +63,51 @@ static bool are_alike(LLVMValueRef left, LLVMValueRef right, unsigned depth) {
   return true;
 }
 
-// The store that ends the load's update, or null.
-static LLVMValueRef store_of_update(LLVMValueRef load) {
+// Whether the value is worked out from another load of the same address, as in x * x.
+static bool has_twin(LLVMValueRef value, LLVMValueRef load, unsigned depth) {
+  if (LLVMIsALoadInst(value))
+    return value != load &&
+           are_alike(accessed_address(value), accessed_address(load), DEEPEST_ADDRESS);
+  for (unsigned i = 0; depth && LLVMIsAInstruction(value) && i < ir_operand_count(value); i++)
+    if (has_twin(LLVMGetOperand(value, i), load, depth - 1))
+      return true;
+  return false;
+}
+
+typedef struct {
+  // Null if the load begins no update.
+  LLVMValueRef store;
+  Combination kind;
+} Update;
+
+static Update update_from(LLVMValueRef load) {
   Combination kind = NOT_COMBINED;
   LLVMValueRef value = load;
   for (int i = 0; i < LONGEST_CHAIN; i++) {
     LLVMUseRef use = LLVMGetFirstUse(value);
     LLVMValueRef user = use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;
-    if (!user)
-      return NULL;
-    if (LLVMIsAStoreInst(user))
-      return kind && LLVMGetOperand(user, 0) == value &&
-                     are_alike(accessed_address(user), accessed_address(load), DEEPEST_ADDRESS)
-                 ? user
-                 : NULL;
-    Combination step = combination_of(user, value);
+    if (user && LLVMIsAStoreInst(user) && kind && LLVMGetOperand(user, 0) == value &&
+        are_alike(accessed_address(user), accessed_address(load), DEEPEST_ADDRESS) &&
+        !has_twin(value, load, DEEPEST_TWIN))
+      return (Update){user, kind};
+    Combination step = user ? combination_of(user, value) : NOT_COMBINED;
     if (!step || (step != CONVERTED && kind && step != kind))
-      return NULL;
+      break;
     kind = step == CONVERTED ? kind : step;
     value = user;
   }
-  return NULL;
+  return (Update){0};
 }
 
 // Each step of a chain has one use, so the search meets no value twice.
-static bool has_updating_load(LLVMValueRef store, LLVMValueRef value, unsigned depth) {
+static Combination find_updating_load(LLVMValueRef store, LLVMValueRef value, unsigned depth) {
   if (LLVMIsALoadInst(value))
-    return store_of_update(value) == store;
-  if (!depth || !LLVMIsAInstruction(value) || LLVMGetNextUse(LLVMGetFirstUse(value)))
-    return false;
-  for (unsigned i = 0; i < ir_operand_count(value); i++)
-    if (has_updating_load(store, LLVMGetOperand(value, i), depth - 1))
-      return true;
-  return false;
+    return update_from(value).store == store ? update_from(value).kind : NOT_COMBINED;
+  Combination kind = NOT_COMBINED;
+  if (depth && LLVMIsAInstruction(value) && !LLVMGetNextUse(LLVMGetFirstUse(value)))
+    for (unsigned i = 0; !kind && i < ir_operand_count(value); i++)
+      kind = find_updating_load(store, LLVMGetOperand(value, i), depth - 1);
+  return kind;
 }
 
 // As that of `*next++`, whose load has another use.
@@ -103,14 +115,14 @@ static bool stores_next_step(LLVMValueRef store) {
   LLVMValueRef step = LLVMIsAInstruction(LLVMGetOperand(store, 0));
   LLVMValueRef load =
       step && ir_operand_count(step) ? LLVMIsALoadInst(LLVMGetOperand(step, 0)) : NULL;
-  Combination kind = load ? combination_of(step, load) : NOT_COMBINED;
-  return kind && kind != CONVERTED &&
+  return load && combination_of(step, load) == SUM && !has_twin(step, load, DEEPEST_TWIN) &&
          are_alike(accessed_address(store), accessed_address(load), DEEPEST_ADDRESS);
 }
 
-bool access_is_update(LLVMValueRef access) {
+unsigned access_update_kind(LLVMValueRef access) {
   if (LLVMIsAStoreInst(access))
-    return stores_next_step(access) ||
-           has_updating_load(access, LLVMGetOperand(access, 0), LONGEST_CHAIN);
-  return LLVMIsALoadInst(access) && store_of_update(access);
+    return stores_next_step(access)
+               ? SUM
+               : find_updating_load(access, LLVMGetOperand(access, 0), LONGEST_CHAIN);
+  return LLVMIsALoadInst(access) ? update_from(access).kind : NOT_COMBINED;
 }

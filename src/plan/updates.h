@@ -5,9 +5,8 @@
 
 #include "ir/llvm.h"
 
-#include <stdbool.h>
-
-// Whether it is the load or the store of one.
-bool access_is_update(LLVMValueRef access);
+// 0 unless it is the load or the store of one. Those that combine in the same way have the same
+// number.
+unsigned access_update_kind(LLVMValueRef access);
 
 #endif
