@@ -34,9 +34,8 @@ typedef struct {
   Site writer, reader;
   // The value before the last write, and the step of the update before that, or 0.
   uint64_t old_value, step;
-  // That of the loop whose induction it still may be, or 0.
-  unsigned depth;
-  bool is_updated;
+  // The depth of the loop whose induction it still may be, and the kind of its updates; or 0.
+  uint8_t depth, update;
 } Cell;
 
 INSTRUMENTOR_SHADOW(cell_of, Cell, 1);
@@ -94,7 +93,7 @@ static bool was_in_earlier_trip(const Loop *loop, uint64_t from, uint64_t until)
   return loop->first < loop->current && from < loop->current && until >= loop->first;
 }
 
-static void note_read(Cell *cell, uint64_t value, bool is_update, Site site) {
+static void note_read(Cell *cell, uint64_t value, uint8_t update, Site site) {
   bool keeps_step = !cell->step || value - cell->old_value == cell->step, keeps_read = false;
   for (Loop *loop = open_loops; loop != open_loops + depth; loop++) {
     keeps_read |= was_in_earlier_trip(loop, cell->read, cell->read);
@@ -102,40 +101,42 @@ static void note_read(Cell *cell, uint64_t value, bool is_update, Site site) {
       continue;
     bool is_induction =
         cell->depth == loop - open_loops + 1 && keeps_step && cell->last_write >= loop->previous;
-    if (is_update ? !cell->is_updated : !is_induction)
+    if (update ? update != cell->update : !is_induction)
       blame(loop, cell->writer, site);
-    else if (is_update && !cell->read && !loop->verdict)
+    else if (update && !cell->read && !loop->verdict)
       loop->verdict = HAS_REDUCTION;
   }
-  if (!is_update && !keeps_read)
+  if (!update && !keeps_read)
     cell->read = now, cell->reader = site;
 }
 
-static void note_write(Cell *cell, uint64_t value, bool is_update, Site site) {
+static void note_write(Cell *cell, uint64_t value, uint8_t update, Site site) {
   for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
     if (was_in_earlier_trip(loop, cell->read, cell->read) && cell->last_write < loop->first)
       blame(loop, cell->reader, site);
   const Loop *loop = &open_loops[depth ? depth - 1 : 0];
-  bool goes_on = cell->is_updated && cell->last_write >= loop->first;
+  bool goes_on = cell->update && cell->last_write >= loop->first;
   uint64_t step = goes_on ? value - cell->old_value : 0;
-  bool is_regular = !goes_on || (cell->depth && (!cell->step || step == cell->step) &&
-                                 cell->last_write >= loop->previous);
-  *cell = (Cell){is_update && cell->last_write ? cell->first_write : now,
-                 now,
-                 0,
-                 site,
-                 NULL,
-                 value,
-                 step,
-                 is_update && is_regular ? depth : 0,
-                 is_update};
+  // An induction changes in every trip, from the first on.
+  bool is_regular = goes_on ? cell->depth && (!cell->step || step == cell->step) &&
+                                  cell->last_write >= loop->previous
+                            : loop->current == loop->first;
+  *cell = (Cell){.first_write = update && cell->last_write ? cell->first_write : now,
+                 .last_write = now,
+                 .writer = site,
+                 .old_value = value,
+                 .step = step,
+                 .depth = update && is_regular ? depth : 0,
+                 .update = update};
 }
 
 void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_update,
                                Site site) {
-  uint64_t value = 0;
-  if (site->size && site->size <= sizeof value)
-    memcpy(&value, pointer, site->size);
+  int64_t value = site->size == 8   ? *(int64_t *)pointer
+                  : site->size == 4 ? *(int32_t *)pointer
+                  : site->size == 2 ? *(int16_t *)pointer
+                  : site->size == 1 ? *(int8_t *)pointer
+                                    : 0;
   for (char *byte = pointer; byte != (char *)pointer + size; byte++)
     (is_write ? note_write : note_read)(cell_of(byte), value, is_update, site);
 }

@@ -3,10 +3,11 @@
 //   instrumentor cc --runtime race_detector.c -O2 -g app.c -o app
 //
 // Each thread has a vector clock, which releases hand on and acquisitions take up. All code that
-// orders threads with atomics must be instrumented.
+// orders threads with atomics must be instrumented. The atomics themselves are not checked.
 #define _GNU_SOURCE
 #include <instrumentor/tool.h>
 #include <pthread.h>
+#include <sys/types.h>
 
 INSTRUMENTOR_TOOL(races);
 INSTRUMENTOR_FILTER(pre_access, "!is_atomic");
@@ -63,9 +64,13 @@ static uint64_t *clock_of(const void *object, bool is_of_readers) {
   return (uint64_t *)(uintptr_t)clock; // NOLINT(performance-no-int-to-ptr)
 }
 
-INSTRUMENTOR_ON_RELEASE {
-  join(clock_of(object, kind == INSTRUMENTOR_BY_SHARED_LOCK), this_thread()->times);
+static void release(const void *object, bool is_of_readers) {
+  join(clock_of(object, is_of_readers), this_thread()->times);
   tick(this_thread());
+}
+
+INSTRUMENTOR_ON_RELEASE {
+  release(object, kind == INSTRUMENTOR_BY_SHARED_LOCK);
 }
 
 INSTRUMENTOR_ON_ACQUIRE {
@@ -81,6 +86,18 @@ INSTRUMENTOR_ON_ACQUIRE {
     pthread_attr_destroy(&attributes);
     history_of_clear(stack, size);
   }
+}
+
+// A pipe or a socket orders its writer before its reader. All share one clock.
+INSTRUMENTOR_INTERCEPT(ssize_t, write, int descriptor, const void *bytes, size_t size) {
+  release(&clocks, false);
+  return real_write(descriptor, bytes, size);
+}
+
+INSTRUMENTOR_INTERCEPT(ssize_t, read, int descriptor, void *bytes, size_t size) {
+  ssize_t count = real_read(descriptor, bytes, size);
+  join(this_thread()->times, clock_of(&clocks, false));
+  return count;
 }
 
 INSTRUMENTOR_ON_ALLOCATE {
@@ -100,6 +117,9 @@ static void report(const char *address, uint64_t stamp, Site site, const History
                                 stamp & IS_WRITE ? "write" : "read",
                                 site->variable ? site->variable : "memory", this_thread()->number))
     return;
+  if (strstr(site->file, ".rs"))
+    instrumentor_caution(
+        "Rust's standard library orders threads unseen, so its races may be false");
   instrumentor_note(instrumentor_path_to(history->callers[i], other), "and a %s of %p in thread %u",
                     old & IS_WRITE ? "write" : "read", address,
                     (unsigned)(old >> THREAD_SHIFT) % THREADS);
