@@ -60,7 +60,7 @@ INSTRUMENTOR_THREAD_STATE(own_cache, FirstLevel);
 // Its addresses are the numbers of lines.
 INSTRUMENTOR_SHADOW(version_of, Version, 1);
 
-static Geometry first, last;
+static Geometry first_geometry, last_geometry;
 static unsigned line_bits;
 // Threads race for these, as they do in hardware.
 static volatile Way *last_level_ways;
@@ -86,7 +86,7 @@ static inline Way put_first(volatile Way *ways, Geometry geometry, uint64_t line
 }
 
 static unsigned fetch(uint64_t line) {
-  return put_first(last_level_ways, last, line, 0) ? MISSED : MISSED | MISSED_LAST_LEVEL;
+  return put_first(last_level_ways, last_geometry, line, 0) ? MISSED : MISSED | MISSED_LAST_LEVEL;
 }
 
 __attribute__((noinline)) static unsigned use_among_threads(FirstLevel *cache, uint64_t line,
@@ -94,12 +94,14 @@ __attribute__((noinline)) static unsigned use_among_threads(FirstLevel *cache, u
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   volatile Version *shared = version_of((const void *)(uintptr_t)line);
   Version version = shared ? *shared : 0;
-  Way held = put_first(cache->ways, first, line, version);
-  bool was_taken = held && (Version)(held ^ version) > IS_SHARED, is_missed = !held || was_taken;
-  Version next = version | is_missed;
-  next += is_write && next & IS_SHARED;
+  Way held = put_first(cache->ways, first_geometry, line, version);
+  bool was_taken = held && (Version)(held | IS_SHARED) != (version | IS_SHARED);
+  // Whoever misses a line shares it, and a write to a shared line makes the next version.
+  Version next = !held || was_taken ? version | IS_SHARED : version;
+  if (is_write && next & IS_SHARED)
+    next++;
   if (shared && next != version)
-    put_first(cache->ways, first, line, *shared = next);
+    put_first(cache->ways, first_geometry, line, *shared = next);
   return was_taken ? MISSED | WAS_TAKEN : held ? 0 : fetch(line);
 }
 
@@ -112,7 +114,7 @@ static inline unsigned use_line(FirstLevel *cache, uint64_t line, bool is_write)
   }
   if (is_geometry_usual)
     *newest = line;
-  return put_first(cache->ways, first, line, 0) ? 0 : fetch(line);
+  return put_first(cache->ways, first_geometry, line, 0) ? 0 : fetch(line);
 }
 
 static struct objects_row *row_of_owner(FirstLevel *cache, const char *pointer) {
@@ -214,8 +216,9 @@ static Geometry choose_geometry(const char *name, const char *setting, long size
                                 uint64_t most_lines) {
   char *end = "";
   uint64_t given_size = strtoull(setting, &end, 10);
-  given_size <<= *end == 'K' ? 10 : *end == 'M' ? 20 : 0;
-  end += *end == 'K' || *end == 'M';
+  const char *units = "KMG", *unit = *end ? strchr(units, *end) : NULL;
+  given_size <<= unit ? 10 * (unit - units + 1) : 0;
+  end += unit != NULL;
   uint64_t given_ways = *end == ',' ? strtoull(end + 1, &end, 10) : 0;
   uint64_t lines = given_size / line_size;
   if (given_ways && !*end && lines >= given_ways && lines <= most_lines)
@@ -243,24 +246,27 @@ INSTRUMENTOR_ON_PROCESS_START {
   }
   line_size = line_size ? line_size : (uint64_t)ask_machine(_SC_LEVEL1_DCACHE_LINESIZE, 64);
   line_bits = (unsigned)__builtin_ctzll(line_size);
-  first = choose_geometry("FIRST_LEVEL", first_level, ask_machine(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
-                          ask_machine(_SC_LEVEL1_DCACHE_ASSOC, 8), MOST_FIRST_LEVEL_LINES);
-  last = choose_geometry("LAST_LEVEL", last_level, ask_machine(_SC_LEVEL3_CACHE_SIZE, 8 << 20),
-                         ask_machine(_SC_LEVEL3_CACHE_ASSOC, 16), MOST_LAST_LEVEL_LINES);
-  is_geometry_usual = line_size == USUAL_LINE && first.sets % USUAL_SETS == 0;
-  last_level_ways = instrumentor_allocate(last.sets * last.ways * sizeof(Way));
+  first_geometry =
+      choose_geometry("FIRST_LEVEL", first_level, ask_machine(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
+                      ask_machine(_SC_LEVEL1_DCACHE_ASSOC, 8), MOST_FIRST_LEVEL_LINES);
+  last_geometry =
+      choose_geometry("LAST_LEVEL", last_level, ask_machine(_SC_LEVEL3_CACHE_SIZE, 8 << 20),
+                      ask_machine(_SC_LEVEL3_CACHE_ASSOC, 16), MOST_LAST_LEVEL_LINES);
+  is_geometry_usual = line_size == USUAL_LINE && first_geometry.sets % USUAL_SETS == 0;
+  last_level_ways = instrumentor_allocate(last_geometry.sets * last_geometry.ways * sizeof(Way));
   if (!last_level_ways)
     instrumentor_caution("There was no memory for the simulated cache, so no misses are counted");
-  char text[256];
+  char text[320];
   snprintf(
       text, sizeof text,
       "Simulated with lines of %llu bytes, a first level of %llu KiB in %llu ways and a last of "
-      "%llu KiB in %llu; of libraries' accesses, only those of C's string and I/O functions are "
-      "seen",
+      "%llu KiB in %llu; it does not see libraries or crates that are not instrumented, "
+      "but for C's string and I/O functions",
       (unsigned long long)line_size,
-      (unsigned long long)(first.sets * first.ways * line_size >> 10),
-      (unsigned long long)first.ways, (unsigned long long)(last.sets * last.ways * line_size >> 10),
-      (unsigned long long)last.ways);
+      (unsigned long long)(first_geometry.sets * first_geometry.ways * line_size >> 10),
+      (unsigned long long)first_geometry.ways,
+      (unsigned long long)(last_geometry.sets * last_geometry.ways * line_size >> 10),
+      (unsigned long long)last_geometry.ways);
   instrumentor_caution(text);
   errno = old_error;
 }

@@ -146,13 +146,6 @@ static unsigned traits_of(const Declarations *declarations, LLVMModuleRef module
          (uses(module, CORE_PREFIX "callers") ? FOLLOWS_CALLERS : 0);
 }
 
-static bool is_identifier(const char *name) {
-  for (const char *letter = name; *letter; letter++)
-    if (!isalnum((unsigned char)*letter) && *letter != '_')
-      return false;
-  return *name;
-}
-
 static void check_column(const Declarations *declarations, const char *path, const char *macro,
                          const char *column) {
   if (column && !strings_contain(&declarations->columns, column))
@@ -160,16 +153,12 @@ static void check_column(const Declarations *declarations, const char *path, con
           column);
 }
 
-static bool has_columns(const Strings *columns, const char *words) {
+bool has_columns(const Strings *columns, const char *words) {
   Strings wanted = strings_split(words, " ");
   bool has_all = wanted.count >= 1 && strings_contain(columns, wanted.items[0]) &&
                  (wanted.count < 2 || strings_contain(columns, wanted.items[1]));
   strings_finish(&wanted);
   return has_all;
-}
-
-bool mean_fits(const Declared *mean, const Strings *columns) {
-  return has_columns(columns, mean->string);
 }
 
 // A unit or a mean may be for the tool's columns, or for those of one of its own tables.
@@ -185,7 +174,7 @@ static void check_columns_of_any(const Declarations *declarations, const char *p
 }
 
 static void check_key(const Declarations *declarations, const char *path, const char *key) {
-  if (!is_identifier(key) ||
+  if (!name_is_plain(key) ||
       string_is_one_of(
           key, "function file line depth base process rank thread kernel launches by_thread "
                "category at_line sampled_at bytes_sent short_name spread") ||
@@ -216,9 +205,24 @@ static void check_level(const Declarations *declarations, const char *path) {
           declarations->level);
 }
 
+static void check_own_table(const Declarations *declarations, const char *path,
+                            const OwnTable *table) {
+  FOR_EACH (merging, &declarations->mergings)
+    if (strings_contain(&table->columns, merging->name))
+      fatal("%s: INSTRUMENTOR_LEAST or _MOST: the table %s has a column '%s', and those are always "
+            "sums\nRename one of the two.",
+            path, table->name, merging->name);
+  Strings means = {0};
+  FOR_EACH (mean, &declarations->means)
+    if (has_columns(&table->columns, mean->string))
+      strings_add(&means, mean->name);
+  own_table_check_means(path, table, &means);
+  strings_finish(&means);
+}
+
 static void check_tool(const Declarations *declarations, const char *path) {
   size_t count = declarations->columns.count;
-  if (!is_identifier(declarations->name))
+  if (!name_is_plain(declarations->name))
     fatal("%s: INSTRUMENTOR_TOOL: '%s' cannot name a tool\nUse letters, digits and underscores.",
           path, declarations->name);
   if (count > MOST_OWN_COLUMNS)
@@ -246,6 +250,8 @@ static void check_tool(const Declarations *declarations, const char *path) {
     check_columns_of_any(declarations, path, "INSTRUMENTOR_UNIT", unit->name);
   check_column(declarations, path, "INSTRUMENTOR_COVERAGE", declarations->coverage);
   check_level(declarations, path);
+  FOR_EACH (table, &declarations->tables)
+    check_own_table(declarations, path, table);
   FOR_EACH (merging, &declarations->mergings)
     check_column(declarations, path, "INSTRUMENTOR_LEAST or _MOST", merging->name);
   FOR_EACH (mean, &declarations->means) {

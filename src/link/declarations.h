@@ -59,7 +59,7 @@ Declarations declarations_take(Runtime *runtime);
 void declarations_finish(Declarations *declarations);
 // For a tool's functions that are named as the C library's are.
 void declarations_warn_of_namesakes(const Runtime *runtime);
-// Whether both of the columns that it divides are among these.
-bool mean_fits(const Declared *mean, const Strings *columns);
+// Whether the list has the first two of the words, as it must have those of a mean.
+bool has_columns(const Strings *columns, const char *words);
 
 #endif

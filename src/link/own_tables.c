@@ -1,32 +1,53 @@
 #include "link/own_tables.h"
 
-#include "abi/result_format.h"
 #include "abi/shape.h"
 #include "support/diagnostic.h"
 
 #include <ctype.h>
 
 // A report's JSON has each table under its name.
-#define TAKEN_NAMES                                                                                \
-  "version tool tools layout records functions lines files totals callers categories kernels "     \
-  "findings gains coverage threads processes program build dropped samples unfinished host pid "   \
-  "rank run started overview by_caller by_process by_rank by_thread " RESULT_CAUTIONS_KEY          \
-  " " RESULT_RUNS_KEY " " RESULT_NOISE_KEY " " RESULT_TRAFFIC_KEY " " RESULT_HOLDERS_KEY           \
-  " " RESULT_OWN_ROWS_KEY
+static const char taken_names[] =
+    "version tool tools pid started run rank processes parent_pid runs mean_of_runs noise "
+    "unfinished "
+    "dropped dropped_by_cause has_folded_paths own_cost_ns saw_mixed_code is_slowed program build "
+    "host "
+    "threads losses samples extra_columns sorted time_origin cautions unrun_elsewhere coverage "
+    "layout "
+    "records traceEvents findings own_rows lock_holders messages spans functions lines files "
+    "totals callers "
+    "categories kernels gains overview overview_notes by_caller by_process by_rank by_thread";
+
+bool name_is_plain(const char *name) {
+  for (const char *letter = name; *letter; letter++)
+    if (!isalnum((unsigned char)*letter) && *letter != '_')
+      return false;
+  return *name;
+}
+
+#define TAKEN_KEYS "base file line table tool"
 
 static void check_name(const char *path, const OwnTable *table, const char *name, Strings *seen) {
-  bool is_plain = true;
-  for (const char *letter = name; *letter; letter++)
-    is_plain &= isalnum((unsigned char)*letter) || *letter == '_';
-  if (!is_plain || strings_contain(seen, name) || string_is_one_of(name, "base file line"))
+  if (!name_is_plain(name) || strings_contain(seen, name) || string_is_one_of(name, TAKEN_KEYS))
     fatal("%s: INSTRUMENTOR_TABLE(%s): '%s' cannot name a key or a column\nUse a plain name, once, "
-          "and none of: base, file, line.",
+          "and none of: " TAKEN_KEYS,
           path, table->name, name);
   strings_add(seen, name);
 }
 
+void own_table_check_means(const char *path, const OwnTable *table, const Strings *means) {
+  if (table->columns.count + means->count > MOST_COLUMNS)
+    fatal("%s: INSTRUMENTOR_TABLE(%s): with its means, it has over %d columns", path, table->name,
+          MOST_COLUMNS);
+  Strings seen = {0};
+  strings_add_all(&seen, &table->keys);
+  strings_add_all(&seen, &table->columns);
+  FOR_EACH (mean, means)
+    check_name(path, table, *mean, &seen);
+  strings_finish(&seen);
+}
+
 OwnTable own_table_parse(const char *path, const char *name, const char *text) {
-  if (string_is_one_of(name, TAKEN_NAMES))
+  if (string_is_one_of(name, taken_names))
     fatal("%s: INSTRUMENTOR_TABLE: reports have '%s' already\nGive the table another name.", path,
           name);
   const char *end = strchrnul(text, ')');

@@ -48,7 +48,7 @@ static void write_mean(JsonWriter *json, const Declared *mean) {
 
 static void write_means(JsonWriter *json, const Declarations *tool, const Strings *columns) {
   FOR_EACH (mean, &tool->means)
-    if (mean_fits(mean, columns))
+    if (has_columns(columns, mean->string))
       write_mean(json, mean);
 }
 

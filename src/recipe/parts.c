@@ -253,12 +253,20 @@ static void add_own_companions(Preparer *preparer, const Part *part) {
       vector_push(&preparer->result->parts, companion_of(preparer, part, *name));
 }
 
-static bool is_heavy(const Part *tool) {
-  bool does_more = tool->declared.services & USES_FRAMES ||
-                   tool->declared.traits & (FOLLOWS_CALLERS | FINDS_OBJECTS);
-  FOR_EACH (config, &tool->configs)
+static bool is_heavy(const Part *part) {
+  bool does_more = part->declared.services & USES_FRAMES ||
+                   part->declared.traits & (FOLLOWS_CALLERS | FINDS_OBJECTS);
+  FOR_EACH (config, &part->configs)
     does_more |= config_has_hooks(*config) && !(*config)->only_counts;
-  return does_more && !(tool->declared.services & SAMPLES_STACK);
+  return does_more && !(part->declared.services & SAMPLES_STACK) && !part->is_companion;
+}
+
+// A runtime that is no tool has no traits of its own.
+static bool has_heavy_runtime(const Preparation *preparation) {
+  FOR_EACH (part, &preparation->parts)
+    if (!part->declared.name && is_heavy(part))
+      return true;
+  return false;
 }
 
 static void check_names_differ(const Preparation *preparation) {
@@ -344,7 +352,7 @@ static void keep_apart(Preparation *preparation, bool is_on_host) {
         !(part->declared.services & WATCHES_ALLOCATIONS) || part->declared.services & USES_FRAMES;
     FOR_EACH (config, &part->configs)
       part->declared.has_hooks |= config_has_hooks(*config);
-    part->declared.traits |= is_heavy(part) ? IS_HEAVY : 0;
+    part->declared.traits |= is_heavy(part) || has_heavy_runtime(preparation) ? IS_HEAVY : 0;
     kit_define_tool(part->runtime.module,
                     part->declared.name && is_on_host ? &part->declared : NULL, part->suffix);
   }

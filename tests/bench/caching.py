@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from measure import HERE, Command, compare, heading, row, run
+from measure import HERE, Command, compare, heading, row, run, share_row
 from running import Workload, sqlite_workload, wrapper
 
 ROUNDS = 5
@@ -28,3 +28,4 @@ def cache(sqlite: Path) -> None:
         ours = int(re.findall(r"(\d+) misses", run(["instrumentor", "report", "instrumentor-cache.json"]).output)[0])
         peer = int(re.findall(r"D1 +misses: +([\d,]+)", samples["peer"].output)[0].replace(",", ""))
         row(f"{workload.name}: first-level misses", [ours / 1e6], [peer / 1e6], None, "M")
+        share_row(f"{workload.name}: the fewer misses, as a share of the more", min(ours, peer) / max(ours, peer), 1, 0.97)

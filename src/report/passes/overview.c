@@ -34,7 +34,8 @@ static MetricSet metrics_for(const Results *results, OverviewColumn column) {
 
 // Only a timer that follows no calls leaves the program's times as they are.
 static bool has_true_times(const Results *results) {
-  return results->layout.has_call_sites && !results->totals.is_slowed;
+  return results->layout.has_call_sites && !results->totals.is_slowed &&
+         !results->request->has_no_inlines;
 }
 
 // Calls are best taken from the tool that has the times, since it sees the same code.
@@ -97,7 +98,7 @@ static int compare_rows(const void *left_item, const void *right_item) {
                                                  OVERVIEW_MISSES,      OVERVIEW_BYTES,
                                                  OVERVIEW_ALLOCATIONS, OVERVIEW_CALLS};
   const OverviewRow *left = left_item, *right = right_item;
-  int order = 0;
+  int order = ORDER(right->chosen, left->chosen);
   FOR_EACH_IN_ARRAY (column, by_importance)
     order = order ? order : ORDER(fmax(right->values[*column], 0), fmax(left->values[*column], 0));
   return order ? order : strcmp(left->function, right->function);
@@ -118,10 +119,34 @@ static void divide(Overview *overview, OverviewColumn column, const Results *tim
       row->values[column] = row->values[rule->dividend] / row->values[rule->divisor];
 }
 
+// Nearly every function that takes time also touches memory.
+static bool seems_unrelated(const Overview *overview) {
+  double joined = 0, all = 0;
+  FOR_EACH (row, &overview->rows)
+    if (row->values[OVERVIEW_CALLS] > 0 && row->values[OVERVIEW_TIME] > 0 && *row->file) {
+      all += row->values[OVERVIEW_TIME];
+      joined += row->values[OVERVIEW_BYTES] > 0 || row->values[OVERVIEW_MISSES] > 0 ||
+                        row->values[OVERVIEW_FLOPS] > 0
+                    ? row->values[OVERVIEW_TIME]
+                    : 0;
+    }
+  return (overview->has_column[OVERVIEW_BYTES] || overview->has_column[OVERVIEW_MISSES]) &&
+         joined < all / 2;
+}
+
 static void add_notes(Overview *overview, const Report *report) {
+  if (seems_unrelated(overview))
+    strings_add(&overview->notes, "Most of the time is in functions that have no counts. Are these "
+                                  "results of one program, built with -g?");
   FOR_EACH (results, report) {
     const char *tool = (*results)->tool;
-    if ((*results)->totals.is_slowed)
+    if (report->request->has_no_inlines && metrics_for(*results, OVERVIEW_TIME))
+      vector_push(
+          &overview->notes,
+          string_format(
+              "The times of %s are not used, since --no-inlines does not move counts with them",
+              tool));
+    else if ((*results)->totals.is_slowed)
       vector_push(&overview->notes,
                   string_format(
                       "The times of %s from a run that a heavy tool slowed are not used%s", tool,
@@ -150,12 +175,17 @@ Overview overview_build(const Report *report) {
     else if (!overview_rules[column].sources)
       divide(&overview, column, source_of(report, OVERVIEW_TIME));
   }
+  FOR_EACH (row, &overview.rows)
+    for (OverviewColumn column = 0; report->request->metric && column < OVERVIEW_COLUMN_COUNT;
+         column++)
+      if (string_equals(report->request->metric, overview_rules[column].key))
+        row->chosen = fmax(row->values[column], 0);
   vector_sort(&overview.rows, compare_rows);
   size_t count = joiner.has_joined ? overview.rows.count : 0;
-  overview.rows.count = request_shown_count(report->request, count);
-  overview.rest_count = count - overview.rows.count;
   if (count)
     add_notes(&overview, report);
+  overview.rows.count = request_shown_count(report->request, count);
+  overview.rest_count = count - overview.rows.count;
   string_map_finish(&joiner.positions);
   vector_finish(&joiner.origins);
   return overview;

@@ -35,6 +35,8 @@ typedef struct {
   const char *function, *name, *file;
   // For one run. It is NaN where it is not known.
   double values[OVERVIEW_COLUMN_COUNT];
+  // The one that --metric names, or 0.
+  double chosen;
 } OverviewRow;
 
 typedef struct {

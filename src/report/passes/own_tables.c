@@ -9,7 +9,11 @@ typedef struct {
   // From files to the ends of their paths that tell them apart.
   Names names;
   const Request *request;
+  // From the last calls of paths to all of them, which `strings` keeps; or to `ambiguous`.
+  StringMap wholes, strings;
 } Namer;
+
+static const char ambiguous[] = "";
 
 static void append_place(Text *text, const Namer *namer, const Location *place) {
   char *name =
@@ -20,13 +24,35 @@ static void append_place(Text *text, const Namer *namer, const Location *place) 
   free(name);
 }
 
-static void append_path(Text *text, const Namer *namer, const Locations *path) {
-  enum { MOST_CALLS = 4 };
-  const Location *calls = path->items;
-  for (size_t i = path->count < MOST_CALLS ? path->count : MOST_CALLS; i--;) {
-    append_place(text, namer, &calls[i]);
-    text_append(text, i ? " > " : "");
+enum { USUAL_CALLS = 4 };
+
+// For the caller to free.
+static char *name_path(const Namer *namer, const Locations *path, size_t most_calls) {
+  Text text = {0};
+  for (size_t i = path->count < most_calls ? path->count : most_calls; i--;) {
+    append_place(&text, namer, &path->items[i]);
+    text_append(&text, i ? " > " : "");
   }
+  return text_release(&text);
+}
+
+static void note_path(Namer *namer, const Locations *path) {
+  char *end = name_path(namer, path, USUAL_CALLS), *whole = name_path(namer, path, SIZE_MAX);
+  const char *known = string_map_get(&namer->wholes, end),
+             *kept = string_map_intern(&namer->strings, whole);
+  string_map_put(&namer->wholes, end, (void *)(!known || known == kept ? kept : ambiguous));
+  free(end);
+  free(whole);
+}
+
+// Paths that end alike are shown whole, or their rows would be one.
+static void append_path(Text *text, const Namer *namer, const Locations *path) {
+  char *end = name_path(namer, path, USUAL_CALLS),
+       *name = name_path(namer, path,
+                         string_map_get(&namer->wholes, end) == ambiguous ? SIZE_MAX : USUAL_CALLS);
+  text_append(text, name);
+  free(end);
+  free(name);
 }
 
 static void add_row(const Namer *namer, OwnRow *row) {
@@ -35,7 +61,6 @@ static void add_row(const Namer *namer, OwnRow *row) {
   Text label = {0};
   FOR_EACH (key, &row->keys) {
     Text text = {0};
-    path_keep_own_code(namer->request, &key->path);
     if (*key->place.label)
       text_append(&text, key->place.label);
     else if (key->path.count)
@@ -65,17 +90,24 @@ void own_tables_fill(Results *results) {
   Texts files = {0};
   FOR_EACH (row, &results->own_rows)
     FOR_EACH (key, &(*row)->keys) {
+      path_keep_own_code(results->request, &key->path);
       vector_push(&files, key->place.file);
       FOR_EACH (call, &key->path)
         vector_push(&files, call->file);
     }
-  Namer namer = {names_of_files(&files), results->request};
+  Namer namer = {names_of_files(&files), .request = results->request};
+  FOR_EACH (row, &results->own_rows)
+    FOR_EACH (key, &(*row)->keys)
+      if (key->path.count)
+        note_path(&namer, &key->path);
   FOR_EACH (row, &results->own_rows)
     add_row(&namer, *row);
   FOR_EACH (table, &results->own_tables)
     if (results->request->metric)
       layout_choose_metric(&(*table)->layout, results->request->metric);
   names_finish(&namer.names);
+  string_map_finish(&namer.wholes);
+  string_map_finish(&namer.strings);
   vector_finish(&files);
   results_drop_own_rows(results);
 }

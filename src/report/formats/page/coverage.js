@@ -23,7 +23,7 @@ function startCoverage() {
   if (!report.files || report.hasCoverageTables) return;
   report.hasCoverageTables = true;
   const ours = [tableOfFiles(), tableOfFunctions()].filter(({ rows }) => rows.length);
-  report.tables = [...ours, ...report.tables.filter(({ title }) => !["Files", "Functions"].includes(title))];
+  report.tables = [...ours.map((table) => ({ ...table, keys: [] })), ...report.tables.filter(({ title }) => !["Files", "Functions"].includes(title))];
   const sources = new Map(report.sources.map((source) => [source.path, source]));
   report.sources = report.files.filter(({ file }) => sources.has(file)).map(({ file, hasChanged, branches }) => {
     const source = { ...sources.get(file), hasChanged, branches: new Map() };

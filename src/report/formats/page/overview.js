@@ -12,13 +12,17 @@ function logarithmicAxis(values, start, end) {
   const powers = values.map(Math.log10), least = Math.floor(Math.min(...powers)), most = Math.floor(Math.max(...powers)) + 1;
   return {
     place: (value) => start + ((end - start) * (Math.log10(value) - least)) / (most - least),
-    ticks: Array.from({ length: most - least + 1 }, (_, step) => Number(`1e${least + step}`)),
+    ticks: Array.from({ length: most - least + 1 }, (_, step) => Number(`1e${least + step}`)).filter((_, step) => step % Math.ceil((most - least) / 6) === 0),
   };
 }
 
 function plotOfIntensity(rows) {
   const x = logarithmicAxis(rows.map((row) => row.flops_per_memory_byte), 50, 400), y = logarithmicAxis(rows.map((row) => row.gigaflops_per_second), 200, 24);
   const label = (properties, text) => shape("text", properties, [String(text)]);
+  // A name that would run into an earlier one is left to its dot's title.
+  const named = [];
+  const nameAt = (x, y, row) => (named.some(([otherX, otherY]) => Math.abs(otherX - x) < 100 && Math.abs(otherY - y) < 12) || !named.push([x, y]) ? []
+    : [label(x > 330 ? { x: x - 7, y: y + 4, "text-anchor": "end" } : { x: x + 7, y: y + 4 }, row.short_name.slice(0, 22))]);
   return shape("svg", { viewBox: "0 0 480 240", role: "img", "aria-label": "Each function's rate of flops against its flops for each byte from memory" }, [
     ...x.ticks.flatMap((tick) => [shape("line", { class: "rule", x1: x.place(tick), x2: x.place(tick), y1: 24, y2: 200 }), label({ x: x.place(tick), y: 215, "text-anchor": "middle" }, tick)]),
     ...y.ticks.flatMap((tick) => [shape("line", { class: "rule", x1: 50, x2: 400, y1: y.place(tick), y2: y.place(tick) }), label({ x: 44, y: y.place(tick) + 4, "text-anchor": "end" }, tick)]),
@@ -26,7 +30,7 @@ function plotOfIntensity(rows) {
     label({ x: 10, y: 12 }, "GFLOP/s"),
     ...rows.flatMap((row) => {
       const [cx, cy] = [x.place(row.flops_per_memory_byte), y.place(row.gigaflops_per_second)];
-      return [shape("circle", { cx, cy, r: 4 }, [shape("title", {}, [row.function])]), label({ x: cx + 7, y: cy + 4 }, row.short_name)];
+      return [shape("circle", { cx, cy, r: 4 }, [shape("title", {}, [row.function])]), ...nameAt(cx, cy, row)];
     }),
   ]);
 }
