@@ -59,7 +59,7 @@ opt = find_program(llvm_bindir / 'opt')
 runtime_dir = get_option('datadir') / 'instrumentor'
 
 # Each is one file in rt/tools.
-shipped_tools = ['time', 'sample', 'profile', 'trace', 'coverage', 'memory', 'flops', 'lanes', 'heap', 'cache',
+shipped_tools = ['time', 'sample', 'profile', 'trace', 'coverage', 'memory', 'flops', 'lanes', 'heap', 'cache', 'device',
                  'nan', 'loops', 'causal']
 # `run` can load these into any program. heap must be last; see src/run/preload.c.
 preloaded_tools = ['time', 'heap']

@@ -99,7 +99,7 @@ sources = result_writer_sources + files(
   'report/passes/nesting.c', 'report/passes/origins.c', 'report/passes/own_code.c',
   'report/passes/overview.c', 'report/passes/own_tables.c', 'report/passes/pipeline.c', 'report/passes/rows.c', 'report/passes/short_name.c',
   'report/passes/summary.c', 'report/passes/symbolize.c', 'report/passes/symbolizer.c',
-  'report/passes/tables.c', 'report/passes/tree.c', 'report/progress.c', 'report/read/builder.c',
+  'report/passes/tables.c', 'report/passes/tracks.c', 'report/passes/tree.c', 'report/progress.c', 'report/read/builder.c',
   'report/read/document.c', 'report/read/inputs.c', 'report/read/json_events.c',
   'report/read/json_results.c', 'report/read/layouts.c', 'report/read/old_stores.c',
   'report/model/runs.c', 'report/model/traffic.c',

@@ -200,7 +200,7 @@ static void emit(Pipeline *pipeline) {
   if (rewrite->offload && rewrite->offload->is_on_device)
     offload_export_sites(&emitter, rewrite->offload);
   else if (rewrite->offload)
-    offload_register_images(&emitter, rewrite->offload, has_tools(&pipeline->preparation));
+    offload_register_images(&emitter, rewrite->offload, pipeline->preparation.has_tool_for_gpu);
   emit_plan(&emitter, is_optimised_next(pipeline));
   emitter_finish(&emitter);
 }

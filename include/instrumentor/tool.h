@@ -98,6 +98,11 @@
   }                                                                                                \
   __INSTRUMENTOR_DECLARE(table_##name, #keys #__VA_ARGS__)
 
+// The table `spans`, whose rows are not shown as a table, but on the timeline's track of that name.
+// They are for what does not happen on a thread. Times are those of instrumentor_nanoseconds.
+#define INSTRUMENTOR_SPANS()                                                                       \
+  INSTRUMENTOR_TABLE(spans, (text track, text name, number start_ns), duration_ns)
+
 // Defines `Type *name(void)`, which gives the calling thread's own zeroed Type.
 #define INSTRUMENTOR_THREAD_STATE(name, Type)                                                      \
   __INSTRUMENTOR_ON_HOST Type *name(void) {                                                        \

@@ -29,7 +29,7 @@ typedef struct Tool {
   char store_name[LONGEST_NAME];
   HeldFile stream;
   // As in its record, and for the records of later recordings.
-  bool saw_mixed_code, is_slowed;
+  bool saw_mixed_code, is_slowed, has_spans;
   uint16_t unknown_columns;
   struct Caution *cautions;
 } Tool;

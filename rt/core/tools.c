@@ -227,6 +227,7 @@ Tool *tool_register(Process *process, const KitTool *kit) {
   tool->shape = memcpy(tool + 1, kit->shape, kit->shape_size);
   tool->shape_size = kit->shape_size;
   tool->hash = hash;
+  tool->has_spans = kit->traits & HAS_SPANS;
   tool->unknown_columns = kit->lost_column ? (uint16_t)(1U << (kit->lost_column - 1)) : 0;
   services_add_tool(process, tool, (ToolShape *)(tool + 1));
   record(process, tool);

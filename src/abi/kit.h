@@ -73,7 +73,9 @@ enum {
   FINDS_OBJECTS = 4,
   FOLLOWS_CALLERS = 8,
   // Its hooks do more than count, so they slow some code far more than other code.
-  IS_HEAVY = 16
+  IS_HEAVY = 16,
+  // It has spans, which are taken for times on a GPU.
+  HAS_SPANS = 32
 };
 
 // The functions of the tools that read the stack lie here, so that their frames can be told.

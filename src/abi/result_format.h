@@ -24,6 +24,10 @@ enum {
 #define RESULT_SLOWED_KEY "is_slowed"
 // In a layout: those of the tool's own tables. In a result: their rows.
 #define RESULT_OWN_TABLES_KEY "own_tables"
+// The table of INSTRUMENTOR_SPANS.
+#define RESULT_SPANS_TABLE "spans"
+// A label of this name is also the kernel of its record.
+#define RESULT_LAUNCHED_LABEL "launched"
 #define RESULT_OWN_ROWS_KEY "own_rows"
 // In the order of their numbers in <instrumentor/tool.h>, from 1.
 #define RESULT_KEY_KINDS "site path object text number magnitude"
@@ -124,6 +128,8 @@ static inline const DropCauseTexts *drop_cause_texts(DropCause cause) {
 #define RESULT_NOISE_KEY "noise"
 // In the records of GPU code.
 #define RESULT_KERNEL_KEY "kernel"
+// The kernel of what no GPU has run.
+#define RESULT_HOST "(host)"
 #define RESULT_LAUNCHES_KEY "launches"
 
 #endif

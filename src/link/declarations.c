@@ -140,7 +140,10 @@ static unsigned services_needed(const Declarations *declarations, LLVMModuleRef 
 static unsigned traits_of(const Declarations *declarations, LLVMModuleRef module) {
   bool counts_at_paths =
       uses(module, CORE_PREFIX "count_at") || uses(module, CORE_PREFIX "counters_at");
-  return (counts_at_paths ? COUNTS_AT_PATHS : 0) |
+  bool has_spans = false;
+  FOR_EACH (table, &declarations->tables)
+    has_spans |= string_equals(table->name, RESULT_SPANS_TABLE);
+  return (counts_at_paths ? COUNTS_AT_PATHS : 0) | (has_spans ? HAS_SPANS : 0) |
          (declarations->tables.count ? HAS_OWN_TABLES : 0) |
          (uses(module, CORE_PREFIX "object_at") ? FINDS_OBJECTS : 0) |
          (uses(module, CORE_PREFIX "callers") ? FOLLOWS_CALLERS : 0);

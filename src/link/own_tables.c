@@ -1,5 +1,6 @@
 #include "link/own_tables.h"
 
+#include "abi/result_format.h"
 #include "abi/shape.h"
 #include "support/diagnostic.h"
 
@@ -13,7 +14,7 @@ static const char taken_names[] =
     "host "
     "threads losses samples extra_columns sorted time_origin cautions unrun_elsewhere coverage "
     "layout "
-    "records traceEvents findings own_rows lock_holders messages spans functions lines files "
+    "records traceEvents findings own_rows lock_holders messages functions lines files "
     "totals callers "
     "categories kernels gains overview overview_notes by_caller by_process by_rank by_thread";
 
@@ -47,7 +48,9 @@ void own_table_check_means(const char *path, const OwnTable *table, const String
 }
 
 OwnTable own_table_parse(const char *path, const char *name, const char *text) {
-  if (string_is_one_of(name, taken_names))
+  if (string_is_one_of(name, taken_names) ||
+      (string_equals(name, RESULT_SPANS_TABLE) &&
+       !string_equals(text, "(text track, text name, number start_ns)duration_ns")))
     fatal("%s: INSTRUMENTOR_TABLE: reports have '%s' already\nGive the table another name.", path,
           name);
   const char *end = strchrnul(text, ')');

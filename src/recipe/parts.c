@@ -15,6 +15,7 @@
 
 #include <inttypes.h>
 
+#define DEVICE_TOOL "device"
 #define OBJECTS_COMPANION "companion-objects"
 
 typedef struct {
@@ -289,6 +290,42 @@ static void add_shared_companion(Preparer *preparer, const char *name) {
     vector_push(&preparer->result->parts, part);
 }
 
+static bool may_run_on_gpu(const Part *part) {
+  FOR_EACH (config, &part->configs) {
+    bool is_enabled = config_flag(*config, OPTION_GPU_ENABLED);
+    FOR_EACH (narrowing, &(*config)->narrowings)
+      is_enabled &= config_flag(*narrowing, OPTION_GPU_ENABLED);
+    if (is_enabled)
+      return true;
+  }
+  return false;
+}
+
+static bool calls_gpu_runtime(LLVMModuleRef module) {
+  FOR_EACH_FUNCTION (function, module)
+    if (LLVMIsDeclaration(function) && (string_starts_with(ir_name(function), "hip") ||
+                                        string_starts_with(ir_name(function), "cuda")))
+      return true;
+  return false;
+}
+
+// Whoever asks where the time of a HIP or CUDA source goes also wants that of its kernels.
+static void add_device_tool(Preparer *preparer) {
+  FOR_EACH (part, &preparer->result->parts)
+    if (part->declared.name && string_equals(part->declared.name, DEVICE_TOOL))
+      return;
+  if (!preparer->occasion.hosts_gpu_code || !recipe_may_instrument_gpu(preparer->recipe) ||
+      !calls_gpu_runtime(preparer->module))
+    return;
+  Part part = load_companion(preparer, DEVICE_TOOL, 0);
+  part.is_companion = false;
+  check_part(preparer, &part);
+  if (is_repeat(preparer, &part))
+    part_finish(&part);
+  else
+    vector_push(&preparer->result->parts, part);
+}
+
 // Keeps the parts that have work to do here, and adds the companions that they need.
 static void settle_parts(Preparer *preparer) {
   Preparation *result = preparer->result;
@@ -312,6 +349,7 @@ static void settle_parts(Preparer *preparer) {
       part->runtime.module = NULL;
     }
     has_tool |= part_is_tool(part);
+    result->has_tool_for_gpu |= part_is_tool(part) && may_run_on_gpu(part);
     measures_time |= part_is_tool(part) && part->declared.services & MEASURES_TIME;
     takes_samples |= part_is_tool(part) && (part->declared.services & SAMPLES_TIME ||
                                             part->declared.callbacks[ON_SAMPLE]);
@@ -326,6 +364,7 @@ static void settle_parts(Preparer *preparer) {
     add_shared_companion(preparer, "companion-regions");
     add_shared_companion(preparer, "companion-messages");
     add_shared_companion(preparer, "companion-locks");
+    add_device_tool(preparer);
   }
 }
 

@@ -27,6 +27,8 @@ static inline bool part_is_tool(const Part *part) {
 
 typedef struct {
   VECTOR(Part) parts;
+  // One of them may count in the GPU code of the same source.
+  bool has_tool_for_gpu;
   RuntimeFiles files;
   // Every file that the parts were made from.
   Strings dependencies;

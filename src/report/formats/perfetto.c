@@ -169,7 +169,7 @@ static void end_span(const Span *call, void *tracer) {
 }
 
 static bool has_timeline(const Results *results) {
-  return results->layout.kind == RECORDS_IN_TIME || results->layout.level;
+  return results->layout.kind == RECORDS_IN_TIME || results->layout.level || results->events.count;
 }
 
 void report_write_perfetto(Sink *sink, const Report *report) {

@@ -1,5 +1,6 @@
 #include "report/model/layout.h"
 
+#include "abi/result_format.h"
 #include "support/diagnostic.h"
 
 int layout_find(const Layout *layout, const char *key) {
@@ -135,4 +136,8 @@ void layout_finish(Layout *layout) {
   vector_finish(&layout->tables);
   string_map_finish(&layout->strings);
   free(layout->json);
+}
+
+bool layout_names_kernels(const Layout *layout) {
+  return layout->label && string_equals(layout->label, RESULT_LAUNCHED_LABEL);
 }

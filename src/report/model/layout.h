@@ -129,5 +129,6 @@ static inline bool layout_is_of_coverage(const Layout *layout) {
 static inline MetricSet metric_set_of(unsigned number) {
   return number ? 1U << (number - 1) : 0;
 }
+bool layout_names_kernels(const Layout *layout);
 
 #endif

@@ -51,6 +51,16 @@ Owner *owners_thread(Owners *owners, Process *process, uint64_t tid) {
   return thread;
 }
 
+const Owner *owners_track(Owners *owners, Process *process, const char *name) {
+  for (uint64_t id = FIRST_TRACK_ID;; id++) {
+    Owner *track = owners_thread(owners, process, id);
+    if (!track->name || !*track->name)
+      track->name = name;
+    if (track->name == name)
+      return track;
+  }
+}
+
 const Owner *owners_kernel(Owners *owners, const char *name) {
   if (!map_get(&owners->by_kernel, name))
     map_put(&owners->by_kernel, name, add_owner(owners, (Owner){BY_KERNEL, .name = name}));

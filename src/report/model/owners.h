@@ -48,6 +48,12 @@ typedef struct {
 // Finds or adds it. `identity` tells one process from all others, unless it is 0.
 Process *owners_process(Owners *owners, uint64_t identity, Process model);
 Owner *owners_thread(Owners *owners, Process *process, uint64_t tid);
+// A track of a timeline that is no thread, such as a GPU's stream. Its id is one that no thread
+// has.
+const Owner *owners_track(Owners *owners, Process *process, const char *name);
+
+enum { FIRST_TRACK_ID = 1 << 23 };
+
 const Owner *owners_kernel(Owners *owners, const char *name);
 void owners_finish(Owners *owners);
 

@@ -209,3 +209,11 @@ void report_finish(Report *report) {
   strings_finish(&report->damaged);
   vector_finish(report);
 }
+
+Process *results_adopt_process(Results *results, const Process *other) {
+  return owners_process(&results->owners, other->identity,
+                        (Process){.pid = other->pid,
+                                  .rank = other->rank,
+                                  .program = results_intern(results, other->program),
+                                  .host = results_intern(results, other->host)});
+}

@@ -34,11 +34,7 @@ static void add_track(Results *timeline, const Results *results, const Recording
   // A timeline that comes from a report has its tracks already, and no run to be known by.
   if (!model.identity && timeline != results)
     return;
-  Process *process = owners_process(&timeline->owners, model.identity,
-                                    (Process){.pid = model.pid,
-                                              .rank = model.rank,
-                                              .program = results_intern(timeline, model.program),
-                                              .host = results_intern(timeline, model.host)});
+  Process *process = results_adopt_process(timeline, &model);
   const EventKind *kind = spool_kind(
       &timeline->events, (EventKind){results_intern(timeline, results->layout.level_name), no_text,
                                      .phase = EVENT_VALUE});
@@ -49,16 +45,9 @@ static void add_track(Results *timeline, const Results *results, const Recording
                      points[i].nanoseconds, points[i].total, (int64_t)i});
 }
 
-void growth_add_tracks(Report *report) {
-  Results *timeline = NULL;
-  FOR_EACH (results, report)
-    timeline = (*results)->layout.kind == RECORDS_IN_TIME ? *results : timeline;
-  FOR_EACH (results, report) {
-    FOR_EACH (recording, &(*results)->recordings)
-      add_track(timeline ? timeline : *results, *results, *recording);
-    if ((*results)->layout.level)
-      spool_seal(&(*results)->events);
-  }
+void growth_add_tracks(Results *timeline, const Results *results) {
+  FOR_EACH (recording, &results->recordings)
+    add_track(timeline, results, *recording);
 }
 
 void growth_complete(Results *results) {

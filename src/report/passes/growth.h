@@ -5,9 +5,8 @@
 #include "report/model/results.h"
 #include "report/passes/rows.h"
 
-// Gives each process's total to the report's timeline, as a track; with none, to the tool's own
-// events. It must come before the timeline is sealed.
-void growth_add_tracks(Report *report);
+// Gives the timeline a track with each level of the results, which may be the same.
+void growth_add_tracks(Results *timeline, const Results *results);
 // Once all records are merged: sets the whole of the peak, and what the level is called.
 void growth_complete(Results *results);
 

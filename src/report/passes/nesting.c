@@ -78,6 +78,9 @@ static void pass_time(PathMaker *maker, uint64_t until_ns) {
 
 static void begin_path(const Span *span, void *context) {
   PathMaker *maker = context;
+  // The time on other tracks is no thread's.
+  if (span->thread->tid >= FIRST_TRACK_ID)
+    return;
   if (span->thread != maker->thread)
     maker->after_thread(maker->context);
   maker->thread = span->thread;
@@ -97,6 +100,8 @@ static void begin_path(const Span *span, void *context) {
 
 static void end_path(const Span *call, void *context) {
   PathMaker *maker = context;
+  if (call->thread->tid >= FIRST_TRACK_ID)
+    return;
   pass_time(maker, call->end_ns);
   maker->open.count--;
 }

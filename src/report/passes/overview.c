@@ -1,5 +1,6 @@
 #include "report/passes/overview.h"
 
+#include "abi/result_format.h"
 #include "report/passes/means.h"
 #include "report/passes/names.h"
 #include "report/passes/tables.h"
@@ -11,8 +12,8 @@
 
 // What is done in a nanosecond is done a thousand million times in a second.
 const OverviewRule overview_rules[OVERVIEW_COLUMN_COUNT] = {
-    {"self_ns", "self ms", "self_ns"},
-    {"calls", "calls", "calls"},
+    {"self_ns", "self ms", "self_ns", .kernel_sources = "device_ns"},
+    {"calls", "calls", "calls", .kernel_sources = "operations"},
     {"flops", "flops", "flops"},
     {"bytes", "bytes", "bytes_read bytes_written"},
     {"misses", "misses", "misses"},
@@ -23,19 +24,25 @@ const OverviewRule overview_rules[OVERVIEW_COLUMN_COUNT] = {
     {"flops_per_memory_byte", "flops/memory byte", NULL, OVERVIEW_FLOPS, OVERVIEW_MEMORY_BYTES},
 };
 
-static MetricSet metrics_for(const Results *results, OverviewColumn column) {
-  MetricSet metrics = 0;
-  for (unsigned i = 0; overview_rules[column].sources && i < results->layout.metrics.count; i++)
-    metrics |= (MetricSet)string_is_one_of(results->layout.metrics.items[i].key,
-                                           overview_rules[column].sources)
-               << i;
-  return metrics;
+static bool is_by_kernel(const Results *results) {
+  return results->request->division == BY_KERNEL;
 }
 
-// Only a timer that follows no calls leaves the program's times as they are.
+static MetricSet metrics_for(const Results *results, OverviewColumn column) {
+  const OverviewRule *rule = &overview_rules[column];
+  const char *sources =
+      is_by_kernel(results) && rule->kernel_sources ? rule->kernel_sources : rule->sources;
+  MetricSet metrics = 0;
+  for (unsigned i = 0; sources && i < results->layout.metrics.count; i++)
+    metrics |= (MetricSet)string_is_one_of(results->layout.metrics.items[i].key, sources) << i;
+  return is_by_kernel(results) && results->layout.kind != RECORDS_BY_SITE ? 0 : metrics;
+}
+
+// On the host, only a timer that follows no calls leaves the program's times as they are.
 static bool has_true_times(const Results *results) {
-  return results->layout.has_call_sites && !results->totals.is_slowed &&
-         !results->request->has_no_inlines;
+  return !results->totals.is_slowed &&
+         (is_by_kernel(results) ||
+          (results->layout.has_call_sites && !results->request->has_no_inlines));
 }
 
 // Calls are best taken from the tool that has the times, since it sees the same code.
@@ -81,12 +88,17 @@ static void join_column(Joiner *joiner, const Results *results, OverviewColumn c
   MetricSet metrics = metrics_for(results, column);
   uint64_t runs = means_summed_runs(results);
   Names names = names_of(results, &joiner->overview->strings);
-  Table table =
-      table_build(results, (TableLayout){"", PART_FUNCTION | PART_FILE, .metrics = metrics});
+  Table table = table_build(
+      results, (TableLayout){"", is_by_kernel(results) ? PART_OWNER : PART_FUNCTION | PART_FILE,
+                             .metrics = metrics});
   FOR_EACH (row, &table.set.rows) {
     uint64_t sum = metrics_sum(metrics, (*row)->values);
-    if (sum && !string_equals((*row)->place->function, OVERHEAD_FUNCTION))
-      row_for(joiner, results, &names, (*row)->place)->values[column] =
+    Location place = *(*row)->place;
+    if (is_by_kernel(results))
+      place.function = (*row)->owner->name;
+    if (sum && !string_equals(place.function, OVERHEAD_FUNCTION) &&
+        !string_equals(place.function, RESULT_HOST))
+      row_for(joiner, results, &names, &place)->values[column] =
           (double)sum / (double)(runs ? runs : 1);
   }
   table_finish(&table);
@@ -146,7 +158,7 @@ static void add_notes(Overview *overview, const Report *report) {
           string_format(
               "The times of %s are not used, since --no-inlines does not move counts with them",
               tool));
-    else if ((*results)->totals.is_slowed)
+    else if ((*results)->totals.is_slowed && metrics_for(*results, OVERVIEW_TIME))
       vector_push(&overview->notes,
                   string_format(
                       "The times of %s from a run that a heavy tool slowed are not used%s", tool,

@@ -26,6 +26,8 @@ typedef struct {
   // The keys of the tools' columns whose sum it is; or null for a quotient.
   const char *sources;
   OverviewColumn dividend, divisor;
+  // Takes the place of `sources` where the rows are kernels, unless it is null.
+  const char *kernel_sources;
 } OverviewRule;
 
 extern const OverviewRule overview_rules[OVERVIEW_COLUMN_COUNT];

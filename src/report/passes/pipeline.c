@@ -9,6 +9,7 @@
 #include "report/passes/own_code.h"
 #include "report/passes/own_tables.h"
 #include "report/passes/symbolize.h"
+#include "report/passes/tracks.h"
 #include "report/passes/wanted_lines.h"
 
 static Symbolizer *symbolizer_for(Pipeline *pipeline, Results *results) {
@@ -48,7 +49,7 @@ void pipeline_keep_up(Pipeline *pipeline, Report *report) {
 }
 
 void pipeline_complete(Pipeline *pipeline, Report *report) {
-  growth_add_tracks(report);
+  tracks_gather(report);
   FOR_EACH (results, report) {
     Symbolizer *symbolizer = symbolizer_for(pipeline, *results);
     if ((*results)->layout.kind == RECORDS_IN_TIME)

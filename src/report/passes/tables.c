@@ -309,7 +309,8 @@ TablePlans tables_plan(const Results *results) {
                 title_of(layout, wanted, UNDIVIDED));
   FOR_EACH (wanted, &usual) {
     wanted->parts |= PART_OWNER;
-    if (division)
+    // There the kernel is the label, which the first table has told all about.
+    if (division && !(division == BY_KERNEL && layout_names_kernels(layout)))
       add_table(&plans, *wanted, string_copy(wanted->name), title_of(layout, wanted, division));
   }
   vector_finish(&usual);

@@ -26,6 +26,10 @@ static bool is_by_kernel(const Results *results) {
   return results->request->division == BY_KERNEL && results->layout.kind == RECORDS_BY_SITE;
 }
 
+static bool has_launches(const Results *results) {
+  return is_by_kernel(results) && !layout_names_kernels(&results->layout);
+}
+
 // A listing has no process.
 static void note_run(const Report *report, Runs *runs, const Provenance *source, Process *process) {
   if (report->run)
@@ -42,7 +46,7 @@ static void note_run(const Report *report, Runs *runs, const Provenance *source,
 
 Builder builder_open(Report *report, const char *tool, Layout *layout, const Provenance *source) {
   Results *results = report_section(report, tool, layout, source->is_slowed);
-  if (is_by_kernel(results))
+  if (has_launches(results))
     results_add_metric(results, RESULT_LAUNCHES_KEY);
   report->begun_count++;
   note_build(report, results, source);
@@ -143,12 +147,15 @@ static void add_site(Builder *builder, const ResultRecord *record, const Path *p
   memcpy(values, record->values, results->layout.metrics.count * sizeof *values);
   MetricSet present = record->present;
   const Owner *owner = thread_of(builder, *record->kernel ? 0 : record->thread);
-  if (is_by_kernel(results)) {
+  if (has_launches(results)) {
     unsigned launches = results_add_metric(results, RESULT_LAUNCHES_KEY);
     values[launches] = record->launches;
     present |= (MetricSet)(record->launches != 0) << launches;
-    owner = owners_kernel(&results->owners,
-                          results_intern(results, *record->kernel ? record->kernel : "(host)"));
+  }
+  if (is_by_kernel(results)) {
+    const char *kernel = layout_names_kernels(&results->layout) ? record->label : record->kernel;
+    owner =
+        owners_kernel(&results->owners, results_intern(results, *kernel ? kernel : RESULT_HOST));
   } else if (record->shares.count && !*record->kernel) {
     add_shares(builder, path, record, values);
     owner = builder->process->as_process;
@@ -247,7 +254,27 @@ static Mentions locate_mentions(Builder *builder, ResultMentions found) {
   return mentions;
 }
 
+static bool add_span(Builder *builder, const ResultOwnRow *row) {
+  enum { TRACK, NAME, START, KEY_COUNT };
+  if (row->keys.count != KEY_COUNT || row->values.count != 1)
+    return false;
+  Results *results = builder->results;
+  uint64_t start = strtoull(row->keys.items[START].text, NULL, 10) % INT64_MAX;
+  spool_add(&results->events,
+            (Span){owners_track(&results->owners, builder->process,
+                                results_intern(results, row->keys.items[TRACK].text)),
+                   spool_kind(&results->events,
+                              (EventKind){results_intern(results, row->keys.items[NAME].text),
+                                          results_intern(results, "gpu"), .phase = EVENT_CALL}),
+                   start, start + row->values.items[0] % INT64_MAX,
+                   .seniority = (int64_t)results->events.count});
+  return true;
+}
+
 bool builder_add_own_row(Builder *builder, const ResultOwnRow *found) {
+  if (string_equals(found->table, RESULT_SPANS_TABLE) &&
+      builder->results->layout.kind != RECORDS_IN_TIME)
+    return add_span(builder, found);
   FOR_EACH (table, &builder->results->own_tables) {
     const Layout *layout = &(*table)->layout;
     if (!string_equals((*table)->tool, found->table) || found->keys.count != layout->keys.count ||

@@ -59,6 +59,33 @@ void hsa_signal_subtract_relaxed(hsa_signal_t signal, hsa_signal_value_t value) 
   hsa_signal_add_relaxed(signal, -value);
 }
 
+// The GPU's clock stands still, but for a microsecond for each work-item and a nanosecond for each
+// byte.
+static void complete(hsa_signal_t signal, uint64_t nanoseconds) {
+  static _Atomic uint64_t now = 1000000000;
+  uint64_t end = now += nanoseconds;
+  if (signal.handle) {
+    OBJECT(amd_signal_t, signal.handle)->start_ts = end - nanoseconds;
+    OBJECT(amd_signal_t, signal.handle)->end_ts = end;
+  }
+  hsa_signal_subtract_relaxed(signal, 1);
+}
+
+hsa_status_t hsa_amd_profiling_get_dispatch_time(hsa_agent_t agent, hsa_signal_t signal,
+                                                 hsa_amd_profiling_dispatch_time_t *time) {
+  (void)agent;
+  const amd_signal_t *object = OBJECT(amd_signal_t, signal.handle);
+  *time = (hsa_amd_profiling_dispatch_time_t){object->start_ts, object->end_ts};
+  return DONE;
+}
+
+hsa_status_t hsa_amd_profiling_get_async_copy_time(hsa_signal_t signal,
+                                                   hsa_amd_profiling_async_copy_time_t *time) {
+  const amd_signal_t *object = OBJECT(amd_signal_t, signal.handle);
+  *time = (hsa_amd_profiling_async_copy_time_t){object->start_ts, object->end_ts};
+  return DONE;
+}
+
 static void work_off(Queue *queue, uint64_t last) {
   hsa_kernel_dispatch_packet_t *packets = queue->head.hsa_queue.base_address;
   for (; queue->read <= last; queue->read++) {
@@ -69,7 +96,8 @@ static void work_off(Queue *queue, uint64_t last) {
     if (type == HSA_PACKET_TYPE_KERNEL_DISPATCH)
       pretend_to_run(packet);
     packet->header = HSA_PACKET_TYPE_INVALID;
-    hsa_signal_subtract_relaxed(packet->completion_signal, 1);
+    complete(packet->completion_signal,
+             type == HSA_PACKET_TYPE_KERNEL_DISPATCH ? UINT64_C(1000) * packet->grid_size_x : 0);
   }
 }
 
@@ -129,7 +157,7 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
                                        hsa_signal_t completion_signal) {
   (void)dst_agent, (void)src_agent, (void)num_dep_signals, (void)dep_signals;
   memmove(dst, src, size);
-  hsa_signal_subtract_relaxed(completion_signal, 1);
+  complete(completion_signal, size);
   return DONE;
 }
 

@@ -17,8 +17,6 @@ SUCCEEDS(amd_agents_allow_access)
 SUCCEEDS(amd_queue_set_priority)
 SUCCEEDS(amd_profiling_set_profiler_enabled)
 SUCCEEDS(amd_profiling_async_copy_enable)
-SUCCEEDS(amd_profiling_get_dispatch_time)
-SUCCEEDS(amd_profiling_get_async_copy_time)
 
 int hsa_status_string(int status, const char **text) {
   (void)status;
