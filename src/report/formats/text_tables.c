@@ -73,13 +73,16 @@ static void add_metrics(Page *page, const uint64_t *values, MetricSet present, M
     if (!(metrics >> i & 1))
       continue;
     bool is_inlined = values && has_inlined_code && i == CALLS_COLUMN;
+    // A sample may find a function whose calls are not followed.
+    bool may_be_unknown = metric->merging || metric->is_sparse ||
+                          (i == CALLS_COLUMN && layout_has_sampled_lines(page->layout));
     page->has_marked_calls |= is_inlined && values[i];
     if (values && metric->derivation == IS_MEAN)
       grid_add(&page->grid, CELL_NUMBER, metric->is_percentage ? "%.1f%%" : "%.1f",
                metric_mean(metric, values));
     else if (is_inlined)
       grid_add(&page->grid, CELL_NUMBER, values[i] ? "%" PRIu64 "+" : "inlined", values[i]);
-    else if (values && (metric->merging || metric->is_sparse) && !(present >> i & 1))
+    else if (values && may_be_unknown && !(present >> i & 1))
       grid_add(&page->grid, CELL_NUMBER, "-");
     else
       add_amount(page, metric, metric->heading, values ? &values[i] : NULL);
