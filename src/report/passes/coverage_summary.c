@@ -32,11 +32,8 @@ void coverage_add_facts(Strings *facts, const Results *results) {
   if (has_bare_jumps)
     strings_add(facts, "In Rust and Fortran, a line that only jumps, such as break or exit, counts "
                        "only as a way of its branch");
-  if (has_other_than_rust)
-    vector_push(facts, string_format("Not counted: inline and static functions that nothing uses%s",
-                                     results->listings.count
-                                         ? ""
-                                         : "; and unlinked files, unless you name their objects"));
+  if (has_other_than_rust && !results->listings.count)
+    strings_add(facts, "Not counted: files that are not linked in, unless you name their objects");
   coverage_finish(&now);
   coverage_finish(&before);
 }
