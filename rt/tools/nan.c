@@ -164,26 +164,25 @@ INLINE double shown(Value value, uint32_t lane) {
   return number;
 }
 
+// Each format is a finding of its own.
+#define FIND(format, ...)                                                                          \
+  (is_nan ? instrumentor_finding(site, "NaN" format, __VA_ARGS__)                                  \
+          : instrumentor_finding(site, "infinity" format, __VA_ARGS__))
+
 INSTRUMENTOR_SELDOM void tell(const struct instrumentor_site *site, bool is_nan,
                               const char *operation, int count, double first, double second,
                               double third, double fourth) {
   instrumentor_count(site, nans, is_nan);
   instrumentor_count(site, infinities, !is_nan);
-  const char *what = is_nan ? "NaN" : "infinity", *in = site->variable ? " in " : "",
-             *variable = site->variable ? site->variable : "";
+  const char *in = site->variable ? " in " : "", *variable = site->variable ? site->variable : "";
   if (count == 1)
-    instrumentor_finding(site, "%s%s%s from %s(%g)", what, in, variable, operation, first);
+    FIND("%s%s from %s(%g)", in, variable, operation, first);
   else if (count == 2)
-    instrumentor_finding(site, "%s%s%s from %s(%g, %g)", what, in, variable, operation, first,
-                         second);
+    FIND("%s%s from %s(%g, %g)", in, variable, operation, first, second);
   else if (count == 4)
-    instrumentor_finding(site, "%s from %s(%g, %g, %g, %g)", what, operation, first, second, third,
-                         fourth);
-  else if (*variable && !INSTRUMENTOR_ON_GPU)
-    instrumentor_finding(site, "%s in %s from %s(%g, %g, %g)", what, variable, operation, first,
-                         second, third);
+    FIND(" from %s(%g, %g, %g, %g)", operation, first, second, third, fourth);
   else
-    instrumentor_finding(site, "%s from %s(%g, %g, %g)", what, operation, first, second, third);
+    FIND("%s%s from %s(%g, %g, %g)", in, variable, operation, first, second, third);
 }
 
 INLINE void blame(const struct instrumentor_site *site, Kind kind, const char *operation, int count,
