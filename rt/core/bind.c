@@ -113,7 +113,7 @@ void __instrumentor_core_add_counters(const unsigned char *table, size_t table_s
   StoreBlock *block = block_for(copy->process, thread, table, table_size, count);
   for (size_t i = 0; block && i < count; i++)
     block->counters[i] += counters[i];
-  // To count has slowed the GPU's code.
+  // These counters have slowed the kernels that such a tool has timed.
   for (Tool *tool = copy->process->tools; tool; tool = tool->next)
     if (tool->has_spans && tool->record)
       tool->record->is_slowed = true;

@@ -77,6 +77,7 @@ int GPU(DeviceSynchronize)(void);
 int GPU(Memcpy)(void *to, const void *from, size_t size, int kind);
 int GPU(MemcpyFromSymbol)(void *to, const void *symbol, size_t size, size_t offset, int kind);
 __attribute__((weak)) int hipGetStreamDeviceId(void *stream);
+__attribute__((weak)) int hsa_memory_copy(void *to, const void *from, size_t size);
 
 // Negative if there is none.
 static int gpu_current(void) {
@@ -106,6 +107,11 @@ static int gpu_of(Place stream) {
 // These two read from the current device.
 static bool gpu_read(int device, uint64_t address, void *bytes, size_t size) {
   (void)device;
+  // HIP takes an address that it was not told of for one of the host's. The layer below knows
+  // better.
+  if (IS_HIP)
+    return hsa_memory_copy &&
+           hsa_memory_copy(bytes, (const void *)(uintptr_t)address, size) == SUCCESS;
   return GPU(Memcpy)(bytes, (const void *)(uintptr_t)address, size, DEVICE_TO_HOST) == SUCCESS;
 }
 

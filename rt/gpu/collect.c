@@ -12,7 +12,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#define ENTRY(name) NAMED(__instrumentor_collect_, API, _##name)
+#define ENTRY_OF(rest) COLLECTOR_NAME(rest)
+#define ENTRY(name) ENTRY_OF(NAMED(, API, _##name))
 
 enum { MOST_DEVICES = 64, BUCKETS = 256 };
 
@@ -36,8 +37,8 @@ typedef struct Symbol {
   struct Symbol *next;
   // Null for code that the link has registered.
   void **binary;
-  // The host's name for the symbol. Only that of a list is not this record itself.
-  const void *handle;
+  // The host's name for the head of a list. That for one image is the address of this record.
+  const void *list;
   // Either the first is null, or the others are.
   Receiver *receive;
   CounterAdder *add_counters;
@@ -66,11 +67,15 @@ static Kernel **bucket_of(const void *key) {
   return &kernels[(uintptr_t)key / sizeof key % BUCKETS];
 }
 
+static const void *handle_of(const Symbol *symbol) {
+  return symbol->list ? symbol->list : symbol;
+}
+
 // An address of 0 stands for the symbol itself.
 static bool read_device(const Symbol *symbol, int device, uint64_t address, void *bytes,
                         size_t size) {
   return address ? gpu_read(device, address, bytes, size)
-                 : gpu_read_symbol(device, symbol->handle, bytes, size);
+                 : gpu_read_symbol(device, handle_of(symbol), bytes, size);
 }
 
 static struct device_image *read_image(const Symbol *symbol, int device, uint64_t address) {
@@ -138,8 +143,8 @@ static bool collect_list(Symbol *symbol, int device) {
 // `device` is the current one.
 static void collect_from(Symbol *symbol, int device) {
   Devices bit = UINT64_C(1) << device;
-  bool is_read = symbol->handle == symbol ? collect_image(symbol, device, 0) != NULL
-                                          : collect_list(symbol, device);
+  bool is_read =
+      !symbol->list ? collect_image(symbol, device, 0) != NULL : collect_list(symbol, device);
   if (!is_read && symbol->changed & bit)
     fprintf(stderr, "instrumentor: warning: the counts of GPU %d could not be read\n", device);
   symbol->changed &= ~bit;
@@ -209,9 +214,8 @@ static void add_symbol(Symbol model, const char *name, size_t size) {
   if (!symbol)
     return;
   *symbol = model;
-  symbol->handle = model.handle ? model.handle : symbol;
   if (model.binary)
-    gpu_register(model.binary, symbol->handle, name, size);
+    gpu_register(model.binary, handle_of(symbol), name, size);
   pthread_mutex_lock(&lock);
   symbol->next = symbols;
   symbols = symbol;
@@ -275,7 +279,7 @@ static void unregister_linked_code(void) {
 void ENTRY(register_list)(void **binary, const char *name, const void *handle, Receiver *receive,
                           CounterAdder *add_counters, FindingAdder *add_finding) {
   for (const Symbol *symbol = symbols; symbol; symbol = symbol->next)
-    if (symbol->handle == handle)
+    if (symbol->list == handle)
       return;
   add_symbol((Symbol){NULL, binary, handle, receive, add_counters, add_finding, .changed = 0}, name,
              sizeof(uint64_t));

@@ -4,7 +4,7 @@
 // once they have passed, so the program never waits for them.
 #include <instrumentor/tool.h>
 
-INSTRUMENTOR_TOOL(device, operations, device_ns, bytes, untimed);
+INSTRUMENTOR_TOOL(device, operations, timed, device_ns, bytes);
 INSTRUMENTOR_UNIT(device_ns, "ns");
 INSTRUMENTOR_WEIGHT(device_ns);
 INSTRUMENTOR_LABEL(launched);
@@ -19,8 +19,8 @@ INSTRUMENTOR_OPTION(gpu_enabled, false);
 #include <unistd.h>
 
 // clang-format off
-#define WORK "(Ext|Module)?Launch(Cooperative)?Kernel(ExC)?|GraphLaunch|Mem(cpy(2D|3D|Peer|[HD]to[HD]|(To|From)Symbol)?|set)(Async)?"
-#define CALLS "callee_name.matches(\"^(hip|cuda)(" WORK "|DeviceReset)(_spt|_ptsz|_ptds)?$\")"
+#define WORK "(Ext)?(Module)?Launch(Cooperative)?Kernel(ExC)?|GraphLaunch|Mem(cpy|set|Prefetch)\\w*|DeviceReset"
+#define CALLS "callee_name.matches(\"^((hip|cuda)(" WORK ")(_spt|_ptsz|_ptds)?|__tgt_target_kernel)$\")"
 // clang-format on
 
 INSTRUMENTOR_FILTER(pre_call, CALLS);
@@ -28,7 +28,7 @@ INSTRUMENTOR_FILTER(post_call, CALLS);
 INSTRUMENTOR_SPANS();
 INSTRUMENTOR_NUMBER_SETTING(most_spans, 20000);
 
-enum { SUCCESS = 0, NOT_READY = 600, MOST_DEVICES = 64, MOST_PENDING = 1 << 14 };
+enum { SUCCESS = 0, NOT_READY = 600, MOST_DEVICES = 64, ALL_DEVICES = -1, MOST_PENDING = 1 << 14 };
 
 // ---- The GPU's runtime
 
@@ -39,7 +39,7 @@ typedef void *Event, *Stream;
   ROW(api, PeekAtLastError, void) ROW(api, GetLastError, void) ROW(api, GetDevice, int *)          \
   ROW(api, StreamIsCapturing, Stream, int *) ROW(api, FuncGetAttributes, void *, const void *)     \
   ROW(api, EventCreate, Event *) ROW(api, EventRecord, Event, Stream) ROW(api, EventQuery, Event)  \
-  ROW(api, EventElapsedTime, float *, Event, Event)
+  ROW(api, EventElapsedTime, float *, Event, Event) ROW(api, ThreadExchangeStreamCaptureMode, int *)
 // clang-format on
 #define MEMBER(api, name, ...) int (*name)(__VA_ARGS__);
 #define DECLARATION(api, name, ...) __attribute__((weak)) int api##name(__VA_ARGS__);
@@ -52,6 +52,17 @@ typedef struct {
 FUNCTIONS(DECLARATION, hip)
 FUNCTIONS(DECLARATION, cuda)
 static const Api hip = {FUNCTIONS(ADDRESS, hip)}, cuda = {FUNCTIONS(ADDRESS, cuda)};
+
+// While a stream is captured, to ask about any event would spoil that, unless the thread's mode is
+// this.
+enum { RELAXED_CAPTURE = 2 };
+
+// Returns the mode from before.
+static int exchange_capture_mode(const Api *api, int mode) {
+  if (api->ThreadExchangeStreamCaptureMode)
+    api->ThreadExchangeStreamCaptureMode(&mode);
+  return mode;
+}
 
 // ---- Work that is being timed
 
@@ -87,11 +98,10 @@ static uint64_t pending_count, span_count;
 static _Atomic pid_t owner;
 static bool will_finish;
 
-static void count_untimed(const struct instrumentor_site *site, const char *name) {
-  instrumentor_count_as(site, untimed, 1, name);
+static void explain_untimed(void) {
   instrumentor_caution(
-      "What is untimed is not in the times: it was part of a graph's capture, came "
-      "while an error was pending, or had not ended when the program did");
+      "Some operations are not timed. Each was being captured, came while an error or 16384 "
+      "others were pending, was for another device than the current one, or had not ended at exit");
 }
 
 static void give_back(Work *work) {
@@ -119,10 +129,11 @@ static void count_time(Work *work) {
   Device *device = &devices[work->device];
   float milliseconds, since_anchor;
   if (work->api->EventElapsedTime(&milliseconds, work->start, work->end) != SUCCESS) {
-    count_untimed(work->site, work->name);
+    explain_untimed();
     return;
   }
   uint64_t duration_ns = milliseconds > 0 ? (uint64_t)(milliseconds * 1e6 + 0.5) : 0, start_ns = 0;
+  instrumentor_count_as(work->site, timed, 1, work->name);
   instrumentor_count_as(work->site, device_ns, duration_ns, work->name);
   if (device->anchor &&
       work->api->EventElapsedTime(&since_anchor, device->anchor->start, work->start) == SUCCESS)
@@ -134,28 +145,41 @@ static void count_time(Work *work) {
   device->anchor = work;
 }
 
-static Work *take_pending(void) {
-  Work *work = pending;
+static Work *take_pending(Work **link) {
+  Work *work = *link;
   pending_count--;
-  if (!(pending = work->next))
-    pending_end = &pending;
+  if (!(*link = work->next))
+    pending_end = link;
   return work;
 }
 
-static void read_passed_events(void) {
-  while (pending && pending->api->EventQuery(pending->end) != NOT_READY)
-    count_time(take_pending());
+// Each stream has its own pace, but to ask about all work at each launch would be slow.
+static void read_passed_events(bool asks_about_all) {
+  for (Work **link = &pending; *link;)
+    if ((*link)->api->EventQuery((*link)->end) != NOT_READY)
+      count_time(take_pending(link));
+    else if (asks_about_all)
+      link = &(*link)->next;
+    else
+      break;
 }
 
 // The event after a copy may lag a little, though the program has waited for that copy.
-static void *read_last_events(void *unused) {
+static void read_last_events(int device) {
   enum { ATTEMPTS = 100, PAUSE_NS = 1000000 };
-  for (int i = 0; read_passed_events(), pending && i < ATTEMPTS; i++)
+  for (int i = 0; read_passed_events(true), pending && i < ATTEMPTS; i++)
     instrumentor_sleep(PAUSE_NS);
-  while (pending) {
-    const Work *work = take_pending();
-    count_untimed(work->site, work->name);
-  }
+  for (Work **link = &pending; *link;)
+    if (device == ALL_DEVICES || device == (*link)->device) {
+      explain_untimed();
+      take_pending(link);
+    } else {
+      link = &(*link)->next;
+    }
+}
+
+static void *read_at_exit(void *unused) {
+  read_last_events(ALL_DEVICES);
   return unused;
 }
 
@@ -170,10 +194,10 @@ static void finish(void) {
   bool is_in_executable = (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR);
   pthread_t thread;
   if (pending && pending->api == &hip && is_in_executable &&
-      !pthread_create(&thread, NULL, read_last_events, NULL))
+      !pthread_create(&thread, NULL, read_at_exit, NULL))
     pthread_join(thread, NULL);
   else
-    read_last_events(NULL);
+    read_at_exit(NULL);
   will_finish = false;
   pthread_mutex_unlock(&lock);
 }
@@ -195,70 +219,115 @@ static Work *new_work(const Api *api, int device) {
 
 // ---- The program's calls
 
+// Parameters are counted from 1, or back from -1 where a dim3 before them may be passed as two.
+enum { NONE, IN_CONFIGURATION = INT8_MAX };
+
+typedef struct {
+  const char *start;
+  int8_t stream, kernel, size, direction, row_count;
+} Form;
+
+// The first whose start a name has counts. A copy that takes a stream has it last.
+static const Form forms[] = {
+    {"LaunchKernelExC", IN_CONFIGURATION, 2, NONE, NONE, NONE},
+    {"Launch", -1, 1, NONE, NONE, NONE},
+    {"ExtLaunch", -4, 1, NONE, NONE, NONE},
+    {"ModuleLaunchCooperative", -2, NONE, NONE, NONE, NONE},
+    {"ModuleLaunch", -3, NONE, NONE, NONE, NONE},
+    {"ExtModuleLaunch", -6, NONE, NONE, NONE, NONE},
+    {"GraphLaunch", -1, NONE, NONE, NONE, NONE},
+    {"MemcpyHtoD", NONE, NONE, 3, NONE, NONE},
+    {"MemcpyDtoD", NONE, NONE, 3, NONE, NONE},
+    {"MemcpyDtoH", NONE, NONE, 3, NONE, NONE},
+    {"MemcpyToSymbol", NONE, NONE, 3, NONE, NONE},
+    {"MemcpyFromSymbol", NONE, NONE, 3, NONE, NONE},
+    {"MemcpyAsync", NONE, NONE, 3, 4, NONE},
+    {"MemcpyWithStream", NONE, NONE, 3, 4, NONE},
+    {"Memcpy_", NONE, NONE, 3, 4, NONE},
+    {"MemcpyPeer", NONE, NONE, 5, NONE, NONE},
+    {"Memcpy2DAsync", NONE, NONE, 5, 7, 6},
+    {"Memcpy2D_", NONE, NONE, 5, 7, 6},
+    {"Memset2D", NONE, NONE, 4, NONE, 5},
+    {"MemsetD8", NONE, NONE, 3, NONE, NONE},
+    {"MemsetAsync", NONE, NONE, 3, NONE, NONE},
+    {"Memset_", NONE, NONE, 3, NONE, NONE},
+    {"", NONE, NONE, NONE, NONE, NONE},
+};
+
 typedef struct {
   // Without its "hip" or "cuda".
   const char *name;
   const Api *api;
+  const Form *form;
   const void *parameters;
   int32_t count;
 } Call;
 
+// An underscore stands for the end of the name too.
+static bool has_form(const char *name, const Form *form) {
+  size_t length = strcspn(form->start, "_");
+  return !strncmp(name, form->start, length) &&
+         (!form->start[length] || !name[length] || name[length] == '_');
+}
+
 static Call call_of(const char *callee_name, int32_t count, const void *parameters) {
   bool is_of_hip = *callee_name == 'h';
-  return (Call){callee_name + strlen(is_of_hip ? "hip" : "cuda"), is_of_hip ? &hip : &cuda,
-                parameters, count};
+  Call call = {callee_name + strlen(is_of_hip ? "hip" : "cuda"), is_of_hip ? &hip : &cuda, forms,
+               parameters, count};
+  while (!has_form(call.name, call.form))
+    call.form++;
+  return call;
 }
 
-static bool is_a(const Call *call, const char *part) {
-  return strstr(call->name, part);
+static bool is_reset(const Call *call) {
+  return !strcmp(call->name, "DeviceReset");
 }
 
-// A negative position counts from the end, since a dim3 may be passed as two.
+// Null for NONE.
+static const void *parameter_at(const Call *call, int32_t position) {
+  return position
+             ? getValuePackEntry(call->parameters, (uint32_t)call->count,
+                                 (uint32_t)(position < 0 ? call->count + position : position - 1),
+                                 NULL)
+             : NULL;
+}
+
 static void *pointer_at(const Call *call, int32_t position) {
-  void *const *entry =
-      getValuePackEntry(call->parameters, (uint32_t)call->count,
-                        (uint32_t)(position < 0 ? call->count + position : position), NULL);
+  void *const *entry = (void *const *)parameter_at(call, position);
   return entry ? *entry : NULL;
 }
 
 static Stream stream_of(const Call *call) {
   // In a launch's configuration it follows the grid, the block and the shared memory.
   enum { STREAM_IN_CONFIGURATION = 4, STREAM_OF_THREAD = 2 };
-  Stream stream =
-      is_a(call, "ExC")
-          ? pointer_at(call, 0) ? ((Stream *)pointer_at(call, 0))[STREAM_IN_CONFIGURATION] : NULL
-      : is_a(call, "Ext")                                  ? pointer_at(call, -4)
-      : is_a(call, "Module") && !is_a(call, "Cooperative") ? pointer_at(call, -3)
-      : is_a(call, "Module")                               ? pointer_at(call, -2)
-      : is_a(call, "Launch") || is_a(call, "Async")        ? pointer_at(call, -1)
-                                                           : NULL;
-  return !stream && is_a(call, "_") ? (Stream)STREAM_OF_THREAD
-                                    : stream; // NOLINT(performance-no-int-to-ptr)
+  bool is_last = strstr(call->name, "Async") || strstr(call->name, "WithStream"),
+       defaults_to_threads = strchr(call->name, '_');
+  const Stream *configuration =
+      call->form->stream == IN_CONFIGURATION ? (Stream *)pointer_at(call, 1) : NULL;
+  Stream stream = configuration ? configuration[STREAM_IN_CONFIGURATION]
+                                : pointer_at(call, is_last ? -1 : call->form->stream);
+  return !stream && defaults_to_threads ? (Stream)STREAM_OF_THREAD
+                                        : stream; // NOLINT(performance-no-int-to-ptr)
 }
 
-static bool has_plain_size(const Call *call) {
-  return is_a(call, "Mem") && !is_a(call, "2D") && !is_a(call, "3D") && !is_a(call, "Peer");
+static uint64_t size_of(const Call *call) {
+  uint64_t size = (uintptr_t)pointer_at(call, call->form->size);
+  return call->form->row_count ? size * (uintptr_t)pointer_at(call, call->form->row_count) : size;
 }
 
 static const char *name_of(const Call *call, const char *callee_name, const char *kernel_name) {
   static const char *const copies[] = {"(copy within the host)", "(copy to the device)",
                                        "(copy from the device)", "(copy within the device)"};
-  enum { KIND_POSITION = 3 };
-  bool has_kind =
-      is_a(call, "Memcpy") && has_plain_size(call) && !is_a(call, "to") && !is_a(call, "Symbol");
-  const uint32_t *kind =
-      has_kind ? getValuePackEntry(call->parameters, (uint32_t)call->count, KIND_POSITION, NULL)
-               : NULL;
-  return kernel_name                                      ? kernel_name
-         : kind && *kind < sizeof copies / sizeof *copies ? copies[*kind]
-                                                          : callee_name;
+  const uint32_t *direction = parameter_at(call, call->form->direction);
+  return kernel_name                                                ? kernel_name
+         : direction && *direction < sizeof copies / sizeof *copies ? copies[*direction]
+                                                                    : callee_name;
 }
 
 // The first launch would else have the time that it takes to load the code.
 static void load_kernel(const Call *call, int device) {
   static struct instrumentor_map loaded;
-  const void *kernel =
-      is_a(call, "Kernel") && !is_a(call, "Module") ? pointer_at(call, is_a(call, "ExC")) : NULL;
+  const void *kernel = pointer_at(call, call->form->kernel);
   uint64_t attributes[64];
   if (kernel &&
       !instrumentor_map_put(&loaded, (uintptr_t)kernel * MOST_DEVICES + (uint64_t)device, true))
@@ -272,7 +341,7 @@ static Work *begin(const Call *call) {
   if (call->api->GetDevice(&device) != SUCCESS || device >= MOST_DEVICES ||
       call->api->StreamIsCapturing(stream, &is_capturing) != SUCCESS || is_capturing)
     return NULL;
-  read_passed_events();
+  read_passed_events(pending_count >= MOST_PENDING);
   load_kernel(call, device);
   Work *work = new_work(call->api, device);
   if (!work)
@@ -295,43 +364,44 @@ static Work *begin(const Call *call) {
 // A reset destroys the events.
 static void forget_device(const Api *api) {
   int device;
-  read_last_events(NULL);
-  if (api->GetDevice(&device) == SUCCESS && device < MOST_DEVICES)
-    devices[device].spare = devices[device].anchor = NULL;
+  if (api->GetDevice(&device) != SUCCESS || device >= MOST_DEVICES)
+    return;
+  read_last_events(device);
+  devices[device].spare = devices[device].anchor = NULL;
 }
+
+static bool is_owner(void) {
+  pid_t known = 0, own = getpid();
+  return __c11_atomic_compare_exchange_strong(&owner, &known, own, __ATOMIC_RELAXED,
+                                              __ATOMIC_RELAXED) ||
+         known == own;
+}
+
+// Under the lock.
+static int programs_capture_mode;
 
 // Our calls would replace an error that the program has yet to ask for, and must leave none.
 static bool take_runtime(const Api *api) {
-  pid_t none = 0, own = getpid();
-  return (__c11_atomic_compare_exchange_strong(&owner, &none, own, __ATOMIC_RELAXED,
-                                               __ATOMIC_RELAXED) ||
-          none == own) &&
-         api->EventRecord && api->PeekAtLastError() == SUCCESS && !pthread_mutex_lock(&lock);
+  if (!is_owner() || !api->EventRecord || api->PeekAtLastError() != SUCCESS)
+    return false;
+  pthread_mutex_lock(&lock);
+  programs_capture_mode = exchange_capture_mode(api, RELAXED_CAPTURE);
+  return true;
 }
 
 static void leave_runtime(const Api *api) {
+  exchange_capture_mode(api, programs_capture_mode);
   pthread_mutex_unlock(&lock);
   api->GetLastError();
 }
 
-void __instrumentor_pre_call(char *callee_name, int32_t num_parameters, const void *parameters,
-                             int64_t *memo) {
-  Call call = call_of(callee_name, num_parameters, parameters);
-  if (!take_runtime(call.api))
-    return;
-  if (is_a(&call, "Reset"))
-    forget_device(call.api);
-  else
-    *memo = (intptr_t)begin(&call);
-  leave_runtime(call.api);
-}
-
-static bool end(Work *work) {
-  if (!take_runtime(work->api))
-    return false;
+static bool end(Work *work, const struct instrumentor_site *site, const char *name) {
   const Api *api = work->api;
+  if (!take_runtime(api))
+    return false;
   bool is_recorded = api->EventRecord(work->end, work->stream) == SUCCESS;
   if (is_recorded) {
+    work->site = site, work->name = name;
     *pending_end = work;
     pending_end = &work->next;
     pending_count++;
@@ -340,29 +410,63 @@ static bool end(Work *work) {
   return is_recorded;
 }
 
+// OpenMP has no events, but its call returns when the region has ended.
+static bool is_of_openmp(const char *callee_name) {
+  return *callee_name == '_';
+}
+
+static void count_region(const struct instrumentor_site *site, const char *name,
+                         uint64_t start_ns) {
+  instrumentor_count_as(site, operations, 1, name);
+  instrumentor_count_as(site, timed, 1, name);
+  instrumentor_count_as(site, device_ns, instrumentor_nanoseconds() - start_ns, name);
+  instrumentor_caution(
+      "A target region's time is the host's wait for it, with the transfers of its maps");
+}
+
+void __instrumentor_pre_call(char *callee_name, int32_t num_parameters, const void *parameters,
+                             int64_t *memo) {
+  if (is_of_openmp(callee_name)) {
+    *memo = (int64_t)instrumentor_nanoseconds();
+    return;
+  }
+  Call call = call_of(callee_name, num_parameters, parameters);
+  if (!take_runtime(call.api))
+    return;
+  if (is_reset(&call))
+    forget_device(call.api);
+  else
+    *memo = (intptr_t)begin(&call);
+  leave_runtime(call.api);
+}
+
 void __instrumentor_post_call(char *callee_name, char *kernel_name, int64_t return_value,
                               int32_t num_parameters, const void *parameters, const int64_t *memo,
                               const struct instrumentor_site *site) {
-  enum { SIZE_POSITION = 2 };
+  bool has_succeeded = (int32_t)return_value == SUCCESS;
+  if (is_of_openmp(callee_name)) {
+    if (has_succeeded)
+      count_region(site, kernel_name ? kernel_name : callee_name, (uint64_t)*memo);
+    return;
+  }
   Call call = call_of(callee_name, num_parameters, parameters);
   Work *work = (Work *)(intptr_t)*memo; // NOLINT(performance-no-int-to-ptr)
-  bool has_begun = (int32_t)return_value == SUCCESS && !is_a(&call, "Reset");
-  const char *name = name_of(&call, callee_name, kernel_name);
-  if (has_begun) {
+  if (has_succeeded && !is_reset(&call)) {
+    const char *name = name_of(&call, callee_name, kernel_name);
     instrumentor_count_as(site, operations, 1, name);
-    instrumentor_count_as(
-        site, bytes, has_plain_size(&call) ? (uintptr_t)pointer_at(&call, SIZE_POSITION) : 0, name);
+    instrumentor_count_as(site, bytes, size_of(&call), name);
+    if (work && end(work, site, name))
+      return;
+    explain_untimed();
   }
-  if (work)
-    work->site = site, work->name = name;
-  if (has_begun && work && end(work))
-    return;
-  if (has_begun)
-    count_untimed(site, name);
   if (work && !pthread_mutex_lock(&lock)) {
     give_back(work);
     pthread_mutex_unlock(&lock);
   }
+}
+
+INSTRUMENTOR_ON_PROCESS_START {
+  instrumentor_caution("It has only the launches and copies of sources that were built with it");
 }
 #else
 void __instrumentor_pre_unreachable(void) {}

@@ -5,6 +5,11 @@
 
 #include <instrumentor/runtime.h>
 
+// Starts the names of the collector's functions. Its state is its own, so those of two releases
+// must not be merged.
+#define COLLECTOR_NAME(rest) __instrumentor_collect2_##rest
+#define COLLECTOR_PREFIX "__instrumentor_collect2_"
+
 // Every pointer in an image is an offset from its start, until the host has added that to each.
 struct device_image {
   uint64_t size;

@@ -138,6 +138,7 @@ static void discard(const char *output) {
 static int run_jobs(const Driver *driver, const JobList *list) {
   Offload fresh = gpu_offload_of(list);
   fresh.slot_count = recipe_slot_count(driver->recipe);
+  fresh.recipe_hash = recipe_hash_of_names(driver->recipe);
   Offload offload = fresh;
   Needs needs = recipe_needs(driver->recipe, list->triple, fresh.api);
   if (driver->stage)

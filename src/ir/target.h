@@ -34,7 +34,7 @@ Target target_of(LLVMModuleRef module);
 void target_mark_as_device(LLVMModuleRef module);
 
 static inline bool target_is_cpu_device(const Target *target) {
-  return target->is_gpu && target->processor;
+  return target->is_gpu && !target->is_amdgpu && !target->is_nvptx;
 }
 
 static inline bool target_is_x86(const Target *target) {

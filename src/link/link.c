@@ -202,7 +202,7 @@ void linker_add(Linker *linker, Runtime *runtime, const Configs *configs, uint64
   FOR_EACH (symbol, &symbols)
     check_no_clash(*symbol, program, path);
   vector_finish(&symbols);
-  if (target.is_gpu)
+  if (target.is_gpu && !target_is_cpu_device(&target))
     adopt_gpu(runtime->module, program, path);
   if (linker->clean_up == CLEAN_UP_THOROUGH)
     isolate_mark_variables(runtime->module);

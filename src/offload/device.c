@@ -8,10 +8,13 @@
 #include "offload/device_image.h"
 #include "plan/marks.h"
 
-// The names need not differ between source files: each is a code object, or all share a list.
+// The names need not differ between source files: each is a code object, or all share a list. But
+// the sites on a list are for one runtime.
 char *offload_symbol(const Offload *offload, size_t slot) {
-  return string_format(DEFAULT_PREFIX "device_%s_%u_%zu",
-                       offload->is_linked_later ? "list" : "image", offload->stage, slot + 1);
+  if (!offload->is_linked_later)
+    return string_format(DEFAULT_PREFIX "device_image_%u_%zu", offload->stage, slot + 1);
+  return string_format(DEFAULT_PREFIX "device_list_%u_%zu_%x", offload->stage, slot + 1,
+                       slot == COUNTS_SLOT ? 0 : offload->recipe_hash);
 }
 
 static LLVMValueRef add_variable(LLVMModuleRef module, LLVMValueRef contents, const char *name) {
@@ -40,10 +43,8 @@ static LLVMValueRef add_for_list(LLVMModuleRef module, Offload *offload, size_t 
                variable = add_variable(module, contents, DEFAULT_PREFIX "device_image");
   LLVMSetLinkage(head, LLVMWeakAnyLinkage);
   LLVMSetLinkage(variable, LLVMInternalLinkage);
-  if (is_wanted) {
-    vector_push(&offload->unlisted, head);
-    vector_push(&offload->unlisted, variable);
-  }
+  if (is_wanted)
+    vector_push(&offload->unlisted, (Unlisted){head, variable});
   return variable;
 }
 
@@ -158,9 +159,8 @@ static bool is_way_in(LLVMValueRef function) {
 void offload_list_images(LLVMModuleRef module, Offload *offload) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
-  for (size_t i = 0; i < offload->unlisted.count; i += 2) {
-    LLVMValueRef lister =
-        add_lister(module, offload->unlisted.items[i], offload->unlisted.items[i + 1]);
+  FOR_EACH (each, &offload->unlisted) {
+    LLVMValueRef lister = add_lister(module, each->head, each->image);
     FOR_EACH_FUNCTION (function, module) {
       if (!is_way_in(function))
         continue;

@@ -1,5 +1,6 @@
 #include "offload/offload.h"
 
+#include "abi/device_image.h"
 #include "abi/kit.h"
 #include "emit/call.h"
 #include "ir/globals.h"
@@ -60,7 +61,7 @@ static void call_collector(Emitter *emitter, Offload *offload, Position position
   LLVMTypeRef types[MOST];
   for (unsigned i = 0; i < count; i++)
     types[i] = LLVMTypeOf(arguments[i]);
-  char *name = string_format(DEFAULT_PREFIX "collect_%s_%s", offload->api, action);
+  char *name = string_format(COLLECTOR_PREFIX "%s_%s", offload->api, action);
   LLVMValueRef function = function_declare(
       emitter->module, name,
       LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), types, count, false));

@@ -12,6 +12,10 @@
 
 #include "plan/facts.h"
 
+typedef struct {
+  LLVMValueRef head, image;
+} Unlisted;
+
 // Carries what the device compilations of one source learnt to its host compilation.
 typedef struct {
   // "hip", "cuda" or "omp".
@@ -19,13 +23,14 @@ typedef struct {
   bool is_linked_later;
   // Whether the compilation that is under way is for a device.
   bool is_on_device;
-  // These two go into the names of the images, on which host and device must agree.
+  // These three go into the names of the images, on which host and device must agree.
   unsigned stage;
   size_t slot_count;
+  unsigned recipe_hash;
   // The largest image so far; 0 before any device code.
   size_t image_size;
-  // Those of this module that have yet to get the code that lists them, each after its list's head.
-  Values unlisted;
+  // This module's images that have yet to get the code which lists them.
+  VECTOR(Unlisted) unlisted;
   // The host module now calls the collector, which must be linked in.
   bool needs_collector;
   // The rewrite for an earlier stage has told it of the kernels and their launches.

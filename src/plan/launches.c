@@ -1,5 +1,6 @@
 #include "plan/launches.h"
 
+#include "ir/demangle.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -51,6 +52,26 @@ Launch launch_of(LLVMValueRef call) {
 #define STUB_MARK "__device_stub__"
 #define REGION_MARK ".region_id"
 
+// A mangled name has its length before it, and the name before that may end in digits too. So the
+// right one is that which demangles as it should.
+static char *without_mark(const char *handle, const char *mark) {
+  char *wanted = demangle(handle), *at = wanted ? strstr(wanted, STUB_MARK) : NULL, *symbol = NULL;
+  if (at)
+    memmove(at, at + strlen(STUB_MARK), strlen(at + strlen(STUB_MARK)) + 1);
+  for (const char *length = mark - 1; at && !symbol && isdigit((unsigned char)*length); length--) {
+    symbol = string_format("%.*s%lu%s", (int)(length - handle), handle,
+                           strtoul(length, NULL, 10) - strlen(STUB_MARK), mark + strlen(STUB_MARK));
+    char *found = demangle(symbol);
+    if (!found || !string_equals(found, wanted)) {
+      free(symbol);
+      symbol = NULL;
+    }
+    free(found);
+  }
+  free(wanted);
+  return symbol ? symbol : string_copy(handle);
+}
+
 char *launch_kernel_symbol(Launch launch) {
   if (!launch.kernel || !LLVMIsAGlobalValue(launch.kernel))
     return NULL;
@@ -59,10 +80,5 @@ char *launch_kernel_symbol(Launch launch) {
     return string_copy_bytes(handle + 1, strlen(handle + 1) - strlen(REGION_MARK));
   if (!mark || mark == handle)
     return string_copy(mark ? mark + strlen(STUB_MARK) : handle);
-  // A mangled name has its length before it, and the name before that may end in digits too.
-  const char *length = mark;
-  while (isdigit((unsigned char)length[-1]) && strtoul(length - 1, NULL, 10) <= strlen(mark))
-    length--;
-  return string_format("%.*s%lu%s", (int)(length - handle), handle,
-                       strtoul(length, NULL, 10) - strlen(STUB_MARK), mark + strlen(STUB_MARK));
+  return without_mark(handle, mark);
 }

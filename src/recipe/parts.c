@@ -1,5 +1,6 @@
 #include "recipe/parts.h"
 
+#include "catalog/categories.h"
 #include "config/declared.h"
 #include "ir/globals.h"
 #include "ir/layout.h"
@@ -13,6 +14,7 @@
 #include "recipe/files.h"
 #include "support/diagnostic.h"
 
+#include <instrumentor/runtime.h>
 #include <inttypes.h>
 
 #define DEVICE_TOOL "device"
@@ -302,14 +304,16 @@ static bool may_run_on_gpu(const Part *part) {
 }
 
 static bool calls_gpu_runtime(LLVMModuleRef module) {
+  Categorizer categorizer = {0};
+  bool calls = false;
   FOR_EACH_FUNCTION (function, module)
-    if (LLVMIsDeclaration(function) && (string_starts_with(ir_name(function), "hip") ||
-                                        string_starts_with(ir_name(function), "cuda")))
-      return true;
-  return false;
+    calls = calls || (LLVMIsDeclaration(function) &&
+                      categorize(&categorizer, ir_name(function)) == INSTRUMENTOR_CATEGORY_GPU);
+  categorizer_finish(&categorizer);
+  return calls;
 }
 
-// Whoever asks where the time of a HIP or CUDA source goes also wants that of its kernels.
+// Whoever asks where the time of a source with device code goes also wants that of its kernels.
 static void add_device_tool(Preparer *preparer) {
   FOR_EACH (part, &preparer->result->parts)
     if (part->declared.name && string_equals(part->declared.name, DEVICE_TOOL))

@@ -1,6 +1,7 @@
 #include "recipe/recipe.h"
 
 #include "support/diagnostic.h"
+#include "support/file.h"
 
 static bool names_runtime(const Config *config) {
   return config_sets(config, OPTION_RUNTIME_BITCODE) ||
@@ -69,6 +70,15 @@ bool recipe_may_instrument_gpu(const Recipe *recipe) {
     if (config_flag(*config, OPTION_GPU_ENABLED))
       return true;
   return is_inferred;
+}
+
+unsigned recipe_hash_of_names(const Recipe *recipe) {
+  const Strings *lists[] = {&recipe->runtime_paths, &recipe->config_paths};
+  uint64_t hash = HASH_SEED;
+  FOR_EACH_IN_ARRAY (list, lists)
+    FOR_EACH (path, *list)
+      hash = hash_string(hash, path_base_name(*path));
+  return (unsigned)hash;
 }
 
 void recipe_finish(Recipe *recipe) {

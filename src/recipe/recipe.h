@@ -19,6 +19,9 @@ typedef struct {
 void recipe_read(Recipe *recipe);
 // Whether any config or runtime might instrument GPU code.
 bool recipe_may_instrument_gpu(const Recipe *recipe);
+// Of its runtimes and configs, without their folders, which each file of a build may spell
+// otherwise.
+unsigned recipe_hash_of_names(const Recipe *recipe);
 void recipe_finish(Recipe *recipe);
 
 #endif

@@ -169,7 +169,10 @@ static void end_span(const Span *call, void *tracer) {
 }
 
 static bool has_timeline(const Results *results) {
-  return results->layout.kind == RECORDS_IN_TIME || results->layout.level || results->events.count;
+  FOR_EACH (table, &results->own_tables)
+    if (string_equals((*table)->tool, RESULT_SPANS_TABLE))
+      return true;
+  return results->layout.kind == RECORDS_IN_TIME || results->layout.level;
 }
 
 void report_write_perfetto(Sink *sink, const Report *report) {

@@ -188,7 +188,7 @@ static inline bool results_are_of_coverage(const Results *results) {
 static inline uint64_t results_whole(const Results *results) {
   return layout_weight(&results->layout, results->wholes);
 }
-// Their own record for a process of another tool's results.
+// The same process as `other`, which belongs to another tool's results.
 Process *results_adopt_process(Results *results, const Process *other);
 
 #endif

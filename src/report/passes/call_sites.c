@@ -223,7 +223,8 @@ static bool counts_calls_of_callee(const Record *record) {
   return site->kind == AT_SITE && *site->label && record->present & 1U << CALLS_COLUMN;
 }
 
-// A site does that only for a callee that has a category. If its name has none, it is a kernel.
+// Calls are counted at their site only for a callee that has a category. So one whose name has none
+// is a kernel.
 static void find_kernels(Mender *mender) {
   FOR_EACH_IN_POOL (const Record, record, &mender->results->pending.records) {
     const char *callee = record->path->location->label;

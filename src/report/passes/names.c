@@ -113,10 +113,10 @@ static void tell_apart(Names *names, const Naming *first, const Naming *end) {
   map_finish(&uses);
 }
 
-static void find_namesakes(Names *names, const Profile *profile) {
+static void find_namesakes(Names *names, const Results *results) {
   VECTOR(Naming) namings = {0};
   Map seen = {0}, files = {0};
-  FOR_EACH_IN_POOL (const Location, place, &profile->locations) {
+  FOR_EACH_IN_POOL (const Location, place, &results->profile.locations) {
     if (!*place->function || *place->category)
       continue;
     if (!map_get(&seen, place->function))
@@ -128,6 +128,11 @@ static void find_namesakes(Names *names, const Profile *profile) {
     if (place->kind == AT_CALL)
       map_put(&files, place->function, (void *)place->file);
   }
+  FOR_EACH (owner, &results->owners.all)
+    if ((*owner)->kind == BY_KERNEL && !map_get(&seen, (*owner)->name))
+      vector_push(&namings, (Naming){names_short(names, &(Location){.function = (*owner)->name,
+                                                                    .category = no_text}),
+                                     (*owner)->name});
   vector_sort(&namings, compare_namings);
   for (size_t first = 0, end = 0; first < namings.count; first = end) {
     while (end < namings.count && namings.items[end].short_name == namings.items[first].short_name)
@@ -153,7 +158,7 @@ Names names_of(const Results *results, StringMap *strings) {
     FOR_EACH_IN_POOL (const Location, place, &(*table)->profile.locations)
       add_file(&names, &paths, &root, place->file, true);
   find_file_names(&names, &paths);
-  find_namesakes(&names, &results->profile);
+  find_namesakes(&names, results);
   names.root = string_map_intern(strings, root.length > 1 && !names.are_full ? root.data : "");
   text_finish(&root);
   vector_finish(&paths);

@@ -146,7 +146,8 @@ static void add_site(Builder *builder, const ResultRecord *record, const Path *p
   uint64_t values[MOST_METRICS] = {0};
   memcpy(values, record->values, results->layout.metrics.count * sizeof *values);
   MetricSet present = record->present;
-  const Owner *owner = thread_of(builder, *record->kernel ? 0 : record->thread);
+  bool is_of_gpu = *record->kernel || layout_names_kernels(&results->layout);
+  const Owner *owner = thread_of(builder, is_of_gpu ? 0 : record->thread);
   if (has_launches(results)) {
     unsigned launches = results_add_metric(results, RESULT_LAUNCHES_KEY);
     values[launches] = record->launches;
@@ -156,7 +157,7 @@ static void add_site(Builder *builder, const ResultRecord *record, const Path *p
     const char *kernel = layout_names_kernels(&results->layout) ? record->label : record->kernel;
     owner =
         owners_kernel(&results->owners, results_intern(results, *kernel ? kernel : RESULT_HOST));
-  } else if (record->shares.count && !*record->kernel) {
+  } else if (record->shares.count && !is_of_gpu) {
     add_shares(builder, path, record, values);
     owner = builder->process->as_process;
   }

@@ -72,7 +72,7 @@ hsa_status_t hsa_executable_load_agent_code_object(hsa_executable_t executable, 
       memcpy(loaded->start + segments[i].p_vaddr, file + segments[i].p_offset,
              segments[i].p_filesz);
   for (int i = 0; i < header->e_shnum; i++)
-    if (sections[i].sh_type == SHT_DYNSYM)
+    if (sections[i].sh_type == SHT_SYMTAB)
       return read_symbols(loaded, file, &sections[i],
                           file + sections[sections[i].sh_link].sh_offset);
   return HSA_STATUS_ERROR_INVALID_CODE_OBJECT;
@@ -115,9 +115,15 @@ hsa_status_t hsa_executable_symbol_get_info(hsa_executable_symbol_t executable_s
 void pretend_to_run(const hsa_kernel_dispatch_packet_t *packet) {
   for (const Executable *executable = executables; executable != executables + MOST_EXECUTABLES;
        executable++) {
-    const Symbol *symbol = find(executable, "__instrumentor_device_image_0_0");
+    const Symbol *head = find(executable, "__instrumentor_device_list_0_0_0"), *symbol = NULL;
+    // An image that is for a list has a name of LLVM's choosing.
+    for (size_t i = 0; i < executable->symbol_count; i++)
+      if (strstr(executable->symbols[i].name, head ? "device_image" : "device_image_0_0"))
+        symbol = &executable->symbols[i];
     if (!symbol || packet->kernel_object - (uintptr_t)executable->start >= executable->size)
       continue;
+    if (head)
+      *(char **)head->address = symbol->address;
     const struct device_image *image = (const struct device_image *)symbol->address;
     ((uint64_t *)(symbol->address + (uintptr_t)image->counters))[image->counter_count - 1] +=
         packet->grid_size_x;

@@ -137,6 +137,10 @@ int hipMemcpy(void *to, const void *from, size_t size) {
   return hipDeviceSynchronize();
 }
 
+int hsa_memory_copy(void *to, const void *from, size_t size) {
+  return hipMemcpy(to, from, size);
+}
+
 int hipMemcpyFromSymbol(void *to, const void *key, size_t size, size_t offset) {
   if (!is_running())
     return DEINITIALIZED;

@@ -12,6 +12,7 @@ int main() {
   scale<<<50, 100, 0, other>>>(cells);
   (void)hipMemcpyAsync(pinned, cells, BYTES, hipMemcpyDeviceToHost, other);
   printf("%d\n", hipGetLastError());
+  (void)hipMemcpyWithStream(cells, pinned, BYTES / 2, hipMemcpyHostToDevice, nullptr);
   fill<<<1, 100000>>>(cells);
   printf("%d\n", hipGetLastError());
   return hipDeviceSynchronize();
