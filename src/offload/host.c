@@ -157,25 +157,26 @@ static bool is_entry_of_kernel(LLVMValueRef variable) {
 
 // Adds a constructor that tells the collector of the table's kernels, if there are any.
 static void register_entries(Emitter *emitter, Offload *offload, Registrations *registrations) {
-  FOR_EACH_GLOBAL (entry, emitter->module) {
-    if (!is_entry_of_kernel(entry))
-      continue;
-    if (!registrations->count) {
-      LLVMValueRef function = emitter_add_function(emitter, "register_device", NULL, 0);
-      structors_append(emitter->module, CONSTRUCTORS,
-                       &(Structor){REGISTRATION_PRIORITY, function, NULL}, 1);
-      vector_push(registrations,
-                  (Registration){{LLVMGetLastInstruction(LLVMGetEntryBasicBlock(function)), BEFORE},
-                                 .entry = entry});
-    }
-    LLVMValueRef contents = LLVMGetInitializer(entry),
+  Values entries = {0};
+  FOR_EACH_GLOBAL (variable, emitter->module)
+    if (is_entry_of_kernel(variable))
+      vector_push(&entries, variable);
+  if (!entries.count)
+    return;
+  LLVMValueRef function = emitter_add_function(emitter, "register_device", NULL, 0);
+  structors_append(emitter->module, CONSTRUCTORS,
+                   &(Structor){REGISTRATION_PRIORITY, function, NULL}, 1);
+  Position end = {LLVMGetLastInstruction(LLVMGetEntryBasicBlock(function)), BEFORE};
+  vector_push(registrations, (Registration){end, .entry = entries.items[0]});
+  FOR_EACH (entry, &entries) {
+    LLVMValueRef contents = LLVMGetInitializer(*entry),
                  arguments[] = {
                      LLVMConstNull(emitter->pointer), LLVMGetOperand(contents, ENTRY_ADDRESS),
                      emit_string(emitter, variable_string(LLVMGetOperand(contents, ENTRY_NAME)))};
     if (!offload->is_watched)
-      call_collector(emitter, offload, registrations->items->position, "name_kernel", arguments,
-                     COUNT_OF(arguments));
+      call_collector(emitter, offload, end, "name_kernel", arguments, COUNT_OF(arguments));
   }
+  vector_finish(&entries);
 }
 
 // Of files that are linked, only the first to start registers the code, and each its own kernels.
