@@ -5,7 +5,7 @@
 //
 // The failure happens in a forked child, which runs on with no output, while the program itself
 // waits and then goes on as usual. So use it on tests that have one thread and create no files.
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <errno.h>
 #include <fcntl.h>
 #include <instrumentor/tool.h>
@@ -54,6 +54,8 @@ static void detach_from(int descriptor) {
   snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
   bool is_read = S_ISREG(status.st_mode) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
   int copy = is_read ? open(path, O_RDONLY) : open("/dev/null", O_RDWR);
+  if (copy < 0)
+    _exit(EXIT_FAILURE);
   lseek(copy, lseek(descriptor, 0, SEEK_CUR), SEEK_SET);
   dup2(copy, descriptor);
   close(copy);

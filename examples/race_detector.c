@@ -4,7 +4,7 @@
 //
 // Each thread has a vector clock, which releases hand on and acquisitions take up. All code that
 // orders threads with atomics must be instrumented. The atomics themselves are not checked.
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <instrumentor/tool.h>
 #include <pthread.h>
 #include <sys/types.h>

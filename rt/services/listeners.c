@@ -15,9 +15,8 @@ static Allocations *allocations_of(Process *process) {
   Allocations *allocations = services->allocations;
   if (!allocations && (allocations = heap_allocate(&process->heap, sizeof *allocations))) {
     allocations->generation = process->recording->generation;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    allocations->ignore_leak =
-        (void (*)(uintptr_t))interception_find_in_executable("__lsan_ignore_object");
+    uintptr_t ignore = interception_find_in_executable("__lsan_ignore_object");
+    allocations->ignore_leak = (void (*)(uintptr_t))ignore; // NOLINT(performance-no-int-to-ptr)
     __atomic_store_n(&services->allocations, allocations, __ATOMIC_RELEASE);
   }
   return allocations;

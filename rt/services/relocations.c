@@ -45,8 +45,8 @@ void relocations_visit(const Object *object, RelocationVisitor *visit, void *con
       uintptr_t address = object->dlpi_addr + relocation->r_offset;
       size_t symbol = relocation->r_info >> (sizeof(uintptr_t) == sizeof(uint64_t) ? 32 : 8);
       if (symbol && address % sizeof(uintptr_t) == 0 && object_segment_at(object, address))
-        visit(object, &symbols[symbol], (uintptr_t *)address,
-              context); // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        visit(object, &symbols[symbol], (uintptr_t *)address, context);
     }
   }
 }

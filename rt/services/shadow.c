@@ -17,7 +17,7 @@ static size_t cells_in_region(Cells cells) {
 
 // Null if it has no memory.
 static char *cell_at(Cells cells, uintptr_t number, bool adds) {
-  if (cells->mask)
+  if (cells->mask && cells->flat)
     return cells->flat + (number & cells->mask) * cells->size;
   size_t count = cells_in_region(cells);
   char *directory =

@@ -306,8 +306,8 @@ static Stream stream_of(const Call *call) {
       call->form->stream == IN_CONFIGURATION ? (Stream *)pointer_at(call, 1) : NULL;
   Stream stream = configuration ? configuration[STREAM_IN_CONFIGURATION]
                                 : pointer_at(call, is_last ? -1 : call->form->stream);
-  return !stream && defaults_to_threads ? (Stream)STREAM_OF_THREAD
-                                        : stream; // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return !stream && defaults_to_threads ? (Stream)STREAM_OF_THREAD : stream;
 }
 
 static uint64_t size_of(const Call *call) {

@@ -25,8 +25,10 @@ static Launch launch_by(LLVMValueRef call, const char *api, const Form *form) {
 
 // The endings are for a default stream of the thread's own.
 static bool is_form_of(const char *name, const Form *form) {
-  const char *ending = string_starts_with(name, form->name) ? name + strlen(form->name) : NULL;
-  return ending && (!*ending || string_is_one_of(ending, "_spt _ptsz"));
+  char *forms = string_format("%s %s_spt %s_ptsz", form->name, form->name, form->name);
+  bool is_one = string_is_one_of(name, forms);
+  free(forms);
+  return is_one;
 }
 
 Launch launch_of(LLVMValueRef call) {

@@ -59,8 +59,6 @@ typedef struct {
   Overview *overview;
   // From functions and their files to the positions of their rows plus 1.
   StringMap positions;
-  // For each row, the first results that had it.
-  VECTOR(const Results *) origins;
   bool has_joined;
 } Joiner;
 
@@ -71,15 +69,14 @@ static OverviewRow *row_for(Joiner *joiner, const Results *results, Names *names
   if (!string_map_get(&joiner->positions, key)) {
     OverviewRow row = {string_map_intern(&overview->strings, place->function),
                        string_map_intern(&overview->strings, names_function(names, place)),
-                       string_map_intern(&overview->strings, place->file)};
+                       string_map_intern(&overview->strings, place->file), results->tool};
     FOR_EACH_IN_ARRAY (value, row.values)
       *value = NAN;
     vector_push(&overview->rows, row);
-    vector_push(&joiner->origins, results);
     string_map_put(&joiner->positions, key, map_number(overview->rows.count));
   }
   size_t position = (uintptr_t)string_map_get(&joiner->positions, key) - 1;
-  joiner->has_joined |= !string_equals(joiner->origins.items[position]->tool, results->tool);
+  joiner->has_joined |= !string_equals(overview->rows.items[position].first_tool, results->tool);
   free(key);
   return &overview->rows.items[position];
 }
@@ -199,7 +196,6 @@ Overview overview_build(const Report *report) {
   overview.rows.count = request_shown_count(report->request, count);
   overview.rest_count = count - overview.rows.count;
   string_map_finish(&joiner.positions);
-  vector_finish(&joiner.origins);
   return overview;
 }
 

@@ -35,6 +35,7 @@ extern const OverviewRule overview_rules[OVERVIEW_COLUMN_COUNT];
 typedef struct {
   // The overview's own. The name is as the report's text shows it.
   const char *function, *name, *file;
+  const char *first_tool;
   // For one run. It is NaN where it is not known.
   double values[OVERVIEW_COLUMN_COUNT];
   // The one that --metric names, or 0.
