@@ -109,53 +109,56 @@ INSTRUMENTOR_INTERCEPT(int, munmap, void *start, size_t size) {
   return real_munmap(start, size);
 }
 
-static void report(const char *address, uint64_t stamp, Site site, const History *history, int i) {
+static void report(uint64_t kind, Site site, const History *history, int i) {
+  static const char *const verbs[] = {"read", "write"};
   Site other = history->sites[i];
-  uint64_t old = history->stamps[i];
-  if (!other ||
-      !instrumentor_finding_for(other->hash, site, "data race: a %s of %s in thread %u",
-                                stamp & IS_WRITE ? "write" : "read",
-                                site->variable ? site->variable : "memory", this_thread()->number))
-    return;
+  if (other &&
+      instrumentor_finding_for(other->hash, site, "data race: a %s of %s", verbs[kind / IS_WRITE],
+                               site->variable ? site->variable : "memory"))
+    instrumentor_note(instrumentor_path_to(history->callers[i], other),
+                      "and a %s in another thread", verbs[history->stamps[i] / IS_WRITE % 2]);
   if (strstr(site->file, ".rs"))
-    instrumentor_caution(
-        "Rust's standard library orders threads unseen, so its races may be false");
-  instrumentor_note(instrumentor_path_to(history->callers[i], other), "and a %s of %p in thread %u",
-                    old & IS_WRITE ? "write" : "read", address,
-                    (unsigned)(old >> THREAD_SHIFT) % THREADS);
+    instrumentor_caution("Rust's standard library orders threads unseen, so races may be false");
 }
 
-static void check_word(const char *address, uint64_t stamp, Thread *thread, Site site) {
-  History *history = history_of(address);
-  for (int i = 0; i < REMEMBERED; i++)
-    if ((history->stamps[i] & (stamp | ~(uint64_t)KIND)) == stamp)
-      return;
+__attribute__((noinline)) static void record(History *history, uint64_t kind, Site site) {
+  Thread *thread = this_thread();
   unsigned place = thread->turn++ % REMEMBERED;
   for (int i = 0; i < REMEMBERED; i++) {
     uint64_t old = history->stamps[i];
     bool is_in_order = old >> TIME_SHIFT <= thread->times[(old >> THREAD_SHIFT) % THREADS];
-    if (!is_in_order && (uint8_t)(old & stamp) && (old | stamp) & IS_WRITE)
-      report(address, stamp, site, history, i);
+    if (!is_in_order && (uint8_t)(old & kind) && (old | kind) & IS_WRITE)
+      report(kind, site, history, i);
     // Whatever races with the old access then races with the new one too.
-    if (is_in_order && !(old & ~stamp & KIND))
+    if (is_in_order && !(old & ~kind & KIND))
       history->stamps[place = (unsigned)i] = 0;
   }
   history->sites[place] = site;
   history->callers[place] = instrumentor_callers();
-  history->stamps[place] = stamp;
+  history->stamps[place] = thread->stamp | kind;
 }
 
-__attribute__((noinline)) static void check(const char *address, size_t size, bool is_write,
-                                            Site site) {
-  Thread *thread = this_thread();
-  for (size_t offset = (uintptr_t)address % WORD, part; size;
-       size -= part, address += part, offset = 0) {
+// Nearly every access repeats an earlier one.
+__attribute__((noinline)) static void check(const char *address, uint64_t kind, Site site) {
+  History *history = history_of(address);
+  uint64_t stamp = state()->stamp | kind;
+  for (int i = 0; i < REMEMBERED; i++)
+    if ((history->stamps[i] & (stamp | ~(uint64_t)KIND)) == stamp)
+      return;
+  record(history, kind, site);
+}
+
+__attribute__((noinline)) static void check_all(char *at, size_t size, uint64_t kind, Site site) {
+  for (size_t offset = (uintptr_t)at % WORD, part; size; size -= part, at += part, offset = 0) {
     part = size < WORD - offset ? size : WORD - offset;
-    check_word(address, thread->stamp | (is_write ? IS_WRITE : 0) | ((1U << part) - 1) << offset,
-               thread, site);
+    check(at, kind | ((1U << part) - 1) << offset, site);
   }
 }
 
 void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, Site site) {
-  check(pointer, (size_t)size, is_write, site);
+  uint64_t offset = (uintptr_t)pointer % WORD, kind = is_write ? IS_WRITE : 0;
+  if (site->size == 1 || (site->size && site->size + offset <= WORD))
+    check(pointer, kind | ((1U << size) - 1) << offset, site);
+  else
+    check_all(pointer, (size_t)size, kind, site);
 }
