@@ -2,7 +2,6 @@
 
 #include "core/bind.h"
 #include "core/text.h"
-#include "services/thread_functions.h"
 
 void ordering_tell(const KitTool *kit, ToolThread *thread, KitCallback which, uintptr_t object,
                    enum instrumentor_synchronisation kind) {
@@ -148,7 +147,7 @@ void __instrumentor_core_order_call(const KitTool *tool, uintptr_t *word, const 
     return;
   Process *process = thread->track.process;
   unsigned set = is_after ? calls[row].after : calls[row].before;
-  if (set & IS_GUARD && thread_functions_see_guards(process))
+  if (set & IS_GUARD && process->services->intercepts_guards)
     return;
   process->services->has_task_dependences |= (set & HAS_DEPENDENCES) != 0;
   if (set & AT_RESULT)

@@ -68,6 +68,8 @@ typedef struct Services {
   uint64_t openmp_objects[8];
   Map tasks;
   bool has_task_dependences;
+  // Those of C++'s local statics. It does not where their functions are linked into the executable.
+  bool intercepts_guards;
 } Services;
 
 // The copy's own code for what one copy does for all. Another takes over when it is unloaded.

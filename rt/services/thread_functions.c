@@ -223,6 +223,7 @@ static void install(Process *process) {
 #define DESCRIBE(name, kind) describe(list, OF_##name, #name, intercept_##name);
   FUNCTIONS(DESCRIBE)
   interception_install(list);
+  process->services->intercepts_guards = functions()->real[OF___cxa_guard_release];
 }
 
 void thread_functions_start(const Copy *copy) {
@@ -241,11 +242,6 @@ void thread_functions_start(const Copy *copy) {
                        "Some threads and locks may not be seen, since the executable has functions "
                        "of its own for them, as a sanitizer does");
   }
-}
-
-bool thread_functions_see_guards(const Process *process) {
-  const ThreadFunctions *known = process->services->thread_functions;
-  return known && known->real[OF___cxa_guard_release];
 }
 
 void thread_functions_end_thread(const Process *process) {

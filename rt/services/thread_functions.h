@@ -7,8 +7,6 @@
 
 // It calls the loader, and so must not have the process's lock.
 void thread_functions_start(const Copy *copy);
-// Those of C++'s local statics, whose functions may also have been linked into the executable.
-bool thread_functions_see_guards(const Process *process);
 void thread_functions_end_thread(const Process *process);
 
 #endif
