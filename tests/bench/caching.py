@@ -17,7 +17,7 @@ def cache(sqlite: Path) -> None:
     os.environ.update(INSTRUMENTOR_CACHE_FIRST_LEVEL="32K,8", INSTRUMENTOR_CACHE_LAST_LEVEL="8M,16", INSTRUMENTOR_USE_PID="0")
     variants: dict[str, tuple[Command, list[str]]] = {"cache": (wrapper("--tool", "cache"), []), "native": (["clang"], [])}
     workloads = [
-        Workload("loops", [HERE.parent / "lit/programs/three_loops.c"], "10"),
+        Workload("loops", [HERE.parent / "lit/programs/Inputs/three_loops.c"], "10"),
         Workload("PNG", [HERE.parents[1] / "examples/png_round_trip.c"], "20"),
         sqlite_workload(sqlite),
     ]
