@@ -4,7 +4,7 @@ import fcntl
 from pathlib import Path
 from typing import Any
 
-import lit.formats  # type: ignore[import-not-found]
+import lit.formats  # type: ignore[import]
 
 
 class ShellTest(lit.formats.ShTest):  # type: ignore[misc]
