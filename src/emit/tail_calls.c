@@ -6,6 +6,7 @@
 #include "ir/instructions.h"
 
 #include <instrumentor/runtime.h>
+#include <string.h>
 
 typedef struct {
   Emitter *emitter;
@@ -105,6 +106,34 @@ static void build_copy(const Restorer *restorer, const Tail *tail, LLVMValueRef 
     vector_push(restorer->originals, copy);
 }
 
+static bool puts_member_back(LLVMValueRef insertion, LLVMValueRef whole) {
+  LLVMValueRef member = LLVMIsAExtractValueInst(LLVMGetOperand(insertion, 1));
+  return member && LLVMGetOperand(member, 0) == whole &&
+         LLVMGetNumIndices(member) == LLVMGetNumIndices(insertion) &&
+         !memcmp(LLVMGetIndices(member), LLVMGetIndices(insertion),
+                 LLVMGetNumIndices(member) * sizeof(unsigned));
+}
+
+// A struct is returned by taking the jump's result apart and building it again. If the optimiser
+// finds one member to be constant, it returns the whole result with that member overwritten. The
+// call is then not last, and -flto can no longer make it so by dropping the member.
+static void simplify_returned_struct(LLVMValueRef exit, LLVMValueRef jump) {
+  LLVMValueRef first = NULL, value = ir_operand_count(exit) ? LLVMGetOperand(exit, 0) : NULL;
+  bool is_unchanged = true;
+  for (; LLVMIsAInsertValueInst(value) &&
+         LLVMGetInstructionParent(value) == LLVMGetInstructionParent(exit);
+       value = LLVMGetOperand(value, 0)) {
+    is_unchanged &= puts_member_back(value, jump);
+    first = value;
+  }
+  if (!first || !LLVMIsUndef(value))
+    return;
+  if (is_unchanged && LLVMTypeOf(jump) == LLVMTypeOf(value))
+    LLVMSetOperand(exit, 0, jump);
+  else // Only an undefined struct may be taken for the result.
+    LLVMSetOperand(first, 0, LLVMConstNull(LLVMTypeOf(value)));
+}
+
 // At the builder's position, which is the end of an open block.
 static void build_jump(const Restorer *restorer, LLVMValueRef call, const Reordering *order) {
   Map copies = {0};
@@ -121,6 +150,7 @@ static void build_jump(const Restorer *restorer, LLVMValueRef call, const Reorde
   FOR_EACH (step, &order->tail.steps)
     if (map_get(&order->after_call, *step))
       build_copy(restorer, &order->tail, *step, &copies);
+  simplify_returned_struct(map_get(&copies, *vector_last(&order->tail.steps)), jump);
   map_finish(&copies);
 }
 

@@ -88,6 +88,7 @@ def tail_calls(random: Random, name: str, _features: list[str]) -> str:
             ("Word", "return sum;", "return {};"),
             ("double", "return sum % 1000 * 0.5;", "return bits({});"),
             (f"{name}_pair", f"return ({name}_pair){{sum, sum + 3}};", "return {}.first;"),
+            (f"{name}_pair", f"return ({name}_pair){{sum, 3}};", "return {}.first;"),
             ("void", f"{name}_out = sum;\n    return;", f"{{}};\n  return {name}_out;"),
         ]
     )
