@@ -5,6 +5,7 @@
 #include "abi/categories.h"
 #include "core/entry.h"
 #include "services/frames.h"
+#include "services/processor.h"
 
 INSTRUMENTOR_OPTION(exit_on_unwind, true);
 // Each inlined pair of hooks on a call is four more blocks for the code generator.
@@ -43,15 +44,21 @@ INLINE Frame *volatile *top_of(Frames *frames) {
 void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *site) {
   Frames *frames = own_frames();
   const Frame *top = frames ? *top_of(frames) : NULL;
-  Frame *frame = frames ? *frames_recent(frames, top, site) : NULL;
-  if (LIKELY(frames && frame->caller == top &&
+  CallOrigin origin = {0};
+  if (HAS(USES_FRAME_ROWS))
+    origin = (CallOrigin){(uintptr_t)__builtin_return_address(0), pc_here()};
+  const RecentFrame *recent = frames ? frames_recent(frames, top, site, origin) : NULL;
+  Frame *frame = frames ? recent->frame : NULL;
+  if (LIKELY(frames && recent->origin == origin_key(origin) && frame->caller == top &&
              frame->key == frame_key(site, kit_gate(&PAGES)->salt))) {
-    if (HAS(USES_FRAME_ROWS))
+    if (HAS(USES_FRAME_ROWS)) {
       ++*(volatile uint64_t *)frame->calls;
+      frame->return_address = origin.return_address;
+    }
     *top_of(frames) = frame;
     *memo = (int64_t)(Memo)frame;
   } else if (is_awake()) {
-    *memo = (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site);
+    *memo = (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site, origin);
   }
 }
 
@@ -72,7 +79,9 @@ INLINE bool is_control(int32_t category) {
 #define OUT_OF_LINE INSTRUMENTOR_SELDOM __attribute__((not_tail_called))
 
 OUT_OF_LINE Memo enter_library(const char *name, int32_t category) {
-  return is_awake() ? __instrumentor_core_enter_library(__INSTRUMENTOR_SELF, name, category) : 0;
+  CallOrigin origin = {.return_address = (uintptr_t)__builtin_return_address(0)};
+  return is_awake() ? __instrumentor_core_enter_library(__INSTRUMENTOR_SELF, name, category, origin)
+                    : 0;
 }
 
 OUT_OF_LINE void leave_library(Memo memo) {

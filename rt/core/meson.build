@@ -21,6 +21,7 @@ cold_core_sources = [
   'core/log.c', 'core/notes.c', 'core/places.c', 'core/process.c', 'core/releases.c',
   'core/results.c', 'core/settings.c', 'core/store.c', 'core/system.c', 'core/threads.c',
   'core/tools.c', 'core/track.c',
+  'services/call_lines.c',
   'services/accounts.c', 'services/listeners.c', 'services/memory_map.c', 'services/ranges.c',
   'services/redirect.c', 'services/relocations.c', 'services/roots.c',
   'services/callers.c', 'services/interception.c', 'services/mentions.c', 'services/ordering.c',

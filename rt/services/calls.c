@@ -12,14 +12,14 @@ FAST_PATH Frames *begin_hook(const KitTool *tool, uintptr_t *word) {
 }
 
 Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
-                               const struct instrumentor_site *site) {
+                               const struct instrumentor_site *site, CallOrigin origin) {
   Frames *frames = begin_hook(tool, word);
   if (UNLIKELY(!frames)) {
     if (shape_has(tool->shape, USES_FRAME_ROWS | USES_TIMELINE))
       bind_count_dropped(tool, *word ? DROP_FOR_SIGNAL : DROP_FOR_MEMORY);
     return 0;
   }
-  Memo memo = frames_enter(frames, site);
+  Memo memo = frames_enter(frames, site, origin);
   frames->first_row = frames->first_row ? frames->first_row : frames->top->row;
   frames_end_hook(frames);
   return memo;
@@ -37,12 +37,12 @@ void __instrumentor_core_leave(const KitTool *tool, uintptr_t *word, Memo memo) 
 }
 
 Memo __instrumentor_core_enter_library(const KitTool *tool, uintptr_t *word, const char *name,
-                                       int32_t category) {
+                                       int32_t category, CallOrigin origin) {
   Frames *frames = begin_hook(tool, word);
   if (!frames)
     return 0;
   const Label *label = label_find_constant(frames->track->process, name, category, frames->salt);
-  Memo memo = label && !label->is_instrumented ? frames_enter(frames, &label->site) : 0;
+  Memo memo = label && !label->is_instrumented ? frames_enter(frames, &label->site, origin) : 0;
   frames_end_hook(frames);
   return memo;
 }
@@ -96,9 +96,11 @@ uint64_t *__instrumentor_core_counters_here(const KitTool *tool, uintptr_t *word
   ToolThread *thread = bound_tool(tool, word);
   Track *track = thread ? &thread->track : NULL;
   Ref place = track ? place_of(track->process, track->generation, site).ref : 0;
-  StoreRow *row =
-      place ? track_callee_within(track, frames_of(thread)->top->row, place, track->most_paths)
-            : NULL;
+  const Frames *frames = place ? frames_of(thread) : NULL;
+  StoreRow *row = frames
+                      ? track_callee_within(track, frames->top->row, place,
+                                            (uint64_t)track->most_paths + frames->origin_row_count)
+                      : NULL;
   // Once the paths have no room, the line alone will do.
   row = row || !place ? row : track_site_row(track, place, NULL, __INSTRUMENTOR_NO_NUMBER);
   if (!row)

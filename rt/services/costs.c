@@ -27,7 +27,8 @@ static void prepare(Dummy *dummy, const ToolThread *model) {
   frames->window_start = 0;
   frames->top = &frames->root;
   frames->root.row = (StoreRow *)dummy->rows[0];
-  *frames_recent(frames, &frames->root, &dummy->site) = &dummy->callee;
+  *frames_recent(frames, &frames->root, &dummy->site, (CallOrigin){0}) =
+      (RecentFrame){.frame = &dummy->callee};
   StoreRow *row = (StoreRow *)dummy->rows[1];
   dummy->callee = (Frame){.key = frame_key(&dummy->site, kit_gate(own_pages())->salt),
                           .calls = &row->columns[CALLS_COLUMN],
@@ -51,7 +52,8 @@ void costs_measure(const KitTool *kit, const ToolThread *model) {
     *outside = *inside = 0;
     dummy->record.last_ticks = clock_ticks();
     for (int call = 0; call < COSTED_CALLS; call++)
-      __instrumentor_core_leave(kit, &word, __instrumentor_core_enter(kit, &word, &dummy->site));
+      __instrumentor_core_leave(
+          kit, &word, __instrumentor_core_enter(kit, &word, &dummy->site, (CallOrigin){0}));
     if (*outside + *inside < least) {
       least = *outside + *inside;
       record->cost_to_caller = (uint32_t)*outside;

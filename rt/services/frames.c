@@ -3,6 +3,7 @@
 #include "abi/result_format.h"
 #include "core/places.h"
 #include "core/text.h"
+#include "services/call_lines.h"
 #include "services/labels.h"
 
 #include <signal.h>
@@ -32,16 +33,12 @@ void frames_reset(Frames *frames) {
   frames->window = frames->root.window = record->window = frames->track->header->window;
   frames->root.row = frames->root.branch = frames->root.folded_row = frames->track->root;
   frames->root.outermost = &frames->root;
-  frames->first_row = frames->last_row = NULL;
-  frames->sampled_row_count = 0;
-  frames->top = &frames->root;
-}
-
-static void start(Frames *frames) {
   frames->root.hash = 1;
+  frames->first_row = frames->last_row = NULL;
+  frames->sampled_row_count = frames->origin_row_count = 0;
   for (int i = 0; i < RECENT_FRAMES; i++)
-    frames->recent[i] = &frames->root;
-  frames_reset(frames);
+    frames->recent[i].frame = &frames->root;
+  frames->top = &frames->root;
 }
 
 // In a shared store, the process that had the track before may have ended within a call.
@@ -67,7 +64,7 @@ bool frames_bind(ToolThread *thread) {
     stop_running_row(track);
   frames->generation = track->generation;
   if (!frames->top) {
-    start(frames);
+    frames_reset(frames);
   } else if (has_new_track) {
     frames->needs_repair = true;
     // This keeps hooks out until then.
@@ -145,7 +142,8 @@ static void note_recursion(Frame *frame) {
 static StoreRow *callee_row(const Frames *frames, StoreRow *caller, Ref place, bool is_folded) {
   Track *track = frames->track;
   uint32_t room = track->most_paths - (is_folded ? 0 : track->most_paths / 4);
-  return track_callee_within(track, caller, place, (uint64_t)room + frames->sampled_row_count);
+  return track_callee_within(track, caller, place,
+                             (uint64_t)room + frames->sampled_row_count + frames->origin_row_count);
 }
 
 // Null if there is no room. It has no recursion, since a hook may run on a small stack.
@@ -247,7 +245,7 @@ static void drop_duplicate_label(Frames *frames, const struct instrumentor_site 
 }
 
 Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
-                          bool is_outside_window) {
+                          bool is_outside_window, CallOrigin origin) {
   drop_duplicate_label(frames, site);
   Frame *caller = frames->top;
   // Each spare frame has the next as its only callee.
@@ -268,7 +266,9 @@ Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
     settle(frames, frame);
   }
   *link = frame;
-  if (!is_spare)
-    *frames_recent(frames, caller, site) = frame;
+  if (!is_spare) {
+    call_lines_note(frames, frame, origin);
+    *frames_recent(frames, caller, site, origin) = (RecentFrame){frame, origin_key(origin)};
+  }
   return frame;
 }

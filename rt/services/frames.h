@@ -5,6 +5,7 @@
 #define RT_SERVICES_FRAMES_H
 
 #include "abi/clock.h"
+#include "core/entry.h"
 #include "services/event_counts.h"
 #include "services/state.h"
 #include "services/timeline.h"
@@ -20,10 +21,12 @@ typedef enum {
 enum { RECENT_FRAMES = 1 << 11 };
 
 typedef struct Frame {
-  // Inlined hooks use these three.
+  // Inlined hooks use these four.
   uintptr_t key;
   uint64_t *calls;
   struct Frame *caller;
+  // That of its latest call. A callee that has the same has been inlined.
+  uintptr_t return_address;
 
   // The row that its time goes to, and the one that its callees' rows go under. They differ past
   // the deepest path. A frame that is not recorded has those of its caller.
@@ -50,6 +53,12 @@ typedef struct Frame {
   bool is_on_timeline, is_folded;
 } Frame;
 
+typedef struct {
+  Frame *frame;
+  // See origin_key. The frame's row has the line of that call.
+  uintptr_t origin;
+} RecentFrame;
+
 // The address of a call's frame, or the hash of a spare one. 0 if the call has no frame.
 typedef uintptr_t Memo;
 
@@ -74,8 +83,9 @@ typedef struct {
   size_t frame_count;
   // The row of the thread's first call, and that of its last sample.
   StoreRow *first_row, *last_row;
-  // The rows of instructions, which have as much room again as those of paths.
-  uint32_t sampled_row_count;
+  // The rows of sampled instructions, which have as much room again as those of paths; and those
+  // of the instructions that made calls, which the paths bound.
+  uint32_t sampled_row_count, origin_row_count;
   // Calls that no row counts go here.
   uint64_t uncounted;
   Track *track;
@@ -85,14 +95,18 @@ typedef struct {
   Timeline timeline;
   // It stands for no call.
   Frame root;
-  // A cache, by caller and site. An empty entry is the root, which is no callee.
-  Frame *recent[RECENT_FRAMES];
+  // A cache, by caller, site and origin. An empty entry has the root, which is no callee.
+  RecentFrame recent[RECENT_FRAMES];
 } Frames;
 
-static inline Frame **frames_recent(Frames *frames, const Frame *caller,
-                                    const struct instrumentor_site *site) {
-  return &frames
-              ->recent[((uintptr_t)caller / sizeof(Frame *) + (unsigned)site->id) % RECENT_FRAMES];
+static inline uintptr_t origin_key(CallOrigin origin) {
+  return origin.return_address + origin.hook;
+}
+
+static inline RecentFrame *frames_recent(Frames *frames, const Frame *caller,
+                                         const struct instrumentor_site *site, CallOrigin origin) {
+  uintptr_t call = origin_key(origin) + (unsigned)site->id;
+  return &frames->recent[((uintptr_t)caller / sizeof(Frame *) + call) % RECENT_FRAMES];
 }
 
 static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
@@ -122,7 +136,7 @@ bool frames_can_interrupt(const Frames *frames, uintptr_t stack);
 void frames_begin_window(Frames *frames);
 // Null if there is no memory.
 Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
-                          bool is_outside_window);
+                          bool is_outside_window, CallOrigin origin);
 
 #define FAST_PATH __attribute__((always_inline)) static inline
 
@@ -190,16 +204,20 @@ FAST_PATH void frames_pop(Frames *frames) {
   frames->top = frame->caller;
 }
 
-FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site) {
+FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site,
+                            CallOrigin origin) {
   uint64_t now = UNLIKELY(frames->has_time_limits) ? clock_ticks() : 0;
   bool is_outside_window = now < frames->window_start || now >= frames->window_end;
-  Frame *frame = *frames_recent(frames, frames->top, site);
-  if (UNLIKELY(frame->key != frame_key(site, frames->salt) + is_outside_window ||
+  const RecentFrame *recent = frames_recent(frames, frames->top, site, origin);
+  Frame *frame = recent->frame;
+  if (UNLIKELY(recent->origin != origin_key(origin) ||
+               frame->key != frame_key(site, frames->salt) + is_outside_window ||
                frame->caller != frames->top)) {
-    frame = frames_find_callee(frames, site, is_outside_window);
+    frame = frames_find_callee(frames, site, is_outside_window, origin);
     if (!frame)
       return 0;
   }
+  frame->return_address = origin.return_address;
   frames_push(frames, frame, true);
   return frame_memo(frame);
 }

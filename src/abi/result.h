@@ -73,6 +73,8 @@ typedef struct {
   RESULT_LIST(const ResultShare) shares;
   RESULT_LIST(const ResultWay) ways;
   RESULT_LIST(const ResultSample) samples;
+  // The instructions or lines that have made the calls of its path.
+  RESULT_LIST(const ResultPlace) call_lines;
   // Null unless the record is the first of its recording.
   const ResultRecording *recording;
   ResultSeries history;

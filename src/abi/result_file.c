@@ -94,6 +94,13 @@ static void put_lists(ResultWriter *writer, const ResultRecord *record) {
   }
   if (record->samples.count)
     put(writer, "]");
+  for (size_t i = 0; i < record->call_lines.count; i++) {
+    put_separator(writer, RESULT_CALL_CODES_KEY, i);
+    put_code(writer, &record->call_lines.items[i].code);
+    put(writer, "}");
+  }
+  if (record->call_lines.count)
+    put(writer, "]");
 }
 
 static void put_series(ResultWriter *writer, const char *key, ResultSeries series) {

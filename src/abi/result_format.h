@@ -39,6 +39,10 @@ enum {
 #define RESULT_SAMPLES_KEY "sampled_at"
 // The same in a report, by line.
 #define RESULT_SAMPLED_LINES_KEY "self_by_line"
+// In the record of a path whose calls are counted: the instructions that have made them; or in a
+// report, the lines.
+#define RESULT_CALL_CODES_KEY "called_from"
+#define RESULT_CALL_LINES_KEY "called_at_lines"
 // The keys of columns that the layout lacks. A record has them only where they are not 0.
 #define RESULT_EXTRA_COLUMNS_KEY "extra_columns"
 #define RESULT_BYTES_SENT_KEY "bytes_sent"

@@ -85,6 +85,8 @@ enum {
   PLACE_OF_SAME_FRAME,
   // Its function says why some time could not be sampled.
   PLACE_OF_UNSAMPLED,
+  // An instruction that has made the call above.
+  PLACE_OF_CALL,
 };
 
 // The bytes of an entry. Its texts are entries too.

@@ -40,8 +40,8 @@ ResultPlace walk_place(Walk *walk, Ref ref) {
   const StorePlace *stored = walk_stored_place(walk, ref);
   const char *function = walk_text(walk, stored->function), *file = walk_text(walk, stored->file),
              *category = category_name(stored->kind);
-  if (stored->kind == PLACE_OF_SAMPLE || stored->kind == PLACE_OF_CODE ||
-      stored->kind == PLACE_OF_SAME_FRAME)
+  if (stored->kind == PLACE_OF_SAMPLE || stored->kind == PLACE_OF_CALL ||
+      stored->kind == PLACE_OF_CODE || stored->kind == PLACE_OF_SAME_FRAME)
     return (ResultPlace){category, category, category,
                          .code = {file, function, stored->address, stored->modified},
                          .is_same_frame = stored->kind == PLACE_OF_SAME_FRAME};

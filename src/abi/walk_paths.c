@@ -6,8 +6,8 @@
 typedef struct {
   const StoreRow *row;
   uint64_t self, inclusive, calls_made;
-  // The rows of its samples form a list of their own.
-  uint32_t first_callee, first_sample, next;
+  // The rows of its samples form a list of their own, and so do those of its lines of call.
+  uint32_t first_callee, first_sample, first_call_line, next;
 } Node;
 
 typedef struct {
@@ -59,13 +59,16 @@ static void link_nodes(Tree *tree, uint32_t count) {
     if ((uint32_t)node->row->caller >= i)
       continue;
     Node *caller = &tree->nodes[node->row->caller];
-    bool is_sample = walk_stored_place(tree->walk, node->row->place)->kind == PLACE_OF_SAMPLE;
+    uint32_t kind = walk_stored_place(tree->walk, node->row->place)->kind;
+    bool is_sample = kind == PLACE_OF_SAMPLE;
     node->self += own_nanoseconds(tree, i);
     node->inclusive += node->self;
     *(is_sample ? &caller->self : &caller->inclusive) += node->inclusive;
     caller->calls_made +=
         shape_has(tree->shape, TIMES_FRAMES) ? node->row->columns[CALLS_COLUMN] : 0;
-    uint32_t *first = is_sample ? &caller->first_sample : &caller->first_callee;
+    uint32_t *first = is_sample               ? &caller->first_sample
+                      : kind == PLACE_OF_CALL ? &caller->first_call_line
+                                              : &caller->first_callee;
     node->next = *first;
     *first = i;
   }
@@ -73,12 +76,17 @@ static void link_nodes(Tree *tree, uint32_t count) {
     tree->nodes[0].inclusive = tree->nodes[0].self += own_nanoseconds(tree, 0);
 }
 
-// Returns the memory to release, if any.
-static ResultSample *list_samples(const Tree *tree, const Node *node, ResultRecord *record) {
+// Room for an item for each node of a list. Null if that is empty.
+static void *allocate_for_list(const Tree *tree, uint32_t first, size_t item_size) {
   size_t count = 0;
-  for (uint32_t at = node->first_sample; at; at = tree->nodes[at].next)
+  for (uint32_t at = first; at; at = tree->nodes[at].next)
     count++;
-  ResultSample *samples = count ? walk_allocate(tree->walk, count, sizeof *samples) : NULL;
+  return count ? walk_allocate(tree->walk, count, item_size) : NULL;
+}
+
+// These two return the memory to release, if any.
+static ResultSample *list_samples(const Tree *tree, const Node *node, ResultRecord *record) {
+  ResultSample *samples = allocate_for_list(tree, node->first_sample, sizeof *samples);
   for (uint32_t at = node->first_sample; samples && at; at = tree->nodes[at].next) {
     ResultPlace place = walk_place(tree->walk, tree->nodes[at].row->place);
     if (place.code.object)
@@ -86,6 +94,17 @@ static ResultSample *list_samples(const Tree *tree, const Node *node, ResultReco
   }
   record->samples.items = samples;
   return samples;
+}
+
+static ResultPlace *list_call_lines(const Tree *tree, const Node *node, ResultRecord *record) {
+  ResultPlace *lines = allocate_for_list(tree, node->first_call_line, sizeof *lines);
+  for (uint32_t at = node->first_call_line; lines && at; at = tree->nodes[at].next) {
+    ResultPlace place = walk_place(tree->walk, tree->nodes[at].row->place);
+    if (place.code.object)
+      lines[record->call_lines.count++] = place;
+  }
+  record->call_lines.items = lines;
+  return lines;
 }
 
 // `depth` is 0 for a site.
@@ -118,7 +137,9 @@ static void give_row(const Tree *tree, const Node *node, uint32_t depth) {
   if (node == tree->nodes)
     record.place.function = RESULT_UNKNOWN;
   ResultSample *samples = list_samples(tree, node, &record);
+  ResultPlace *call_lines = list_call_lines(tree, node, &record);
   walk_give_record(walk, tree->shape, &record, values, shown);
+  walk->release(walk, call_lines);
   walk->release(walk, samples);
 }
 

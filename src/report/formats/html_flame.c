@@ -97,6 +97,32 @@ static void weigh(FlameWriter *writer, const Weights *weights) {
   tree_add_up(tree, writer->is_weighty);
 }
 
+// For each node, a position in a list of texts, since many have the same.
+static void write_call_lines(FlameWriter *writer) {
+  Tree *tree = &writer->tree;
+  Map positions = {0};
+  VECTOR(const Node *) firsts = {0};
+  json_open(writer->json, "calledAt", '[');
+  FOR_EACH (node, &writer->nodes) {
+    const void *key = map_number((*node)->call_lines + UINT64_C(1));
+    if (!map_get(&positions, key)) {
+      vector_push(&firsts, *node);
+      map_put(&positions, key, map_number(firsts.count));
+    }
+    json_write_count(writer->json, NULL, (uintptr_t)map_get(&positions, key) - 1);
+  }
+  json_close(writer->json, ']');
+  json_open(writer->json, "callLines", '[');
+  FOR_EACH (node, &firsts) {
+    char *lines = tree_call_lines(tree, *node);
+    json_write_string(writer->json, NULL, lines);
+    free(lines);
+  }
+  json_close(writer->json, ']');
+  vector_finish(&firsts);
+  map_finish(&positions);
+}
+
 static void write_noise(FlameWriter *writer) {
   json_open(writer->json, "noise", '[');
   for (size_t i = 0; writer->tree.has_noise && i < writer->nodes.count; i++)
@@ -128,6 +154,7 @@ void html_write_flame(JsonWriter *json, const Results *results, const Weights *w
     free(writer.own[i][1]);
   }
   json_close(json, ']');
+  write_call_lines(&writer);
   write_noise(&writer);
   json_close(json, '}');
   free(writer.is_weighty);

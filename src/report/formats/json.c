@@ -63,19 +63,29 @@ static void write_site(JsonWriter *json, const Results *results, const Record *r
   json_close(json, '}');
 }
 
+static void write_line(JsonWriter *json, const char *key, const char *file, uint32_t line) {
+  json_open(json, key, '{');
+  json_write_string(json, "file", file);
+  json_write_count(json, "line", line);
+  json_close(json, '}');
+}
+
 static void write_details_of_call(JsonWriter *json, const Location *call) {
   if (call->kind == AT_LINE)
     json_write_count(json, RESULT_AT_LINE_KEY, 1);
-  if (call->call_line) {
-    json_open(json, RESULT_CALLED_AT_KEY, '{');
-    json_write_string(json, "file", call->call_file);
-    json_write_count(json, "line", call->call_line);
-    json_close(json, '}');
-  }
+  if (call->call_line)
+    write_line(json, RESULT_CALLED_AT_KEY, call->call_file, call->call_line);
   if (call->is_inlined)
     json_write_boolean(json, RESULT_INLINED_KEY, true);
   if (call->origin)
     json_write_string(json, RESULT_ORIGIN_KEY, origin_name(call->origin));
+}
+
+static void write_call_lines(JsonWriter *json, const Tree *tree, LineSet lines) {
+  json_open(json, RESULT_CALL_LINES_KEY, '[');
+  FOR_EACH_IN_LINE_SET(entry, &tree->line_sets, lines)
+  write_line(json, NULL, entry->file, entry->line);
+  json_close(json, ']');
 }
 
 static void write_sampled_lines(JsonWriter *json, const Layout *layout, const Node *call) {
@@ -112,6 +122,7 @@ typedef struct {
   Sink *sink;
   JsonWriter *json;
   const Results *results;
+  const Tree *tree;
   // That of the last record.
   const Recording *recording;
 } PathWriter;
@@ -143,6 +154,8 @@ static void write_paths(PathWriter *writer, const Node *parent, const Owner *own
     write_details_of_call(json, node->place);
     json_write_values(json, layout, node->values, node->present,
                       node->present | required_metrics(layout));
+    if (node->call_lines)
+      write_call_lines(json, writer->tree, node->call_lines);
     write_sampled_lines(json, layout, node);
     write_level(writer, node, owner);
     json_close(json, '}');
@@ -155,7 +168,7 @@ static void write_records(Sink *sink, JsonWriter *json, const Results *results) 
   json_open(json, "records", '[');
   Tree tree;
   tree_init(&tree, results, TREE_OF_PATHS);
-  write_paths(&(PathWriter){sink, json, .results = results}, tree.root, NULL, 1);
+  write_paths(&(PathWriter){sink, json, results, .tree = &tree}, tree.root, NULL, 1);
   tree_finish(&tree);
   Map seen = {0};
   FOR_EACH_IN_POOL (const Record, record, &results->profile.records)

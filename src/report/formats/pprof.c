@@ -112,7 +112,9 @@ static uint64_t location_id(Writer *writer, const Location *call, const char *fi
 }
 
 // Innermost first. A line that led into foreign code is that of the foreign code's call already.
-static void put_locations(Writer *writer, Text *list, const Path *path) {
+static void put_locations(Writer *writer, Text *list, const Record *record) {
+  const Profile *profile = &writer->results->profile;
+  const Path *path = record->path;
   const Location *last = path->location;
   bool is_line = location_is_line(last) && path->caller;
   const char *file = last->file;
@@ -121,8 +123,12 @@ static void put_locations(Writer *writer, Text *list, const Path *path) {
                       : last->line;
   for (path = is_line ? path->caller : path; path; path = path->caller) {
     protobuf_put_varint(list, location_id(writer, path->location, file, line));
-    file = path->location->call_file;
-    line = path->location->call_line;
+    // A sample has room for only one line.
+    const LineEntry *first =
+        line_set_first(&profile->line_sets, profile_call_lines_of(profile, path, record->owner));
+    bool has_one = first && !first->rest;
+    file = has_one ? first->file : path->location->call_file;
+    line = has_one ? first->line : path->location->call_line;
   }
 }
 
@@ -144,7 +150,7 @@ static void put_sample(Writer *writer, const Record *record) {
   }
   if (has_value) {
     protobuf_put_message(&sample, SAMPLE_VALUES, &list);
-    put_locations(writer, &list, record->path);
+    put_locations(writer, &list, record);
     protobuf_put_message(&sample, SAMPLE_LOCATIONS, &list);
     if (layout->label && *record->path->location->label)
       put_label(writer, &sample, layout->label, record->path->location->label);

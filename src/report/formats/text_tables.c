@@ -236,13 +236,12 @@ static bool has_weight(const Node *node) {
   return node->total[0] || node->total[1];
 }
 
-static void add_line_of_call(Page *page, const TreeView *view, const Node *node) {
-  const Location *place = node->place;
-  if (!node->parent)
-    grid_add(&page->grid, CELL_NAME, view->tree.kind == TREE_OF_CALLERS ? "calls at" : "called at");
-  else
-    grid_add(&page->grid, CELL_NAME, place->call_line ? "%s:%u" : "%s",
-             place->call_line ? names_path(&page->names, place->call_file) : "", place->call_line);
+static void add_line_of_call(Page *page, TreeView *view, const Node *node) {
+  char *cell = node->parent
+                   ? tree_call_lines(&view->tree, node)
+                   : string_copy(view->tree.kind == TREE_OF_CALLERS ? "calls at" : "called at");
+  grid_add(&page->grid, CELL_NAME, "%s", cell);
+  free(cell);
 }
 
 // The root stands for the heading.
@@ -301,7 +300,7 @@ void page_append_tree(Page *page) {
   view.least = least_shown(&view.tree, request->top);
   FOR_EACH_IN_POOL (const Node, node, &view.tree.nodes) {
     view.metrics |= view.tree.summed ? node->present : 0;
-    view.has_lines_of_calls |= node->place->call_line != 0;
+    view.has_lines_of_calls |= node->place->call_line || node->call_lines;
   }
   add_node(page, &view, view.tree.root, 0);
   add_branches(page, &view, view.tree.root, 0);

@@ -22,6 +22,7 @@ typedef enum {
   AT_CODE,
   AT_SAME_FRAME,
   AT_SAMPLED_CODE,
+  AT_CALLING_CODE,
 } LocationKind;
 
 typedef enum {

@@ -31,17 +31,19 @@ void ways_add(Ways *ways, ResultWay added) {
 }
 
 Profile profile_create(const Layout *layout, unsigned value_count) {
-  return (Profile){layout,
-                   {sizeof(Location), .item_size = sizeof(Location)},
-                   {offsetof(Path, number), .item_size = sizeof(Path)},
-                   .records = {offsetof(Record, present),
-                               .item_size = sizeof(Record) + value_count * sizeof(uint64_t)}};
+  return (Profile){
+      layout,
+      {sizeof(Location), .item_size = sizeof(Location)},
+      {offsetof(Path, number), .item_size = sizeof(Path)},
+      {offsetof(Record, present), .item_size = sizeof(Record) + value_count * sizeof(uint64_t)},
+      .line_sets = line_sets_create()};
 }
 
 void profile_finish(Profile *profile) {
   pool_finish(&profile->locations);
   pool_finish(&profile->paths);
   pool_finish(&profile->records);
+  pool_finish(&profile->line_sets);
   FOR_EACH (ways, &profile->ways)
     vector_finish(ways);
   vector_finish(&profile->ways);
@@ -97,15 +99,39 @@ void profile_add_history(Profile *profile, Record *record, ResultSeries history)
     profile->histories.items[record->history - 1].values[i] += history.items[i];
 }
 
+static bool has_call_lines(const Profile *profile, const Record *record) {
+  return !profile->layout->level && record->path->location->kind == AT_CALL;
+}
+
+void profile_add_call_line(Profile *profile, Record *record, const char *file, uint32_t line) {
+  if (has_call_lines(profile, record))
+    record->call_lines = line_set_add(&profile->line_sets, record->call_lines, file, line);
+}
+
+LineSet profile_call_lines_of(const Profile *profile, const Path *path, const Owner *owner) {
+  const Record *record = profile->line_sets.count
+                             ? pool_find(&profile->records, &(Record){path, .owner = owner})
+                             : NULL;
+  return record && has_call_lines(profile, record) ? record->call_lines : 0;
+}
+
 Ways profile_ways_of(const Profile *profile, const Record *record) {
-  return record->ways && !profile->layout->level ? profile->ways.items[record->ways - 1]
-                                                 : (Ways){0};
+  return record->ways && !profile->layout->level && !has_call_lines(profile, record)
+             ? profile->ways.items[record->ways - 1]
+             : (Ways){0};
 }
 
 ResultSeries profile_history_of(const Profile *profile, const Record *record) {
   return record->history && profile->layout->level
              ? (ResultSeries){profile->histories.items[record->history - 1].values, HISTORY_MOMENTS}
              : (ResultSeries){0};
+}
+
+// Whether a pass has left the last two frames of a path as they were.
+static bool is_same_call(const Path *left, const Path *right) {
+  return left->location->kind == right->location->kind &&
+         left->location->function == right->location->function && left->caller && right->caller &&
+         left->caller->location->function == right->caller->location->function;
 }
 
 void profile_add(Profile *profile, const Path *path, const Owner *owner, const Profile *from,
@@ -116,6 +142,9 @@ void profile_add(Profile *profile, const Path *path, const Owner *owner, const P
   FOR_EACH (way, &ways)
     profile_add_way(profile, sum, *way);
   profile_add_history(profile, sum, profile_history_of(from, record));
+  if (has_call_lines(from, record) && record->call_lines && is_same_call(path, record->path))
+    sum->call_lines =
+        line_set_unite(&profile->line_sets, sum->call_lines, &from->line_sets, record->call_lines);
 }
 
 static void append_frames(const Path *path, Locations *frames) {

@@ -5,6 +5,7 @@
 
 #include "abi/result.h"
 #include "report/model/layout.h"
+#include "report/model/line_sets.h"
 #include "report/model/locations.h"
 #include "report/model/owners.h"
 #include "support/pool.h"
@@ -25,9 +26,12 @@ typedef struct {
   const Owner *owner;
   // The metrics that have a value, even 0.
   MetricSet present;
-  // A position in the profile's list plus 1, or 0. A layout with a level has the second.
   union {
+    // A position in the profile's list plus 1, or 0. A site has the first, and a path the second if
+    // its layout has a level.
     uint32_t ways, history;
+    // Any other path has this. It is empty unless its calls are counted.
+    LineSet call_lines;
   };
   uint64_t values[];
 } Record;
@@ -47,7 +51,7 @@ typedef struct {
 
 typedef struct {
   const Layout *layout;
-  Pool locations, paths, records;
+  Pool locations, paths, records, line_sets;
   VECTOR(Ways) ways;
   VECTOR(History) histories;
 } Profile;
@@ -64,11 +68,14 @@ Record *profile_record(Profile *profile, const Path *path, const Owner *owner);
 // The first does nothing if the layout has a level, and the second unless it has.
 void profile_add_way(Profile *profile, Record *record, ResultWay way);
 void profile_add_history(Profile *profile, Record *record, ResultSeries history);
+// It does nothing if the layout has a level.
+void profile_add_call_line(Profile *profile, Record *record, const char *file, uint32_t line);
 // Null if there is none.
 const Path *profile_find_path(const Profile *profile, const Path *caller, const Location *location);
 // These are empty if it has none.
 Ways profile_ways_of(const Profile *profile, const Record *record);
 ResultSeries profile_history_of(const Profile *profile, const Record *record);
+LineSet profile_call_lines_of(const Profile *profile, const Path *path, const Owner *owner);
 // Adds a record of the profile `from`, under another path and owner.
 void profile_add(Profile *profile, const Path *path, const Owner *owner, const Profile *from,
                  const Record *record);

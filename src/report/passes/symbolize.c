@@ -289,6 +289,20 @@ static void name_sample(Namer *namer, const Locations *frames, const Path *path)
                          : top->function);
 }
 
+// The line is that in the caller itself, whatever was inlined into it there.
+static void name_call_line(Namer *namer, const Record *instruction) {
+  const Path *call = instruction->path->caller, *caller = call->caller;
+  while (caller && location_is_region(caller->location))
+    caller = caller->caller;
+  const Code *code = symbolizer_code(namer->symbolizer, instruction->path->location);
+  size_t end = caller ? find_frame(code, caller->location->function) : 0;
+  const SourceFrame *frame = end ? &code->frames.items[end - 1] : NULL;
+  Profile *pending = &namer->results->pending;
+  if (frame && frame->at_line)
+    profile_add_call_line(pending, profile_record(pending, call, instruction->owner),
+                          frame->at_file, frame->at_line);
+}
+
 static bool name_record(void *context, Locations *frames, Record *record) {
   Namer *namer = context;
   if (!record_has_value(&namer->results->layout, record) && vector_last(frames)->mapping)
@@ -328,6 +342,9 @@ void symbolize_records(Symbolizer *symbolizer) {
   if (!has_code)
     return;
   Namer namer = namer_create(symbolizer);
+  FOR_EACH_IN_POOL (const Record, record, &profile->records)
+    if (record->path->location->kind == AT_CALLING_CODE)
+      name_call_line(&namer, record);
   profile_rewrite(profile, name_record, &namer);
   namer_finish(&namer);
 }

@@ -65,12 +65,23 @@ static Node *node_for(Grower *grower, Node *parent, Location place, const Owner 
     node->is_inlined = true;
   }
   node->is_inlined &= origin.is_inlined;
+  if (origin.call_line && !place.call_line && grower->results == tree->results)
+    node->call_lines =
+        line_set_add(&tree->line_sets, node->call_lines, origin.call_file, origin.call_line);
   return node;
 }
 
 static Node *top_for(Grower *grower, const Owner *owner) {
   Node *root = grower->tree->root;
   return owner ? node_for(grower, root, location_of_kind(AT_SITE), owner) : root;
+}
+
+static void add_call_lines(Grower *grower, Node *node, const Path *call, const Owner *owner) {
+  Tree *tree = grower->tree;
+  if (!grower->weights && grower->results == tree->results)
+    node->call_lines =
+        line_set_unite(&tree->line_sets, node->call_lines, &grower->profile->line_sets,
+                       profile_call_lines_of(grower->profile, call, owner));
 }
 
 static Node *node_of_path(Grower *grower, const Path *path, const Owner *owner) {
@@ -86,6 +97,7 @@ static Node *node_of_path(Grower *grower, const Path *path, const Owner *owner) 
          (path->location->kind == AT_LINE && path->caller && grower->tree->results->base));
     last->node = is_hidden ? parent : node_for(grower, parent, *path->location, NULL);
     last->owner = owner;
+    add_call_lines(grower, last->node, path, owner);
   }
   return last->node;
 }
@@ -106,11 +118,13 @@ static Node *node_of_callers(Grower *grower, const Record *record) {
   while (path->caller &&
          (location_is_line(path->location) || path->location->origin == ORIGIN_HEADER))
     path = path->caller;
-  for (const Location *callee = NULL; path; callee = path->location, path = path->caller) {
+  for (const Path *callee = NULL; path; callee = path, path = path->caller) {
     Location place = *path->location;
-    place.call_file = callee ? callee->call_file : no_text;
-    place.call_line = callee ? callee->call_line : 0;
+    place.call_file = callee ? callee->location->call_file : no_text;
+    place.call_line = callee ? callee->location->call_line : 0;
     node = node_for(grower, node, place, NULL);
+    if (callee)
+      add_call_lines(grower, node, callee, record->owner);
   }
   return node;
 }
@@ -240,6 +254,7 @@ void tree_init(Tree *tree, const Results *results, TreeKind kind) {
       kind,
       weight,
       summed_metrics(&results->layout, kind),
+      .line_sets = line_sets_create(),
       .places = {sizeof(Location), .item_size = sizeof(Location)},
       .nodes = {offsetof(Node, children),
                 .item_size = sizeof(Node) + results->layout.metrics.count * sizeof(uint64_t)}};
@@ -260,6 +275,29 @@ void tree_init(Tree *tree, const Results *results, TreeKind kind) {
   if (tree->has_noise && base)
     add_noise(tree, base, noise_weight_in_base(results, weight));
   put_in_order(tree);
+}
+
+char *tree_call_lines(Tree *tree, const Node *node) {
+  enum { MOST_SHOWN = 4 };
+  if (node->place->call_line)
+    return string_format("%s:%u", names_path(&tree->names, node->place->call_file),
+                         node->place->call_line);
+  Text text = {0};
+  const char *file = NULL;
+  size_t count = 0;
+  FOR_EACH_IN_LINE_SET(entry, &tree->line_sets, node->call_lines) {
+    if (count++ >= MOST_SHOWN)
+      continue;
+    if (entry->file == file)
+      text_printf(&text, ",%u", entry->line);
+    else
+      text_printf(&text, "%s%s:%u", file ? " " : "", names_path(&tree->names, entry->file),
+                  entry->line);
+    file = entry->file;
+  }
+  if (count > MOST_SHOWN)
+    text_printf(&text, " and %zu more", count - MOST_SHOWN);
+  return text_release(&text);
 }
 
 char *tree_label(Tree *tree, const Node *node, bool is_full) {
@@ -283,6 +321,7 @@ void tree_finish(Tree *tree) {
     vector_finish(&node->children);
   pool_finish(&tree->nodes);
   pool_finish(&tree->places);
+  pool_finish(&tree->line_sets);
   names_finish(&tree->names);
   string_map_finish(&tree->strings);
 }

@@ -34,6 +34,8 @@ typedef struct Node {
   // The largest change beyond its noise, of this node or of one under it.
   uint64_t change;
   MetricSet present;
+  // The lines of its calls, if `place` has none since the node stands for them all.
+  LineSet call_lines;
   bool is_inlined;
   // Only in a TREE_OF_PATHS.
   ResultSeries history;
@@ -49,7 +51,7 @@ typedef struct {
   bool has_noise;
   Node *root;
   // The root is the first of the nodes.
-  Pool places, nodes;
+  Pool places, nodes, line_sets;
   StringMap strings;
   Names names;
 } Tree;
@@ -63,7 +65,8 @@ uint64_t *tree_weigh(Tree *tree, const Results *side, const Profile *profile, Me
 void tree_add_up(const Tree *tree, uint64_t *weights);
 // Negative if the first is more worth showing. No node is more so than its parent.
 int node_compare_interest(const Node *left, const Node *right);
-// The result is the caller's to free.
+// The caller frees what these two return. The first is as in "a.c:7,9", or empty.
+char *tree_call_lines(Tree *tree, const Node *node);
 char *tree_label(Tree *tree, const Node *node, bool is_full);
 void tree_finish(Tree *tree);
 

@@ -198,6 +198,19 @@ static void add_to_path(Builder *builder, const Path *path, const ResultRecord *
                          metric_set_of(layout->lost) & ~record->present;
 }
 
+// An instruction is a record under the path until it is looked up.
+static void add_call_line(Builder *builder, const Path *path, const ResultPlace *line) {
+  Results *results = builder->results;
+  Profile *pending = &results->pending;
+  if (line->code.object) {
+    Location code = locate_code(results, &line->code, AT_CALLING_CODE);
+    profile_record(pending, profile_path(pending, path, &code), builder->thread);
+  } else {
+    profile_add_call_line(pending, profile_record(pending, path, builder->thread),
+                          results_intern_path(results, line->file), line->line);
+  }
+}
+
 static void note_checksum(Results *results, const char *path, uint32_t checksum) {
   SourceFile *file = pool_get(&results->sources, &path);
   file->has_versions |= file->checksum && file->checksum != checksum;
@@ -227,6 +240,8 @@ void builder_add_record(Builder *builder, const ResultRecord *record, Location l
   FOR_EACH (sample, &record->samples)
     move_time(builder, path, builder_locate(builder, &sample->place, AT_SAMPLED_LINE),
               sample->nanoseconds);
+  FOR_EACH (line, &record->call_lines)
+    add_call_line(builder, path, line);
 }
 
 // The unknown call ends up with no time, and so shows nowhere.

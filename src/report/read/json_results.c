@@ -76,6 +76,7 @@ typedef struct {
   VECTOR(ResultShare) shares;
   VECTOR(ResultWay) ways;
   VECTOR(ResultSample) samples;
+  VECTOR(ResultPlace) call_lines;
   ResultRecording recording;
   History history, totals;
   bool has_sampled_lines;
@@ -94,7 +95,7 @@ static ResultShare read_share(const Layout *layout, const Reader *reader, const 
 static void read_lists(RecordReader *lists, const Reader *reader, const cJSON *node,
                        ResultRecord *record) {
   static const char way[] = "a branch, a successor and a count";
-  lists->shares.count = lists->ways.count = lists->samples.count = 0;
+  lists->shares.count = lists->ways.count = lists->samples.count = lists->call_lines.count = 0;
   READER_FOR_EACH (item, reader, node, RESULT_SHARES_KEY)
     vector_push(&lists->shares,
                 read_share(&lists->builder.results->layout, reader, item, record->present));
@@ -110,6 +111,14 @@ static void read_lists(RecordReader *lists, const Reader *reader, const cJSON *n
                                                 reader_count(reader, item, "ns", REQUIRED)});
     lists->has_sampled_lines = true;
   }
+  READER_FOR_EACH (item, reader, node, RESULT_CALL_CODES_KEY)
+    vector_push(&lists->call_lines, (ResultPlace){.code = read_code(reader, item)});
+  READER_FOR_EACH (item, reader, node, RESULT_CALL_LINES_KEY)
+    vector_push(&lists->call_lines,
+                (ResultPlace){.file = reader_string(reader, item, "file"),
+                              .line = (uint32_t)reader_count(reader, item, "line", REQUIRED)});
+  record->call_lines =
+      (__typeof__(record->call_lines)){lists->call_lines.items, lists->call_lines.count};
   record->shares = (__typeof__(record->shares)){lists->shares.items, lists->shares.count};
   record->ways = (__typeof__(record->ways)){lists->ways.items, lists->ways.count};
   record->samples = (__typeof__(record->samples)){lists->samples.items, lists->samples.count};
@@ -342,6 +351,7 @@ static void read_result(Report *report, Document *document, const cJSON *result)
   vector_finish(&records.shares);
   vector_finish(&records.ways);
   vector_finish(&records.samples);
+  vector_finish(&records.call_lines);
 }
 
 void json_read_results(Report *report, Document *document) {

@@ -70,6 +70,11 @@ function describeNode(node) {
   return `${amount}, from ${formatWeight(node.before)}: ${formatGrowth(node.total, node.before, noiseOfNode(node))}`;
 }
 
+function nameWithCall(node) {
+  const lines = report.flame.callLines[report.flame.calledAt[node.number - 1]];
+  return lines ? `${node.label.full}, called at ${lines}` : node.label.full;
+}
+
 const zoomTo = (node) => changeView({ zoom: node.number, ...viewOfFrame(node), ...viewOfLine(node.label) });
 
 // `frames` is one node, or a folded chain of them.
@@ -79,7 +84,7 @@ function addBox(frames, above, left, share) {
   const button = element("button", {
     id: `frame-${node.number}`,
     tabIndex: -1,
-    title: `${frames.map(({ label }) => label.full).join("\n")}\n${describeNode(node)}`,
+    title: `${frames.map(nameWithCall).join("\n")}\n${describeNode(node)}`,
     onclick: () => zoomTo(node),
   }, [clipped(name)]);
   button.dataset.successor = "frame-0";
