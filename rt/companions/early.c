@@ -2,8 +2,7 @@
 // starts that tool before any library, and has a function for each --wrap that the wrapper has
 // added.
 //
-// WRAPPED is a list of WRAP(name, position in abi/allocators.h). HAS_WRAPPED_ALL says that
-// the executable has no other allocator.
+// WRAPPED is a list of WRAP(name, position in abi/allocators.h). WRAPPING is a Wrapping.
 #include "abi/allocators.h"
 #include "abi/kit.h"
 
@@ -13,7 +12,7 @@
 
 OPTIONAL void start_early(const KitTool *const *tools, const KitTool *const *end,
                           char **environment,
-                          bool has_wrapped_all) __asm__(CORE_SYMBOL_PREFIX "core_start_early");
+                          Wrapping wrapping) __asm__(CORE_SYMBOL_PREFIX "core_start_early");
 OPTIONAL uintptr_t intercept(PARAMETERS, uintptr_t (*original)(PARAMETERS),
                              unsigned allocator) __asm__(CORE_SYMBOL_PREFIX "core_intercept");
 OPTIONAL extern const KitTool *const first_tool[] __asm__("__start_" KIT_EARLY_SECTION);
@@ -35,7 +34,7 @@ typedef void Starter(int count, char **words, char **environment);
 static void __instrumentor_start(int count, char **words, char **environment) {
   (void)count, (void)words;
   if (start_early)
-    start_early(first_tool, end_of_tools, environment, HAS_WRAPPED_ALL);
+    start_early(first_tool, end_of_tools, environment, WRAPPING);
 }
 
 // musl runs only the second of these, and gives it no arguments, but has its environment by then.

@@ -121,10 +121,11 @@ __INSTRUMENTOR_CORE void __instrumentor_core_before_signal_stack(size_t size);
 __INSTRUMENTOR_CORE void __instrumentor_core_after_cancel(void);
 
 // These two are for what the wrapper adds to the link of an executable. The first starts the tools
-// of KIT_EARLY_SECTION; its flag says that all allocators in the executable go through the second.
+// of KIT_EARLY_SECTION; its `wrapping` says which of the executable's allocators go through the
+// second.
 __INSTRUMENTOR_CORE void __instrumentor_core_start_early(const KitTool *const *tools,
                                                          const KitTool *const *end,
-                                                         char **environment, bool has_wrapped_all);
+                                                         char **environment, Wrapping wrapping);
 __INSTRUMENTOR_CORE uintptr_t __instrumentor_core_intercept(uintptr_t a, uintptr_t b, uintptr_t c,
                                                             uintptr_t d, uintptr_t e, uintptr_t f,
                                                             void (*original)(void),

@@ -50,9 +50,9 @@ typedef struct Allocations {
   // What the program has taken straight from the system and still has, and all that it has taken.
   Ranges mappings;
   uint64_t mapped_bytes;
-  // The link has had us start before any library, and has redirected the allocators in the
-  // executable.
-  bool has_started_early, has_wrapped_all;
+  // The link has had us start before any library.
+  bool has_started_early;
+  Wrapping wrapping;
   // LeakSanitizer's, or null. It passes over the loader's blocks only while the loader is the
   // caller.
   void (*ignore_leak)(uintptr_t address);

@@ -119,7 +119,7 @@ static void say_what_is_unseen(Process *process, Tool *tool) {
     tool_add_caution(process, tool, "Some calls of the allocator from or into %s cannot be seen",
                      redirection->missed);
   if ((redirection->is_static || redirection->executable_has_malloc) &&
-      !allocations->has_wrapped_all)
+      allocations->wrapping == WRAPPED_NONE)
     tool_add_caution(process, tool,
                      "The allocator is in the executable, whose calls of it are not seen; link "
                      "that with instrumentor and this tool, and with no --wrap of the allocator");
@@ -127,6 +127,10 @@ static void say_what_is_unseen(Process *process, Tool *tool) {
     tool_add_caution(process, tool,
                      "The executable has its own malloc; calls from the source file that defines "
                      "it may not be seen");
+  if (allocations->wrapping == WRAPPED_ALL_BUT_HEAPS_OF_MIMALLOC)
+    tool_add_caution(process, tool,
+                     "mimalloc is in the executable; blocks from its heaps and its rarer "
+                     "functions, if the program uses those, are not seen");
 }
 
 void listeners_start(const Copy *copy) {
@@ -147,12 +151,12 @@ void listeners_start(const Copy *copy) {
 }
 
 void __instrumentor_core_start_early(const KitTool *const *tools, const KitTool *const *end,
-                                     char **environment, bool has_wrapped_all) {
+                                     char **environment, Wrapping wrapping) {
   life_set_environment(environment);
   Copy *copy = tools != end ? life_own_copy() : NULL;
   Allocations *allocations = copy ? allocations_of(copy->process) : NULL;
-  if (allocations)
-    allocations->has_wrapped_all |= has_wrapped_all;
+  if (allocations && wrapping != WRAPPED_NONE)
+    allocations->wrapping = wrapping;
   if (!allocations || allocations->listeners)
     return;
   allocations->has_started_early = true;
@@ -241,7 +245,7 @@ static void conclude(Process *process, Listener *listener, const Redirection *la
   if (answer.lost.items && answer.other_thread_count)
     tool_add_caution(process, listener->tool,
                      "Other threads still ran at the end; a block that one of them has lost may "
-                     "count as reachable");
+                     "count as reachable, or seldom the reverse");
   if (answer.lost.items)
     tell_of_lost(process, kit, answer.lost);
   heap_free(&process->heap, answer.lost.items);

@@ -208,4 +208,7 @@ typedef struct {
   VARIABLE(__environ, false)                                                                       \
   VARIABLE(__dso_handle, true)
 
+// How many of the allocators' functions in an executable its link has wrapped.
+typedef enum { WRAPPED_NONE, WRAPPED_ALL_BUT_HEAPS_OF_MIMALLOC, WRAPPED_ALL } Wrapping;
+
 #endif

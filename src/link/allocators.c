@@ -1,6 +1,7 @@
 #include "link/allocators.h"
 
 #include "abi/allocators.h"
+#include "abi/kit.h"
 #include "ir/attributes.h"
 #include "ir/binaries.h"
 #include "ir/instructions.h"
@@ -69,11 +70,11 @@ static void add_for_linker(Strings *command, const LinkCommand *link, const char
 }
 
 // With `messages`, the linker's go there.
-static int run(const Linking *linking, bool has_wrapped_all, bool keeps_symbols, Text *messages) {
+static int run(const Linking *linking, Wrapping wrapping, bool keeps_symbols, Text *messages) {
   const LinkCommand *link = linking->link;
   Strings definitions = {0}, command = {0};
   vector_push(&definitions, string_format("-DWRAPPED=%s", text_string(&linking->wrapped)));
-  vector_push(&definitions, string_format("-DHAS_WRAPPED_ALL=%d", has_wrapped_all));
+  vector_push(&definitions, string_format("-DWRAPPING=%d", wrapping));
   char *object = shipped_early_path(linking->module, &definitions);
   for (size_t i = 0, place = place_for_object(link); i <= link->command->count; i++) {
     if (i == place)
@@ -137,18 +138,20 @@ static bool choose_wraps(Linking *linking, const StringMap *defined) {
 static int link_again(Linking *linking, const char *output, bool is_to_be_stripped) {
   StringMap defined = binary_defined_functions(output);
   bool has_wrapped_all = defined.table.count && choose_wraps(linking, &defined);
+  Wrapping wrapping =
+      string_map_get(&defined, "mi_heap_new") ? WRAPPED_ALL_BUT_HEAPS_OF_MIMALLOC : WRAPPED_ALL;
   string_map_finish(&defined);
   if (has_wrapped_all && !linking->options.count && !is_to_be_stripped)
     return STATUS_DONE;
   Text messages = {0};
-  int status = has_wrapped_all ? run(linking, true, false, &messages) : STATUS_FAILED;
+  int status = has_wrapped_all ? run(linking, wrapping, false, &messages) : STATUS_FAILED;
   if (has_wrapped_all && status)
     diagnose(SEVERITY_WARNING, "%s: its allocator cannot be wrapped, and so is not seen\n%s",
              output, text_string(&messages));
   text_finish(&linking->wrapped);
   strings_finish(&linking->options);
   text_finish(&messages);
-  status = status ? run(linking, false, false, &messages) : status;
+  status = status ? run(linking, WRAPPED_NONE, false, &messages) : status;
   if (status)
     fputs(text_string(&messages), stderr);
   text_finish(&messages);
@@ -184,7 +187,8 @@ int allocators_link(const LinkCommand *link) {
     is_to_be_stripped |= strips(*word);
   }
   linking.module = ir_module_create_empty(link->triple);
-  int status = is_library ? process_run(link->command, NULL) : run(&linking, true, true, NULL);
+  int status =
+      is_library ? process_run(link->command, NULL) : run(&linking, WRAPPED_ALL, true, NULL);
   if (!is_library && !status)
     status = link_again(&linking, find_output(&linking.words), is_to_be_stripped);
   LLVMContextDispose(LLVMGetModuleContext(linking.module));
