@@ -158,7 +158,29 @@ const char *locator_demangle(Locator *locator, const char *symbol) {
   return name;
 }
 
+const char *locator_source_line(Locator *locator, SourcePlace place) {
+  Strings *source = map_get(&locator->sources, place.file);
+  if (!source) {
+    source = allocate(1, sizeof *source);
+    Text text = {0};
+    file_try_read(place.file, NO_SIZE_LIMIT, &text);
+    TextLines lines = text_lines_of(&text);
+    for (const char *line = ""; line; line = text_lines_next(&lines))
+      strings_add(source, line);
+    text_finish(&text);
+    map_put(&locator->sources, place.file, source);
+    vector_push(&locator->all_sources, source);
+  }
+  return place.line < source->count ? source->items[place.line] : "";
+}
+
 void locator_finish(Locator *locator) {
+  FOR_EACH (source, &locator->all_sources) {
+    strings_finish(*source);
+    free(*source);
+  }
+  vector_finish(&locator->all_sources);
+  map_finish(&locator->sources);
   string_map_finish(&locator->strings);
   map_finish(&locator->file_paths);
   map_finish(&locator->scope_names);

@@ -4,6 +4,7 @@
 
 #include "ir/llvm.h"
 #include "support/map.h"
+#include "support/text.h"
 
 // The strings belong to the locator, and equal strings are the same pointer.
 typedef struct {
@@ -16,6 +17,9 @@ typedef struct {
   LLVMModuleRef module;
   StringMap strings;
   Map file_paths, scope_names, demangled_names;
+  // From files to their lines, once those are needed.
+  Map sources;
+  VECTOR(Strings *) all_sources;
 } Locator;
 
 // `value` is an instruction, a function, a variable, or null for the module itself. After
@@ -31,6 +35,8 @@ LLVMMetadataRef global_debug_variable(LLVMValueRef variable);
 const char *locator_symbol(Locator *locator, LLVMValueRef function);
 // `symbol` is a string of the locator, and so is the result.
 const char *locator_demangle(Locator *locator, const char *symbol);
+// The text of the place's line, or "" if that cannot be read.
+const char *locator_source_line(Locator *locator, SourcePlace place);
 void locator_finish(Locator *locator);
 
 // The operand of a metadata node, as a value; null if absent.

@@ -2,6 +2,7 @@
 
 #include "ir/attributes.h"
 #include "ir/instructions.h"
+#include "plan/case_ranges.h"
 #include "plan/made_up.h"
 #include "plan/tails.h"
 
@@ -223,6 +224,8 @@ static LLVMValueRef beginning_of(LLVMValueRef value, LLVMBasicBlockRef block) {
 
 // Clang gives the jump the place of the && that follows, or of the whole statement.
 LLVMValueRef branch_beginning(LLVMValueRef branch) {
+  if (block_tests_case_range(LLVMGetInstructionParent(branch)))
+    branch = switch_before_case_range(LLVMGetInstructionParent(branch));
   LLVMValueRef condition =
       instruction_is_choice(branch) ? LLVMGetOperand(branch, 0) : condition_without_jump(branch);
   LLVMValueRef first = function_is_of_rust(ir_function_of(branch))

@@ -4,6 +4,7 @@
 
 #include "ir/instructions.h"
 #include "plan/branches.h"
+#include "plan/case_ranges.h"
 
 #include <stdio.h>
 
@@ -12,8 +13,9 @@ static bool is_arm(LLVMBasicBlockRef block) {
   LLVMBasicBlockRef previous = LLVMGetPreviousBasicBlock(block);
   FOR_EACH_USE (use, LLVMBasicBlockAsValue(block)) {
     LLVMValueRef jump = LLVMGetUser(use);
-    if (LLVMIsASwitchInst(jump) || (LLVMIsABranchInst(jump) && LLVMIsConditional(jump) &&
-                                    LLVMGetInstructionParent(jump) == previous))
+    if ((LLVMIsASwitchInst(jump) && !instruction_only_leaves_scope(jump)) ||
+        (LLVMIsABranchInst(jump) && LLVMIsConditional(jump) &&
+         LLVMGetInstructionParent(jump) == previous))
       return true;
   }
   return false;
@@ -59,9 +61,10 @@ static bool ends_handler(LLVMValueRef instruction) {
 
 // Markers, and the jumps that only join blocks, carry lines on which no statement runs.
 static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
-  if (!LLVMGetDebugLocLine(instruction) || instruction_only_leaves_scope(instruction) ||
-      ends_handler(instruction) || instruction_is_of_drop(instruction) ||
-      instruction_fails_rust_assertion(instruction) ||
+  if (!LLVMGetDebugLocLine(instruction) ||
+      block_tests_case_range(LLVMGetInstructionParent(instruction)) ||
+      instruction_only_leaves_scope(instruction) || ends_handler(instruction) ||
+      instruction_is_of_drop(instruction) || instruction_fails_rust_assertion(instruction) ||
       instruction_is_ours(site->plan->earlier_code, instruction))
     return false;
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))

@@ -1,7 +1,6 @@
 #include "plan/made_up.h"
 
 #include "ir/instructions.h"
-#include "support/file.h"
 
 bool function_is_of_rust(LLVMValueRef function) {
   enum { HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1 };
@@ -86,16 +85,8 @@ static bool returns_on_first_line(LLVMValueRef function) {
 }
 
 static bool is_on_line_with_fn(Locator *locator, LLVMValueRef function) {
-  SourcePlace place = locate(locator, function);
-  Text source = {0};
-  file_try_read(place.file, NO_SIZE_LIMIT, &source);
-  TextLines lines = text_lines_of(&source);
-  const char *line = "";
-  while (line && lines.number < place.line)
-    line = text_lines_next(&lines);
-  bool has_keyword = line && strstr(line, "fn ") && !strstr(line, "derive");
-  text_finish(&source);
-  return has_keyword;
+  const char *line = locator_source_line(locator, locate(locator, function));
+  return strstr(line, "fn ") && !strstr(line, "derive");
 }
 
 // A derived method begins and ends in its #[derive]. #[test] wraps each test, and adds a main.

@@ -3,6 +3,7 @@
 #include "ir/attributes.h"
 #include "ir/instructions.h"
 #include "plan/branches.h"
+#include "plan/case_ranges.h"
 #include "plan/lines.h"
 
 #include <instrumentor/runtime.h>
@@ -108,7 +109,9 @@ static bool is_made_up(const Site *site) {
                             : LLVMValueIsBasicBlock(subject) ? LLVMValueAsBasicBlock(subject)
                                                              : NULL;
   return (block && block_only_unwinds(&plan->made_up, &plan->locator, block)) ||
-         (hook == HOOK_EDGE && instruction_is_choice(subject) && !branch_is_in_source(subject));
+         (hook == HOOK_EDGE && instruction_is_choice(subject) &&
+          (!branch_is_in_source(subject) ||
+           block_tests_case_range(LLVMGetSuccessor(subject, site->event->part))));
 }
 
 int32_t site_record_add(const Site *site) {
@@ -128,7 +131,10 @@ int32_t site_record_add(const Site *site) {
   if (hook == HOOK_EDGE && site->run->config->is_of_coverage && !record.is_made_up) {
     record.location = site_locate(site, branch_beginning(site->subject));
     record.branch = branch_number(site, record.location);
-    record.successor = site->event->part;
+    record.successor =
+        LLVMIsASwitchInst(site->subject)
+            ? case_range_start(&site->plan->locator, site->subject, site->event->part)
+            : site->event->part;
   }
   if (!site->run->config->has_short_sites)
     add_details(site, &record);
