@@ -3,6 +3,7 @@
 #include "abi/count_table.h"
 #include "report/passes/markers.h"
 #include "report/passes/origins.h"
+#include "report/passes/short_name.h"
 #include "report/passes/sources.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -51,6 +52,13 @@ static void join_linked_files(Results *results) {
   map_finish(&firsts.by_path);
 }
 
+static bool is_closure(const char *function) {
+  char *name = short_name(function);
+  bool ends_in_brace = string_ends_with(name, "}");
+  free(name);
+  return ends_in_brace;
+}
+
 // A generic function has other names where it has instances, but starts on the same line. An inline
 // one of C++ has the same name, but its stand-in starts where its body does.
 static void find_superseded(Narrower *narrower) {
@@ -60,10 +68,11 @@ static void find_superseded(Narrower *narrower) {
   for (int is_uncompiled = false; is_uncompiled <= true; is_uncompiled++)
     FOR_EACH_IN_POOL (const Record, record, &profile->records) {
       const Location *place = record->path->location;
-      LineKey line = {place->file, place->line};
       if ((place->origin == ORIGIN_UNCOMPILED) != is_uncompiled ||
           (calls >= 0 && !(record->present >> calls & 1)))
         continue;
+      // The body of an async function is a closure that starts on the same line.
+      LineKey line = {place->file, 2 * (uint64_t)place->line + is_closure(place->function)};
       if (!is_uncompiled)
         pool_get(&starts, &line);
       if (pool_find(&starts, &line))
