@@ -54,6 +54,30 @@ static void warn_of_other_base(const Report *report, const Report *base) {
              base->command);
 }
 
+static bool shares_tool(const char *folder, const Report *report) {
+  FOR_EACH (results, report)
+    if (run_has_results_of(folder, (*results)->tool))
+      return true;
+  return false;
+}
+
+// `previous` passes over the runs of other tools, unless there are no others.
+static Strings choose_bases(const ReportOrder *order, const Report *report) {
+  Strings bases = {0};
+  strings_add_all(&bases, &order->bases);
+  char *folder = order->previous ? string_copy(bases.items[order->previous - 1]) : NULL;
+  while (folder && !shares_tool(folder, report)) {
+    char *earlier = run_folder_before(folder);
+    free(folder);
+    folder = earlier;
+  }
+  if (folder) {
+    free(bases.items[order->previous - 1]);
+    bases.items[order->previous - 1] = folder;
+  }
+  return bases;
+}
+
 // The base may lie in the same folder, and is then no part of the new results.
 int report_make(const ReportOrder *order, const Strings *paths, const Strings *warnings) {
   Report report = report_read(paths, &order->bases, &order->request), base = {0};
@@ -63,8 +87,9 @@ int report_make(const ReportOrder *order, const Strings *paths, const Strings *w
   report_check_options(&report, order);
   Request of_base = order->request;
   of_base.symbols_path = NULL;
-  if (order->bases.count) {
-    base = report_read(&order->bases, &(Strings){0}, &of_base);
+  Strings bases = choose_bases(order, &report);
+  if (bases.count) {
+    base = report_read(&bases, &(Strings){0}, &of_base);
     warn_of_other_base(&report, &base);
     diff_pair_sections(&report, &base);
   }
@@ -77,6 +102,7 @@ int report_make(const ReportOrder *order, const Strings *paths, const Strings *w
     diagnostics_exit_on_errors();
   report_finish(&report);
   report_finish(&base);
+  strings_finish(&bases);
   return has_passed ? STATUS_DONE : STATUS_CHECK_FAILED;
 }
 

@@ -119,7 +119,7 @@ void report_order_read(ReportOrder *order, const Arguments *arguments) {
                          .bases = arguments_values(arguments, "diff"),
                          read_percent(arguments, "fail-under", 100),
                          read_percent(arguments, "fail-on-growth", INFINITY),
-                         arguments_value(arguments, "fail-on-findings")};
+                         .fails_on_findings = arguments_value(arguments, "fail-on-findings")};
   order->request.has_fixed_metric = order->request.metric || order->most_growth >= 0;
   if (patch_path) {
     order->patch = patch_read(patch_path);
@@ -134,6 +134,7 @@ void report_order_find_bases(ReportOrder *order, const char *folder) {
     if (!string_equals(*base, "previous"))
       fatal("%s: cannot read: %s\nCheck the path.", *base, strerror(errno));
     free(*base);
+    order->previous = (size_t)(base - order->bases.items) + 1;
     *base = folder ? run_folder_before(folder) : run_folder_latest();
     if (!*base)
       fatal("--diff previous: " RUNS_FOLDER " has no earlier run\n"

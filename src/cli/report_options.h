@@ -38,6 +38,8 @@ typedef struct {
   // Each is negative unless it is given.
   double least_percent, most_growth;
   bool fails_on_findings;
+  // The position plus 1 of the base that was given as "previous", or 0.
+  size_t previous;
 } ReportOrder;
 
 // Exits on bad usage. The order must stay where it is.

@@ -97,5 +97,8 @@ void grid_append(Text *text, Grid *grid, size_t width) {
 
 void grid_append_rest(Text *text, size_t count, const char *what) {
   if (count)
-    text_printf(text, "  (%zu more %s; --top 0 shows all)\n", count, what);
+    text_printf(text, "  (%zu more %s%s; --top 0 shows all)\n", count, what,
+                count == 1                     ? ""
+                : string_ends_with(what, "ch") ? "es"
+                                               : "s");
 }

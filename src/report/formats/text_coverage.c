@@ -57,7 +57,7 @@ static void append_files(const Writer *writer) {
     }
   text_append(writer->text, "\nFiles, the worst first\n");
   grid_append(writer->text, &grid, writer->width);
-  append_rest(writer, count, "files");
+  append_rest(writer, count, "file");
 }
 
 static void append_unrun_functions(const Writer *writer) {
@@ -75,7 +75,7 @@ static void append_unrun_functions(const Writer *writer) {
     return;
   text_append(writer->text, "\nFunctions that never ran\n");
   grid_append(writer->text, &grid, writer->width);
-  append_rest(writer, count, "functions");
+  append_rest(writer, count, "function");
 }
 
 typedef bool LineTest(const Writer *writer, const CoveredFile *file, const CoveredLine *line);
@@ -149,7 +149,7 @@ static void append_lines(const Writer *writer, const char *title, LineTest *test
       append_ranges(writer, file->path, &ranges);
     strings_finish(&ranges);
   }
-  append_rest(writer, count, "files");
+  append_rest(writer, count, "file");
 }
 
 static void find_earlier_lines(Writer *writer) {

@@ -45,6 +45,6 @@ void page_append_curves(Page *page) {
       add_point(page, point);
     grid_append(page->text, &page->grid, 0);
   }
-  grid_append_rest(page->text, curves.count - count, "places");
+  grid_append_rest(page->text, curves.count - count, "place");
   curves_finish(&curves);
 }

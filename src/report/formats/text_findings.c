@@ -47,7 +47,7 @@ void page_append_findings(Page *page) {
       append_note(page, note);
     text_append(page->text, "\n");
   }
-  grid_append_rest(page->text, count - shown, "findings");
+  grid_append_rest(page->text, count - shown, "finding");
 }
 
 void page_append_holders(Page *page) {
@@ -65,7 +65,7 @@ void page_append_holders(Page *page) {
                         call);
     text_append(page->text, "\n");
   }
-  grid_append_rest(page->text, holders->count - shown, "holders");
+  grid_append_rest(page->text, holders->count - shown, "holder");
   text_append(
       page->text,
       "  (not Rust's locks, those of uninstrumented code, or waits for a condition variable)\n");

@@ -37,7 +37,7 @@ void text_append_overview(Text *text, const Report *report, size_t width) {
     FOR_EACH (row, &overview.rows)
       add_row(&grid, &overview, row);
     grid_append(text, &grid, width);
-    grid_append_rest(text, overview.rest_count, "rows");
+    grid_append_rest(text, overview.rest_count, "row");
     text_append(text, "\n");
   }
   overview_finish(&overview);

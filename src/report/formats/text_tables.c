@@ -201,7 +201,7 @@ static void append_table(Page *page, const char *title, const Table *table) {
       add_row(page, table, *row);
   text_printf(page->text, "\n%s\n", title);
   grid_append(page->text, &page->grid, page->width);
-  grid_append_rest(page->text, count > most ? count - most : 0, "rows");
+  grid_append_rest(page->text, count > most ? count - most : 0, "row");
   append_footnotes(page);
 }
 
@@ -308,7 +308,7 @@ void page_append_tree(Page *page) {
                           : request->shows_callers              ? "\nCallers\n"
                                                                 : "\nCall paths\n");
   grid_append(page->text, &page->grid, page->width);
-  grid_append_rest(page->text, view.hidden, "branches");
+  grid_append_rest(page->text, view.hidden, "branch");
   append_footnotes(page);
   tree_finish(&view.tree);
 }

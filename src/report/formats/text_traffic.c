@@ -32,6 +32,6 @@ void page_append_traffic(Page *page) {
   }
   text_append(page->text, "\nMessages between ranks\n");
   grid_append(page->text, &page->grid, page->width);
-  grid_append_rest(page->text, list.count - shown, "rows");
+  grid_append_rest(page->text, list.count - shown, "row");
   vector_finish(&list);
 }

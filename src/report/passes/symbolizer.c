@@ -120,9 +120,10 @@ static const char *path_member(Results *results, const cJSON *object, const char
   return kept;
 }
 
-// Without what thin LTO adds to a static function, or a compiler to a function's cold part.
+// Without what LTO adds to a static function, or a compiler to a function's parts and copies.
 static const char *name_of_symbol(Results *results, const char *symbol) {
-  static const char *const endings[] = {".llvm.", ".cold", "@"};
+  static const char *const endings[] = {".llvm.", ".lto_priv.",  ".cold", ".part.",
+                                        ".isra.", ".constprop.", "@"};
   // This symbol has no size, and so seems to hold the stubs that follow it.
   char *plain = string_copy(string_equals(symbol, "_init") ? "" : symbol);
   FOR_EACH_IN_ARRAY (ending, endings)

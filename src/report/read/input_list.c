@@ -50,6 +50,20 @@ bool folder_has_results(const char *path, const Strings *passed_over) {
   return has_any;
 }
 
+bool run_has_results_of(const char *folder, const char *tool) {
+  char *repeat = run_folder_of_repeat(folder, 1), *start = string_format(NAME_START "%s", tool);
+  Strings files = results_in(file_exists(repeat) ? repeat : folder, &(Strings){0});
+  bool has_any = false;
+  FOR_EACH (file, &files) {
+    const char *name = strstr(path_base_name(*file), start);
+    has_any |= name && strchr("-.", name[strlen(start)]);
+  }
+  strings_finish(&files);
+  free(repeat);
+  free(start);
+  return has_any;
+}
+
 static void add_results_in(InputList *list, const char *folder, bool is_run,
                            const Strings *passed_over) {
   Strings files = results_in(folder, passed_over);

@@ -32,4 +32,7 @@ void input_list_finish(InputList *list);
 // The folder itself, not those of its repeats.
 bool folder_has_results(const char *path, const Strings *passed_over);
 
+// Its repeats too. Only the files' names are looked at.
+bool run_has_results_of(const char *folder, const char *tool);
+
 #endif
