@@ -12,8 +12,12 @@
   "|std::__1::(recursive_)?(timed_)?mutex::unlock[(][)]"
 // These release a lock, and take it again.
 #define CONDITIONS "(pthread_cond|cnd)_(timed|clock)?wait|std::(__1::)?condition_variable::(wait|__do_timed_wait)[(].*"
-INSTRUMENTOR_FILTER(pre_call, "!is_definition && callee_name.matches(\"^(" WAITS "|" RELEASES "|" CONDITIONS ")$\")");
-INSTRUMENTOR_FILTER(post_call, "!is_definition && callee_name.matches(\"^(" WAITS "|" TRIES "|" CONDITIONS ")$\")");
+// Rust takes and releases its locks inline, and calls these only if a thread has to wait.
+#define OF_RUST(names) "<?std::sys::.*(Mutex|RwLock)>?::(" names ")(::h[0-9a-f]+)?"
+#define RUST_WAITS OF_RUST("(lock|read|write)_contended")
+#define RUST_WAKES OF_RUST("wake|wake_writer_or_readers")
+INSTRUMENTOR_FILTER(pre_call, "!is_definition && callee_name.matches(\"^(" WAITS "|" RELEASES "|" CONDITIONS "|" RUST_WAITS "|" RUST_WAKES ")$\")");
+INSTRUMENTOR_FILTER(post_call, "!is_definition && callee_name.matches(\"^(" WAITS "|" TRIES "|" CONDITIONS "|" RUST_WAITS ")$\")");
 // clang-format on
 
 #define INLINE __attribute__((always_inline)) static inline
@@ -34,6 +38,10 @@ INLINE bool is_condition_of_cxx(const char *name) {
 
 INLINE bool is_condition(const char *name) {
   return starts_with(name, "pthread_cond") || starts_with(name, "cnd") || is_condition_of_cxx(name);
+}
+
+INLINE bool is_of_rust(const char *name) {
+  return starts_with(name, "std::sys::") || starts_with(name, "<std::sys::");
 }
 
 INLINE bool is_for_reading(const char *name) {
@@ -59,7 +67,11 @@ __attribute__((always_inline)) void __instrumentor_pre_call(char *callee_name, i
                                                             int32_t num_parameters,
                                                             const void *parameters, int64_t *memo) {
   const void *lock = lock_of(callee_name, parameters, num_parameters);
-  if (category == INSTRUMENTOR_CATEGORY_LOCK && !is_condition(callee_name))
+  if (is_of_rust(callee_name) && category == INSTRUMENTOR_CATEGORY_LOCK)
+    *memo = __instrumentor_core_wait_for_lock(lock);
+  else if (is_of_rust(callee_name))
+    __instrumentor_core_wake_waiters(lock);
+  else if (category == INSTRUMENTOR_CATEGORY_LOCK && !is_condition(callee_name))
     *memo = __instrumentor_core_want_lock(lock, is_for_reading(callee_name));
   else
     __instrumentor_core_release_lock(lock);
@@ -69,6 +81,7 @@ __attribute__((always_inline)) void
 __instrumentor_post_call(char *callee_name, int32_t category, int64_t return_value,
                          int32_t num_parameters, const void *parameters, const int64_t *memo) {
   __instrumentor_core_take_lock(lock_of(callee_name, parameters, num_parameters), *memo,
-                                has_taken(callee_name, category, return_value),
+                                !is_of_rust(callee_name) &&
+                                    has_taken(callee_name, category, return_value),
                                 is_for_reading(callee_name));
 }

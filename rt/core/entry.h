@@ -107,6 +107,10 @@ KEEPS_REGISTERS int64_t __instrumentor_core_want_lock(const void *lock, bool is_
 KEEPS_REGISTERS __attribute__((nomerge)) void
 __instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is_taken, bool is_shared);
 KEEPS_REGISTERS __attribute__((nomerge)) void __instrumentor_core_release_lock(const void *lock);
+// For a lock whose calls are made only if it is contended. A wait begins with the first, and ends
+// with take_lock. The second is for the holder that wakes the waiters.
+KEEPS_REGISTERS int64_t __instrumentor_core_wait_for_lock(const void *lock);
+KEEPS_REGISTERS __attribute__((nomerge)) void __instrumentor_core_wake_waiters(const void *lock);
 // What ompt_start_tool is to return: ours, or the program's own, which has returned `tool`.
 __INSTRUMENTOR_CORE void *__instrumentor_core_start_openmp(unsigned version, const char *runtime);
 __INSTRUMENTOR_CORE void *__instrumentor_core_join_openmp_tool(void *tool, unsigned version,

@@ -69,13 +69,20 @@ FAST_PATH bool may_wait(const LockSlot *slot, const void *lock, bool is_shared) 
   return !is_shared && !(is_own && slot->takes_in_a_row >= CALM_TAKES);
 }
 
-int64_t __instrumentor_core_want_lock(const void *lock, bool is_shared) {
-  LockSlot *slot = slot_of(lock);
-  if (LIKELY(!slot || !may_wait(slot, lock, is_shared)))
-    return 0;
+FAST_PATH bool begin_wait(LockSlot *slot, const void *lock) {
   slot->waited_for = lock;
   __atomic_fetch_add(&slot->waits, one_wait_now(), __ATOMIC_RELAXED);
-  return 1;
+  return true;
+}
+
+int64_t __instrumentor_core_want_lock(const void *lock, bool is_shared) {
+  LockSlot *slot = slot_of(lock);
+  return slot && UNLIKELY(may_wait(slot, lock, is_shared)) && begin_wait(slot, lock);
+}
+
+int64_t __instrumentor_core_wait_for_lock(const void *lock) {
+  LockSlot *slot = slot_of(lock);
+  return slot && !slot->lock && begin_wait(slot, lock);
 }
 
 void __instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is_taken,
@@ -142,4 +149,18 @@ void __instrumentor_core_release_lock(const void *lock) {
   if (UNLIKELY(waited > 0) && slot->waited_for == lock)
     add_waits(slot, (uint64_t)waited >> WAITER_BITS);
   __atomic_store_n(&slot->lock, NULL, __ATOMIC_RELAXED);
+}
+
+// It pays for all waits since the last waking. The lock is free already, so its next holder may be
+// here too.
+void __instrumentor_core_wake_waiters(const void *lock) {
+  LockSlot *slot = slot_of(lock);
+  if (!slot || slot->lock || slot->waited_for != lock)
+    return;
+  uint64_t total = total_waited(slot);
+  int64_t waited =
+      (int64_t)(total - __atomic_exchange_n(&slot->waited_when_taken, total, __ATOMIC_RELAXED));
+  slot->taken_at = 0;
+  if (waited > 0)
+    add_waits(slot, (uint64_t)waited >> WAITER_BITS);
 }

@@ -66,7 +66,6 @@ void page_append_holders(Page *page) {
     text_append(page->text, "\n");
   }
   grid_append_rest(page->text, holders->count - shown, "holder");
-  text_append(
-      page->text,
-      "  (not Rust's locks, those of uninstrumented code, or waits for a condition variable)\n");
+  text_append(page->text,
+              "  (not the locks of uninstrumented code, or waits for a condition variable)\n");
 }
