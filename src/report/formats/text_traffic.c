@@ -33,5 +33,7 @@ void page_append_traffic(Page *page) {
   text_append(page->text, "\nMessages between ranks\n");
   grid_append(page->text, &page->grid, page->width);
   grid_append_rest(page->text, list.count - shown, "row");
+  text_append(page->text,
+              "  Not counted: calls through a pointer, and those of uninstrumented code.\n");
   vector_finish(&list);
 }
