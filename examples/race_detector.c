@@ -3,33 +3,41 @@
 //   instrumentor cc --runtime race_detector.c -O2 -g app.c -o app
 //
 // Each thread has a vector clock, which releases hand on and acquisitions take up. All code that
-// orders threads with atomics must be instrumented. The atomics themselves are not checked.
+// orders threads with atomics must be instrumented.
 #define _GNU_SOURCE 1
 #include <instrumentor/tool.h>
 #include <pthread.h>
 #include <sys/types.h>
 
 INSTRUMENTOR_TOOL(races);
-INSTRUMENTOR_FILTER(pre_access, "!is_atomic");
 
-// A stamp has a bit for each byte of its word, whether it wrote, its thread, and that one's time.
-enum { WORD = 8, IS_WRITE = 1 << 8, KIND = (1 << 9) - 1, THREAD_SHIFT = 9, TIME_SHIFT = 16 };
-enum { THREADS = 1 << (TIME_SHIFT - THREAD_SHIFT), REMEMBERED = 4 };
+// A stamp has a bit for each byte of its word, two for its kind, its thread, and that one's time.
+enum { WORD = 8, IS_WRITE = 1 << 8, IS_PLAIN = 1 << 9, KIND = (1 << 10) - 1 };
+enum {
+  THREAD_SHIFT = 10,
+  TIME_SHIFT = 17,
+  THREADS = 1 << (TIME_SHIFT - THREAD_SHIFT),
+  REMEMBERED = 4
+};
 
 typedef const struct instrumentor_site *Site;
 typedef struct {
   uint64_t stamp, times[THREADS];
   unsigned number, turn;
 } Thread;
-// The last accesses to one word. Threads race for it, which at worst hides a race.
+// The last accesses to one word. Threads race for them, which at worst hides a race. Their places
+// are seldom needed, and lie apart so that the stamps stay in the cache.
 typedef struct {
-  volatile uint64_t stamps[REMEMBERED];
+  volatile uint64_t items[REMEMBERED];
+} Stamps;
+typedef struct {
   instrumentor_path callers[REMEMBERED];
   Site volatile sites[REMEMBERED];
-} History;
+} Places;
 
 INSTRUMENTOR_THREAD_STATE(state, Thread);
-INSTRUMENTOR_SHADOW(history_of, History, WORD);
+INSTRUMENTOR_SHADOW(stamps_of, Stamps, WORD);
+INSTRUMENTOR_SHADOW(places_of, Places, WORD);
 
 static _Atomic unsigned thread_count;
 static struct instrumentor_map clocks;
@@ -43,6 +51,7 @@ static Thread *this_thread(void) {
   if (!thread->stamp) {
     if ((thread->number = thread_count++ % THREADS) == THREADS - 1)
       instrumentor_caution("There were over 127 threads, so some races of later ones are missed");
+    instrumentor_caution("A race between an access and the freeing of its block is not looked for");
     tick(thread);
   }
   return thread;
@@ -84,7 +93,7 @@ INSTRUMENTOR_ON_ACQUIRE {
     size_t size;
     pthread_attr_getstack(&attributes, &stack, &size);
     pthread_attr_destroy(&attributes);
-    history_of_clear(stack, size);
+    stamps_of_clear(stack, size);
   }
 }
 
@@ -101,51 +110,52 @@ INSTRUMENTOR_INTERCEPT(ssize_t, read, int descriptor, void *bytes, size_t size) 
 }
 
 INSTRUMENTOR_ON_ALLOCATE {
-  history_of_clear(pointer, size);
+  stamps_of_clear(pointer, size);
 }
 
 INSTRUMENTOR_INTERCEPT(int, munmap, void *start, size_t size) {
-  history_of_clear(start, size);
+  stamps_of_clear(start, size);
   return real_munmap(start, size);
 }
 
-static void report(uint64_t kind, Site site, const History *history, int i) {
-  static const char *const verbs[] = {"read", "write"};
-  Site other = history->sites[i];
-  if (other &&
-      instrumentor_finding_for(other->hash, site, "data race: a %s of %s", verbs[kind / IS_WRITE],
-                               site->variable ? site->variable : "memory"))
-    instrumentor_note(instrumentor_path_to(history->callers[i], other),
-                      "and a %s in another thread", verbs[history->stamps[i] / IS_WRITE % 2]);
+static void report(uint64_t kind, uint64_t old, Site site, const Places *places, int i) {
+  Site other = places->sites[i];
+  if (other && instrumentor_finding_for(other->hash, site, "data race: a %s of %s",
+                                        kind & IS_WRITE ? "write" : "read",
+                                        site->variable ? site->variable : "memory"))
+    instrumentor_note(instrumentor_path_to(places->callers[i], other), "and a %s in another thread",
+                      old & IS_WRITE ? "write" : "read");
   if (strstr(site->file, ".rs"))
     instrumentor_caution("Rust's standard library orders threads unseen, so races may be false");
 }
 
-__attribute__((noinline)) static void record(History *history, uint64_t kind, Site site) {
+__attribute__((noinline)) static void record(const char *address, Stamps *stamps, uint64_t kind,
+                                             Site site) {
   Thread *thread = this_thread();
+  Places *places = places_of(address);
   unsigned place = thread->turn++ % REMEMBERED;
   for (int i = 0; i < REMEMBERED; i++) {
-    uint64_t old = history->stamps[i];
+    uint64_t old = stamps->items[i];
     bool is_in_order = old >> TIME_SHIFT <= thread->times[(old >> THREAD_SHIFT) % THREADS];
-    if (!is_in_order && (uint8_t)(old & kind) && (old | kind) & IS_WRITE)
-      report(kind, site, history, i);
+    if (!is_in_order && (uint8_t)(old & kind) && (old | kind) & IS_WRITE && (old | kind) & IS_PLAIN)
+      report(kind, old, site, places, i);
     // Whatever races with the old access then races with the new one too.
     if (is_in_order && !(old & ~kind & KIND))
-      history->stamps[place = (unsigned)i] = 0;
+      stamps->items[place = (unsigned)i] = 0;
   }
-  history->sites[place] = site;
-  history->callers[place] = instrumentor_callers();
-  history->stamps[place] = thread->stamp | kind;
+  places->sites[place] = site;
+  places->callers[place] = instrumentor_callers();
+  stamps->items[place] = thread->stamp | kind;
 }
 
 // Nearly every access repeats an earlier one.
 __attribute__((noinline)) static void check(const char *address, uint64_t kind, Site site) {
-  History *history = history_of(address);
+  Stamps *stamps = stamps_of(address);
   uint64_t stamp = state()->stamp | kind;
   for (int i = 0; i < REMEMBERED; i++)
-    if ((history->stamps[i] & (stamp | ~(uint64_t)KIND)) == stamp)
+    if ((stamps->items[i] & (stamp | ~(uint64_t)KIND)) == stamp)
       return;
-  record(history, kind, site);
+  record(address, stamps, kind, site);
 }
 
 __attribute__((noinline)) static void check_all(char *at, size_t size, uint64_t kind, Site site) {
@@ -155,8 +165,10 @@ __attribute__((noinline)) static void check_all(char *at, size_t size, uint64_t 
   }
 }
 
-void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, Site site) {
-  uint64_t offset = (uintptr_t)pointer % WORD, kind = is_write ? IS_WRITE : 0;
+void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_atomic,
+                               Site site) {
+  uint64_t offset = (uintptr_t)pointer % WORD,
+           kind = (is_write ? IS_WRITE : 0) | (is_atomic ? 0 : IS_PLAIN);
   if (site->size == 1 || (site->size && site->size + offset <= WORD))
     check(pointer, kind | ((1U << size) - 1) << offset, site);
   else

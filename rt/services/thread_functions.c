@@ -38,6 +38,9 @@ typedef struct ThreadFunctions {
   const Copy *copy;
   Function *real[FUNCTION_COUNT];
   uintptr_t (*own_id)(void);
+  // What pthread_cleanup_push and its pair come to without the compiler's help. They may be null.
+  void (*push_cleanup)(void *buffer, void (*clean_up)(uintptr_t), uintptr_t argument);
+  void (*pop_cleanup)(void *buffer, int runs_it);
   // From read-write locks to the thread pointers of their writers; and from thread pointers to what
   // each is doing once.
   Map writers, onces;
@@ -121,10 +124,22 @@ static int meet(Call *call) {
   return result;
 }
 
+static void acquire_lock(uintptr_t lock) {
+  acquire(lock, INSTRUMENTOR_BY_LOCK);
+}
+
+// A wait that is cancelled takes the lock again too, and does not return.
 static int wait_unlocked(Call *call) {
+  enum { WORDS_OF_CLEANUP = 4 };
+  uintptr_t cleanup[WORDS_OF_CLEANUP];
+  bool has_cleanup = functions()->push_cleanup && functions()->pop_cleanup;
   release(call->arguments[1], INSTRUMENTOR_BY_LOCK);
+  if (has_cleanup)
+    functions()->push_cleanup(cleanup, acquire_lock, call->arguments[1]);
   int result = make(call);
-  acquire(call->arguments[1], INSTRUMENTOR_BY_LOCK);
+  if (has_cleanup)
+    functions()->pop_cleanup(cleanup, false);
+  acquire_lock(call->arguments[1]);
   return result;
 }
 
@@ -218,6 +233,10 @@ static void install(Process *process) {
             heap_allocate(&process->heap, sizeof(ThreadFunctions))))
     return;
   functions()->own_id = (uintptr_t (*)(void))interception_look_up("pthread_self");
+  functions()->push_cleanup =
+      (__typeof__(functions()->push_cleanup))interception_look_up("_pthread_cleanup_push");
+  functions()->pop_cleanup =
+      (__typeof__(functions()->pop_cleanup))interception_look_up("_pthread_cleanup_pop");
   functions()->copy = own_pages()->copy;
   Interceptor list[FUNCTION_COUNT + 1] = {0};
 #define DESCRIBE(name, kind) describe(list, OF_##name, #name, intercept_##name);

@@ -220,7 +220,7 @@ static Part load_companion(Preparer *preparer, const char *name, uint64_t seed) 
   return part;
 }
 
-// It sees the functions that the tool sees, and its hooks enclose the tool's.
+// It sees the functions that the tool sees.
 static Part companion_of(Preparer *preparer, const Part *tool, const char *name) {
   if (target_of(preparer->module).is_gpu)
     fatal("%s: the %s tool is not supported in GPU code, since it follows calls\n"
@@ -242,18 +242,23 @@ static Part companion_of(Preparer *preparer, const Part *tool, const char *name)
   return part;
 }
 
+// Their hooks enclose the tool's.
 static void add_own_companions(Preparer *preparer, const Part *part) {
   const Declarations *tool = &part->declared;
-  const char *names[] = {
-      !(tool->services & USES_FRAMES)  ? NULL
-      : tool->services & MEASURES_TIME ? "companion-timed-calls"
-                                       : "companion-calls",
-      tool->traits & FOLLOWS_CALLERS ? "companion-callers" : NULL,
-      tool->traits & FINDS_OBJECTS ? OBJECTS_COMPANION : NULL,
-      tool->callbacks[ON_ACQUIRE] || tool->callbacks[ON_RELEASE] ? "companion-ordering" : NULL};
+  const char *names[] = {!(tool->services & USES_FRAMES)  ? NULL
+                         : tool->services & MEASURES_TIME ? "companion-timed-calls"
+                                                          : "companion-calls",
+                         tool->traits & FOLLOWS_CALLERS ? "companion-callers" : NULL,
+                         tool->traits & FINDS_OBJECTS ? OBJECTS_COMPANION : NULL};
   FOR_EACH_IN_ARRAY (name, names)
     if (*name)
       vector_push(&preparer->result->parts, companion_of(preparer, part, *name));
+}
+
+// This one follows the tool, so that an atomic's own access comes before its release.
+static void add_ordering_companion(Preparer *preparer, const Part *part) {
+  if (part->declared.callbacks[ON_ACQUIRE] || part->declared.callbacks[ON_RELEASE])
+    vector_push(&preparer->result->parts, companion_of(preparer, part, "companion-ordering"));
 }
 
 static bool is_heavy(const Part *part) {
@@ -358,6 +363,8 @@ static void settle_parts(Preparer *preparer) {
     takes_samples |= part_is_tool(part) && (part->declared.services & SAMPLES_TIME ||
                                             part->declared.callbacks[ON_SAMPLE]);
     vector_push(&result->parts, *part);
+    if (applies(preparer, part))
+      add_ordering_companion(preparer, part);
   }
   vector_finish(&candidates);
   if (has_tool && !target_of(preparer->module).is_gpu)
@@ -375,6 +382,7 @@ static void settle_parts(Preparer *preparer) {
 // What separate runtimes both define, each keeps to itself; and so does a tool with all that it
 // has.
 static void keep_apart(Preparation *preparation, bool is_on_host) {
+  bool is_beside_heavy = has_heavy_runtime(preparation);
   FOR_EACH (part, &preparation->parts) {
     Values symbols = part->runtime.module ? module_symbols(part->runtime.module) : (Values){0};
     FOR_EACH (symbol, &symbols) {
@@ -395,7 +403,7 @@ static void keep_apart(Preparation *preparation, bool is_on_host) {
         !(part->declared.services & WATCHES_ALLOCATIONS) || part->declared.services & USES_FRAMES;
     FOR_EACH (config, &part->configs)
       part->declared.has_hooks |= config_has_hooks(*config);
-    part->declared.traits |= is_heavy(part) || has_heavy_runtime(preparation) ? IS_HEAVY : 0;
+    part->declared.traits |= is_heavy(part) || is_beside_heavy ? IS_HEAVY : 0;
     kit_define_tool(part->runtime.module,
                     part->declared.name && is_on_host ? &part->declared : NULL, part->suffix);
   }
