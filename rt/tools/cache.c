@@ -52,6 +52,8 @@ typedef struct {
   // The owners hold while these two are the process's.
   uint64_t large_frees;
   uint32_t epoch, next_owner;
+  // The last level that it has last missed into.
+  const volatile Way *next_level;
   Owner owners[RECENT_OBJECTS];
   Way ways[MOST_FIRST_LEVEL_LINES];
 } FirstLevel;
@@ -138,6 +140,10 @@ static struct objects_row *row_of_owner(FirstLevel *cache, const char *pointer) 
 
 __attribute__((noinline)) static unsigned blame_owner(FirstLevel *cache, const char *pointer,
                                                       unsigned outcome) {
+  if (cache->next_level && cache->next_level != last_level_ways)
+    instrumentor_caution("A library hides this tool's variables, as a version script does, and so "
+                         "has a last level of its own; its misses are rough");
+  cache->next_level = last_level_ways;
   struct objects_row *row = row_of_owner(cache, pointer);
   row->misses++;
   row->last_level_misses += (outcome & MISSED_LAST_LEVEL) != 0;

@@ -143,7 +143,26 @@ static bool seems_unrelated(const Overview *overview) {
          joined < all / 2;
 }
 
+static bool share_a_process(const Results *left, const Results *right) {
+  FOR_EACH (process, &left->owners.processes)
+    if ((*process)->identity &&
+        map_get(&right->owners.by_identity, map_number((*process)->identity)))
+      return true;
+  return false;
+}
+
+static bool are_of_separate_runs(const Report *report) {
+  FOR_EACH (results, report)
+    if (results != report->items && !share_a_process(*results, report->items[0]))
+      return true;
+  return false;
+}
+
 static void add_notes(Overview *overview, const Report *report) {
+  if (are_of_separate_runs(report))
+    strings_add(
+        &overview->notes,
+        "The columns are from separate runs, and fit together only if those had the same input");
   if (seems_unrelated(overview))
     strings_add(&overview->notes, "Most of the time is in functions that have no counts. Are these "
                                   "results of one program, built with -g?");

@@ -15,13 +15,16 @@ typedef struct {
 
 static const char ambiguous[] = "";
 
-static void append_place(Text *text, const Namer *namer, const Location *place) {
-  char *name =
-      namer->request->has_full_names ? string_copy(place->function) : short_name(place->function);
+static void append_name(Text *text, const Namer *namer, const char *whole) {
+  char *name = namer->request->has_full_names ? string_copy(whole) : short_name(whole);
   text_append(text, name);
+  free(name);
+}
+
+static void append_place(Text *text, const Namer *namer, const Location *place) {
+  append_name(text, namer, place->function);
   if (place->line)
     text_printf(text, " (%s:%u)", names_file(&namer->names, place->file), place->line);
-  free(name);
 }
 
 enum { USUAL_CALLS = 4 };
@@ -61,7 +64,11 @@ static void add_row(const Namer *namer, OwnRow *row) {
   Text label = {0};
   FOR_EACH (key, &row->keys) {
     Text text = {0};
-    if (*key->place.label)
+    bool is_object = table->layout.keys.items[key - row->keys.items].kind == KEY_OBJECT;
+    // Without debug info, a variable of Fortran's has only its symbol.
+    if (is_object && string_starts_with(key->place.label, "_Q"))
+      append_name(&text, namer, key->place.label);
+    else if (*key->place.label)
       text_append(&text, key->place.label);
     else if (key->path.count)
       append_path(&text, namer, &key->path);
@@ -71,7 +78,7 @@ static void add_row(const Namer *namer, OwnRow *row) {
     text_finish(&text);
     // Variables of one name are told apart by where they are declared.
     const Location *origin = key->path.count ? key->path.items : &key->place;
-    if (table->layout.keys.items[key - row->keys.items].kind == KEY_OBJECT && !*place.file) {
+    if (is_object && !*place.file) {
       place.file = origin->file;
       place.line = origin->line;
     }

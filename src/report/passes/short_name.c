@@ -17,10 +17,12 @@ static bool skip(const char **cursor, const char *text) {
 static char *demangle_fortran(const char *symbol) {
   if (string_starts_with(symbol, "_QQmain"))
     return string_format("main program%s", symbol + strlen("_QQmain"));
+  if (string_starts_with(symbol, "_QQro") || string_starts_with(symbol, "_QQcl"))
+    return string_copy("(constant)");
   Text name = {0};
   for (const char *next = symbol + strlen("_Q"); *next;) {
     size_t length = strcspn(next + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    if (!strchr("MSFP", *next)) {
+    if (!strchr("MSFPE", *next)) {
       text_finish(&name);
       return string_copy(symbol);
     }
