@@ -261,12 +261,18 @@ static void add_ordering_companion(Preparer *preparer, const Part *part) {
     vector_push(&preparer->result->parts, companion_of(preparer, part, "companion-ordering"));
 }
 
+static bool is_device_tool(const Part *part) {
+  return part->declared.name && string_equals(part->declared.name, DEVICE_TOOL);
+}
+
 static bool is_heavy(const Part *part) {
   bool does_more = part->declared.services & USES_FRAMES ||
                    part->declared.traits & (FOLLOWS_CALLERS | FINDS_OBJECTS);
   FOR_EACH (config, &part->configs)
     does_more |= config_has_hooks(*config) && !(*config)->only_counts;
-  return does_more && !(part->declared.services & SAMPLES_STACK) && !part->is_companion;
+  // The device tool's hooks run only at launches and copies.
+  return does_more && !(part->declared.services & SAMPLES_STACK) && !part->is_companion &&
+         !is_device_tool(part);
 }
 
 // A runtime that is no tool has no traits of its own.
@@ -318,13 +324,16 @@ static bool calls_gpu_runtime(LLVMModuleRef module) {
   return calls;
 }
 
-// Whoever asks where the time of a source with device code goes also wants that of its kernels.
+// Whoever asks where the time of a source with device code goes also wants that of its kernels. And
+// the tool must hear of a reset in any source, since that destroys its events.
 static void add_device_tool(Preparer *preparer) {
   FOR_EACH (part, &preparer->result->parts)
-    if (part->declared.name && string_equals(part->declared.name, DEVICE_TOOL))
+    if (is_device_tool(part))
       return;
-  if (!preparer->occasion.hosts_gpu_code || !recipe_may_instrument_gpu(preparer->recipe) ||
-      !calls_gpu_runtime(preparer->module))
+  bool resets = global_find(preparer->module, "cudaDeviceReset") ||
+                global_find(preparer->module, "hipDeviceReset");
+  if (!(preparer->occasion.hosts_gpu_code || resets) ||
+      !recipe_may_instrument_gpu(preparer->recipe) || !calls_gpu_runtime(preparer->module))
     return;
   Part part = load_companion(preparer, DEVICE_TOOL, 0);
   part.is_companion = false;
