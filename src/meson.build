@@ -56,6 +56,7 @@ sources = result_writer_sources + files(
   'count/place.c', 'count/postponed.c', 'count/segments.c', 'count/sums.c', 'count/survey.c',
   'count/table.c', 'count/totals.c',
   'driver/compilation.c', 'driver/driver.c', 'driver/escapes.c', 'driver/exports.c',
+  'driver/separate_sources.c',
   'driver/gpu.c', 'driver/jobs.c', 'driver/messages.c', 'driver/preprocessed.c',
   'emit/call.c', 'emit/chain_tests.c', 'emit/chains.c',
   'emit/emit.c', 'emit/emitter.c', 'emit/extents.c', 'emit/guards.c', 'emit/marshal.c', 'emit/moved_globals.c',

@@ -116,16 +116,11 @@ static int run_front_half(const Job *job, Needs needs, const char *bitcode) {
   return status;
 }
 
-static bool is_regular_file(const char *path) {
-  struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 // Its options change clang's branches, so the map takes a run of its own. Returns the path of the
 // map, or null.
 static char *make_coverage_map(const Job *job) {
   if (job_is_fortran(job) || !job_has_prefix(job, "-debug-info-kind=") ||
-      !is_regular_file(*vector_last(job)))
+      !file_is_regular(*vector_last(job)))
     return NULL;
   char *path = path_join(folder_for_temporaries(), "map.bc");
   Job half = words_for(job, job->count, FRONT | BACK | LATE_BACK | MAP);
@@ -207,7 +202,7 @@ static int run_back_half(const Job *job, bool is_early, const char *bitcode,
 // The build system then compiles again when the config or the runtime changes.
 static void extend_depfile(const Job *job, const Strings *dependencies) {
   const char *path = job_value(job, "-dependency-file");
-  if (!path || !is_regular_file(path))
+  if (!path || !file_is_regular(path))
     return;
   Text old = file_read(path);
   Text extended = depfile_extend(old.data, dependencies, strings_contain(job, "-MP"));

@@ -5,6 +5,7 @@
 #include "driver/exports.h"
 #include "driver/gpu.h"
 #include "driver/preprocessed.h"
+#include "driver/separate_sources.h"
 #include "ir/binary_cache.h"
 #include "ir/compat.h"
 #include "link/allocators.h"
@@ -94,15 +95,23 @@ static void check_version(const Driver *driver, unsigned version) {
           driver->compiler, wanted, version, ours, wanted, ours);
 }
 
+static bool watches_allocations(const Driver *driver, const JobList *list) {
+  return recipe_needs(driver->recipe, list->triple, false).services & WATCHES_ALLOCATIONS;
+}
+
 static int link_only(const Driver *driver, const JobList *list, const Job *link) {
-  Strings exports = exports_for_link(driver->recipe, list->triple, link), extra = {0};
+  Strings exports = exports_for_link(driver->recipe, list->triple, link), command = {0};
+  strings_add(&command, driver->compiler);
   FOR_EACH (option, &exports) {
-    strings_add(&extra, "-Xlinker");
-    strings_add(&extra, *option);
+    strings_add(&command, "-Xlinker");
+    strings_add(&command, *option);
   }
-  int status = run_compiler(driver, &extra, NULL);
+  strings_add_all(&command, driver->arguments);
+  int status = watches_allocations(driver, list)
+                   ? allocators_link(&(LinkCommand){&command, true, list->triple})
+                   : process_run(&command, NULL);
   strings_finish(&exports);
-  strings_finish(&extra);
+  strings_finish(&command);
   return status;
 }
 
@@ -184,49 +193,17 @@ static void write_database_entry(const Driver *driver) {
 
 static int drive(const Driver *driver);
 
-// The sources, in their order, each once.
-static Strings list_sources(const JobList *list) {
-  Strings sources = {0};
-  FOR_EACH (job, &list->jobs)
-    if (job_value(job, "-main-file-name") && !strings_contain(&sources, *vector_last(job)))
-      strings_add(&sources, *vector_last(job));
-  return sources;
-}
-
-static int compile_alone(const Driver *driver, const Strings *sources, const char *source,
-                         const char *object) {
-  Strings arguments = {0};
-  FOR_EACH (word, driver->arguments)
-    if (string_equals(*word, source) || !strings_contain(sources, *word))
-      strings_add(&arguments, *word);
-  strings_add_words(&arguments, "-Qunused-arguments -c -o");
-  strings_add(&arguments, object);
-  Driver alone = *driver;
-  alone.arguments = &arguments;
-  int status = drive(&alone);
-  strings_finish(&arguments);
-  return status;
-}
-
-// Compiles each source with a command of its own, and leaves the link to the compiler's driver.
 static int compile_then_link(const Driver *driver, const JobList *list, const Job *link) {
-  Strings sources = list_sources(list),
-          arguments = strings_split("--hip-link -Qunused-arguments", " ");
+  SeparateCommands commands = separate_commands_of(driver->arguments, list);
+  Driver step = *driver;
   int status = 0;
-  FOR_EACH (word, driver->arguments) {
-    if (!strings_contain(&sources, *word)) {
-      strings_add(&arguments, *word);
-      continue;
-    }
-    strings_add(&arguments, "-xnone");
-    vector_push(&arguments, string_format("%s/%zu.o", folder_for_temporaries(), arguments.count));
-    status = status ? status : compile_alone(driver, &sources, *word, *vector_last(&arguments));
+  FOR_EACH (compilation, &commands.compilations) {
+    step.arguments = compilation;
+    status = status ? status : drive(&step);
   }
-  Driver linker = *driver;
-  linker.arguments = &arguments;
-  status = status ? status : link_only(&linker, list, link);
-  strings_finish(&arguments);
-  strings_finish(&sources);
+  step.arguments = &commands.link;
+  status = status ? status : link_only(&step, list, link);
+  separate_commands_finish(&commands);
   return status;
 }
 
@@ -253,8 +230,7 @@ static int drive(const Driver *driver) {
   int status;
   if (link && gpu_link_needs_driver(&list)) {
     status = compiles ? compile_then_link(driver, &list, link) : link_only(driver, &list, link);
-  } else if (compiles || (link && recipe_needs(driver->recipe, list.triple, false).services &
-                                      WATCHES_ALLOCATIONS)) {
+  } else if (compiles || (link && watches_allocations(driver, &list))) {
     gpu_refuse_unsupported(&list, driver->recipe);
     if (strings_contain(driver->arguments, "-v"))
       fputs(text_string(&list.banner), stderr);

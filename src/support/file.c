@@ -96,6 +96,11 @@ bool file_exists(const char *path) {
   return file_is_supplied(path) || access(path, F_OK) == 0;
 }
 
+bool file_is_regular(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 uint64_t file_hash(uint64_t hash, const char *path) {
   Text contents = {0};
   hash = hash_number(hash, (uint64_t)file_try_read(path, NO_SIZE_LIMIT, &contents));

@@ -18,6 +18,7 @@ Text file_read(const char *path);
 Text file_map(const char *path);
 void file_unmap(Text *contents);
 bool file_exists(const char *path);
+bool file_is_regular(const char *path);
 // Adds the file's contents to the hash, or that it cannot be read.
 uint64_t file_hash(uint64_t hash, const char *path);
 // From now on, a file of this very name has these contents, whatever is on the disk.
