@@ -110,6 +110,9 @@ void json_write_table(JsonWriter *json, const char *key, const Results *results,
     json_write_values(json, &results->layout, row->values, row->present, table->metrics);
     if (row->has_inlined_code)
       json_write_boolean(json, RESULT_INLINED_KEY, true);
+    if (layout_has_sampled_lines(&results->layout) &&
+        table->metrics & ~row->present & 1U << CALLS_COLUMN)
+      json_write_boolean(json, "lacks_calls", true);
     if (results->base)
       write_base(json, results, table, row);
     if (table->has_noise)

@@ -31,8 +31,9 @@ function columnsOfWeight(table) {
 }
 
 function columnOfMetric({ key, heading, type }) {
-  const text = (row) => (key !== "calls" || !row.is_inlined ? formatValue(row[key], type) : Number(row[key]) ? `${formatValue(row[key])}+` : "inlined");
-  return column(heading, type, (row) => row[key], { text });
+  const value = (row) => (key === "calls" && row.lacks_calls ? null : row[key]);
+  const text = (row) => (key !== "calls" || !row.is_inlined ? formatValue(value(row), type) : Number(row[key]) ? `${formatValue(row[key])}+` : "inlined");
+  return column(heading, type, value, { text });
 }
 
 // What the rows are ordered by comes first, so that a narrow window has it.
