@@ -190,7 +190,7 @@ static const Argument call_arguments[] = {
   {"callee", ABI_POINTER, ROLE_ADDRESS, "The function that is called, or null for an intrinsic and for one that has no address. Replacing it with null skips the call, which then gives 0.", ON_REQUEST},
   {"callee_name", ABI_STRING, ROLE_NAME, "Its name, or null for an indirect call."},
   {"category", ABI_I32, ROLE_CATEGORY, "What a function that the module only declares is for; else none.", &categories, OURS},
-  {"kernel_name", ABI_STRING, ROLE_KERNEL_NAME, "The GPU kernel that the call launches, where that is a constant; else null.", OURS},
+  {"kernel_name", ABI_STRING, ROLE_KERNEL_NAME, "The GPU kernel that the call launches; or null, as for a pointer to one that another source defines.", OURS},
   {"is_intrinsic", ABI_I8, ROLE_IS_INTRINSIC, "1 if the callee is an LLVM intrinsic."},
   {"return_value", ABI_I64, ROLE_VALUE, "The value that the call returned, or 0 for void.", RESULT},
   {"return_value_size", ABI_I32, ROLE_VALUE_SIZE, "The size of return_value in bytes, or 0 for void.", POST_ONLY},

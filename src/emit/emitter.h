@@ -22,6 +22,8 @@ typedef struct {
   LLVMValueRef sites, site_list, state;
   Tags tags;
   LLVMValueRef mailbox;
+  // The function that gives a kernel's name for its handle, or null until it is needed.
+  LLVMValueRef kernel_namer;
   // The variables that hold the memos of the current function.
   Map memos;
 } RunOutput;

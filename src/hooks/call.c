@@ -100,13 +100,60 @@ static Fact describe_callee(const Site *site) {
   return is_wanted ? fact_pinned(fact, reason_callee_pinned(site)) : fact;
 }
 
-static Fact describe_kernel(const Site *site) {
-  char *symbol = launch_kernel_symbol(launch_of(site->subject));
+static const char *kernel_name_of(const Site *site, Launch launch) {
+  char *symbol = launch_kernel_symbol(launch);
   const char *name =
       symbol ? site_shown_name(site, string_map_intern(&site->plan->locator.strings, symbol))
              : NULL;
   free(symbol);
-  return fact_text(name);
+  return name;
+}
+
+// Each kernel that a module defines has a stub there, which launches it by a constant handle.
+static LLVMValueRef add_kernel_namer(Emitter *emitter, const Site *site) {
+  LLVMValueRef namer = function_add_internal_of_type(
+      emitter->module, LLVMFunctionType(emitter->pointer, &emitter->pointer, 1, false));
+  global_rename(emitter->target, namer, "%sname_kernel", emitter->prefix);
+  attributes_copy_target(site->function, namer);
+  attribute_add(namer, ON_FUNCTION, "noinline");
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
+  LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(namer));
+  LLVMValueRef found = LLVMConstNull(emitter->pointer);
+  Values calls = launches_in(emitter->module);
+  Map seen = {0};
+  FOR_EACH (call, &calls) {
+    Launch launch = launch_of(*call);
+    const char *name = kernel_name_of(site, launch);
+    if (!name || map_get(&seen, launch.kernel))
+      continue;
+    map_put(&seen, launch.kernel, namer);
+    found = LLVMBuildSelect(
+        builder, LLVMBuildICmp(builder, LLVMIntEQ, LLVMGetParam(namer, 0), launch.kernel, ""),
+        emit_string(emitter, name), found, "");
+  }
+  LLVMBuildRet(builder, found);
+  map_finish(&seen);
+  vector_finish(&calls);
+  LLVMDisposeBuilder(builder);
+  mark_body(namer);
+  return namer;
+}
+
+static LLVMValueRef build_kernel_name(Emitter *emitter, const Site *site, const Fact *fact) {
+  (void)fact;
+  RunOutput *output = emitter_output(emitter, site->run);
+  if (!output->kernel_namer)
+    output->kernel_namer = add_kernel_namer(emitter, site);
+  return emit_function_call(emitter, output->kernel_namer,
+                            &(LLVMValueRef){launch_of(site->subject).kernel}, 1);
+}
+
+static Fact describe_kernel(const Site *site) {
+  Launch launch = launch_of(site->subject);
+  bool varies = launch.kernel && !LLVMIsConstant(launch.kernel) &&
+                type_is(LLVMTypeOf(launch.kernel), LLVMPointerTypeKind) &&
+                !site->plan->target.is_gpu;
+  return varies ? fact_built(NULL, build_kernel_name) : fact_text(kernel_name_of(site, launch));
 }
 
 static Fact describe_call(const Site *site, Role role) {

@@ -55,6 +55,13 @@ typedef struct {
   Side side;
 } Position;
 
+static LLVMValueRef declare_procedure(Emitter *emitter, const char *name, LLVMTypeRef *parameters,
+                                      unsigned count) {
+  return function_declare(
+      emitter->module, name,
+      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), parameters, count, false));
+}
+
 static void call_collector(Emitter *emitter, Offload *offload, Position position,
                            const char *action, LLVMValueRef *arguments, unsigned count) {
   enum { MOST = 6 };
@@ -62,9 +69,7 @@ static void call_collector(Emitter *emitter, Offload *offload, Position position
   for (unsigned i = 0; i < count; i++)
     types[i] = LLVMTypeOf(arguments[i]);
   char *name = string_format(COLLECTOR_PREFIX "%s_%s", offload->api, action);
-  LLVMValueRef function = function_declare(
-      emitter->module, name,
-      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), types, count, false));
+  LLVMValueRef function = declare_procedure(emitter, name, types, count);
   free(name);
   emitter_enter(emitter, ir_function_of(position.instruction));
   (position.side == BEFORE ? emitter_go_before : emitter_go_after)(emitter, position.instruction);
@@ -113,13 +118,6 @@ static LLVMValueRef add_handle(Emitter *emitter, const Registration *registratio
   return handle;
 }
 
-static LLVMValueRef declare_adder(Emitter *emitter, const char *name, LLVMTypeRef *parameters,
-                                  unsigned count) {
-  return function_declare(
-      emitter->module, name,
-      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), parameters, count, false));
-}
-
 // A null `run` stands for the counters of all tools.
 static void register_image(Emitter *emitter, Offload *offload, const Registration *registration,
                            Run *run) {
@@ -135,11 +133,11 @@ static void register_image(Emitter *emitter, Offload *offload, const Registratio
                                   : LLVMConstInt(emitter->i64, offload->image_size, false),
                               run ? add_receiver(emitter, run) : null,
                               run ? null
-                                  : declare_adder(emitter, CORE_PREFIX "add_counters", counters,
-                                                  COUNT_OF(counters)),
+                                  : declare_procedure(emitter, CORE_PREFIX "add_counters", counters,
+                                                      COUNT_OF(counters)),
                               run ? null
-                                  : declare_adder(emitter, CORE_PREFIX "add_finding", finding,
-                                                  COUNT_OF(finding))};
+                                  : declare_procedure(emitter, CORE_PREFIX "add_finding", finding,
+                                                      COUNT_OF(finding))};
   call_collector(emitter, offload, registration->position,
                  offload->is_linked_later ? "register_list" : "register", arguments,
                  COUNT_OF(arguments));
@@ -168,13 +166,12 @@ static void register_entries(Emitter *emitter, Offload *offload, Registrations *
                    &(Structor){REGISTRATION_PRIORITY, function, NULL}, 1);
   Position end = {LLVMGetLastInstruction(LLVMGetEntryBasicBlock(function)), BEFORE};
   vector_push(registrations, (Registration){end, .entry = entries.items[0]});
-  FOR_EACH (entry, &entries) {
-    LLVMValueRef contents = LLVMGetInitializer(*entry),
+  for (size_t i = 0; !offload->is_watched && i < entries.count; i++) {
+    LLVMValueRef contents = LLVMGetInitializer(entries.items[i]),
                  arguments[] = {
                      LLVMConstNull(emitter->pointer), LLVMGetOperand(contents, ENTRY_ADDRESS),
                      emit_string(emitter, variable_string(LLVMGetOperand(contents, ENTRY_NAME)))};
-    if (!offload->is_watched)
-      call_collector(emitter, offload, end, "name_kernel", arguments, COUNT_OF(arguments));
+    call_collector(emitter, offload, end, "name_kernel", arguments, COUNT_OF(arguments));
   }
   vector_finish(&entries);
 }
@@ -200,18 +197,11 @@ static LLVMValueRef or_null(const Emitter *emitter, LLVMValueRef value) {
 }
 
 static void watch_launches(Emitter *emitter, Offload *offload) {
-  Values calls = {0};
-  FOR_EACH_FUNCTION (function, emitter->module)
-    FOR_EACH_USE (use, function) {
-      LLVMValueRef call = LLVMGetUser(use);
-      const char *api = instruction_is_call(call) && LLVMGetCalledValue(call) == function
-                            ? launch_of(call).api
-                            : NULL;
-      if (api && string_equals(api, offload->api))
-        vector_push(&calls, call);
-    }
+  Values calls = launches_in(emitter->module);
   FOR_EACH (call, &calls) {
     Launch launch = launch_of(*call);
+    if (!string_equals(launch.api, offload->api))
+      continue;
     LLVMValueRef arguments[] = {*call, or_null(emitter, launch.kernel),
                                 or_null(emitter, launch.place)};
     call_collector(emitter, offload, (Position){*call, AFTER}, "launched", arguments,

@@ -1,6 +1,7 @@
 #include "plan/launches.h"
 
 #include "ir/demangle.h"
+#include "ir/instructions.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -25,10 +26,10 @@ static Launch launch_by(LLVMValueRef call, const char *api, const Form *form) {
 
 // The endings are for a default stream of the thread's own.
 static bool is_form_of(const char *name, const Form *form) {
-  char *forms = string_format("%s %s_spt %s_ptsz", form->name, form->name, form->name);
-  bool is_one = string_is_one_of(name, forms);
-  free(forms);
-  return is_one;
+  if (!string_starts_with(name, form->name))
+    return false;
+  const char *ending = name + strlen(form->name);
+  return !*ending || string_is_one_of(ending, "_spt _ptsz");
 }
 
 Launch launch_of(LLVMValueRef call) {
@@ -47,6 +48,17 @@ Launch launch_of(LLVMValueRef call) {
       if (string_starts_with(name, *api) && is_form_of(name + strlen(*api), form))
         return launch_by(call, *api, form);
   return (Launch){0};
+}
+
+Values launches_in(LLVMModuleRef module) {
+  Values calls = {0};
+  FOR_EACH_FUNCTION (function, module)
+    FOR_EACH_USE (use, function) {
+      LLVMValueRef call = LLVMGetUser(use);
+      if (instruction_is_call(call) && LLVMGetCalledValue(call) == function && launch_of(call).api)
+        vector_push(&calls, call);
+    }
+  return calls;
 }
 
 // HIP's handle has the kernel's name. CUDA's is a function that has the first of these in its name.

@@ -18,6 +18,8 @@ typedef struct {
 
 // Its `api` is null if the call is no launch.
 Launch launch_of(LLVMValueRef call);
+// The calls that are launches. The caller finishes the list.
+Values launches_in(LLVMModuleRef module);
 // For the caller to free. Null unless it is known when compiling.
 char *launch_kernel_symbol(Launch launch);
 

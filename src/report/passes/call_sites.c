@@ -89,13 +89,19 @@ static bool launches_kernels(const char *function) {
 static const Location *find_call_of(const Mender *mender, const CallSites *calls,
                                     const Location *frame) {
   const Location *found = NULL;
-  FOR_EACH (site, &calls->sites)
-    if (site->label == frame->function ||
-        (!found && frame->origin == ORIGIN_LIBRARY &&
-         (map_get(&mender->kernels, site->label) ? launches_kernels(frame->function)
-                                                 : is_inner_name(frame->function, site->label))))
-      found = site;
-  return found;
+  bool has_several_kernels = false;
+  FOR_EACH (site, &calls->sites) {
+    if (site->label == frame->function)
+      return site;
+    bool is_kernel = map_get(&mender->kernels, site->label);
+    if (frame->origin != ORIGIN_LIBRARY ||
+        !(is_kernel ? launches_kernels(frame->function)
+                    : is_inner_name(frame->function, site->label)))
+      continue;
+    has_several_kernels |= is_kernel && found && found->label != site->label;
+    found = found ? found : site;
+  }
+  return has_several_kernels ? NULL : found;
 }
 
 // Counts the chains from these sites to the frame, and keeps the last in `found`. A call through a

@@ -165,6 +165,15 @@ static void append_short(Text *name, const char *cursor, const char *end, NameDe
   }
 }
 
+#define TRANSFER_MARK "__tgt_target_data_"
+
+// The same calls serve `target data`, and `target enter data` and its pair.
+static char *describe_transfer(const char *name) {
+  return string_format("omp target %s", string_starts_with(name, "begin") ? "data (enter)"
+                                        : string_starts_with(name, "end") ? "data (exit)"
+                                                                          : "update");
+}
+
 #define TARGET_MARK "__omp_offloading_"
 
 // The name goes on with two numbers for the file, the function and the line, as in
@@ -191,6 +200,8 @@ static char *describe_target(const char *name, NameDetail detail) {
 // The compilers make a function of the code in a construct of OpenMP, and most are named after the
 // one that it stands in. Null for any other name.
 static char *describe_outlined(const char *name, NameDetail detail) {
+  if (string_starts_with(name, TRANSFER_MARK))
+    return describe_transfer(name + strlen(TRANSFER_MARK));
   if (string_starts_with(name, TARGET_MARK) && !strchr(name, '.'))
     return describe_target(name + strlen(TARGET_MARK), detail);
   if (string_starts_with(name, ".omp_task_entry.") || string_starts_with(name, ".omp_outlined."))

@@ -166,7 +166,17 @@ static bool lacks_lines(const Results *results) {
   return has_function && !results->lost_objects.count;
 }
 
+static bool lacks_kernels(const Results *results) {
+  FOR_EACH (owner, &results->owners.all)
+    if ((*owner)->kind == BY_KERNEL && !string_equals((*owner)->name, RESULT_HOST))
+      return false;
+  return results->request->division == BY_KERNEL && results->layout.kind == RECORDS_BY_SITE;
+}
+
 static void add_blind_spots(Strings *cautions, const Results *results) {
+  if (lacks_kernels(results))
+    strings_add(cautions, "No kernel has counts; device code is counted only if the sources that "
+                          "define and launch its kernels are built with this tool");
   if (lacks_lines(results))
     strings_add(cautions, "The program has no line tables, so lines and inlined calls are not "
                           "shown; build it with -g");
