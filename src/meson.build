@@ -80,7 +80,7 @@ sources = result_writer_sources + files(
   'plan/marks.c', 'plan/objects.c', 'plan/pins.c', 'plan/plan.c', 'plan/planner.c',
   'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/tails.c', 'plan/uncompiled.c', 'plan/updates.c', 'plan/unwind.c',
   'plan/variables.c',
-  'recipe/files.c', 'recipe/groups.c', 'recipe/luggage.c', 'recipe/parts.c', 'recipe/recipe.c',
+  'recipe/files.c', 'recipe/groups.c', 'recipe/embedded_inputs.c', 'recipe/parts.c', 'recipe/recipe.c',
   'report/formats/csv.c', 'report/formats/folded.c', 'report/formats/formats.c',
   'report/formats/grid.c', 'report/formats/html.c', 'report/formats/html_flame.c',
   'report/formats/html_sources.c', 'report/formats/json.c',

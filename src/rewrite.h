@@ -36,7 +36,7 @@ typedef struct {
   bool *has_postponed;
   // Else it postpones only the tests of emit/chain_tests.h.
   bool postpones_counts;
-  // That is all that there is to do.
+  // The rewrite only adds what an earlier one has postponed.
   bool only_completes;
   Offload *offload;
   // Optional: receives the files, besides the input, that the output depends on.

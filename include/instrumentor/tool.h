@@ -15,7 +15,7 @@
 
 // ---- Declaring a tool. Each of these stands at file scope, and ends with a semicolon.
 
-// Its name, then its columns. Each column becomes a constant of that name.
+// The tool's name, then its columns. Each column becomes a constant of that name.
 #define INSTRUMENTOR_TOOL(...)                                                                     \
   __INSTRUMENTOR_COLUMNS(__VA_ARGS__, );                                                           \
   __INSTRUMENTOR_NAME_ON_GPU(__VA_ARGS__, )                                                        \
@@ -60,7 +60,7 @@
 // hook is needed for that. The first column is the tool's own count of each function's calls, and a
 // label names the callee of a call site.
 #define INSTRUMENTOR_SAMPLE_STACKS() __INSTRUMENTOR_DECLARE(calls, "stacks")
-// That label, for a call through a pointer.
+// The label of a call through a pointer.
 #define INSTRUMENTOR_INDIRECT_CALLEE "(through a pointer)"
 // The kit records every call in a timeline. Such a tool has no columns.
 #define INSTRUMENTOR_TIMELINE() __INSTRUMENTOR_DECLARE(calls, "timeline")
@@ -259,7 +259,7 @@ struct instrumentor_object {
   const char *start;
   size_t size;
   enum instrumentor_object_kind kind;
-  // That which has allocated a block.
+  // The path that has allocated a block.
   instrumentor_path path;
   // A variable's name, which a local has only with -g; and where it is declared.
   const char *name;

@@ -25,7 +25,7 @@ INSTRUMENTOR_FILTER(post_call, "category == jump || category == switch");
 extern __attribute__((visibility("hidden"))) KitPages PAGES;
 
 INLINE bool is_awake(void) {
-  return !FOR_TIME || kit_gate(&PAGES)->is_dormant == false;
+  return !FOR_TIME || kit_header(&PAGES)->is_dormant == false;
 }
 
 // Null unless this thread's frames can be used without the core, which reads the clock.
@@ -50,7 +50,7 @@ void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *
   const RecentFrame *recent = frames ? frames_recent(frames, top, site, origin) : NULL;
   Frame *frame = frames ? recent->frame : NULL;
   if (LIKELY(frames && recent->origin == origin_key(origin) && frame->caller == top &&
-             frame->key == frame_key(site, kit_gate(&PAGES)->salt))) {
+             frame->key == frame_key(site, kit_header(&PAGES)->salt))) {
     if (HAS(USES_FRAME_ROWS)) {
       ++*(volatile uint64_t *)frame->calls;
       frame->return_address = origin.return_address;

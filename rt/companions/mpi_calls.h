@@ -30,7 +30,7 @@ enum { COUNTS = 1, TYPES = 2, COUNTS_IN_PLACE = 4 };
 typedef struct {
   const char *name;
   uint8_t pattern, count, type, peer, communicator;
-  // Those that hold if the first buffer is MPI_IN_PLACE.
+  // The count and the type that hold if the first buffer is MPI_IN_PLACE.
   uint8_t count_in_place, type_in_place;
   uint8_t arrays, partitions, operation;
 } Form;

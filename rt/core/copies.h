@@ -4,7 +4,7 @@
 
 #include "core/threads.h"
 
-// That of another executable or library that is running, or null.
+// The process's record, from another executable or library that is running, or null.
 Process *copies_find_process(void);
 // Whether the calling code is.
 bool copies_is_in_executable(void);

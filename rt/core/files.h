@@ -67,7 +67,7 @@ typedef struct {
   HeldFile held;
   // The path means this folder only under the same root.
   FileId root;
-  // That of the first file made there, whatever the umask is by now. 0 until then.
+  // The mode of the first file made there, whatever the umask is by now. 0 until then.
   unsigned file_mode;
 } Folder;
 

@@ -85,7 +85,7 @@ typedef struct Process {
   ForkWitness *witness;
   Recording *recording;
   Tool *tools;
-  // Those that have not stopped, and the number that there have been.
+  // The copies that have not stopped, and the number that there have been.
   Copy *copies;
   size_t copy_count;
   ProcessIdentity identity;
@@ -117,7 +117,7 @@ typedef struct Process {
   // A library of version 0.1.0 is loaded, which replaces any file that has the name of its result.
   bool may_be_overwritten;
   bool has_warned_of_release;
-  // The cache key while no store is mapped. See kit_gate.
+  // The cache key while no store is mapped. See kit_header.
   uint64_t salt;
   struct Services *services;
   Settings settings;
@@ -145,7 +145,7 @@ void process_unlock(Lock *lock);
 // yet.
 bool process_is_own(const Process *process);
 
-// That of any copy that has the tool, or null. It needs the lock.
+// The callback in any copy that has the tool, or null. It needs the lock.
 KitFunction *process_find_callback(const Process *process, const Tool *tool, KitCallback which);
 
 // Refines the length of a tick.

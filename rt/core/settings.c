@@ -110,7 +110,7 @@ static bool parse_categories(const char *list, uint64_t *set) {
   return true;
 }
 
-// Those that the kernel raises for a fault, or that cannot be handled, will not do.
+// Signals that the kernel raises for a fault, or that cannot be handled, will not do.
 static bool parse_signal(const char *text, uint64_t *number) {
   enum { FIRST_REAL_TIME = 32, LAST = 64 };
   static const uint8_t numbers[] = {SIGURG,  SIGPROF, SIGVTALRM, SIGALRM,

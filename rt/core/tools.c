@@ -242,24 +242,24 @@ void tools_record_again(Process *process) {
 void tools_set_gate(const Copy *copy) {
   Process *process = copy->process;
   Store *store = &process->recording->store;
-  char *gate = copy->pages->gate;
+  char *header = copy->pages->header;
   bool awaits_attach = process->is_enabled && process->recording->has_store &&
                        store_header(&store->view)->awaits_attach;
   int descriptor = awaits_attach ? store_descriptor(store) : -1;
-  if (descriptor >= 0 && system_map(gate, KIT_PAGE_SIZE, MAP_SHARED, descriptor, 0))
+  if (descriptor >= 0 && system_map(header, KIT_PAGE_SIZE, MAP_SHARED, descriptor, 0))
     return;
-  // In a forked child, the gate may still show the parent's store.
+  // In a forked child, this page may still show the parent's store.
   if (awaits_attach)
-    system_map_memory(gate, KIT_PAGE_SIZE);
+    system_map_memory(header, KIT_PAGE_SIZE);
   if (awaits_attach || !process->is_enabled)
-    kit_gate(copy->pages)->is_dormant = true;
-  kit_gate(copy->pages)->salt = process->salt;
+    kit_header(copy->pages)->is_dormant = true;
+  kit_header(copy->pages)->salt = process->salt;
 }
 
 void tools_change_salt(Process *process) {
   process->salt = hash_number(process->salt, process->copy_count);
   for (const Copy *copy = process->copies; copy; copy = copy->next)
-    kit_gate(copy->pages)->salt = process->salt;
+    kit_header(copy->pages)->salt = process->salt;
 }
 
 uint64_t table_hash(const unsigned char *table) {

@@ -43,7 +43,7 @@ typedef struct Symbol {
   Receiver *receive;
   CounterAdder *add_counters;
   FindingAdder *add_finding;
-  // Those that have run its code since it was last copied, and those that only may have.
+  // The devices that have run its code since it was last copied, and those that only may have.
   Devices changed, suspected;
   Copy *copies[MOST_DEVICES];
 } Symbol;

@@ -63,7 +63,7 @@ typedef struct {
   WordFunction *original;
   const Allocator *allocator;
   bool is_of_loader;
-  // Those of our outermost frame that can read them.
+  // The registers in the outermost of our frames that can read them.
   Registers registers;
   // Null until the thread has entered.
   Caller *caller;

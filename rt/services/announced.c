@@ -8,7 +8,7 @@
 
 void announce(int32_t category, FramesVisitor *visit, void *context) {
   const KitPages *pages = own_pages();
-  if (!(pages->categories >> category & 1) || kit_gate(pages)->is_dormant || pages->has_ended)
+  if (!(pages->categories >> category & 1) || kit_header(pages)->is_dormant || pages->has_ended)
     return;
   for (const ToolUse *use = pages->copy->tools; use; use = use->next) {
     const ToolShape *shape = use->kit->shape;
@@ -42,7 +42,7 @@ static bool is_recording(ToolThread *thread) {
 void announce_to_tools(int32_t category, void (*visit)(ToolThread *thread, void *context),
                        void *context) {
   const KitPages *pages = own_pages();
-  if (!(pages->categories >> category & 1) || kit_gate(pages)->is_dormant || pages->has_ended ||
+  if (!(pages->categories >> category & 1) || kit_header(pages)->is_dormant || pages->has_ended ||
       !pages->copy || !pages->copy->process->is_enabled)
     return;
   for (const ToolUse *use = pages->copy->tools; use; use = use->next) {

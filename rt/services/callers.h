@@ -14,7 +14,7 @@ typedef struct RecentCall {
 } RecentCall;
 
 static inline uintptr_t call_key(const KitPages *pages, uintptr_t return_address) {
-  return return_address + (uintptr_t)kit_gate(pages)->salt;
+  return return_address + (uintptr_t)kit_header(pages)->salt;
 }
 
 static inline RecentCall *recent_call(const ToolThread *thread, uintptr_t return_address) {

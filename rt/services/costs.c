@@ -30,7 +30,7 @@ static void prepare(Dummy *dummy, const ToolThread *model) {
   *frames_recent(frames, &frames->root, &dummy->site, (CallOrigin){0}) =
       (RecentFrame){.frame = &dummy->callee};
   StoreRow *row = (StoreRow *)dummy->rows[1];
-  dummy->callee = (Frame){.key = frame_key(&dummy->site, kit_gate(own_pages())->salt),
+  dummy->callee = (Frame){.key = frame_key(&dummy->site, kit_header(own_pages())->salt),
                           .calls = &row->columns[CALLS_COLUMN],
                           .caller = &frames->root,
                           .row = row};

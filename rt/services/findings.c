@@ -303,7 +303,7 @@ bool __instrumentor_core_finding(const KitTool *tool, uintptr_t *word, uint64_t 
   return is_first;
 }
 
-// Its site, if it ends in one, goes to the trace.
+// If the path ends in a site, that goes to the trace.
 static void list_steps(Stack *stack, const Path *path, Trace *trace) {
   if (path && path->step.site && !site_is_label(path->step.site)) {
     trace->site = path->step.site;
@@ -360,7 +360,7 @@ void __instrumentor_core_note(const KitTool *tool, uintptr_t *word, instrumentor
 
 void __instrumentor_core_add_finding(const char *tool_name, const struct instrumentor_site *site,
                                      const char *format, const char *message, uint64_t count) {
-  // Its state is not in our memory.
+  // A device's site has its state in the device's memory, so a copy stands in for it.
   site = &(struct instrumentor_site){site->file, site->function, .line = site->line};
   Copy *copy = life_own_copy();
   Lock lock;

@@ -25,7 +25,7 @@ typedef struct Frame {
   uintptr_t key;
   uint64_t *calls;
   struct Frame *caller;
-  // That of its latest call. A callee that has the same has been inlined.
+  // Where its latest call returns to. A callee with the same address has been inlined.
   uintptr_t return_address;
 
   // The row that its time goes to, and the one that its callees' rows go under. They differ past
@@ -68,7 +68,7 @@ typedef struct {
   uintptr_t hook_stack;
   // Part of every key. It changes whenever what the frames know may no longer hold.
   uintptr_t salt;
-  // Those of the tool's shape.
+  // The services that the tool's shape has.
   uint8_t services;
   uint32_t window, deepest;
   // Calls are recorded if they start between these ticks.
@@ -89,7 +89,8 @@ typedef struct {
   // Calls that no row counts go here.
   uint64_t uncounted;
   Track *track;
-  // That of the track when the frames last saw it. If it has changed, they point into an old store.
+  // The track's generation when the frames last saw it. After a change they point into an old
+  // store.
   uint32_t generation;
   bool needs_repair;
   Timeline timeline;
@@ -148,7 +149,7 @@ FAST_PATH bool frames_begin_hook(Frames *frames) {
     return false;
   frames->hook_stack = stack;
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  frames->salt = (uintptr_t)kit_gate(own_pages())->salt;
+  frames->salt = (uintptr_t)kit_header(own_pages())->salt;
   if (UNLIKELY(frames->window != frames->track->header->window))
     frames_begin_window(frames);
   return true;

@@ -129,7 +129,7 @@ __attribute__((noinline)) static void add_waits(LockSlot *slot, uint64_t ticks) 
   slot->unblamed_ticks += ticks;
   Blame blame = {slot, false};
   announce_to_tools(INSTRUMENTOR_CATEGORY_LOCK, blame_holder, &blame);
-  if (blame.is_blamed || kit_gate(own_pages())->is_dormant)
+  if (blame.is_blamed || kit_header(own_pages())->is_dormant)
     slot->unblamed_ticks = 0;
 }
 

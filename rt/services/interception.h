@@ -15,7 +15,7 @@ typedef struct __instrumentor_interceptor Interceptor;
 void interception_install(const Interceptor *list);
 // The address of a library's function, or null.
 void *interception_look_up(const char *name);
-// That of a function which the executable exports, as a sanitizer's; or 0.
+// The address of a function that the executable exports, as a sanitizer's; or 0.
 uintptr_t interception_find_in_executable(const char *name);
 
 // For the interceptors of the copy's tools. What is not intercepted gets a caution.

@@ -28,7 +28,8 @@ typedef struct Mapping {
 
 // Notes all that are loaded. It calls the loader, and so must not have the process's lock.
 void mappings_scan(Process *process);
-// That which has code at the address, or null. Before glibc 2.35, it knows only what a scan saw.
+// The mapping that has code at the address, or null. Before glibc 2.35, it knows only what a scan
+// saw.
 const Mapping *mapping_at(Process *process, Peeker *peeker, uintptr_t address);
 // For an address in the mapping's file. It needs the lock, and is 0 if there is no room.
 Ref mapping_place(Process *process, const Mapping *mapping, uint32_t address, uint32_t kind);

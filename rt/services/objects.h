@@ -12,7 +12,7 @@ typedef struct {
   const struct instrumentor_site *site;
 } Local;
 
-// Those of a thread's open calls, which a companion keeps up. The count goes on past the room.
+// The locals of a thread's open calls, which a companion keeps up. The count goes on past the room.
 typedef struct Locals {
   size_t count;
   // All that the thread has had lie in this.

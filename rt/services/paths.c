@@ -22,7 +22,7 @@ static bool is_hooks_site(const Step *step) {
 }
 
 // Two calls of the kit in one hook are one path, so a step before a site is known by its function.
-// That cannot be done once a site may have been inlined into a function more than once.
+// A step needs its address once a site may have been inlined into a function more than once.
 static uint64_t hash_step(const Process *process, uint64_t hash, const Step *step,
                           const Step *next) {
   if (step->site)

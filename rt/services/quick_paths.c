@@ -69,7 +69,7 @@ typedef struct {
 typedef struct {
   Position at;
   uintptr_t limit;
-  // That of the last step.
+  // The rule that the last step followed.
   QuickRule rule;
 } Walker;
 

@@ -74,7 +74,7 @@ static Range storage_around(uintptr_t record, size_t size_of_variables) {
 }
 
 // Frames have gaps, with stale pointers in them that would hide lost blocks. So ours are left out.
-// Those of `exit` may have saved the program's registers, and are left out only if main has
+// The frames of `exit` may have saved the program's registers, and are left out only if main has
 // returned: then the C library has all the frames that follow.
 __attribute__((noinline)) static uintptr_t find_own_stack_start(Thread *thread, Process *process) {
   Unwinder unwinder = paths_unwinder(thread, process, registers_here());
@@ -100,8 +100,8 @@ static void add_own_stack(const MemoryMap *map, ThreadRoots *found, Thread *thre
   ranges_add(map->heap, &found->stacks, (Range){home, home});
 }
 
-// Its registers cannot be read without disturbing it. But calls save registers on the stack, so the
-// part that it has left is likely to have copies, and all of the stack is taken.
+// A thread's registers cannot be read without disturbing it. But calls save registers on the stack,
+// so the part that it has left is likely to have copies, and all of the stack is taken.
 static bool add_other_thread(const MemoryMap *map, ThreadRoots *found, unsigned id) {
   char path[sizeof "/proc/self/task/4294967295/syscall"];
   text_format(path, sizeof path, "/proc/self/task/%u/syscall", id);

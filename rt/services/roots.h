@@ -24,7 +24,7 @@ typedef struct {
   Ranges ranges;
   // Stacks are known by an address in each, since one may be a block.
   Ranges stacks;
-  // Those whose registers, and so whose stacks' ends, cannot be known.
+  // The threads whose registers, and so whose stacks' ends, cannot be known.
   unsigned other_count;
 } ThreadRoots;
 

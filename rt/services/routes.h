@@ -34,7 +34,7 @@ typedef struct Routes {
 
 // These are null if the system refuses.
 Routes *routes_create(bool has_gates);
-// Those whose gate is at the address.
+// The routes that have a gate at the address.
 Routes *routes_at_gate(uintptr_t address);
 
 // Finds or adds the route. Null if there are too many.

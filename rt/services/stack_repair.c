@@ -129,7 +129,7 @@ void repair_close_calls(Frames *frames) {
 
 void repair_change_track(Frames *frames) {
   frames->needs_repair = false;
-  frames->salt = (uintptr_t)kit_gate(own_pages())->salt;
+  frames->salt = (uintptr_t)kit_header(own_pages())->salt;
   bool starts_dormant = frames_have(frames, MEASURES_TIME) && frames->track->header->awaits_attach;
   Route route = starts_dormant ? (Route){0} : note_route(frames, frames->top, 0, false);
   frames_reset(frames);

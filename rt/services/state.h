@@ -68,7 +68,7 @@ typedef struct Services {
   uint64_t openmp_objects[8];
   Map tasks;
   bool has_task_dependences;
-  // Those of C++'s local statics. It does not where their functions are linked into the executable.
+  // The guards of C++'s local statics. False if their functions are linked into the executable.
   bool intercepts_guards;
 } Services;
 
@@ -109,7 +109,8 @@ typedef struct {
 // What a thread remembers to tell a tool of acquisitions and releases.
 typedef struct {
   bool is_telling, has_passed_release_fence;
-  // Those that it has read since its last fence. The newest takes the place of the oldest.
+  // The atomics that the thread has read since its last fence. The newest takes the place of the
+  // oldest.
   const void *atomics[8];
   uint32_t atomic_count;
   // A bit for each open OpenMP region, the innermost lowest. It flips at each barrier.

@@ -10,8 +10,9 @@ typedef struct {
   uint32_t line;
 } SourceLine;
 
-// Its answers for the steps that have a mapping, in their order; for the caller to free. Null if it
-// cannot or must not run. `usual_path` is where the rewriter has it. It needs the lock.
+// llvm-symbolizer's answers for the steps that have a mapping, in their order; for the caller to
+// free. Null if it cannot or must not run. `usual_path` is where the rewriter has it. It needs the
+// lock.
 char *symbolizer_run(Process *process, const char *usual_path, const Step *steps, size_t count);
 // Takes the next frame of the answer at the cursor, innermost first. False at that answer's end.
 bool symbolizer_next(char **cursor, SourceLine *frame);

@@ -12,7 +12,7 @@ enum { RECENT_MAPPINGS = 6 };
 typedef struct {
   Process *process;
   Peeker peeker;
-  // Those of the next frame.
+  // The registers of the next frame.
   Registers registers;
   // Its pc is a return address, and so lies after the instruction that it is running.
   bool is_after_call;

@@ -100,7 +100,7 @@ static void place_wait(Thread *thread, Process *process, Stack *room, uint64_t c
   if (!watched->waiting_at)
     watched->waiting_at = find_wait(thread, process, room, cpu_ns);
   const Path *last = __atomic_load_n(&watched->last_path, __ATOMIC_ACQUIRE);
-  // Those that are never found must not pile up, to swell some later wait.
+  // Waits that are never found must not pile up, to swell some later wait.
   enum { MOST_UNPLACED_PERIODS = 16 };
   if (!watched->waiting_at && has_run &&
       watched->unplaced_ns < MOST_UNPLACED_PERIODS * watched->timers.period_ns) {

@@ -2,7 +2,7 @@
 #ifndef ABI_CATEGORIES_H
 #define ABI_CATEGORIES_H
 
-// Those that are frames of a call path, and that the settings can turn off.
+// The categories that are frames of a call path, and that the settings can turn off.
 #define FRAME_CATEGORIES(ROW)                                                                      \
   ROW(mpi, 1)                                                                                      \
   ROW(lock, 2)                                                                                     \

@@ -28,7 +28,7 @@ enum {
   ROW_HAS_BRANCHES = 16,
   // Without this, the row has the kernel of the one before, if any.
   ROW_HAS_KERNEL = 32,
-  // That of the file's text, as it was compiled.
+  // The row has a checksum of the file's text, as it was compiled.
   ROW_HAS_CHECKSUM = 64,
   // The function has no code in this module, and the row only says that it is in the source.
   ROW_IS_UNCOMPILED = 128,

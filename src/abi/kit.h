@@ -93,7 +93,7 @@ typedef struct instrumentor_tool {
   struct Tool **handle;
   // If it reads the stack: the bounds of KIT_CODE_SECTION, and the path of llvm-symbolizer.
   const char *code_start, *code_end, *symbolizer;
-  // Those of INSTRUMENTOR_LEVEL and INSTRUMENTOR_ON_LOST, each plus 1; or 0.
+  // The columns of INSTRUMENTOR_LEVEL and INSTRUMENTOR_ON_LOST, each plus 1; or 0.
   uintptr_t level_column, peak_column, lost_column;
   // The program's own code calls it, or the kit follows that code for it.
   uintptr_t has_hooks;
@@ -147,10 +147,10 @@ enum { KIT_PAGE_SIZE = KIT_SMALL_PAGE_SIZE };
 enum { KIT_PAGE_SIZE = KIT_LARGE_PAGE_SIZE };
 #endif
 
-// The zeroed variable of each executable or library. The gate shows the store's header to a
-// program that waits for `attach`.
+// The zeroed variable of each executable or library. The store's header is mapped over its first
+// page if the program waits for `attach`.
 typedef struct {
-  _Alignas(KIT_PAGE_SIZE) char gate[KIT_PAGE_SIZE];
+  _Alignas(KIT_PAGE_SIZE) char header[KIT_PAGE_SIZE];
   uint8_t binding_mask;
   // The number of the recording. See instrumentor_epoch.
   uint32_t epoch;
@@ -175,8 +175,8 @@ _Static_assert(offsetof(KitPages, categories) + sizeof(uint16_t) <=
                "KitPages has outgrown its variable");
 
 // Hooks read only its `salt` and `is_dormant`, which are also set if it shows no store.
-static inline volatile StoreHeader *kit_gate(const KitPages *pages) {
-  return (volatile StoreHeader *)pages->gate;
+static inline volatile StoreHeader *kit_header(const KitPages *pages) {
+  return (volatile StoreHeader *)pages->header;
 }
 
 // An ELF note of this name points to the pages, so that the copies of the core find each other even

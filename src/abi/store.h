@@ -40,7 +40,7 @@ typedef struct {
   uint64_t origin_ticks, origin_ns, tick_length, calibrated_ns;
   // In bytes: how much is in use, and how much has its disk blocks.
   uint64_t used, reserved;
-  // Part of the keys of frames, and changed to put them all out of date. See kit_gate.
+  // Part of the keys of frames, and changed to put them all out of date. See kit_header.
   uint64_t salt;
   // Set if the store stays though the process has ended by itself.
   uint64_t end_ticks;

@@ -110,7 +110,7 @@ static void walk_finding(Walk *walk, Ref ref, const StoreFinding *finding, Findi
   release_mentions(walk, found.notes);
 }
 
-// Those with an amount are of this kind.
+// The findings that have an amount are of this kind.
 static void walk_list_of_findings(Walk *walk, Ref ref, FindingKind kind) {
   WALK_LIST (StoreFinding, finding, walk, ref) {
     walk_finding(walk, ref, finding, kind);

@@ -4,7 +4,7 @@
 
 #include "abi/walk_events.h"
 
-// Its records, or the calls and values of its timeline.
+// Visits the tool's records, or the calls and values of its timeline.
 ResultTotals walk_records(Walk *walk, const StoreTool *tool);
 void walk_findings(Walk *walk, const StoreTool *tool);
 void walk_holders(Walk *walk, const StoreTool *tool);

@@ -56,7 +56,7 @@ typedef struct {
   unsigned word_size, long_double_size;
 } LibraryCall;
 
-// Its extent is EXTENT_NONE if nothing is known of that argument.
+// The rule's extent is EXTENT_NONE if nothing is known of that argument.
 AccessRule library_access(const LibraryCall *call, unsigned argument);
 
 #endif

@@ -4,7 +4,7 @@
 #include "cargo/cargo.h"
 #include "cargo/options.h"
 #include "link/declarations.h"
-#include "recipe/luggage.h"
+#include "recipe/embedded_inputs.h"
 #include "recipe/parts.h"
 #include "support/file.h"
 #include "support/guard.h"
@@ -42,7 +42,7 @@ static void pass_options_on(const Arguments *arguments) {
     setenv(CARGO_NAMES_CODE, "1", true);
   if (needs.has_coverage)
     setenv(CARGO_COVERS, "1", true);
-  luggage_pack(&passed, &recipe, BUILD_HOST_TRIPLE, "");
+  embedded_inputs_append(&passed, &recipe, BUILD_HOST_TRIPLE, "");
   char *core = installation_runtime_file("core-host.elf");
   char *digest =
       string_format("%" PRIx64, file_hash(hash_bytes(HASH_SEED, passed.data, passed.length), core));

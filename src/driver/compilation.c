@@ -116,8 +116,8 @@ static int run_front_half(const Job *job, Needs needs, const char *bitcode) {
   return status;
 }
 
-// Its options change clang's branches, so the map takes a run of its own. Returns the path of the
-// map, or null.
+// The options for a map change clang's branches, so it takes a run of its own. Returns the path of
+// the map, or null.
 static char *make_coverage_map(const Job *job) {
   if (job_is_fortran(job) || !job_has_prefix(job, "-debug-info-kind=") ||
       !file_is_regular(*vector_last(job)))

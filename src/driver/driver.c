@@ -224,7 +224,7 @@ static int drive(const Driver *driver) {
   }
   if (is_valid)
     escapes_warn(&list);
-  preprocessed_take_luggage(&list);
+  preprocessed_take_inputs(&list);
   if (compiles || link)
     recipe_read(driver->recipe);
   int status;
@@ -240,7 +240,7 @@ static int drive(const Driver *driver) {
   } else {
     status = link ? link_only(driver, &list, link) : run_compiler(driver, &(Strings){0}, NULL);
     if (is_valid && !link && !status)
-      preprocessed_add_luggage(&list, driver->recipe);
+      preprocessed_embed_inputs(&list, driver->recipe);
   }
   if (link && !status && job_value(link, "-o") && !strings_contain(link, "-r") &&
       needs_name_code(recipe_needs(driver->recipe, list.triple, false)))

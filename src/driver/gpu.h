@@ -8,7 +8,7 @@
 
 // Refuses, by name, the ways of offloading whose GPU code cannot be followed.
 void gpu_refuse_unsupported(const JobList *list, const Recipe *recipe);
-// Its `api` is null unless the jobs compile both the host's code and a device's.
+// The result's `api` is null unless the jobs compile both the host's code and a device's.
 Offload gpu_offload_of(const JobList *list);
 bool gpu_job_is_device(const Job *job);
 bool gpu_job_is_host(const Job *job);

@@ -1,6 +1,6 @@
 #include "driver/preprocessed.h"
 
-#include "recipe/luggage.h"
+#include "recipe/embedded_inputs.h"
 #include "support/file.h"
 #include "support/output.h"
 
@@ -17,22 +17,22 @@ static bool makes_source(const Job *job) {
          !job_is_fortran(job);
 }
 
-void preprocessed_add_luggage(const JobList *list, Recipe *recipe) {
-  Text luggage = {0};
+void preprocessed_embed_inputs(const JobList *list, Recipe *recipe) {
+  Text inputs = {0};
   FOR_EACH (job, &list->jobs)
     if (is_under_launcher() && makes_source(job)) {
-      if (!luggage.length)
+      if (!inputs.length)
         recipe_read(recipe);
-      luggage_pack(&luggage, recipe, job_value(job, "-triple"), *vector_last(job));
+      embedded_inputs_append(&inputs, recipe, job_value(job, "-triple"), *vector_last(job));
     }
-  if (!luggage.length)
+  if (!inputs.length)
     return;
   const char *path = job_value(vector_last(&list->jobs), "-o");
   Text output = output_is_stdout(path) ? (Text){0} : file_read(path);
-  text_append_bytes(&output, luggage.data, luggage.length);
+  text_append_bytes(&output, inputs.data, inputs.length);
   output_write(path, &output);
   text_finish(&output);
-  text_finish(&luggage);
+  text_finish(&inputs);
 }
 
 static bool is_preprocessed(const char *path) {
@@ -41,25 +41,28 @@ static bool is_preprocessed(const char *path) {
 
 void preprocessed_mend_command(Strings *words) {
   FOR_EACH (received, words) {
-    Tag tag = is_preprocessed(*received) ? luggage_unpack(*received) : (Tag){0};
+    Embedding embedding =
+        is_preprocessed(*received) ? embedded_inputs_take(*received) : (Embedding){0};
     FOR_EACH (source, words)
-      if (tag.runtime && tag.source && string_equals(*source, tag.source)) {
+      if (embedding.runtime && embedding.source && string_equals(*source, embedding.source)) {
         free(*source);
         *source = *received;
-        *received = string_format("--runtime=%s", tag.runtime);
+        *received = string_format("--runtime=%s", embedding.runtime);
       }
   }
 }
 
-void preprocessed_take_luggage(JobList *list) {
+void preprocessed_take_inputs(JobList *list) {
   static const char option[] = "-fdebug-compilation-dir=";
   FOR_EACH (job, &list->jobs) {
     const char *input = *vector_last(job);
-    Tag tag = is_preprocessed(input) && job_codegen_action(job) ? luggage_unpack(input) : (Tag){0};
+    Embedding embedding = is_preprocessed(input) && job_codegen_action(job)
+                              ? embedded_inputs_take(input)
+                              : (Embedding){0};
     FOR_EACH (word, job)
-      if (tag.folder && string_starts_with(*word, option) && (*word)[strlen(option)] == '/') {
+      if (embedding.folder && string_starts_with(*word, option) && (*word)[strlen(option)] == '/') {
         free(*word);
-        *word = string_format("%s%s", option, tag.folder);
+        *word = string_format("%s%s", option, embedding.folder);
       }
   }
 }

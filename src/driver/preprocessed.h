@@ -5,13 +5,13 @@
 #include "driver/jobs.h"
 #include "recipe/recipe.h"
 
-// After the jobs have run: if one of those programs had them preprocess, adds the recipe's luggage.
-void preprocessed_add_luggage(const JobList *list, Recipe *recipe);
+// After the jobs have run: if one of those programs had them preprocess, embeds the recipe's files.
+void preprocessed_embed_inputs(const JobList *list, Recipe *recipe);
 // A distcc server puts the file that it has received in the place of the first word that ends as a
 // source does, which may be our --runtime. This undoes that.
 void preprocessed_mend_command(Strings *words);
-// Before the recipe is read: takes the luggage of the jobs' inputs, and gives the jobs the folder
-// of the machine that it came from.
-void preprocessed_take_luggage(JobList *list);
+// Before the recipe is read: takes the files that the jobs' inputs embed, and gives the jobs the
+// folder of the machine that it came from.
+void preprocessed_take_inputs(JobList *list);
 
 #endif

@@ -60,7 +60,7 @@ typedef struct {
   // From allocas to the size and the alignment that a hook asked for.
   Map alloca_sizes, alloca_alignments;
   Values resized_allocas;
-  // Those that a hook may have written to, which a lifetime marker would undo.
+  // The allocas that a hook may have written to, which a lifetime marker would undo.
   Values exposed_allocas;
   VECTOR(ScratchSlot) slots;
   // The block that exceptions are to leave through, once a hook stands in it.

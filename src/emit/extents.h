@@ -5,7 +5,7 @@
 #include "catalog/library_accesses.h"
 #include "emit/emitter.h"
 
-// Its extent is EXTENT_NONE unless the call is known to access that operand.
+// The rule's extent is EXTENT_NONE unless the call is known to access that operand.
 AccessRule extent_rule(LLVMValueRef call, unsigned operand);
 // An i64. If the rule needs the call's result, the builder must stand after the call.
 LLVMValueRef extent_build(Emitter *emitter, LLVMValueRef call, unsigned operand, AccessRule rule);

@@ -48,7 +48,7 @@ static void binary_close(Binary *binary) {
   file_unmap(&binary->bytes);
 }
 
-// Its bytes are the binary's. It is empty if there is none.
+// The bytes belong to the binary, and are empty if there is no such section.
 static Text find_section(const Binary *binary, const char *name) {
   Text found = {0};
   if (!binary->file)

@@ -29,7 +29,7 @@ SourcePlace locate(Locator *locator, LLVMValueRef value);
 SourcePlace locate_place(Locator *locator, LLVMMetadataRef place, LLVMValueRef function);
 SourcePlace locate_local_variable(Locator *locator, LLVMMetadataRef variable,
                                   LLVMValueRef function);
-// Its DIGlobalVariable, or null.
+// The variable's DIGlobalVariable, or null.
 LLVMMetadataRef global_debug_variable(LLVMValueRef variable);
 // The function's symbol name, as a string of the locator.
 const char *locator_symbol(Locator *locator, LLVMValueRef function);

@@ -7,7 +7,7 @@
 // amdgcn and nvptx number these alike.
 enum { GPU_GLOBAL_SPACE = 1, GPU_WORKGROUP_SPACE = 3, GPU_PRIVATE_SPACE = 5 };
 
-// Those that the kit runs on.
+// The processors that the kit runs on.
 typedef enum {
   PROCESSOR_OTHER,
   PROCESSOR_X86_64,

@@ -135,7 +135,7 @@ static LLVMValueRef add_symbolizer_path(LLVMModuleRef module) {
   return added;
 }
 
-// Its position plus 1, or 0 for null.
+// The column's position plus 1, or 0 for a null key.
 static LLVMValueRef column_number(LLVMModuleRef module, const Declarations *tool, const char *key) {
   size_t number = key ? tool->columns.count : 0;
   while (number && !string_equals(tool->columns.items[number - 1], key))

@@ -16,7 +16,7 @@ typedef struct {
   LLVMValueRef place;
 } Launch;
 
-// Its `api` is null if the call is no launch.
+// The result's `api` is null if the call is no launch.
 Launch launch_of(LLVMValueRef call);
 // The calls that are launches. The caller finishes the list.
 Values launches_in(LLVMModuleRef module);

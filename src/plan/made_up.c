@@ -138,7 +138,7 @@ LLVMValueRef handler_beginning(LLVMBasicBlockRef block) {
   return NULL;
 }
 
-// Those that the entry or a handler leads to, with no exception on the way.
+// Finds the blocks that the entry or a handler leads to, with no exception on the way.
 static void find_ordinary_blocks(Map *found, LLVMValueRef function) {
   Blocks pending = {0};
   FOR_EACH_BLOCK (block, function)

@@ -8,7 +8,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-// Those of the array that ends the variable.
+// The contents of the array that ends the variable.
 static Bytes bytes_of(LLVMValueRef variable) {
   LLVMValueRef value = variable ? LLVMGetInitializer(variable) : NULL;
   if (value && LLVMIsAConstantStruct(value))

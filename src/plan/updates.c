@@ -2,7 +2,7 @@
 
 #include "ir/instructions.h"
 
-enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 8, DEEPEST_TWIN = 5 };
+enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 8, DEEPEST_OPERAND = 5 };
 
 typedef enum { NOT_COMBINED, SUM, PRODUCT, ALL, ANY, PARITY, LEAST, MOST, CONVERTED } Combination;
 
@@ -64,12 +64,12 @@ static bool are_alike(LLVMValueRef left, LLVMValueRef right, unsigned depth) {
 }
 
 // Whether the value is worked out from another load of the same address, as in x * x.
-static bool has_twin(LLVMValueRef value, LLVMValueRef load, unsigned depth) {
+static bool uses_other_load(LLVMValueRef value, LLVMValueRef load, unsigned depth) {
   if (LLVMIsALoadInst(value))
     return value != load &&
            are_alike(accessed_address(value), accessed_address(load), DEEPEST_ADDRESS);
   for (unsigned i = 0; depth && LLVMIsAInstruction(value) && i < ir_operand_count(value); i++)
-    if (has_twin(LLVMGetOperand(value, i), load, depth - 1))
+    if (uses_other_load(LLVMGetOperand(value, i), load, depth - 1))
       return true;
   return false;
 }
@@ -88,7 +88,7 @@ static Update update_from(LLVMValueRef load) {
     LLVMValueRef user = use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;
     if (user && LLVMIsAStoreInst(user) && kind && LLVMGetOperand(user, 0) == value &&
         are_alike(accessed_address(user), accessed_address(load), DEEPEST_ADDRESS) &&
-        !has_twin(value, load, DEEPEST_TWIN))
+        !uses_other_load(value, load, DEEPEST_OPERAND))
       return (Update){user, kind};
     Combination step = user ? combination_of(user, value) : NOT_COMBINED;
     if (!step || (step != CONVERTED && kind && step != kind))
@@ -115,7 +115,8 @@ static bool stores_next_step(LLVMValueRef store) {
   LLVMValueRef step = LLVMIsAInstruction(LLVMGetOperand(store, 0));
   LLVMValueRef load =
       step && ir_operand_count(step) ? LLVMIsALoadInst(LLVMGetOperand(step, 0)) : NULL;
-  return load && combination_of(step, load) == SUM && !has_twin(step, load, DEEPEST_TWIN) &&
+  return load && combination_of(step, load) == SUM &&
+         !uses_other_load(step, load, DEEPEST_OPERAND) &&
          are_alike(accessed_address(store), accessed_address(load), DEEPEST_ADDRESS);
 }
 

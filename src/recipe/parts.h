@@ -57,7 +57,7 @@ typedef struct {
   bool wants_scopes;
   // One has INSTRUMENTOR_COVERAGE.
   bool has_coverage;
-  // Those of all the tools, as in ToolShape.
+  // The services that any of the tools uses, as in ToolShape.
   unsigned services;
 } Needs;
 

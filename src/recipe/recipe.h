@@ -10,7 +10,7 @@ typedef struct {
   RuntimeBuild build;
   // The configs that enable hooks.
   Configs configs;
-  // Those that only have options, which narrow every tool and every config that is read off a
+  // The configs that only have options, which narrow every tool and every config that is read off a
   // runtime.
   Configs narrowings;
 } Recipe;

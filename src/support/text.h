@@ -33,7 +33,7 @@ void text_finish(Text *text);
 // Goes through a Text, and puts a terminator in the place of each line's end.
 typedef struct {
   char *next, *end;
-  // That of the last line, from 1.
+  // The number of the line that was last given, from 1.
   unsigned number;
 } TextLines;
 

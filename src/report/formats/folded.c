@@ -9,7 +9,7 @@
 static void write_stacks(Sink *sink, Tree *tree, Text *stack, const Node *node) {
   size_t length = stack->length;
   FOR_EACH (child, &node->children) {
-    char *label = tree_label(tree, *child, true);
+    char *label = tree_title(tree, *child, true);
     stack->length = length;
     text_append(stack, length ? ";" : "");
     text_append_name(stack, label, ";");

@@ -62,7 +62,7 @@ static void write_chart(JsonWriter *json, Names *names, const Table *table) {
   json_close(json, ']');
   json_open(json, "bars", '[');
   for (size_t unit = 0; unit < table->units.count; unit++) {
-    char *label = owner_label(table->units.items[unit]);
+    char *label = owner_title(table->units.items[unit]);
     json_open(json, NULL, '[');
     json_write_string(json, NULL, label);
     for (size_t i = 0; i <= count; i++)

@@ -13,7 +13,7 @@ typedef struct {
   uint64_t *own[MOST_METRICS + 1][2];
   // By the numbers of the nodes: not 0 if the node, or one under it, has some weight.
   uint64_t *is_weighty;
-  // Those that are written, in pre-order.
+  // The nodes that are written, in pre-order.
   VECTOR(const Node *) nodes;
   // Many nodes stand for one function. These are the first for each; and from their keys to their
   // positions plus 1.
@@ -50,8 +50,8 @@ static void write_nodes(FlameWriter *writer, const Node *parent, unsigned depth)
 
 static void write_label(FlameWriter *writer, const Node *node) {
   JsonWriter *json = writer->json;
-  char *shown = tree_label(&writer->tree, node, false),
-       *full = tree_label(&writer->tree, node, true);
+  char *shown = tree_title(&writer->tree, node, false),
+       *full = tree_title(&writer->tree, node, true);
   Division division = writer->tree.results->request->division;
   json_open(json, NULL, '{');
   json_write_string(json, "shown", shown);

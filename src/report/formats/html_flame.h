@@ -4,7 +4,7 @@
 
 #include "report/model/results.h"
 
-// Those that the page lets its reader choose from.
+// The weights that the page lets its reader choose from.
 typedef struct {
   MetricSet items[MOST_METRICS + 1];
   size_t count;

@@ -123,7 +123,7 @@ typedef struct {
   JsonWriter *json;
   const Results *results;
   const Tree *tree;
-  // That of the last record.
+  // The recording that the last record was of.
   const Recording *recording;
 } PathWriter;
 

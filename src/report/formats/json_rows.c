@@ -41,7 +41,7 @@ void json_write_place(JsonWriter *json, const Layout *layout, Names *names, cons
   if (parts & PART_OWNER && owner)
     owner_write(json, owner);
   if (parts & PART_OWNER && owner && names && names->are_for_page) {
-    char *label = owner_label(owner);
+    char *label = owner_title(owner);
     json_write_string(json, "ownerName", label);
     free(label);
   }
@@ -80,7 +80,7 @@ static void write_base(JsonWriter *json, const Results *results, const Table *ta
 }
 
 static void write_unit(JsonWriter *json, const char *key, const Owner *unit) {
-  char *label = owner_label(unit);
+  char *label = owner_title(unit);
   json_open(json, key, '{');
   json_write_string(json, "name", label);
   owner_write(json, unit);

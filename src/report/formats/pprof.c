@@ -154,7 +154,7 @@ static void put_sample(Writer *writer, const Record *record) {
     protobuf_put_message(&sample, SAMPLE_LOCATIONS, &list);
     if (layout->label && *record->path->location->label)
       put_label(writer, &sample, layout->label, record->path->location->label);
-    char *owner = record->owner ? owner_label(record->owner) : NULL;
+    char *owner = record->owner ? owner_title(record->owner) : NULL;
     if (owner)
       put_label(writer, &sample, division_name(record->owner->kind), owner);
     free(owner);

@@ -90,7 +90,7 @@ static void add_metrics(Page *page, const uint64_t *values, MetricSet present, M
 }
 
 static void add_owner(Page *page, const Owner *owner, const char *heading) {
-  char *label = owner ? owner_label(owner) : string_copy(heading);
+  char *label = owner ? owner_title(owner) : string_copy(heading);
   bool is_kernel = owner && owner->kind == BY_KERNEL;
   grid_add(&page->grid, CELL_NAME, "%s",
            is_kernel ? names_function(&page->names,
@@ -259,7 +259,7 @@ static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
               node->is_inlined && has_calls);
   if (view->tree.has_noise)
     add_noise(page, page->layout->weight, is_heading, node->noise);
-  char *label = is_heading ? string_copy("function") : tree_label(&view->tree, node, false);
+  char *label = is_heading ? string_copy("function") : tree_title(&view->tree, node, false);
   grid_add(&page->grid, CELL_NAME, "%*s%s%s", 2 * depth, "", label,
            node->is_inlined && !has_calls ? " (inlined)" : "");
   free(label);

@@ -109,7 +109,6 @@ int layout_find(const Layout *layout, const char *key);
 int layout_line_metric(const Layout *layout);
 // The first of those that make up the weight, or null.
 const Metric *layout_weight_metric(const Layout *layout);
-// Those that are inclusive.
 MetricSet layout_inclusive_metrics(const Layout *layout);
 bool layout_has_sampled_lines(const Layout *layout);
 // Makes the metric the weight, or at least the order of rows. False if there is no such metric.

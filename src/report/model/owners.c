@@ -99,7 +99,7 @@ static void append_rank_and_host(Text *text, const Process *process) {
     text_printf(text, " on %s", process->host);
 }
 
-char *owner_label(const Owner *owner) {
+char *owner_title(const Owner *owner) {
   const Process *process = owner->process;
   Text label = {0};
   if (owner->kind == BY_KERNEL) {

@@ -16,7 +16,7 @@ typedef struct Process {
   uint64_t parent_pid;
   // Nothing says which run it is of.
   bool is_piled;
-  // That of its run among the known ones, plus 1; or 0. See runs.h.
+  // The position of its run among the known ones, plus 1; or 0. See runs.h.
   unsigned run_position;
   const char *program, *host;
   // How many came before it.
@@ -61,10 +61,10 @@ void owners_finish(Owners *owners);
 const Owner *owner_widen(const Owner *owner, Division kind);
 const char *division_name(Division division);
 // As "rank 3". The result is the caller's to free.
-char *owner_label(const Owner *owner);
+char *owner_title(const Owner *owner);
 // As a timeline shows it. The result is the caller's to free.
 char *process_title(const Process *process);
-// Its members, for an object that is open.
+// Writes the owner's members into an object that is open.
 void owner_write(JsonWriter *json, const Owner *owner);
 // Ranks and ids in rising order.
 int owner_compare(const Owner *left, const Owner *right);

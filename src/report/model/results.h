@@ -157,7 +157,7 @@ typedef struct Report {
   Strings damaged;
   // What it is compared with, or null.
   const struct Report *base;
-  // Those that have been given so far, or null.
+  // The warnings that have been given so far, or null.
   const Strings *warnings;
 } Report;
 

@@ -10,7 +10,7 @@ enum { MOST_BATCHES = 10 };
 typedef struct {
   // From the runs of `instrumentor run` to their positions plus 1.
   Map known;
-  // Those that earlier reports have stated.
+  // The runs that earlier reports have stated.
   uint64_t reported_count;
   // Some result holds several processes, and does not say of how many runs.
   bool has_uncounted;

@@ -6,7 +6,7 @@
 
 void coverage_add_facts(Strings *facts, const Results *results);
 void coverage_add_cautions(Strings *cautions, const Results *results);
-// Those of the cautions which mean that the share of lines may be too high, so that no gate may
+// The cautions which mean that the share of lines may be too high, so that no gate may
 // pass.
 void coverage_add_doubts(Strings *doubts, const Results *results);
 // Whether some results rely on one that is missing, for the lines that never ran.

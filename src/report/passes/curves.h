@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
   Curve *items;
   size_t count, capacity;
-  // Those that changed nothing, which all others are measured against.
+  // The experiments that changed nothing, which all others are measured against.
   uint64_t baseline_experiments;
 } Curves;
 

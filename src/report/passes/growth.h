@@ -19,7 +19,7 @@ typedef struct {
   uint64_t most, values[MOST_POINTS];
 } GrowthSeries;
 
-// That of the recording with the highest peak.
+// How the level went in the recording with the highest peak.
 typedef struct {
   size_t count;
   // From its start, in rising order.

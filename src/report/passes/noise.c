@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-// That of an endless number of measurements.
+// Student's t for an endless number of measurements.
 #define NORMAL_FACTOR 1.96
 
 double confidence_factor(uint64_t count) {

@@ -43,7 +43,7 @@ typedef struct {
 } OverviewRow;
 
 typedef struct {
-  // Those that are to be shown, and how many more there are. None if there is nothing to join.
+  // The rows that are to be shown, and how many more there are. None if there is nothing to join.
   VECTOR(OverviewRow) rows;
   size_t rest_count;
   bool has_column[OVERVIEW_COLUMN_COUNT];

@@ -202,7 +202,7 @@ static bool shorten_record(void *context, Locations *frames, Record *record) {
     push_leading_line(shortener, stretch, line);
   else if (line)
     vector_push(&shortener->made, *line);
-  // Its calls are not those of the function that is charged for it.
+  // A foreign function's calls are not those of the function that is charged for it.
   if (stretch.first != end && !line && !end[-1].origin &&
       layout_inclusive_metrics(&shortener->results->layout))
     record->values[CALLS_COLUMN] = 0;

@@ -23,7 +23,7 @@ typedef struct Row {
   Shares *shares;
   // It orders rows before all else, and is 0 unless they go by their imbalance.
   uint64_t priority;
-  // That of its weight; or with a base, that of the change. See noise.h.
+  // The noise of the weight; or with a base, of its change. See noise.h.
   double noise;
   // The metrics that some record gave a value, even 0.
   MetricSet present;

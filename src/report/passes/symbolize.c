@@ -101,7 +101,7 @@ static void go_to(Namer *namer, const SourceFrame *frame) {
   namer->at_line = frame->at_line;
 }
 
-// Those of its frames from `first` up to `end`. The path has the ones before already.
+// Adds the code's frames from `first` up to `end`. The path has the ones before already.
 static void push_frames(Namer *namer, const Code *code, size_t first, size_t end) {
   if (first)
     go_to(namer, &code->frames.items[first - 1]);

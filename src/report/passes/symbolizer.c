@@ -91,7 +91,7 @@ static cJSON *run_symbolizer(const char *file, Code *const *codes, size_t count)
   Text output = {0};
   progress_begin("reading the lines of %s", path_base_name(object));
   process_run(&command, &output);
-  // Its warnings come first.
+  // The symbolizer's warnings come before its answers.
   cJSON *answers = cJSON_Parse(strstr(text_string(&output), "[{\"Address\""));
   if (!answers)
     diagnose(SEVERITY_WARNING,

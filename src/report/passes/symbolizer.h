@@ -29,7 +29,7 @@ typedef struct {
   Results *results;
   KeptSymbols *kept;
   Pool codes;
-  // Those before this position have their frames.
+  // The codes before this position have their frames.
   size_t resolved_count;
   // From mappings to their ObjectStates.
   Map states;

@@ -10,7 +10,7 @@ typedef struct {
   unsigned parts;
   // The set of metrics that make sense in it.
   MetricSet metrics;
-  // Those that order its rows, and are compared.
+  // The metrics that order the rows, and are compared.
   MetricSet weight;
   RowSet set;
   // Its rows say their noise.
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef VECTOR(TablePlan) TablePlans;
 
-// Those that the result's layout and the request ask for.
+// The tables that the result's layout and the request ask for.
 TablePlans tables_plan(const Results *results);
 void table_plans_finish(TablePlans *plans);
 // With its base, or else its shares.

@@ -28,7 +28,7 @@ static Location comparable_place(Grower *grower, const Location *place, const Ow
   Tree *tree = grower->tree;
   char *label = !owner ? string_copy(place->label)
                 : owner->kind == BY_RANK || owner->kind == BY_KERNEL
-                    ? owner_label(owner)
+                    ? owner_title(owner)
                     : string_copy(*owner->name ? owner->name : owner->process->program);
   Location shared = location_of_kind(place->kind);
   shared.function = intern(tree, names_short(&grower->names, place));
@@ -300,10 +300,10 @@ char *tree_call_lines(Tree *tree, const Node *node) {
   return text_release(&text);
 }
 
-char *tree_label(Tree *tree, const Node *node, bool is_full) {
+char *tree_title(Tree *tree, const Node *node, bool is_full) {
   const Location *place = node->place;
   if (node->owner)
-    return owner_label(node->owner);
+    return owner_title(node->owner);
   if (*place->function && place->kind != AT_LINE) {
     // With a base, it is short already.
     const char *name =

@@ -29,7 +29,7 @@ typedef struct Node {
   const Location *origin;
   // Weights. Of each pair, the second is that of the base.
   uint64_t own[2], total[2];
-  // That of its total; or with a base, that of the change. See noise.h.
+  // The noise of the total; or with a base, of its change. See noise.h.
   double noise;
   // The largest change beyond its noise, of this node or of one under it.
   uint64_t change;
@@ -39,7 +39,7 @@ typedef struct Node {
   bool is_inlined;
   // Only in a TREE_OF_PATHS.
   ResultSeries history;
-  // Its own, but those that the tree sums hold those of its children.
+  // The node's own values. A metric that the tree sums has the children's too.
   uint64_t values[];
 } Node;
 
@@ -67,7 +67,7 @@ void tree_add_up(const Tree *tree, uint64_t *weights);
 int node_compare_interest(const Node *left, const Node *right);
 // The caller frees what these two return. The first is as in "a.c:7,9", or empty.
 char *tree_call_lines(Tree *tree, const Node *node);
-char *tree_label(Tree *tree, const Node *node, bool is_full);
+char *tree_title(Tree *tree, const Node *node, bool is_full);
 void tree_finish(Tree *tree);
 
 #endif

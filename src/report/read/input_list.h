@@ -22,7 +22,7 @@ typedef struct {
   unsigned run_count;
   // Some operand is a run that was repeated.
   bool has_repeats;
-  // That of the last operand which is a run. Its command is null if none is.
+  // The note of the last operand which is a run. Its command is null if none is.
   RunNote note;
 } InputList;
 
@@ -32,7 +32,7 @@ void input_list_finish(InputList *list);
 // The folder itself, not those of its repeats.
 bool folder_has_results(const char *path, const Strings *passed_over);
 
-// Its repeats too. Only the files' names are looked at.
+// In the folder or its repeats, as the files' names tell.
 bool run_has_results_of(const char *folder, const char *tool);
 
 #endif

@@ -72,7 +72,7 @@ static uint64_t read_item(const Reader *reader, const cJSON *list, int position,
 
 typedef struct {
   Builder builder;
-  // Those of the record that is being read.
+  // The lists of the record that is being read.
   VECTOR(ResultShare) shares;
   VECTOR(ResultWay) ways;
   VECTOR(ResultSample) samples;

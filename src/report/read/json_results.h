@@ -8,7 +8,7 @@
 
 // The document is a result, or the report of several.
 void json_read_results(Report *report, Document *document);
-// Those under the key "findings" of `object`.
+// Reads the lists, such as the findings, of `object`.
 void json_read_lists(Builder *builder, const Reader *reader, const cJSON *object);
 
 #endif

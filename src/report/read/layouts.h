@@ -7,7 +7,7 @@
 
 // Problems are fatal.
 Layout layout_read(const Reader *reader, const cJSON *node);
-// That of a result. One that was written before results had layouts gets that of its tool.
+// A result that was written before results had layouts gets the layout of its tool.
 Layout layout_of_result(const Reader *reader, const cJSON *result);
 
 #endif

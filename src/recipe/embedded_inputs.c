@@ -1,5 +1,5 @@
-// The luggage is a comment, in which each line has a name and contents, both in hexadecimal.
-#include "recipe/luggage.h"
+// They are in a comment, in which each line has a name and contents, both in hexadecimal.
+#include "recipe/embedded_inputs.h"
 
 #include "ir/module.h"
 #include "link/shipped.h"
@@ -10,8 +10,9 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+// Another machine's instrumentor may read this, so the words stay as they were released.
 static const char opening[] = "\n/* instrumentor's luggage\n";
-// The names of the tag's parts. The folder comes last.
+// The names of the embedding's parts. The folder comes last.
 static const char source_name[] = "<source>", runtime_name[] = "<runtime>",
                   folder_name[] = "<folder>";
 
@@ -55,7 +56,8 @@ static void pack_tag(Text *text, const Recipe *recipe, const char *source) {
   pack_string(text, folder_name, path_absolute("."));
 }
 
-void luggage_pack(Text *text, const Recipe *recipe, const char *triple, const char *source) {
+void embedded_inputs_append(Text *text, const Recipe *recipe, const char *triple,
+                            const char *source) {
   LLVMModuleRef module = ir_module_create_empty(triple);
   Strings dependencies = {0};
   text_append(text, opening);
@@ -95,16 +97,16 @@ static Text read_hex(const char **cursor) {
   return bytes;
 }
 
-static Tag unpack(const char *path) {
+static Embedding unpack(const char *path) {
   Text source = {0};
   file_try_read(path, NO_SIZE_LIMIT, &source);
   const char *cursor = strstr(text_string(&source), opening);
-  Tag tag = {0};
-  for (cursor = cursor ? cursor + strlen(opening) : ""; *cursor && !tag.folder;) {
+  Embedding embedding = {0};
+  for (cursor = cursor ? cursor + strlen(opening) : ""; *cursor && !embedding.folder;) {
     Text name = read_hex(&cursor), contents = read_hex(&cursor);
-    char **part = string_equals(text_string(&name), folder_name)    ? &tag.folder
-                  : string_equals(text_string(&name), source_name)  ? &tag.source
-                  : string_equals(text_string(&name), runtime_name) ? &tag.runtime
+    char **part = string_equals(text_string(&name), folder_name)    ? &embedding.folder
+                  : string_equals(text_string(&name), source_name)  ? &embedding.source
+                  : string_equals(text_string(&name), runtime_name) ? &embedding.runtime
                                                                     : NULL;
     if (part && !*part)
       *part = text_release(&contents);
@@ -115,16 +117,16 @@ static Tag unpack(const char *path) {
     text_finish(&name);
   }
   text_finish(&source);
-  return tag;
+  return embedding;
 }
 
-Tag luggage_unpack(const char *path) {
+Embedding embedded_inputs_take(const char *path) {
   static StringMap unpacked;
-  Tag *tag = string_map_get(&unpacked, path);
-  if (!tag) {
-    tag = allocate(1, sizeof *tag);
-    *tag = unpack(path);
-    string_map_put(&unpacked, path, tag);
+  Embedding *embedding = string_map_get(&unpacked, path);
+  if (!embedding) {
+    embedding = allocate(1, sizeof *embedding);
+    *embedding = unpack(path);
+    string_map_put(&unpacked, path, embedding);
   }
-  return *tag;
+  return *embedding;
 }
