@@ -123,14 +123,14 @@ static void simplify_returned_struct(LLVMValueRef exit, LLVMValueRef jump) {
   for (; LLVMIsAInsertValueInst(value) &&
          LLVMGetInstructionParent(value) == LLVMGetInstructionParent(exit);
        value = LLVMGetOperand(value, 0)) {
-    is_unchanged &= puts_member_back(value, jump);
+    is_unchanged &= LLVMIsUndef(LLVMGetOperand(value, 1)) || puts_member_back(value, jump);
     first = value;
   }
-  if (!first || !LLVMIsUndef(value))
+  if (!first || (!LLVMIsUndef(value) && (value != jump || !is_unchanged)))
     return;
   if (is_unchanged && LLVMTypeOf(jump) == LLVMTypeOf(value))
     LLVMSetOperand(exit, 0, jump);
-  else // Only an undefined struct may be taken for the result.
+  else // The optimiser could put the jump's result in the place of an undefined struct.
     LLVMSetOperand(first, 0, LLVMConstNull(LLVMTypeOf(value)));
 }
 
