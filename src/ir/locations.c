@@ -3,6 +3,8 @@
 #include "ir/demangle.h"
 #include "support/file.h"
 
+#include <ctype.h>
+
 // The positions of operands, which LLVM-C has no getters for.
 enum { SCOPE_PARENT = 1, SUBPROGRAM_NAME = 2, SUBPROGRAM_LINKAGE_NAME = 3 };
 
@@ -172,6 +174,21 @@ const char *locator_source_line(Locator *locator, SourcePlace place) {
     vector_push(&locator->all_sources, source);
   }
   return place.line < source->count ? source->items[place.line] : "";
+}
+
+bool locator_finds_word(Locator *locator, LLVMValueRef instruction, const char *words) {
+  SourcePlace place = locate(locator, instruction);
+  const char *line = locator_source_line(locator, place);
+  if (!place.column || place.column > strlen(line))
+    return false;
+  const char *start = line + place.column - 1;
+  size_t length = 0;
+  while (isalnum((unsigned char)start[length]) || start[length] == '_')
+    length++;
+  char *word = string_copy_bytes(start, length);
+  bool is_one = length && string_is_one_of(word, words);
+  free(word);
+  return is_one;
 }
 
 void locator_finish(Locator *locator) {

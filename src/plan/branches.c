@@ -105,9 +105,9 @@ static LLVMValueRef tested_value(LLVMValueRef choice) {
   return LLVMIsAICmpInst(value) || LLVMIsATruncInst(value) ? LLVMGetOperand(value, 0) : value;
 }
 
-// A Rust future begins with a switch on its state, and panics in a loop if it has ended.
+// A Rust future begins with a test of its state, and panics in a loop if it has ended.
 static bool resumes_future(LLVMValueRef choice) {
-  for (unsigned i = 0; LLVMIsASwitchInst(choice) && i < LLVMGetNumSuccessors(choice); i++) {
+  for (unsigned i = 0; i < LLVMGetNumSuccessors(choice); i++) {
     LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetSuccessor(choice, i));
     if (LLVMIsABranchInst(first) && LLVMIsConditional(first) &&
         strstr(first_callee_in(LLVMGetSuccessor(first, 1)), "fn_resumed"))

@@ -59,6 +59,14 @@ static bool ends_handler(LLVMValueRef instruction) {
          string_equals(ir_name(LLVMGetCalledValue(instruction)), "__cxa_end_catch");
 }
 
+// After another statement, only the source tells such a jump from one that joins blocks. One that
+// follows a clean-up may be shared with other ways out.
+static bool is_jump_statement(const Site *site, LLVMValueRef jump) {
+  return !function_is_of_rust(site->function) &&
+         !string_starts_with(LLVMGetBasicBlockName(LLVMGetInstructionParent(jump)), "cleanup") &&
+         locator_finds_word(&site->plan->locator, jump, "break continue goto return");
+}
+
 // Markers, and the jumps that only join blocks, carry lines on which no statement runs.
 static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
   if (!LLVMGetDebugLocLine(instruction) ||
@@ -70,7 +78,8 @@ static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
     return (!LLVMGetPreviousInstruction(instruction) &&
             is_arm(LLVMGetInstructionParent(instruction))) ||
-           enters_loop_of_its_line(instruction) || jump_leaves_scope_early(instruction);
+           enters_loop_of_its_line(instruction) || jump_leaves_scope_early(instruction) ||
+           is_jump_statement(site, instruction);
   // The jump after an operand may have the line of the next one.
   if (LLVMIsABranchInst(instruction))
     return branch_beginning(instruction) == instruction;

@@ -52,6 +52,12 @@ static void join_linked_files(Results *results) {
   map_finish(&firsts.by_path);
 }
 
+// The body of an async function is a closure that starts on the same line.
+typedef struct {
+  const char *file;
+  uint32_t line, is_closure;
+} Start;
+
 static bool is_closure(const char *function) {
   char *name = short_name(function);
   bool ends_in_brace = string_ends_with(name, "}");
@@ -64,18 +70,17 @@ static bool is_closure(const char *function) {
 static void find_superseded(Narrower *narrower) {
   const Profile *profile = &narrower->results->profile;
   int calls = layout_find(profile->layout, "calls");
-  Pool starts = {sizeof(LineKey), .item_size = sizeof(LineKey)};
+  Pool starts = {sizeof(Start), .item_size = sizeof(Start)};
   for (int is_uncompiled = false; is_uncompiled <= true; is_uncompiled++)
     FOR_EACH_IN_POOL (const Record, record, &profile->records) {
       const Location *place = record->path->location;
       if ((place->origin == ORIGIN_UNCOMPILED) != is_uncompiled ||
           (calls >= 0 && !(record->present >> calls & 1)))
         continue;
-      // The body of an async function is a closure that starts on the same line.
-      LineKey line = {place->file, 2 * (uint64_t)place->line + is_closure(place->function)};
+      Start start = {place->file, place->line, is_closure(place->function)};
       if (!is_uncompiled)
-        pool_get(&starts, &line);
-      if (pool_find(&starts, &line))
+        pool_get(&starts, &start);
+      if (pool_find(&starts, &start))
         pool_get(&narrower->superseded, &(FunctionKey){place->file, place->function});
     }
   pool_finish(&starts);
