@@ -54,27 +54,31 @@ static void warn_of_other_base(const Report *report, const Report *base) {
              base->command);
 }
 
-static bool shares_tool(const char *folder, const Report *report) {
+static size_t count_shared_tools(const char *folder, const Report *report) {
+  size_t count = 0;
   FOR_EACH (results, report)
-    if (run_has_results_of(folder, (*results)->tool))
-      return true;
-  return false;
+    count += run_has_results_of(folder, (*results)->tool);
+  return count;
 }
 
-// `previous` passes over the runs of other tools, unless there are no others.
+// `previous` is the latest of the earlier runs that have most of the report's tools.
 static Strings choose_bases(const ReportOrder *order, const Report *report) {
   Strings bases = {0};
   strings_add_all(&bases, &order->bases);
-  char *folder = order->previous ? string_copy(bases.items[order->previous - 1]) : NULL;
-  while (folder && !shares_tool(folder, report)) {
+  char **best = order->previous ? &bases.items[order->previous - 1] : NULL,
+       *folder = best ? string_copy(*best) : NULL;
+  for (size_t most = 0; folder && most < report->count;) {
+    size_t count = count_shared_tools(folder, report);
     char *earlier = run_folder_before(folder);
+    if (count > most) {
+      most = count;
+      free(*best);
+      *best = string_copy(folder);
+    }
     free(folder);
     folder = earlier;
   }
-  if (folder) {
-    free(bases.items[order->previous - 1]);
-    bases.items[order->previous - 1] = folder;
-  }
+  free(folder);
   return bases;
 }
 
