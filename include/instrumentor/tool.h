@@ -81,9 +81,8 @@
 // calling thread's row, and never null. A row holds for as long as instrumentor_epoch() is the
 // same.
 #define INSTRUMENTOR_TABLE(name, keys, ...)                                                        \
-  __extension__ _Static_assert(                                                                    \
-      __INSTRUMENTOR_ALL(__INSTRUMENTOR_EACH_KEY(__INSTRUMENTOR_IS_KEY, keys)),                    \
-      "a key starts with site, path, object, text, number or magnitude");                          \
+  __INSTRUMENTOR_ASSERT(__INSTRUMENTOR_ALL(__INSTRUMENTOR_EACH_KEY(__INSTRUMENTOR_IS_KEY, keys)),  \
+                        "a key starts with site, path, object, text, number or magnitude");        \
   struct name##_row {                                                                              \
     uint64_t __VA_ARGS__;                                                                          \
   };                                                                                               \
@@ -315,6 +314,11 @@ struct __instrumentor_interceptor {
 #define __INSTRUMENTOR_KEY_KIND(kind, Type, cast, name) __INSTRUMENTOR_##kind##_KEY
 #define __INSTRUMENTOR_KEY_PARAMETER(kind, Type, cast, name) Type name##_key_
 #define __INSTRUMENTOR_KEY_WORD(kind, Type, cast, name) cast name##_key_
+#ifdef __cplusplus
+#define __INSTRUMENTOR_ASSERT static_assert
+#else
+#define __INSTRUMENTOR_ASSERT __extension__ _Static_assert
+#endif
 #define __INSTRUMENTOR_FIFTH(first, second, third, fourth, fifth, ...) fifth
 #define __INSTRUMENTOR_IS_KEY(...) __INSTRUMENTOR_FIFTH(__VA_ARGS__, 1, 0, 0, 0, 0)
 #define __INSTRUMENTOR_ALL_THREE(first, second, third, ...) ((first) && (second) && (third))

@@ -46,19 +46,20 @@ void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *
   const Frame *top = frames ? *top_of(frames) : NULL;
   CallOrigin origin = {0};
   if (HAS(USES_FRAME_ROWS))
-    origin = (CallOrigin){(uintptr_t)__builtin_return_address(0), pc_here()};
+    origin = (CallOrigin){(uintptr_t)__builtin_return_address(0), pc_here(), STACK_FRAME_HERE()};
   const RecentFrame *recent = frames ? frames_recent(frames, top, site, origin) : NULL;
   Frame *frame = frames ? recent->frame : NULL;
   if (LIKELY(frames && recent->origin == origin_key(origin) && frame->caller == top &&
              frame->key == frame_key(site, kit_header(&PAGES)->salt))) {
     if (HAS(USES_FRAME_ROWS)) {
       ++*(volatile uint64_t *)frame->calls;
-      frame->return_address = origin.return_address;
+      frame->stack_frame = origin.stack_frame;
     }
     *top_of(frames) = frame;
     *memo = (int64_t)(Memo)frame;
   } else if (is_awake()) {
-    *memo = (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site, origin);
+    *memo = (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site, origin.return_address,
+                                               origin.hook, origin.stack_frame);
   }
 }
 
@@ -78,9 +79,12 @@ INLINE bool is_control(int32_t category) {
 // A function may have thousands of calls into libraries, so each gets as little code as can be.
 #define OUT_OF_LINE INSTRUMENTOR_SELDOM __attribute__((not_tail_called))
 
-OUT_OF_LINE Memo enter_library(const char *name, int32_t category) {
-  CallOrigin origin = {.return_address = (uintptr_t)__builtin_return_address(0)};
-  return is_awake() ? __instrumentor_core_enter_library(__INSTRUMENTOR_SELF, name, category, origin)
+// The hook may be inlined or not, so the origin is told as that of a function is.
+OUT_OF_LINE Memo enter_library(const char *name, int32_t category, uintptr_t return_address,
+                               uintptr_t stack_frame) {
+  return is_awake() ? __instrumentor_core_enter_library(
+                          __INSTRUMENTOR_SELF, name, category, return_address,
+                          (uintptr_t)__builtin_return_address(0), stack_frame)
                     : 0;
 }
 
@@ -95,7 +99,8 @@ void __instrumentor_pre_call(char *callee_name, int32_t category, char *kernel_n
     *memo = (int64_t)__instrumentor_core_before_transfer(__INSTRUMENTOR_SELF, category);
   else if (!is_control(category) && UNLIKELY(PAGES.categories >> category & 1))
     *memo = (int64_t)enter_library(
-        kernel_name ? kernel_name : instrumentor_callee_label(callee_name, category), category);
+        kernel_name ? kernel_name : instrumentor_callee_label(callee_name, category), category,
+        (uintptr_t)__builtin_return_address(0), STACK_FRAME_HERE());
 }
 
 void __instrumentor_post_call(int32_t category, const int64_t *memo) {

@@ -38,20 +38,16 @@ __INSTRUMENTOR_CORE void __instrumentor_core_count_site(const KitTool *tool, uin
                                                         int32_t column, uint64_t amount,
                                                         const char *label, int32_t number);
 
-// Where a call comes from. Both are 0 if that is not known.
-typedef struct {
-  uintptr_t return_address;
-  // Where the hook is, which tells the inlined copies of a function apart. See pc_here.
-  uintptr_t hook;
-} CallOrigin;
-
-// Each that begins something returns the memo that its end needs, or 0 if that needs no call.
+// Each that begins something returns the memo that its end needs, or 0 if that needs no call. The
+// last parameters are those of a CallOrigin.
 KEEPS_REGISTERS uintptr_t __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
                                                     const struct instrumentor_site *site,
-                                                    CallOrigin origin);
+                                                    uintptr_t return_address, uintptr_t hook,
+                                                    uintptr_t stack_frame);
 KEEPS_REGISTERS uintptr_t __instrumentor_core_enter_library(const KitTool *tool, uintptr_t *word,
                                                             const char *name, int32_t category,
-                                                            CallOrigin origin);
+                                                            uintptr_t return_address,
+                                                            uintptr_t hook, uintptr_t stack_frame);
 KEEPS_REGISTERS void __instrumentor_core_leave(const KitTool *tool, uintptr_t *word,
                                                uintptr_t memo);
 // Around a call of one of the CONTROL_CATEGORIES.

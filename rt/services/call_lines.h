@@ -6,6 +6,8 @@
 #include "services/frames.h"
 
 // Notes the instruction that has led from the frame's caller to the frame, unless it is known.
-void call_lines_note(Frames *frames, const Frame *frame, CallOrigin origin);
+void call_lines_note(Frames *frames, Frame *frame, CallOrigin origin);
+// For a frame that is to get another row.
+void call_lines_forget(Frames *frames, Frame *frame);
 
 #endif

@@ -12,14 +12,15 @@ FAST_PATH Frames *begin_hook(const KitTool *tool, uintptr_t *word) {
 }
 
 Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
-                               const struct instrumentor_site *site, CallOrigin origin) {
+                               const struct instrumentor_site *site, uintptr_t return_address,
+                               uintptr_t hook, uintptr_t stack_frame) {
   Frames *frames = begin_hook(tool, word);
   if (UNLIKELY(!frames)) {
     if (shape_has(tool->shape, USES_FRAME_ROWS | USES_TIMELINE))
       bind_count_dropped(tool, *word ? DROP_FOR_SIGNAL : DROP_FOR_MEMORY);
     return 0;
   }
-  Memo memo = frames_enter(frames, site, origin);
+  Memo memo = frames_enter(frames, site, (CallOrigin){return_address, hook, stack_frame});
   frames->first_row = frames->first_row ? frames->first_row : frames->top->row;
   frames_end_hook(frames);
   return memo;
@@ -37,12 +38,16 @@ void __instrumentor_core_leave(const KitTool *tool, uintptr_t *word, Memo memo) 
 }
 
 Memo __instrumentor_core_enter_library(const KitTool *tool, uintptr_t *word, const char *name,
-                                       int32_t category, CallOrigin origin) {
+                                       int32_t category, uintptr_t return_address, uintptr_t hook,
+                                       uintptr_t stack_frame) {
   Frames *frames = begin_hook(tool, word);
   if (!frames)
     return 0;
   const Label *label = label_find_constant(frames->track->process, name, category, frames->salt);
-  Memo memo = label && !label->is_instrumented ? frames_enter(frames, &label->site, origin) : 0;
+  Memo memo =
+      label && !label->is_instrumented
+          ? frames_enter(frames, &label->site, (CallOrigin){return_address, hook, stack_frame})
+          : 0;
   frames_end_hook(frames);
   return memo;
 }

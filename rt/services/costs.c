@@ -52,8 +52,8 @@ void costs_measure(const KitTool *kit, const ToolThread *model) {
     *outside = *inside = 0;
     dummy->record.last_ticks = clock_ticks();
     for (int call = 0; call < COSTED_CALLS; call++)
-      __instrumentor_core_leave(
-          kit, &word, __instrumentor_core_enter(kit, &word, &dummy->site, (CallOrigin){0}));
+      __instrumentor_core_leave(kit, &word,
+                                __instrumentor_core_enter(kit, &word, &dummy->site, 0, 0, 0));
     if (*outside + *inside < least) {
       least = *outside + *inside;
       record->cost_to_caller = (uint32_t)*outside;

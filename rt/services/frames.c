@@ -217,6 +217,7 @@ static void settle(Frames *frames, Frame *frame) {
   frame->row_depth = caller->row_depth;
   frame->outermost = caller->outermost;
   frame->folded_row = NULL;
+  call_lines_forget(frames, frame);
   frame->is_folded = caller->is_folded;
   frame->state = !frames_have(frames, USES_FRAME_ROWS | USES_TIMELINE) ? FRAME_UNSEEN
                                                                        : choose_row(frames, frame);

@@ -5,7 +5,6 @@
 #define RT_SERVICES_FRAMES_H
 
 #include "abi/clock.h"
-#include "core/entry.h"
 #include "services/event_counts.h"
 #include "services/state.h"
 #include "services/timeline.h"
@@ -20,13 +19,23 @@ typedef enum {
 
 enum { RECENT_FRAMES = 1 << 11 };
 
+// Where a call comes from. What is not known is 0.
+typedef struct {
+  uintptr_t return_address;
+  // Where the hook is, which tells the inlined copies of a function apart; and STACK_FRAME_HERE
+  // there.
+  uintptr_t hook, stack_frame;
+} CallOrigin;
+
 typedef struct Frame {
-  // Inlined hooks use these four.
+  // Inlined hooks use these five.
   uintptr_t key;
   uint64_t *calls;
   struct Frame *caller;
-  // Where its latest call returns to. A callee with the same address has been inlined.
-  uintptr_t return_address;
+  // Of the calls on its path, regions aside. It is odd.
+  uintptr_t hash;
+  // Where its latest call has its stack frame. A callee with the same one has been inlined.
+  uintptr_t stack_frame;
 
   // The row that its time goes to, and the one that its callees' rows go under. They differ past
   // the deepest path. A frame that is not recorded has those of its caller.
@@ -38,8 +47,7 @@ typedef struct Frame {
   StoreRow *folded_row;
   // The callees of one frame form a binary trie.
   struct Frame *callees, *siblings[2];
-  // Of the calls on its path, regions aside. It is odd.
-  uintptr_t hash;
+  struct KnownOrigin *known_origins;
   Ref place;
   // How many frames its path has; and how many from the outermost selected one, or 0.
   uint32_t length, depth;
@@ -84,7 +92,8 @@ typedef struct {
   // The row of the thread's first call, and that of its last sample.
   StoreRow *first_row, *last_row;
   // The rows of sampled instructions, which have as much room again as those of paths; and those
-  // of the instructions that made calls, which the paths bound.
+  // of the instructions that made calls. These have no limit of their own, but a path has only a
+  // few.
   uint32_t sampled_row_count, origin_row_count;
   // Calls that no row counts go here.
   uint64_t uncounted;
@@ -100,6 +109,8 @@ typedef struct {
   RecentFrame recent[RECENT_FRAMES];
 } Frames;
 
+// Among the calls of one frame, two origins hardly ever have the same sum. One line is lost if they
+// do.
 static inline uintptr_t origin_key(CallOrigin origin) {
   return origin.return_address + origin.hook;
 }
@@ -107,7 +118,7 @@ static inline uintptr_t origin_key(CallOrigin origin) {
 static inline RecentFrame *frames_recent(Frames *frames, const Frame *caller,
                                          const struct instrumentor_site *site, CallOrigin origin) {
   uintptr_t call = origin_key(origin) + (unsigned)site->id;
-  return &frames->recent[((uintptr_t)caller / sizeof(Frame *) + call) % RECENT_FRAMES];
+  return &frames->recent[(caller->hash / 2 + call) % RECENT_FRAMES];
 }
 
 static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
@@ -218,7 +229,7 @@ FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site
     if (!frame)
       return 0;
   }
-  frame->return_address = origin.return_address;
+  frame->stack_frame = origin.stack_frame;
   frames_push(frames, frame, true);
   return frame_memo(frame);
 }

@@ -111,26 +111,26 @@ void __instrumentor_core_take_lock(const void *lock, int64_t has_waited, bool is
 }
 
 typedef struct {
-  LockSlot *slot;
+  uintptr_t taken_at;
+  uint64_t ticks;
   bool is_blamed;
 } Blame;
 
 static void blame_holder(ToolThread *thread, void *context) {
   Blame *blame = context;
-  uint64_t nanoseconds =
-      clock_scale(blame->slot->unblamed_ticks, thread->track.header->tick_length);
+  uint64_t nanoseconds = clock_scale(blame->ticks, thread->track.header->tick_length);
   if (nanoseconds < LEAST_BLAMED_NS)
     return;
   blame->is_blamed = true;
-  findings_add_holder(thread, blame->slot->taken_at, nanoseconds);
+  findings_add_holder(thread, blame->taken_at, nanoseconds);
 }
 
 __attribute__((noinline)) static void add_waits(LockSlot *slot, uint64_t ticks) {
-  slot->unblamed_ticks += ticks;
-  Blame blame = {slot, false};
+  Blame blame = {slot->taken_at,
+                 .ticks = ticks + __atomic_exchange_n(&slot->unblamed_ticks, 0, __ATOMIC_RELAXED)};
   announce_to_tools(INSTRUMENTOR_CATEGORY_LOCK, blame_holder, &blame);
-  if (blame.is_blamed || kit_header(own_pages())->is_dormant)
-    slot->unblamed_ticks = 0;
+  if (!blame.is_blamed && !kit_header(own_pages())->is_dormant)
+    __atomic_fetch_add(&slot->unblamed_ticks, blame.ticks, __ATOMIC_RELAXED);
 }
 
 void __instrumentor_core_release_lock(const void *lock) {
@@ -151,8 +151,8 @@ void __instrumentor_core_release_lock(const void *lock) {
   __atomic_store_n(&slot->lock, NULL, __ATOMIC_RELAXED);
 }
 
-// It pays for all waits since the last waking. The lock is free already, so its next holder may be
-// here too.
+// The caller pays for all waits since the last waking. The lock is free already, so its next holder
+// may run this function at the same time.
 void __instrumentor_core_wake_waiters(const void *lock) {
   LockSlot *slot = slot_of(lock);
   if (!slot || slot->lock || slot->waited_for != lock)

@@ -85,9 +85,23 @@ __attribute__((always_inline)) static inline Registers registers_here(void) {
 
 __attribute__((always_inline)) static inline uintptr_t pc_here(void) {
   uintptr_t pc;
+#if defined(__x86_64__)
+  // READ_PC as bytes, since this goes into the program, which may be assembled in Intel's syntax.
+  __asm__ volatile(".byte 0x48, 0x8d, 0x05, 0, 0, 0, 0" : "=a"(pc));
+#else
   __asm__ volatile(READ_PC : "=r"(pc));
+#endif
   return pc;
 }
+
+// It is the same throughout one call of a function, and in all that is inlined there.
+#if defined(__x86_64__) || defined(__i386__)
+// This one needs no frame pointer.
+void *address_of_return_address(void) __asm__("llvm.addressofreturnaddress.p0");
+#define STACK_FRAME_HERE() ((uintptr_t)address_of_return_address())
+#else
+#define STACK_FRAME_HERE() ((uintptr_t)__builtin_frame_address(0))
+#endif
 
 // Without the signature that pointer authentication puts in its top bits.
 static inline uintptr_t plain_return_address(uintptr_t address) {

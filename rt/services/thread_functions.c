@@ -38,7 +38,7 @@ typedef struct ThreadFunctions {
   const Copy *copy;
   Function *real[FUNCTION_COUNT];
   uintptr_t (*own_id)(void);
-  // What pthread_cleanup_push and its pair come to without the compiler's help. They may be null.
+  // The C library's _pthread_cleanup_push and _pthread_cleanup_pop, or null.
   void (*push_cleanup)(void *buffer, void (*clean_up)(uintptr_t), uintptr_t argument);
   void (*pop_cleanup)(void *buffer, int runs_it);
   // From read-write locks to the thread pointers of their writers; and from thread pointers to what

@@ -20,12 +20,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Runs the compiler with `extra` ahead of the user's arguments, which so have the last word.
-static int run_compiler(const Driver *driver, const Strings *extra, Text *captured) {
+// `extra` comes ahead of the user's arguments, which so have the last word.
+static Strings compiler_command(const Driver *driver, const Strings *extra) {
   Strings command = {0};
   strings_add(&command, driver->compiler);
   strings_add_all(&command, extra);
   strings_add_all(&command, driver->arguments);
+  return command;
+}
+
+static int run_compiler(const Driver *driver, const Strings *extra, Text *captured) {
+  Strings command = compiler_command(driver, extra);
   int status = process_run(&command, captured);
   strings_finish(&command);
   return status;
@@ -100,17 +105,17 @@ static bool watches_allocations(const Driver *driver, const JobList *list) {
 }
 
 static int link_only(const Driver *driver, const JobList *list, const Job *link) {
-  Strings exports = exports_for_link(driver->recipe, list->triple, link), command = {0};
-  strings_add(&command, driver->compiler);
+  Strings exports = exports_for_link(driver->recipe, list->triple, link), extra = {0};
   FOR_EACH (option, &exports) {
-    strings_add(&command, "-Xlinker");
-    strings_add(&command, *option);
+    strings_add(&extra, "-Xlinker");
+    strings_add(&extra, *option);
   }
-  strings_add_all(&command, driver->arguments);
+  Strings command = compiler_command(driver, &extra);
   int status = watches_allocations(driver, list)
                    ? allocators_link(&(LinkCommand){&command, true, list->triple})
                    : process_run(&command, NULL);
   strings_finish(&exports);
+  strings_finish(&extra);
   strings_finish(&command);
   return status;
 }

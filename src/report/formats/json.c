@@ -83,8 +83,8 @@ static void write_details_of_call(JsonWriter *json, const Location *call) {
 
 static void write_call_lines(JsonWriter *json, const Tree *tree, LineSet lines) {
   json_open(json, RESULT_CALL_LINES_KEY, '[');
-  FOR_EACH_IN_LINE_SET(entry, &tree->line_sets, lines)
-  write_line(json, NULL, entry->file, entry->line);
+  FOR_EACH_IN_LINE_SET (entry, &tree->line_sets, lines)
+    write_line(json, NULL, entry->file, entry->line);
   json_close(json, ']');
 }
 

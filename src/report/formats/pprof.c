@@ -126,7 +126,7 @@ static void put_locations(Writer *writer, Text *list, const Record *record) {
     // A sample has room for only one line.
     const LineEntry *first =
         line_set_first(&profile->line_sets, profile_call_lines_of(profile, path, record->owner));
-    bool has_one = first && !first->rest;
+    bool has_one = first && first->line && !first->rest;
     file = has_one ? first->file : path->location->call_file;
     line = has_one ? first->line : path->location->call_line;
   }

@@ -300,7 +300,9 @@ void page_append_tree(Page *page) {
   view.least = least_shown(&view.tree, request->top);
   FOR_EACH_IN_POOL (const Node, node, &view.tree.nodes) {
     view.metrics |= view.tree.summed ? node->present : 0;
-    view.has_lines_of_calls |= node->place->call_line || node->call_lines;
+    view.has_lines_of_calls |= node->place->call_line != 0;
+    FOR_EACH_IN_LINE_SET (entry, &view.tree.line_sets, node->call_lines)
+      view.has_lines_of_calls |= entry->line != 0;
   }
   add_node(page, &view, view.tree.root, 0);
   add_branches(page, &view, view.tree.root, 0);

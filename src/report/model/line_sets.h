@@ -7,7 +7,8 @@
 // A position in a pool of LineEntries plus 1, or 0 for the empty set.
 typedef uint32_t LineSet;
 
-// The first line of a set, by file and then by number.
+// The first line of a set, by file and then by number. The line 0 stands for those that are not
+// known.
 typedef struct {
   // The results' own text.
   const char *file;

@@ -296,11 +296,14 @@ static void name_call_line(Namer *namer, const Record *instruction) {
     caller = caller->caller;
   const Code *code = symbolizer_code(namer->symbolizer, instruction->path->location);
   size_t end = caller ? find_frame(code, caller->location->function) : 0;
+  // Clang moves the code of an OpenMP construct into a second function.
+  while (end && end < code->frames.count && strstr(code->frames.items[end].function, "_debug__"))
+    end++;
   const SourceFrame *frame = end ? &code->frames.items[end - 1] : NULL;
+  uint32_t line = frame ? frame->at_line : 0;
   Profile *pending = &namer->results->pending;
-  if (frame && frame->at_line)
-    profile_add_call_line(pending, profile_record(pending, call, instruction->owner),
-                          frame->at_file, frame->at_line);
+  profile_add_call_line(pending, profile_record(pending, call, instruction->owner),
+                        line ? frame->at_file : no_text, line);
 }
 
 static bool name_record(void *context, Locations *frames, Record *record) {

@@ -71,8 +71,23 @@ static const char *file_of(Symbolizer *symbolizer, const Mapping *mapping) {
   return *file ? file : NULL;
 }
 
+static bool has_only_calling_code(const Results *results, const Mapping *mapping) {
+  bool has_some = false;
+  FOR_EACH_IN_POOL (const Location, location, &results->pending.locations) {
+    if (location->mapping == mapping && location->kind != AT_CALLING_CODE)
+      return false;
+    has_some |= location->mapping == mapping;
+  }
+  return has_some;
+}
+
 static void warn_of_lost(Results *results, const Mapping *mapping) {
-  if (*mapping->object != '[' && texts_add(&results->lost_objects, mapping->object))
+  if (has_only_calling_code(results, mapping)) {
+    char *caution =
+        string_format("%s is not there as it ran, so its calls have no lines", mapping->object);
+    texts_add(&results->cautions, results_intern(results, caution));
+    free(caution);
+  } else if (*mapping->object != '[' && texts_add(&results->lost_objects, mapping->object))
     diagnose(SEVERITY_WARNING,
              "%s: %s since it ran, so its code gets no names or lines\nPoint to a copy of the file "
              "that ran with --source-map OLD=NEW.",

@@ -285,8 +285,10 @@ char *tree_call_lines(Tree *tree, const Node *node) {
   Text text = {0};
   const char *file = NULL;
   size_t count = 0;
-  FOR_EACH_IN_LINE_SET(entry, &tree->line_sets, node->call_lines) {
-    if (count++ >= MOST_SHOWN)
+  bool has_unknown = false;
+  FOR_EACH_IN_LINE_SET (entry, &tree->line_sets, node->call_lines) {
+    has_unknown |= !entry->line;
+    if (!entry->line || count++ >= MOST_SHOWN)
       continue;
     if (entry->file == file)
       text_printf(&text, ",%u", entry->line);
@@ -297,6 +299,8 @@ char *tree_call_lines(Tree *tree, const Node *node) {
   }
   if (count > MOST_SHOWN)
     text_printf(&text, " and %zu more", count - MOST_SHOWN);
+  if (count && has_unknown)
+    text_append(&text, " and elsewhere");
   return text_release(&text);
 }
 
