@@ -41,25 +41,36 @@ INLINE Frame *volatile *top_of(Frames *frames) {
   return &frames->top;
 }
 
+// A function may have thousands of hooks, so each gets as little code as can be.
+#define OUT_OF_LINE INSTRUMENTOR_SELDOM __attribute__((not_tail_called))
+
+// Each copy of a function that is inlined after it got its hook has an address of its own.
+OUT_OF_LINE __attribute__((nomerge)) uintptr_t address_of_hook(void) {
+  // Without a side effect, two calls would be taken to give the same.
+  volatile uintptr_t address = (uintptr_t)__builtin_return_address(0);
+  return address;
+}
+
 void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *site) {
   Frames *frames = own_frames();
   const Frame *top = frames ? *top_of(frames) : NULL;
-  CallOrigin origin = {0};
-  if (HAS(USES_FRAME_ROWS))
-    origin = (CallOrigin){(uintptr_t)__builtin_return_address(0), pc_here(), STACK_FRAME_HERE()};
+  uintptr_t origin = HAS(USES_FRAME_ROWS) ? (uintptr_t)__builtin_return_address(0) : 0,
+            stack_frame = HAS(USES_FRAME_ROWS) ? STACK_FRAME_HERE() : 0;
+  if (HAS(USES_FRAME_ROWS) && frames && UNLIKELY(top->stack_frame == stack_frame))
+    origin = address_of_hook();
   const RecentFrame *recent = frames ? frames_recent(frames, top, site, origin) : NULL;
   Frame *frame = frames ? recent->frame : NULL;
-  if (LIKELY(frames && recent->origin == origin_key(origin) && frame->caller == top &&
+  if (LIKELY(frames && recent->origin == origin && frame->caller == top &&
              frame->key == frame_key(site, kit_header(&PAGES)->salt))) {
     if (HAS(USES_FRAME_ROWS)) {
       ++*(volatile uint64_t *)frame->calls;
-      frame->stack_frame = origin.stack_frame;
+      frame->stack_frame = stack_frame;
     }
     *top_of(frames) = frame;
     *memo = (int64_t)(Memo)frame;
   } else if (is_awake()) {
-    *memo = (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site, origin.return_address,
-                                               origin.hook, origin.stack_frame);
+    *memo = (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site, origin,
+                                               frames ? origin : 0, stack_frame);
   }
 }
 
@@ -75,9 +86,6 @@ void __instrumentor_post_function(const int64_t *memo) {
 INLINE bool is_control(int32_t category) {
   return !FOR_TIME || category >= FRAME_CATEGORY_LIMIT;
 }
-
-// A function may have thousands of calls into libraries, so each gets as little code as can be.
-#define OUT_OF_LINE INSTRUMENTOR_SELDOM __attribute__((not_tail_called))
 
 // The hook may be inlined or not, so the origin is told as that of a function is.
 OUT_OF_LINE Memo enter_library(const char *name, int32_t category, uintptr_t return_address,

@@ -38,8 +38,9 @@ __INSTRUMENTOR_CORE void __instrumentor_core_count_site(const KitTool *tool, uin
                                                         int32_t column, uint64_t amount,
                                                         const char *label, int32_t number);
 
-// Each that begins something returns the memo that its end needs, or 0 if that needs no call. The
-// last parameters are those of a CallOrigin.
+// Each that begins something returns the memo that its end needs, or 0 if that needs no call. A
+// call is taken to come from `hook` if its `stack_frame` shows that it was inlined, and else from
+// its `return_address`. See STACK_FRAME_HERE. A `hook` of 0 stands for this call of the core.
 KEEPS_REGISTERS uintptr_t __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
                                                     const struct instrumentor_site *site,
                                                     uintptr_t return_address, uintptr_t hook,

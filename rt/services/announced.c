@@ -77,7 +77,7 @@ static void begin_region(Frames *frames, void *context) {
   if (frames->top->open_regions == MOST_OPEN_REGIONS)
     warn_of_region(frames->track->process, region, TOO_MANY);
   else if (label)
-    frames_enter(frames, &label->site, (CallOrigin){0});
+    frames_enter(frames, &label->site, 0, frames->top->stack_frame);
 }
 
 static void end_region(Frames *frames, void *context) {

@@ -11,6 +11,11 @@ FAST_PATH Frames *begin_hook(const KitTool *tool, uintptr_t *word) {
   return LIKELY(thread && frames_begin_hook(frames_of(thread))) ? frames_of(thread) : NULL;
 }
 
+FAST_PATH uintptr_t origin_of(const Frames *frames, uintptr_t return_address, uintptr_t hook,
+                              uintptr_t stack_frame) {
+  return UNLIKELY(stack_frame == frames->top->stack_frame) && stack_frame ? hook : return_address;
+}
+
 Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
                                const struct instrumentor_site *site, uintptr_t return_address,
                                uintptr_t hook, uintptr_t stack_frame) {
@@ -20,7 +25,11 @@ Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
       bind_count_dropped(tool, *word ? DROP_FOR_SIGNAL : DROP_FOR_MEMORY);
     return 0;
   }
-  Memo memo = frames_enter(frames, site, (CallOrigin){return_address, hook, stack_frame});
+  Memo memo =
+      frames_enter(frames, site,
+                   origin_of(frames, return_address,
+                             hook ? hook : (uintptr_t)__builtin_return_address(0), stack_frame),
+                   stack_frame);
   frames->first_row = frames->first_row ? frames->first_row : frames->top->row;
   frames_end_hook(frames);
   return memo;
@@ -44,10 +53,10 @@ Memo __instrumentor_core_enter_library(const KitTool *tool, uintptr_t *word, con
   if (!frames)
     return 0;
   const Label *label = label_find_constant(frames->track->process, name, category, frames->salt);
-  Memo memo =
-      label && !label->is_instrumented
-          ? frames_enter(frames, &label->site, (CallOrigin){return_address, hook, stack_frame})
-          : 0;
+  Memo memo = label && !label->is_instrumented
+                  ? frames_enter(frames, &label->site,
+                                 origin_of(frames, return_address, hook, stack_frame), stack_frame)
+                  : 0;
   frames_end_hook(frames);
   return memo;
 }

@@ -27,8 +27,7 @@ static void prepare(Dummy *dummy, const ToolThread *model) {
   frames->window_start = 0;
   frames->top = &frames->root;
   frames->root.row = (StoreRow *)dummy->rows[0];
-  *frames_recent(frames, &frames->root, &dummy->site, (CallOrigin){0}) =
-      (RecentFrame){.frame = &dummy->callee};
+  *frames_recent(frames, &frames->root, &dummy->site, 0) = (RecentFrame){.frame = &dummy->callee};
   StoreRow *row = (StoreRow *)dummy->rows[1];
   dummy->callee = (Frame){.key = frame_key(&dummy->site, kit_header(own_pages())->salt),
                           .calls = &row->columns[CALLS_COLUMN],

@@ -3,7 +3,6 @@
 #include "abi/result_format.h"
 #include "core/places.h"
 #include "core/text.h"
-#include "services/call_lines.h"
 #include "services/labels.h"
 
 #include <signal.h>
@@ -217,7 +216,7 @@ static void settle(Frames *frames, Frame *frame) {
   frame->row_depth = caller->row_depth;
   frame->outermost = caller->outermost;
   frame->folded_row = NULL;
-  call_lines_forget(frames, frame);
+  call_lines_forget(&frames->track->process->heap, &frame->known_origins);
   frame->is_folded = caller->is_folded;
   frame->state = !frames_have(frames, USES_FRAME_ROWS | USES_TIMELINE) ? FRAME_UNSEEN
                                                                        : choose_row(frames, frame);
@@ -245,8 +244,20 @@ static void drop_duplicate_label(Frames *frames, const struct instrumentor_site 
   frames_pop(frames);
 }
 
+static void note_origin(Frames *frames, Frame *frame, uintptr_t origin) {
+  const Frame *caller = frame->caller;
+  while (caller->length && site_is_region(caller->site))
+    caller = caller->caller;
+  if (origin && caller->length && !site_is_label(caller->site) && frame->state == FRAME_RECORDED &&
+      !frame->is_folded && frames_have(frames, USES_FRAME_ROWS) &&
+      call_lines_learn(&frames->track->process->heap, &frame->known_origins, origin))
+    frames->origin_row_count +=
+        call_lines_add((ToolThread *)((char *)frames->track - offsetof(ToolThread, track)),
+                       frame->row, caller->site, origin);
+}
+
 Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
-                          bool is_outside_window, CallOrigin origin) {
+                          bool is_outside_window, uintptr_t origin) {
   drop_duplicate_label(frames, site);
   Frame *caller = frames->top;
   // Each spare frame has the next as its only callee.
@@ -268,8 +279,8 @@ Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
   }
   *link = frame;
   if (!is_spare) {
-    call_lines_note(frames, frame, origin);
-    *frames_recent(frames, caller, site, origin) = (RecentFrame){frame, origin_key(origin)};
+    note_origin(frames, frame, origin);
+    *frames_recent(frames, caller, site, origin) = (RecentFrame){frame, origin};
   }
   return frame;
 }

@@ -5,6 +5,7 @@
 #define RT_SERVICES_FRAMES_H
 
 #include "abi/clock.h"
+#include "services/call_lines.h"
 #include "services/event_counts.h"
 #include "services/state.h"
 #include "services/timeline.h"
@@ -18,14 +19,6 @@ typedef enum {
 } FrameState;
 
 enum { RECENT_FRAMES = 1 << 11 };
-
-// Where a call comes from. What is not known is 0.
-typedef struct {
-  uintptr_t return_address;
-  // Where the hook is, which tells the inlined copies of a function apart; and STACK_FRAME_HERE
-  // there.
-  uintptr_t hook, stack_frame;
-} CallOrigin;
 
 typedef struct Frame {
   // Inlined hooks use these five.
@@ -47,7 +40,7 @@ typedef struct Frame {
   StoreRow *folded_row;
   // The callees of one frame form a binary trie.
   struct Frame *callees, *siblings[2];
-  struct KnownOrigin *known_origins;
+  KnownOrigin *known_origins;
   Ref place;
   // How many frames its path has; and how many from the outermost selected one, or 0.
   uint32_t length, depth;
@@ -63,7 +56,7 @@ typedef struct Frame {
 
 typedef struct {
   Frame *frame;
-  // See origin_key. The frame's row has the line of that call.
+  // The frame's row has the line of the call with this origin.
   uintptr_t origin;
 } RecentFrame;
 
@@ -109,16 +102,10 @@ typedef struct {
   RecentFrame recent[RECENT_FRAMES];
 } Frames;
 
-// Among the calls of one frame, two origins hardly ever have the same sum. One line is lost if they
-// do.
-static inline uintptr_t origin_key(CallOrigin origin) {
-  return origin.return_address + origin.hook;
-}
-
+// An origin is the address after the instruction that has made a call, or 0 if that is not known.
 static inline RecentFrame *frames_recent(Frames *frames, const Frame *caller,
-                                         const struct instrumentor_site *site, CallOrigin origin) {
-  uintptr_t call = origin_key(origin) + (unsigned)site->id;
-  return &frames->recent[(caller->hash / 2 + call) % RECENT_FRAMES];
+                                         const struct instrumentor_site *site, uintptr_t origin) {
+  return &frames->recent[(caller->hash / 2 + origin + (unsigned)site->id) % RECENT_FRAMES];
 }
 
 static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
@@ -148,7 +135,7 @@ bool frames_can_interrupt(const Frames *frames, uintptr_t stack);
 void frames_begin_window(Frames *frames);
 // Null if there is no memory.
 Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
-                          bool is_outside_window, CallOrigin origin);
+                          bool is_outside_window, uintptr_t origin);
 
 #define FAST_PATH __attribute__((always_inline)) static inline
 
@@ -216,20 +203,20 @@ FAST_PATH void frames_pop(Frames *frames) {
   frames->top = frame->caller;
 }
 
-FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site,
-                            CallOrigin origin) {
+FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site, uintptr_t origin,
+                            uintptr_t stack_frame) {
   uint64_t now = UNLIKELY(frames->has_time_limits) ? clock_ticks() : 0;
   bool is_outside_window = now < frames->window_start || now >= frames->window_end;
   const RecentFrame *recent = frames_recent(frames, frames->top, site, origin);
   Frame *frame = recent->frame;
-  if (UNLIKELY(recent->origin != origin_key(origin) ||
+  if (UNLIKELY(recent->origin != origin ||
                frame->key != frame_key(site, frames->salt) + is_outside_window ||
                frame->caller != frames->top)) {
     frame = frames_find_callee(frames, site, is_outside_window, origin);
     if (!frame)
       return 0;
   }
-  frame->stack_frame = origin.stack_frame;
+  frame->stack_frame = stack_frame;
   frames_push(frames, frame, true);
   return frame_memo(frame);
 }

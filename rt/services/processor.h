@@ -14,16 +14,14 @@
 //   SIGNAL_TO_CONTEXT    from the stack pointer that a handler returns with, to the ucontext_t
 //   SIGNAL_RETURN        the instructions that it returns to
 //   CONTEXT_PC and so on the registers in a ucontext_t
-//   READ_PC              instructions that put the address after the first of them in an operand
-//   READ_SP_AND_FP       instructions that put those registers in the next two operands
+//   READ_REGISTERS       instructions that put the pc, sp and fp in three operands
 #if defined(__x86_64__)
 enum { DWARF_SP = 7, DWARF_FP = 6, RECORD_TO_CALLER = 16, SIGNAL_TO_CONTEXT = 0 };
 #define SIGNAL_RETURN "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"
 #define CONTEXT_PC gregs[REG_RIP]
 #define CONTEXT_SP gregs[REG_RSP]
 #define CONTEXT_FP gregs[REG_RBP]
-#define READ_PC "lea 0(%%rip), %0\n"
-#define READ_SP_AND_FP "mov %%rsp, %1\nmov %%rbp, %2"
+#define READ_REGISTERS "lea 0(%%rip), %0\nmov %%rsp, %1\nmov %%rbp, %2"
 #elif defined(__i386__)
 enum { DWARF_SP = 4, DWARF_FP = 5, RECORD_TO_CALLER = 8, SIGNAL_TO_CONTEXT = 12 + 128 };
 #define SIGNAL_RETURN "\xb8\xad\0\0\0\xcd\x80"
@@ -32,8 +30,7 @@ enum { DWARF_SP = 4, DWARF_FP = 5, RECORD_TO_CALLER = 8, SIGNAL_TO_CONTEXT = 12 
 #define CONTEXT_PC gregs[REG_EIP]
 #define CONTEXT_SP gregs[REG_ESP]
 #define CONTEXT_FP gregs[REG_EBP]
-#define READ_PC "call 1f\n1: pop %0\n"
-#define READ_SP_AND_FP "mov %%esp, %1\nmov %%ebp, %2"
+#define READ_REGISTERS "call 1f\n1: pop %0\nmov %%esp, %1\nmov %%ebp, %2"
 #elif defined(__aarch64__)
 enum { DWARF_SP = 31, DWARF_FP = 29, RECORD_TO_CALLER = 16, SIGNAL_TO_CONTEXT = 128 };
 #define SIGNAL_RETURN "\x68\x11\x80\xd2\x01\0\0\xd4"
@@ -41,8 +38,7 @@ enum { DWARF_SP = 31, DWARF_FP = 29, RECORD_TO_CALLER = 16, SIGNAL_TO_CONTEXT = 
 #define CONTEXT_SP sp
 #define CONTEXT_FP regs[29]
 #define CONTEXT_LINK regs[30]
-#define READ_PC "adr %0, . + 4\n"
-#define READ_SP_AND_FP "mov %1, sp\nmov %2, x29"
+#define READ_REGISTERS "adr %0, .\nmov %1, sp\nmov %2, x29"
 #elif defined(__riscv)
 enum { DWARF_SP = 2, DWARF_FP = 8, RECORD_TO_CALLER = 0, SIGNAL_TO_CONTEXT = 128 };
 #define SIGNAL_RETURN "\x93\x08\xb0\x08\x73\0\0\0"
@@ -50,8 +46,7 @@ enum { DWARF_SP = 2, DWARF_FP = 8, RECORD_TO_CALLER = 0, SIGNAL_TO_CONTEXT = 128
 #define CONTEXT_SP __gregs[REG_SP]
 #define CONTEXT_FP __gregs[REG_S0]
 #define CONTEXT_LINK __gregs[REG_RA]
-#define READ_PC "auipc %0, 0\naddi %0, %0, 4\n"
-#define READ_SP_AND_FP "mv %1, sp\nmv %2, s0"
+#define READ_REGISTERS "auipc %0, 0\nmv %1, sp\nmv %2, s0"
 #else
 #error "the runtime cannot unwind the stack on this processor"
 #endif
@@ -76,25 +71,15 @@ static inline Registers registers_in(const mcontext_t *context) {
 __attribute__((always_inline)) static inline Registers registers_here(void) {
   Registers registers = {0};
   // Asking for it keeps the frame pointer from being one of the operands.
-  __asm__ volatile(READ_PC READ_SP_AND_FP
+  __asm__ volatile(READ_REGISTERS
                    : "=&r"(registers.pc), "=&r"(registers.sp), "=&r"(registers.fp)
                    : "r"(__builtin_frame_address(0))
                    : "memory");
   return registers;
 }
 
-__attribute__((always_inline)) static inline uintptr_t pc_here(void) {
-  uintptr_t pc;
-#if defined(__x86_64__)
-  // READ_PC as bytes, since this goes into the program, which may be assembled in Intel's syntax.
-  __asm__ volatile(".byte 0x48, 0x8d, 0x05, 0, 0, 0, 0" : "=a"(pc));
-#else
-  __asm__ volatile(READ_PC : "=r"(pc));
-#endif
-  return pc;
-}
-
-// It is the same throughout one call of a function, and in all that is inlined there.
+// It is the same throughout one call of a function, and in all that is inlined there. It goes into
+// the program, and so has no inline assembly, which flang cannot compile.
 #if defined(__x86_64__) || defined(__i386__)
 // This one needs no frame pointer.
 void *address_of_return_address(void) __asm__("llvm.addressofreturnaddress.p0");

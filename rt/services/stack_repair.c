@@ -26,7 +26,7 @@ static Route note_route(Frames *frames, const Frame *innermost, uint32_t length_
 static void follow_route(Frames *frames, Route route) {
   while (route.count--) {
     Frame *frame = frames_find_callee(frames, route.steps[route.count].site,
-                                      route.steps[route.count].is_outside_window, (CallOrigin){0});
+                                      route.steps[route.count].is_outside_window, 0);
     if (frame)
       frames_push(frames, frame, false);
   }

@@ -40,6 +40,11 @@ static Location comparable_place(Grower *grower, const Location *place, const Ow
   return shared;
 }
 
+// Lines move, so a comparison has none of calls.
+static bool compares(const Tree *tree) {
+  return tree->kind != TREE_OF_PATHS && tree->results->base;
+}
+
 static Node *node_for(Grower *grower, Node *parent, Location place, const Owner *owner) {
   Tree *tree = grower->tree;
   Location origin = place;
@@ -49,7 +54,7 @@ static Node *node_for(Grower *grower, Node *parent, Location place, const Owner 
     place.call_file = no_text;
     place.call_line = 0;
   }
-  if (tree->kind != TREE_OF_PATHS && tree->results->base) {
+  if (compares(tree)) {
     place = comparable_place(grower, &place, owner);
     owner = NULL;
   }
@@ -65,7 +70,7 @@ static Node *node_for(Grower *grower, Node *parent, Location place, const Owner 
     node->is_inlined = true;
   }
   node->is_inlined &= origin.is_inlined;
-  if (origin.call_line && !place.call_line && grower->results == tree->results)
+  if (origin.call_line && !place.call_line && !compares(tree))
     node->call_lines =
         line_set_add(&tree->line_sets, node->call_lines, origin.call_file, origin.call_line);
   return node;
@@ -78,7 +83,7 @@ static Node *top_for(Grower *grower, const Owner *owner) {
 
 static void add_call_lines(Grower *grower, Node *node, const Path *call, const Owner *owner) {
   Tree *tree = grower->tree;
-  if (!grower->weights && grower->results == tree->results)
+  if (!grower->weights && !compares(tree))
     node->call_lines =
         line_set_unite(&tree->line_sets, node->call_lines, &grower->profile->line_sets,
                        profile_call_lines_of(grower->profile, call, owner));
