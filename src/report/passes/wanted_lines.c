@@ -86,6 +86,35 @@ static void find_superseded(Narrower *narrower) {
   pool_finish(&starts);
 }
 
+typedef struct {
+  const char *file, *short_name;
+  uint64_t line;
+} NamedLine;
+
+// The instances of a template have different names, and a stand-in starts where the body does. But
+// they share lines.
+static void find_superseded_instances(Narrower *narrower) {
+  Pool lines = {sizeof(NamedLine), .item_size = sizeof(NamedLine)};
+  Map short_names = {0};
+  for (int is_uncompiled = false; is_uncompiled <= true; is_uncompiled++)
+    FOR_EACH_IN_POOL (const Location, place, &narrower->results->profile.locations) {
+      if ((place->origin == ORIGIN_UNCOMPILED) != is_uncompiled || !strchr(place->function, '<'))
+        continue;
+      if (!map_get(&short_names, place->function)) {
+        char *name = short_name(place->function);
+        map_put(&short_names, place->function, (void *)results_intern(narrower->results, name));
+        free(name);
+      }
+      NamedLine line = {place->file, map_get(&short_names, place->function), place->line};
+      if (!is_uncompiled)
+        pool_get(&lines, &line);
+      else if (pool_find(&lines, &line))
+        pool_get(&narrower->superseded, &(FunctionKey){place->file, place->function});
+    }
+  pool_finish(&lines);
+  map_finish(&short_names);
+}
+
 static void read_source(Narrower *narrower, SourceFile *file) {
   Text text = {0};
   file->is_unread = source_read(narrower->results->request, file->path, &text) != SOURCE_READ;
@@ -231,6 +260,7 @@ void wanted_lines_apply(Results *results) {
   }
   pool_finish(&known);
   find_superseded(&narrower);
+  find_superseded_instances(&narrower);
   const Patch *patch = results->request->patch;
   for (size_t i = 0; patch && i < patch->count; i++)
     if (patch->items[i].lines.count)
