@@ -26,10 +26,9 @@ static Launch launch_by(LLVMValueRef call, const char *api, const Form *form) {
 
 // The endings are for a default stream of the thread's own.
 static bool is_form_of(const char *name, const Form *form) {
-  if (!string_starts_with(name, form->name))
-    return false;
-  const char *ending = name + strlen(form->name);
-  return !*ending || string_is_one_of(ending, "_spt _ptsz");
+  size_t length = strcspn(name, "_");
+  return length == strlen(form->name) && !strncmp(name, form->name, length) &&
+         (length == strlen(name) || string_is_one_of(name + length, "_spt _ptsz"));
 }
 
 Launch launch_of(LLVMValueRef call) {
