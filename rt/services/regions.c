@@ -175,17 +175,41 @@ bool regions_insert(const Thread *thread, Process *process, Stack *stack) {
   return __atomic_load_n(&regions->version, __ATOMIC_RELAXED) == version;
 }
 
-const Path *regions_innermost_path(Thread *thread, Process *process) {
+// The innermost region's path, from the stacks that the regions began with.
+static bool read_regions_alone(const Thread *thread, Process *process, Stack *stack) {
   const Regions *regions = regions_of(thread);
-  const Region *region = regions && regions->count ? &regions->open[regions->count - 1] : NULL;
+  size_t end = regions->count % (MOST_OPEN + 1);
+  while (end && regions->open[end - 1].sp)
+    end--;
+  const Stack *start = end ? regions->open[end - 1].stack : NULL;
+  for (stack->count = 0; start && stack->count < start->count; stack->count++)
+    stack->steps[stack->count] = start->steps[stack->count];
+  return regions_insert(thread, process, stack);
+}
+
+static const Region *innermost_region(const Thread *thread) {
+  const Regions *regions = regions_of(thread);
+  size_t count = regions ? __atomic_load_n(&regions->count, __ATOMIC_RELAXED) : 0;
+  return count ? &regions->open[count - 1] : NULL;
+}
+
+const Path *regions_innermost_path(Thread *thread, Process *process) {
+  const Region *region = innermost_region(thread);
   Stack *stack = region && !region->sp ? paths_take_stack(thread, process) : NULL;
   if (!stack)
     return NULL;
-  for (stack->count = 0; stack->count < region->stack->count; stack->count++)
-    stack->steps[stack->count] = region->stack->steps[stack->count];
-  regions_insert(thread, process, stack);
+  read_regions_alone(thread, process, stack);
   stack->count -= stack->count && stack->steps[stack->count - 1].is_same_frame;
   const Path *path = path_of_stack(process, stack);
   paths_return_stack(thread, process, stack);
   return path;
+}
+
+const Path *regions_wait_path(const Thread *thread, Process *process, Stack *room) {
+  const Region *region = innermost_region(thread);
+  if (!region || !region->sp || !read_regions_alone(thread, process, room))
+    return NULL;
+  while (room->count && room->steps[room->count - 1].mapping)
+    room->count--;
+  return room->count ? path_of_stack(process, room) : NULL;
 }

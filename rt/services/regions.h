@@ -7,7 +7,7 @@
 
 typedef struct Regions Regions;
 
-// All of these but the last two are for the calling thread.
+// All of these but the last three are for the calling thread.
 // False if too many are open.
 bool regions_begin(Thread *thread, Process *process, const struct instrumentor_site *label);
 // The same for a region that ends within the function which begins it, and so needs no unwinding.
@@ -24,5 +24,7 @@ void regions_clear(Thread *thread);
 // Any thread may call these. The first is false if the regions changed meanwhile.
 bool regions_insert(const Thread *thread, Process *process, Stack *stack);
 bool regions_are_idle(const Thread *thread);
+// The path of the wait that the thread has begun, without a look at its stack; or null.
+const Path *regions_wait_path(const Thread *thread, Process *process, Stack *room);
 
 #endif

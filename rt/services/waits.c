@@ -87,8 +87,15 @@ static const Path *find_wait(const Thread *thread, Process *process, Stack *stac
              : NULL;
 }
 
-// A thread that has not run and does not wait in the kernel is waiting for a processor, at about
-// the place of its last sample. Short waits that no look has found go to the next that one does.
+// For a thread that waits for a processor. At a barrier it may give that up again and again, and so
+// never run long enough for a sample.
+static const Path *likeliest_path(const Thread *thread, Process *process, Stack *room) {
+  const Path *wait = regions_wait_path(thread, process, room),
+             *last = __atomic_load_n(&thread_services(thread)->last_path, __ATOMIC_ACQUIRE);
+  return wait ? wait : last ? last : thread_services(thread)->first_path;
+}
+
+// Short waits that no look has found go to the next that one does.
 static void place_wait(Thread *thread, Process *process, Stack *room, uint64_t cpu_ns,
                        uint64_t nanoseconds) {
   ThreadServices *watched = thread_services(thread);
@@ -99,7 +106,6 @@ static void place_wait(Thread *thread, Process *process, Stack *room, uint64_t c
     return;
   if (!watched->waiting_at)
     watched->waiting_at = find_wait(thread, process, room, cpu_ns);
-  const Path *last = __atomic_load_n(&watched->last_path, __ATOMIC_ACQUIRE);
   // Waits that are never found must not pile up, to swell some later wait.
   enum { MOST_UNPLACED_PERIODS = 16 };
   if (!watched->waiting_at && has_run &&
@@ -108,9 +114,7 @@ static void place_wait(Thread *thread, Process *process, Stack *room, uint64_t c
     return;
   }
   samples_add_wait(thread, SAMPLES_STACK,
-                   watched->waiting_at ? watched->waiting_at
-                   : last              ? last
-                                       : watched->first_path,
+watched->waiting_at ? watched->waiting_at : likeliest_path(thread, process, room),
                    nanoseconds + watched->unplaced_ns);
   watched->unplaced_ns = 0;
 }
