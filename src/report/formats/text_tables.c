@@ -244,6 +244,13 @@ static void add_line_of_call(Page *page, TreeView *view, const Node *node) {
   free(cell);
 }
 
+// Where indentation would leave no room for names, it starts again, and a number tells the rest.
+static void add_indented(Page *page, int depth, const char *label, const char *note) {
+  enum { LEVELS = 24 };
+  grid_add(&page->grid, CELL_NAME, depth < LEVELS ? "%*s%s%s" : "%*s%s%s [%d deeper]",
+           2 * (depth % LEVELS), "", label, note, depth - depth % LEVELS);
+}
+
 // The root stands for the heading.
 static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
   bool is_heading = !node->parent;
@@ -260,8 +267,7 @@ static void add_node(Page *page, TreeView *view, const Node *node, int depth) {
   if (view->tree.has_noise)
     add_noise(page, page->layout->weight, is_heading, node->noise);
   char *label = is_heading ? string_copy("function") : tree_title(&view->tree, node, false);
-  grid_add(&page->grid, CELL_NAME, "%*s%s%s", 2 * depth, "", label,
-           node->is_inlined && !has_calls ? " (inlined)" : "");
+  add_indented(page, depth, label, node->is_inlined && !has_calls ? " (inlined)" : "");
   free(label);
   if (view->has_lines_of_calls)
     add_line_of_call(page, view, node);
