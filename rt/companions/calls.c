@@ -54,8 +54,8 @@ OUT_OF_LINE __attribute__((nomerge)) uintptr_t address_of_hook(void) {
 void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *site) {
   Frames *frames = own_frames();
   const Frame *top = frames ? *top_of(frames) : NULL;
-  uintptr_t origin = HAS(USES_FRAME_ROWS) ? (uintptr_t)__builtin_return_address(0) : 0,
-            stack_frame = HAS(USES_FRAME_ROWS) ? STACK_FRAME_HERE() : 0;
+  uintptr_t origin = HAS(RECORDS_FRAMES) ? (uintptr_t)__builtin_return_address(0) : 0,
+            stack_frame = HAS(RECORDS_FRAMES) ? STACK_FRAME_HERE() : 0;
   if (HAS(USES_FRAME_ROWS) && frames && UNLIKELY(top->stack_frame == stack_frame))
     origin = address_of_hook();
   const RecentFrame *recent = frames ? frames_recent(frames, top, site, origin) : NULL;

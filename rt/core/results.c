@@ -113,7 +113,8 @@ static void keep_tail(Output *output, StoreTool *record, char *tail) {
   tail = keep_list(output, tail, RESULT_FINDINGS_START, &record->earlier_findings);
   tail = keep_list(output, tail, RESULT_HOLDERS_START, &record->earlier_holders);
   tail = keep_list(output, tail, RESULT_TRAFFIC_START, &record->earlier_traffic);
-  keep_list(output, tail, RESULT_OWN_ROWS_START, &record->earlier_own_rows);
+  tail = keep_list(output, tail, RESULT_OWN_ROWS_START, &record->earlier_own_rows);
+  keep_list(output, tail, RESULT_CALL_PATHS_START, &record->earlier_call_paths);
 }
 
 static void find_earlier_records(Output *output, StoreTool *record) {

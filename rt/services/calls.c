@@ -21,7 +21,7 @@ Memo __instrumentor_core_enter(const KitTool *tool, uintptr_t *word,
                                uintptr_t hook, uintptr_t stack_frame) {
   Frames *frames = begin_hook(tool, word);
   if (UNLIKELY(!frames)) {
-    if (shape_has(tool->shape, USES_FRAME_ROWS | USES_TIMELINE))
+    if (shape_has(tool->shape, RECORDS_FRAMES))
       bind_count_dropped(tool, *word ? DROP_FOR_SIGNAL : DROP_FOR_MEMORY);
     return 0;
   }

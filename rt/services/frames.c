@@ -187,10 +187,15 @@ static FrameState choose_row(Frames *frames, Frame *frame) {
     return FRAME_UNSEEN;
   if (caller->state == FRAME_DROPPED || !place.ref)
     return FRAME_DROPPED;
-  if (frames_have(frames, USES_TIMELINE))
+  StoreRow *row = caller->is_folded || frames->timeline.is_full
+                      ? NULL
+                      : callee_row(frames, frame->branch, place.ref, false);
+  // A timeline has rows only for the lines of calls, and can do without.
+  if (!row && frames_have(frames, USES_TIMELINE)) {
+    frame->is_folded = true;
     return FRAME_RECORDED;
+  }
   note_recursion(frame);
-  StoreRow *row = caller->is_folded ? NULL : callee_row(frames, frame->branch, place.ref, false);
   row = row ? row : choose_folded_row(frames, frame);
   if (!row)
     return FRAME_DROPPED;
@@ -218,8 +223,7 @@ static void settle(Frames *frames, Frame *frame) {
   frame->folded_row = NULL;
   call_lines_forget(&frames->track->process->heap, &frame->known_origins);
   frame->is_folded = caller->is_folded;
-  frame->state = !frames_have(frames, USES_FRAME_ROWS | USES_TIMELINE) ? FRAME_UNSEEN
-                                                                       : choose_row(frames, frame);
+  frame->state = !frames_have(frames, RECORDS_FRAMES) ? FRAME_UNSEEN : choose_row(frames, frame);
   frame->calls = &frames->uncounted;
   if (frame->state == FRAME_DROPPED)
     frame->calls = &frames->track->record->dropped;
@@ -249,11 +253,10 @@ static void note_origin(Frames *frames, Frame *frame, uintptr_t origin) {
   while (caller->length && site_is_region(caller->site))
     caller = caller->caller;
   if (origin && caller->length && !site_is_label(caller->site) && frame->state == FRAME_RECORDED &&
-      !frame->is_folded && frames_have(frames, USES_FRAME_ROWS) &&
+      !frame->is_folded &&
       call_lines_learn(&frames->track->process->heap, &frame->known_origins, origin))
     frames->origin_row_count +=
-        call_lines_add((ToolThread *)((char *)frames->track - offsetof(ToolThread, track)),
-                       frame->row, caller->site, origin);
+        call_lines_add(thread_of_frames(frames), frame->row, caller->site, origin);
 }
 
 Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
@@ -267,7 +270,7 @@ Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
     link = &frames->spares;
   Frame *frame = *link ? *link : take_fresh(frames);
   if (!frame) {
-    frames->track->record->dropped += frames_have(frames, USES_FRAME_ROWS | USES_TIMELINE);
+    frames->track->record->dropped += frames_have(frames, RECORDS_FRAMES);
     return NULL;
   }
   if (frame->key != frame_key(site, frames->salt) + is_outside_window) {

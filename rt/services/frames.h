@@ -21,15 +21,15 @@ typedef enum {
 enum { RECENT_FRAMES = 1 << 11 };
 
 typedef struct Frame {
-  // Inlined hooks use these five.
+  // Inlined hooks use these four.
   uintptr_t key;
   uint64_t *calls;
   struct Frame *caller;
-  // Of the calls on its path, regions aside. It is odd.
-  uintptr_t hash;
   // Where its latest call has its stack frame. A callee with the same one has been inlined.
   uintptr_t stack_frame;
 
+  // Of the calls on its path, regions aside. It is odd.
+  uintptr_t hash;
   // The row that its time goes to, and the one that its callees' rows go under. They differ past
   // the deepest path. A frame that is not recorded has those of its caller.
   StoreRow *row, *branch;
@@ -105,7 +105,8 @@ typedef struct {
 // An origin is the address after the instruction that has made a call, or 0 if that is not known.
 static inline RecentFrame *frames_recent(Frames *frames, const Frame *caller,
                                          const struct instrumentor_site *site, uintptr_t origin) {
-  return &frames->recent[(caller->hash / 2 + origin + (unsigned)site->id) % RECENT_FRAMES];
+  return &frames->recent[((uintptr_t)caller / _Alignof(Frame) + origin + (unsigned)site->id) %
+                         RECENT_FRAMES];
 }
 
 static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
@@ -123,6 +124,10 @@ static inline bool frames_have(const Frames *frames, unsigned any_of_services) {
 // Only the record of a tool that follows calls has them.
 static inline Frames *frames_of(const ToolThread *thread) {
   return (Frames *)(tool_services(thread) + 1);
+}
+
+static inline ToolThread *thread_of_frames(Frames *frames) {
+  return (ToolThread *)((ToolServices *)frames - 1) - 1;
 }
 
 // Takes up the thread's track. It needs the lock, and is false if there is no room.

@@ -83,7 +83,7 @@ void services_start_copy(const Copy *copy) {
   bool needs_mappings = false;
   uintptr_t traits = 0;
   for (const ToolUse *use = copy->tools; use; use = use->next) {
-    needs_mappings |= shape_has(use->kit->shape, USES_STACK | SAMPLES_TIME | USES_FRAME_ROWS);
+    needs_mappings |= shape_has(use->kit->shape, USES_STACK | SAMPLES_TIME | RECORDS_FRAMES);
     traits |= use->kit->traits;
     if (shape_has(use->kit->shape, SAMPLES_STACK))
       disclaim_settings_of_frames(copy->process, *use->kit->handle);

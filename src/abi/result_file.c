@@ -329,6 +329,9 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
   put_list(walk, tool, RESULT_TRAFFIC_START, tool->earlier_traffic, tool->traffic, walk_traffic);
   put_list(walk, tool, RESULT_OWN_ROWS_START, tool->earlier_own_rows, tool->own_rows,
            walk_own_rows);
+  if (shape_has(shape, USES_TIMELINE))
+    put_list(walk, tool, RESULT_CALL_PATHS_START, tool->earlier_call_paths, tool->tracks,
+             walk_call_paths);
   put_totals(writer, shape, &totals);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped) {
     put(writer, ",\"" RESULT_LOSSES_KEY "\":[");

@@ -43,6 +43,8 @@ enum {
 // report, the lines.
 #define RESULT_CALL_CODES_KEY "called_from"
 #define RESULT_CALL_LINES_KEY "called_at_lines"
+// Beside a timeline: the records of its paths, for those two.
+#define RESULT_CALL_PATHS_KEY "call_paths"
 // The keys of columns that the layout lacks. A record has them only where they are not 0.
 #define RESULT_EXTRA_COLUMNS_KEY "extra_columns"
 #define RESULT_BYTES_SENT_KEY "bytes_sent"

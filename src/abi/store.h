@@ -146,6 +146,7 @@ typedef struct {
   uint32_t listed_window;
   // StoreOwnRows.
   Ref own_rows, earlier_own_rows;
+  Ref earlier_call_paths;
   // See RESULT_SLOWED_KEY.
   uint8_t is_slowed;
 } StoreTool;

@@ -62,6 +62,12 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
   return totals;
 }
 
+void walk_call_paths(Walk *walk, const StoreTool *tool) {
+  WALK_LIST (StoreTrack, track, walk, tool->tracks)
+    if (track->window == store_header(walk->store)->window)
+      walk_paths(walk, tool, intact_shape(walk, tool), track);
+}
+
 // The caller releases the items, which are null if the store does not hold them.
 static ResultPath path_at(Walk *walk, Ref ref, size_t offset, uint32_t depth) {
   const char *holder = walk_look_up(walk, ref, offset + (uint64_t)depth * sizeof(Ref));

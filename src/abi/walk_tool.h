@@ -6,6 +6,8 @@
 
 // Visits the tool's records, or the calls and values of its timeline.
 ResultTotals walk_records(Walk *walk, const StoreTool *tool);
+// Visits the records of a timeline's paths, which have only the lines of calls.
+void walk_call_paths(Walk *walk, const StoreTool *tool);
 void walk_findings(Walk *walk, const StoreTool *tool);
 void walk_holders(Walk *walk, const StoreTool *tool);
 void walk_traffic(Walk *walk, const StoreTool *tool);

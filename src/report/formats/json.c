@@ -165,7 +165,7 @@ static void write_paths(PathWriter *writer, const Node *parent, const Owner *own
 }
 
 static void write_records(Sink *sink, JsonWriter *json, const Results *results) {
-  json_open(json, "records", '[');
+  json_open(json, results->layout.kind == RECORDS_IN_TIME ? RESULT_CALL_PATHS_KEY : "records", '[');
   Tree tree;
   tree_init(&tree, results, TREE_OF_PATHS);
   write_paths(&(PathWriter){sink, json, results, .tree = &tree}, tree.root, NULL, 1);
@@ -352,7 +352,9 @@ static void write_results(Sink *sink, JsonWriter *json, const Results *results) 
   json_write_tables(json, results, &names);
   if (results->own_tables.count)
     write_own_rows(json, results);
-  (results->layout.kind == RECORDS_IN_TIME ? write_events : write_records)(sink, json, results);
+  if (results->layout.kind == RECORDS_IN_TIME)
+    write_events(sink, json, results);
+  write_records(sink, json, results);
   json_close(json, '}');
   names_finish(&names);
   string_map_finish(&strings);

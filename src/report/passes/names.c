@@ -154,6 +154,8 @@ Names names_of(const Results *results, StringMap *strings) {
              !*place->category && *place->function != '[' && (place->line || !place->origin));
     add_file(&names, &paths, &root, place->call_file, true);
   }
+  FOR_EACH_IN_POOL (const LineEntry, call, &results->profile.line_sets)
+    add_file(&names, &paths, &root, call->file, true);
   FOR_EACH (table, &results->own_tables)
     FOR_EACH_IN_POOL (const Location, place, &(*table)->profile.locations)
       add_file(&names, &paths, &root, place->file, true);

@@ -115,3 +115,13 @@ void nesting_form_paths(Results *results, void (*after_thread)(void *context), v
   timeline_visit(results, &(TimelineVisitor){begin_path, end_path}, &maker);
   vector_finish(&maker.open);
 }
+
+static bool has_calls(void *context, Locations *frames, Record *record) {
+  (void)context;
+  (void)frames;
+  return record->present;
+}
+
+void nesting_drop_unused_paths(Results *results) {
+  profile_rewrite(&results->profile, has_calls, NULL);
+}

@@ -14,5 +14,7 @@ typedef struct {
 } TimelineVisitor;
 
 void timeline_visit(const Results *results, const TimelineVisitor *visitor, void *context);
+// A path may have lines of call, though the timeline has kept none of those calls.
+void nesting_drop_unused_paths(Results *results);
 
 #endif

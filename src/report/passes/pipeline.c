@@ -55,6 +55,8 @@ void pipeline_complete(Pipeline *pipeline, Report *report) {
     if ((*results)->layout.kind == RECORDS_IN_TIME)
       nesting_form_paths(*results, keep_up, symbolizer);
     run_passes(symbolizer);
+    if ((*results)->layout.kind == RECORDS_IN_TIME)
+      nesting_drop_unused_paths(*results);
     if (results_are_of_coverage(*results))
       wanted_lines_apply(*results);
     symbolize_findings(symbolizer);

@@ -217,8 +217,38 @@ static void note_checksum(Results *results, const char *path, uint32_t checksum)
   file->checksum = checksum;
 }
 
+static const Path *open_path(Builder *builder, const ResultRecord *record,
+                             const Location *location) {
+  builder->open.count = record->depth - 1;
+  const Path *path =
+      profile_path(&builder->results->pending,
+                   builder->open.count ? *vector_last(&builder->open) : NULL, location);
+  vector_push(&builder->open, path);
+  FOR_EACH (line, &record->call_lines)
+    add_call_line(builder, path, line);
+  return path;
+}
+
+// The path is to meet the one that comes of the events, which have no files. It must not add a
+// thread to the timeline.
+static void add_path_of_timeline(Builder *builder, const ResultRecord *record, Location location) {
+  // The symbolizer still wants to know where the function is defined.
+  pool_get(&builder->results->pending.locations, &location);
+  location.file = no_text;
+  location.line = 0;
+  if (record->depth == 1)
+    builder->thread = record->thread && builder->process->pid ? thread_of(builder, record->thread)
+                                                              : builder->process->as_process;
+  if (record->depth)
+    open_path(builder, record, &location);
+}
+
 void builder_add_record(Builder *builder, const ResultRecord *record, Location location) {
   Results *results = builder->results;
+  if (results->layout.kind == RECORDS_IN_TIME) {
+    add_path_of_timeline(builder, record, location);
+    return;
+  }
   location.label = results_intern(results, record->label);
   if (record->recording && results->layout.level)
     builder->rank = recordings_add(results, builder->process, record->recording);
@@ -231,17 +261,12 @@ void builder_add_record(Builder *builder, const ResultRecord *record, Location l
   }
   if (record->depth == 1)
     builder->thread = thread_of(builder, record->thread);
-  builder->open.count = record->depth - 1;
-  const Path *caller = builder->open.count ? *vector_last(&builder->open) : NULL,
-             *path = profile_path(&results->pending, caller, &location);
-  vector_push(&builder->open, path);
+  const Path *path = open_path(builder, record, &location);
   add_to_path(builder, path, record);
-  take_from_caller(builder, caller, record);
+  take_from_caller(builder, path->caller, record);
   FOR_EACH (sample, &record->samples)
     move_time(builder, path, builder_locate(builder, &sample->place, AT_SAMPLED_LINE),
               sample->nanoseconds);
-  FOR_EACH (line, &record->call_lines)
-    add_call_line(builder, path, line);
 }
 
 // The unknown call ends up with no time, and so shows nowhere.

@@ -2,6 +2,7 @@
 // for it, and hands it long numbers as strings.
 #include "report/read/document.h"
 
+#include "abi/result_format.h"
 #include "report/progress.h"
 
 #include <ctype.h>
@@ -125,8 +126,9 @@ Document document_open(const char *name, FILE *file) {
     else
       depth += nesting_of(token);
     if (token != ':' && !isspace(token))
-      is_long_list =
-          token == '"' && string_is_one_of(outline.data + start, "\"records\" \"traceEvents\"");
+      is_long_list = token == '"' &&
+                     string_is_one_of(outline.data + start,
+                                      "\"records\" \"traceEvents\" \"" RESULT_CALL_PATHS_KEY "\"");
   }
   if (ferror(file))
     fatal("%s: cannot read: %s", name, strerror(errno));

@@ -71,7 +71,7 @@ static uint64_t read_item(const Reader *reader, const cJSON *list, int position,
 }
 
 typedef struct {
-  Builder builder;
+  Builder *builder;
   // The lists of the record that is being read.
   VECTOR(ResultShare) shares;
   VECTOR(ResultWay) ways;
@@ -98,7 +98,7 @@ static void read_lists(RecordReader *lists, const Reader *reader, const cJSON *n
   lists->shares.count = lists->ways.count = lists->samples.count = lists->call_lines.count = 0;
   READER_FOR_EACH (item, reader, node, RESULT_SHARES_KEY)
     vector_push(&lists->shares,
-                read_share(&lists->builder.results->layout, reader, item, record->present));
+                read_share(&lists->builder->results->layout, reader, item, record->present));
   READER_FOR_EACH (item, reader, node, RESULT_BRANCHES_KEY)
     vector_push(&lists->ways,
                 (ResultWay){read_item(reader, item, 0, way), read_item(reader, item, 1, way),
@@ -165,12 +165,12 @@ static uint32_t read_depth(const Builder *builder, const Reader *reader, const c
 
 static void read_record(const Reader *reader, const cJSON *node, void *context) {
   RecordReader *records = context;
-  Builder *builder = &records->builder;
+  Builder *builder = records->builder;
   const Layout *layout = &builder->results->layout;
   uint64_t values[MOST_METRICS] = {0};
   ResultRecord record = {read_place(reader, node), .values = values};
   record.label = layout->label ? reader_string(reader, node, layout->label) : "";
-  record.present = read_values(layout, reader, node, values);
+  record.present = layout->kind == RECORDS_IN_TIME ? 0 : read_values(layout, reader, node, values);
   record.depth = read_depth(builder, reader, node);
   record.kernel = reader_optional_string(reader, node, RESULT_KERNEL_KEY);
   record.launches = reader_count(reader, node, RESULT_LAUNCHES_KEY, OPTIONAL);
@@ -188,6 +188,17 @@ static void read_record(const Reader *reader, const cJSON *node, void *context) 
   builder_add_record(builder, &record, location);
   if (record.checksum && reader_flag(reader, node, RESULT_VERSIONS_KEY))
     ((SourceFile *)pool_get(&builder->results->sources, &location.file))->has_versions = true;
+}
+
+// Returns whether any has the lines of its samples.
+static bool read_records(Builder *builder, Document *document, const cJSON *list) {
+  RecordReader records = {.builder = builder};
+  document_visit(document, list, read_record, &records);
+  vector_finish(&records.shares);
+  vector_finish(&records.ways);
+  vector_finish(&records.samples);
+  vector_finish(&records.call_lines);
+  return records.has_sampled_lines;
 }
 
 // In a report of release 0.2.0, only a table has the lines of samples.
@@ -255,7 +266,12 @@ static int32_t read_peer(const Reader *reader, const cJSON *node, const char *ke
   return (int32_t)(reader_count(reader, node, key, REQUIRED) & INT32_MAX);
 }
 
-void json_read_lists(Builder *builder, const Reader *reader, const cJSON *object) {
+void json_read_lists(Builder *builder, Document *document, const cJSON *object) {
+  const Reader *reader = &document->outline;
+  const cJSON *paths =
+      reader_member(reader, object, RESULT_CALL_PATHS_KEY, cJSON_IsArray, OPTIONAL);
+  if (paths && builder->results->layout.kind == RECORDS_IN_TIME)
+    read_records(builder, document, paths);
   READER_FOR_EACH (node, reader, object, "findings")
     add_finding(builder, reader, node,
                 (ResultFinding){.format = reader_string(reader, node, "format"),
@@ -326,8 +342,7 @@ static void read_result(Report *report, Document *document, const cJSON *result)
   Layout layout = layout_of_result(reader, result);
   Provenance source = read_provenance(reader, result);
   ResultTotals totals = read_totals(reader, result);
-  RecordReader records = {.builder = builder_open(report, tool, &layout, &source)};
-  Builder *builder = &records.builder;
+  Builder opened = builder_open(report, tool, &layout, &source), *builder = &opened;
   builder->results->is_sampled |= cJSON_HasObjectItem(result, "samples");
   READER_FOR_EACH (key, reader, result, RESULT_EXTRA_COLUMNS_KEY)
     if (cJSON_IsString(key))
@@ -338,20 +353,14 @@ static void read_result(Report *report, Document *document, const cJSON *result)
                         reader_string(reader, thread, "name"));
   if (builder->results->layout.kind == RECORDS_IN_TIME)
     json_read_events(builder, document, result);
-  else
-    document_visit(document, reader_member(reader, result, "records", cJSON_IsArray, REQUIRED),
-                   read_record, &records);
-  if (!records.has_sampled_lines)
+  else if (!read_records(builder, document,
+                         reader_member(reader, result, "records", cJSON_IsArray, REQUIRED)))
     read_loose_lines(builder, reader, result);
-  json_read_lists(builder, reader, result);
+  json_read_lists(builder, document, result);
   READER_FOR_EACH (caution, reader, result, RESULT_CAUTIONS_KEY)
     if (cJSON_IsString(caution))
       builder_add_caution(builder, caution->valuestring);
   builder_close(builder, &totals);
-  vector_finish(&records.shares);
-  vector_finish(&records.ways);
-  vector_finish(&records.samples);
-  vector_finish(&records.call_lines);
 }
 
 void json_read_results(Report *report, Document *document) {

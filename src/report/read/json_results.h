@@ -9,6 +9,6 @@
 // The document is a result, or the report of several.
 void json_read_results(Report *report, Document *document);
 // Reads the lists, such as the findings, of `object`.
-void json_read_lists(Builder *builder, const Reader *reader, const cJSON *object);
+void json_read_lists(Builder *builder, Document *document, const cJSON *object);
 
 #endif

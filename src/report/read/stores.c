@@ -213,11 +213,12 @@ static void read_earlier_lists(Builder *builder, const OpenStore *store, Walk *w
                                const StoreTool *tool) {
   char *text = string_format(
       "{" RESULT_FINDINGS_START "%s]," RESULT_HOLDERS_START "%s]," RESULT_TRAFFIC_START
-      "%s]," RESULT_OWN_ROWS_START "%s]}",
+      "%s]," RESULT_OWN_ROWS_START "%s]," RESULT_CALL_PATHS_START "%s]}",
       walk_text(walk, tool->earlier_findings), walk_text(walk, tool->earlier_holders),
-      walk_text(walk, tool->earlier_traffic), walk_text(walk, tool->earlier_own_rows));
+      walk_text(walk, tool->earlier_traffic), walk_text(walk, tool->earlier_own_rows),
+      walk_text(walk, tool->earlier_call_paths));
   Document json = open_json(store->name, text);
-  json_read_lists(builder, &json.outline, json.outline.root);
+  json_read_lists(builder, &json, json.outline.root);
   document_close(&json);
   free(text);
 }
@@ -269,6 +270,8 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   ResultTotals totals = walk_records(&walk, tool->record);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped)
     walk_losses(&walk, tool->record);
+  if (shape_has(shape, USES_TIMELINE))
+    walk_call_paths(&walk, tool->record);
   read_earlier_lists(&taker.builder, store, &walk, tool->record);
   walk_findings(&walk, tool->record);
   walk_holders(&walk, tool->record);
