@@ -51,27 +51,40 @@ OUT_OF_LINE __attribute__((nomerge)) uintptr_t address_of_hook(void) {
   return address;
 }
 
+// Null unless the cache has the frame.
+INLINE Frame *known_frame(Frames *frames, const Frame *top, const struct instrumentor_site *site,
+                          uintptr_t origin) {
+  const RecentFrame *recent = frames_recent(frames, top, site, origin);
+  Frame *frame = recent->frame;
+  __builtin_assume(frame);
+  return LIKELY(recent->origin == origin && frame->caller == top &&
+                frame->key == frame_key(site, kit_header(&PAGES)->salt))
+             ? frame
+             : NULL;
+}
+
 void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *site) {
-  Frames *frames = own_frames();
-  const Frame *top = frames ? *top_of(frames) : NULL;
-  uintptr_t origin = HAS(RECORDS_FRAMES) ? (uintptr_t)__builtin_return_address(0) : 0,
+  uintptr_t origin = HAS(RECORDS_FRAMES) ? (uintptr_t)__builtin_return_address(0) : 0, hook = 0,
             stack_frame = HAS(RECORDS_FRAMES) ? STACK_FRAME_HERE() : 0;
-  if (HAS(USES_FRAME_ROWS) && frames && UNLIKELY(top->stack_frame == stack_frame))
-    origin = address_of_hook();
-  const RecentFrame *recent = frames ? frames_recent(frames, top, site, origin) : NULL;
-  Frame *frame = frames ? recent->frame : NULL;
-  if (LIKELY(frames && recent->origin == origin && frame->caller == top &&
-             frame->key == frame_key(site, kit_header(&PAGES)->salt))) {
-    if (HAS(USES_FRAME_ROWS)) {
-      ++*(volatile uint64_t *)frame->calls;
-      frame->stack_frame = stack_frame;
+  Frames *frames = own_frames();
+  if (LIKELY(frames)) {
+    const Frame *top = *top_of(frames);
+    if (HAS(RECORDS_FRAMES) && UNLIKELY(frame_has_inlined(top, stack_frame)))
+      origin = hook = address_of_hook();
+    Frame *frame = known_frame(frames, top, site, origin);
+    if (LIKELY(frame)) {
+      if (HAS(USES_FRAME_ROWS)) {
+        ++*(volatile uint64_t *)frame->calls;
+        frame->stack_frame = stack_frame;
+      }
+      *top_of(frames) = frame;
+      *memo = (int64_t)(Memo)frame;
+      return;
     }
-    *top_of(frames) = frame;
-    *memo = (int64_t)(Memo)frame;
-  } else if (is_awake()) {
-    *memo = (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site, origin,
-                                               frames ? origin : 0, stack_frame);
   }
+  if (is_awake())
+    *memo =
+        (int64_t)__instrumentor_core_enter(__INSTRUMENTOR_SELF, site, origin, hook, stack_frame);
 }
 
 void __instrumentor_post_function(const int64_t *memo) {

@@ -25,7 +25,7 @@ typedef struct Frame {
   uintptr_t key;
   uint64_t *calls;
   struct Frame *caller;
-  // Where its latest call has its stack frame. A callee with the same one has been inlined.
+  // Where its latest call has its stack frame.
   uintptr_t stack_frame;
 
   // Of the calls on its path, regions aside. It is odd.
@@ -111,6 +111,11 @@ static inline RecentFrame *frames_recent(Frames *frames, const Frame *caller,
 
 static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
   return (uintptr_t)site + (uintptr_t)salt;
+}
+
+// Whether a callee with that stack frame has been inlined, after it got its hook.
+static inline bool frame_has_inlined(const Frame *caller, uintptr_t stack_frame) {
+  return caller->stack_frame == stack_frame;
 }
 
 static inline Memo frame_memo(const Frame *frame) {
