@@ -59,6 +59,8 @@ static bool can_collapse_macros(const char *rustc) {
 // afterwards.
 static void keep_source_whole(Strings *command, const Strings *words) {
   strings_add(command, "-Copt-level=0");
+  // A line such as `let depth = 0;` has code only for the debugger's sake.
+  strings_add(command, "-Cdebuginfo=2");
   const char *level = getenv(CARGO_LEVEL);
   if (!(level && string_equals(level, "0")) && !*codegen_option(words, "debug-assertions"))
     strings_add(command, "-Cdebug-assertions=off");
@@ -85,7 +87,7 @@ static Strings rustc_command(const Strings *words) {
   if (getenv(CARGO_COVERS))
     keep_source_whole(&command, words);
   // With only line tables, an inlined method would not have its type in its name.
-  if (!*codegen_option(words, "debuginfo="))
+  else if (!*codegen_option(words, "debuginfo="))
     strings_add(&command, "-Cdebuginfo=limited");
   return command;
 }

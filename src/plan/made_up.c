@@ -76,12 +76,16 @@ static bool is_passing_variant(Locator *locator, LLVMValueRef function) {
              locator_demangle(locator, symbol);
 }
 
-static bool returns_on_first_line(LLVMValueRef function) {
+// 0 if it never returns.
+static unsigned line_of_return(LLVMValueRef function) {
   FOR_EACH_BLOCK (block, function)
     if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
-      return LLVMGetDebugLocLine(LLVMGetBasicBlockTerminator(block)) ==
-             LLVMGetDebugLocLine(function);
-  return false;
+      return LLVMGetDebugLocLine(LLVMGetBasicBlockTerminator(block));
+  return 0;
+}
+
+static bool returns_on_first_line(LLVMValueRef function) {
+  return line_of_return(function) == LLVMGetDebugLocLine(function);
 }
 
 static bool is_on_line_with_fn(Locator *locator, LLVMValueRef function) {
@@ -157,11 +161,21 @@ static void find_ordinary_blocks(Map *found, LLVMValueRef function) {
   vector_finish(&pending);
 }
 
+// Such a function only makes the future, whose own function has the body.
+static bool is_async_fn(Locator *locator, LLVMValueRef function) {
+  if (!function_is_of_rust(function))
+    return false;
+  const char *line = locator_source_line(locator, locate(locator, function));
+  return (strstr(line, "async fn ") || strstr(line, "async unsafe fn ")) &&
+         !strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
+}
+
 Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef function) {
   if (known->function != function) {
     made_up_finish(known);
     known->function = function;
     known->authorship = find_authorship(locator, function);
+    known->borrowed_line = is_async_fn(locator, function) ? line_of_return(function) : 0;
     find_ordinary_blocks(&known->ordinary_blocks, function);
   }
   return known->authorship;
@@ -170,6 +184,12 @@ Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef fun
 bool block_only_unwinds(MadeUp *known, Locator *locator, LLVMBasicBlockRef block) {
   function_authorship(known, locator, LLVMGetBasicBlockParent(block));
   return !map_get(&known->ordinary_blocks, block);
+}
+
+bool instruction_borrows_line(MadeUp *known, Locator *locator, LLVMValueRef instruction) {
+  function_authorship(known, locator,
+                      LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
+  return LLVMGetDebugLocLine(instruction) == known->borrowed_line;
 }
 
 void made_up_finish(MadeUp *known) {
