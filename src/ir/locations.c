@@ -164,12 +164,7 @@ const char *locator_source_line(Locator *locator, SourcePlace place) {
   Strings *source = map_get(&locator->sources, place.file);
   if (!source) {
     source = allocate(1, sizeof *source);
-    Text text = {0};
-    file_try_read(place.file, NO_SIZE_LIMIT, &text);
-    TextLines lines = text_lines_of(&text);
-    for (const char *line = ""; line; line = text_lines_next(&lines))
-      strings_add(source, line);
-    text_finish(&text);
+    *source = file_numbered_lines(place.file);
     map_put(&locator->sources, place.file, source);
     vector_push(&locator->all_sources, source);
   }

@@ -79,15 +79,11 @@ static const char *source_line(StandIns *stand_ins, size_t file, unsigned number
   Strings *source = &stand_ins->sources.items[file];
   if (!source->count) {
     char *path = path_join(stand_ins->files.items[0], stand_ins->files.items[file]);
-    Text text = {0};
-    file_try_read(path, NO_SIZE_LIMIT, &text);
-    TextLines lines = text_lines_of(&text);
-    for (const char *line = ""; line; line = text_lines_next(&lines))
-      strings_add(source, line + strspn(line, " \t"));
-    text_finish(&text);
+    *source = file_numbered_lines(path);
     free(path);
   }
-  return number < source->count ? source->items[number] : ";";
+  const char *line = number < source->count ? source->items[number] : ";";
+  return line + strspn(line, " \t");
 }
 
 // A macro's code counts at the line that uses it, of which the map says nothing.

@@ -101,6 +101,17 @@ bool file_is_regular(const char *path) {
   return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+Strings file_numbered_lines(const char *path) {
+  Strings numbered = {0};
+  Text text = {0};
+  file_try_read(path, NO_SIZE_LIMIT, &text);
+  TextLines lines = text_lines_of(&text);
+  for (const char *line = ""; line; line = text_lines_next(&lines))
+    strings_add(&numbered, line);
+  text_finish(&text);
+  return numbered;
+}
+
 uint64_t file_hash(uint64_t hash, const char *path) {
   Text contents = {0};
   hash = hash_number(hash, (uint64_t)file_try_read(path, NO_SIZE_LIMIT, &contents));

@@ -11,6 +11,8 @@ int descriptor_read_all(int descriptor, size_t limit, Text *contents);
 int descriptor_write_all(int descriptor, const char *bytes, size_t length);
 // "-" is stdin.
 int file_try_read(const char *path, size_t limit, Text *contents);
+// By their numbers, so the first is empty. It is the only one if the file cannot be read.
+Strings file_numbered_lines(const char *path);
 // Failure is fatal.
 Text file_read(const char *path);
 // Only the pages that are looked at are read. Empty unless it is a regular file that can be read.
