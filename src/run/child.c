@@ -1,5 +1,6 @@
 #include "run/child.h"
 
+#include "run/bystander.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/guard.h"
@@ -61,19 +62,23 @@ static bool asks_to_end(int number) {
   return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
 }
 
-// What the terminal sends has reached the child too, and so has what the child sends to its group.
+// What the terminal sends has reached the child too, and so has all that is sent to its group.
 // But only the leader of a session hears of a hang-up.
-static bool is_for_child(const siginfo_t *sent, pid_t child) {
+static bool is_for_child(const siginfo_t *sent, pid_t child, Bystander *bystander) {
+  if (sent->si_signo == SIGCHLD)
+    return false;
+  if (bystander_has_got(bystander, sent->si_signo) && getpgid(child) == getpgrp())
+    return false;
   if (sent->si_signo == SIGHUP && getsid(0) == getpid())
     return true;
-  return sent->si_signo != SIGCHLD && sent->si_code <= SI_USER && sent->si_pid != child;
+  return sent->si_code <= SI_USER && sent->si_pid != child;
 }
 
-static Ending wait_and_forward(pid_t child, const sigset_t *awaited) {
+static Ending wait_and_forward(pid_t child, const sigset_t *awaited, Bystander *bystander) {
   Ending ending = {0};
   for (siginfo_t sent; waitpid(child, &ending.status, WNOHANG) == 0;) {
     int number = sigwaitinfo(awaited, &sent);
-    if (number > 0 && is_for_child(&sent, child))
+    if (number > 0 && is_for_child(&sent, child, bystander))
       kill(child, number);
     ending.was_interrupted |= asks_to_end(number) && sent.si_pid != child;
   }
@@ -89,6 +94,7 @@ Ending child_do(int (*work)(void *context), void *context) {
   // While it is ignored, there is no status to wait for.
   void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
   fflush(NULL);
+  Bystander bystander = bystander_start();
   pid_t child = fork();
   if (child < 0)
     fatal("cannot start a process: %s", strerror(errno));
@@ -99,7 +105,8 @@ Ending child_do(int (*work)(void *context), void *context) {
     sigprocmask(SIG_SETMASK, &original, NULL);
     quick_exit(work(context));
   }
-  Ending ending = wait_and_forward(child, &awaited);
+  Ending ending = wait_and_forward(child, &awaited, &bystander);
+  bystander_stop(&bystander);
   signal(SIGCHLD, on_child);
   sigprocmask(SIG_SETMASK, &original, NULL);
   return ending;
