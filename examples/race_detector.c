@@ -7,18 +7,12 @@
 #define _GNU_SOURCE 1
 #include <instrumentor/tool.h>
 #include <pthread.h>
-#include <sys/types.h>
 
 INSTRUMENTOR_TOOL(races);
 
 // A stamp has a bit for each byte of its word, two for its kind, its thread, and that one's time.
 enum { WORD = 8, IS_WRITE = 1 << 8, IS_PLAIN = 1 << 9, KIND = (1 << 10) - 1 };
-enum {
-  THREAD_SHIFT = 10,
-  TIME_SHIFT = 17,
-  THREADS = 1 << (TIME_SHIFT - THREAD_SHIFT),
-  REMEMBERED = 4
-};
+enum { THREAD_SHIFT = 10, TIME_SHIFT = 17, THREADS = 128, REMEMBERED = 4 };
 
 typedef const struct instrumentor_site *Site;
 typedef struct {
@@ -73,13 +67,9 @@ static uint64_t *clock_of(const void *object, bool is_of_readers) {
   return (uint64_t *)(uintptr_t)clock; // NOLINT(performance-no-int-to-ptr)
 }
 
-static void release(const void *object, bool is_of_readers) {
-  join(clock_of(object, is_of_readers), this_thread()->times);
-  tick(this_thread());
-}
-
 INSTRUMENTOR_ON_RELEASE {
-  release(object, kind == INSTRUMENTOR_BY_SHARED_LOCK);
+  join(clock_of(object, kind == INSTRUMENTOR_BY_SHARED_LOCK), this_thread()->times);
+  tick(this_thread());
 }
 
 INSTRUMENTOR_ON_ACQUIRE {
@@ -95,18 +85,6 @@ INSTRUMENTOR_ON_ACQUIRE {
     pthread_attr_destroy(&attributes);
     stamps_of_clear(stack, size);
   }
-}
-
-// A pipe or a socket orders its writer before its reader. All share one clock.
-INSTRUMENTOR_INTERCEPT(ssize_t, write, int descriptor, const void *bytes, size_t size) {
-  release(&clocks, false);
-  return real_write(descriptor, bytes, size);
-}
-
-INSTRUMENTOR_INTERCEPT(ssize_t, read, int descriptor, void *bytes, size_t size) {
-  ssize_t count = real_read(descriptor, bytes, size);
-  join(this_thread()->times, clock_of(&clocks, false));
-  return count;
 }
 
 INSTRUMENTOR_ON_ALLOCATE {

@@ -2,11 +2,9 @@
 
 #include "core/bind.h"
 #include "core/tools.h"
+#include "services/allocators.h"
 #include "services/interception.h"
 #include "services/ordering.h"
-
-// None of them has more than four arguments, all of which are words.
-typedef int Function(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 // clang-format off
 #define FUNCTIONS(ROW)                                                                             \
@@ -27,7 +25,10 @@ typedef int Function(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
   ROW(sem_wait, wait) ROW(sem_trywait, wait) ROW(sem_timedwait, wait) ROW(sem_clockwait, wait)     \
   ROW(sem_post, post) ROW(pthread_barrier_wait, meet)                                              \
   ROW(pthread_once, once) ROW(call_once, once)                                                     \
-  ROW(__cxa_guard_acquire, wait) ROW(__cxa_guard_release, post)
+  ROW(__cxa_guard_acquire, wait) ROW(__cxa_guard_release, post)                                    \
+  ROW(write, send) ROW(writev, send) ROW(send, send) ROW(sendto, send) ROW(sendmsg, send)          \
+  ROW(read, receive) ROW(readv, receive) ROW(recv, receive) ROW(recvfrom, receive)                 \
+  ROW(recvmsg, receive)
 // clang-format on
 
 #define POSITION(name, kind) OF_##name,
@@ -36,7 +37,7 @@ enum { FUNCTIONS(POSITION) FUNCTION_COUNT };
 typedef struct ThreadFunctions {
   // The executable's.
   const Copy *copy;
-  Function *real[FUNCTION_COUNT];
+  WordFunction *real[FUNCTION_COUNT];
   uintptr_t (*own_id)(void);
   // The C library's _pthread_cleanup_push and _pthread_cleanup_pop, or null.
   void (*push_cleanup)(void *buffer, void (*clean_up)(uintptr_t), uintptr_t argument);
@@ -47,8 +48,8 @@ typedef struct ThreadFunctions {
 } ThreadFunctions;
 
 typedef struct {
-  Function *real;
-  uintptr_t arguments[4];
+  WordFunction *real;
+  uintptr_t arguments[6];
 } Call;
 
 static Process *own_process(void) {
@@ -80,48 +81,61 @@ static void release(uintptr_t object, enum instrumentor_synchronisation kind) {
   tell_tools(own_pages()->copy, ON_RELEASE, object, kind);
 }
 
-static int make(const Call *call) {
-  return call->real(call->arguments[0], call->arguments[1], call->arguments[2], call->arguments[3]);
+static uintptr_t make(const Call *call) {
+  const uintptr_t *each = call->arguments;
+  return call->real(each[0], each[1], each[2], each[3], each[4], each[5]);
 }
 
 // A robust mutex is also taken when its owner has died.
-static int take(const Call *call, enum instrumentor_synchronisation kind) {
-  int result = make(call);
-  if (!result || result == EOWNERDEAD)
+static uintptr_t take(const Call *call, enum instrumentor_synchronisation kind) {
+  uintptr_t result = make(call);
+  if (!(int)result || (int)result == EOWNERDEAD)
     acquire(call->arguments[0], kind);
   return result;
 }
 
-static int lock(Call *call) {
+static uintptr_t lock(Call *call) {
   return take(call, INSTRUMENTOR_BY_LOCK);
 }
 
-static int lock_to_read(Call *call) {
+static uintptr_t lock_to_read(Call *call) {
   return take(call, INSTRUMENTOR_BY_SHARED_LOCK);
 }
 
-static int wait(Call *call) {
+static uintptr_t wait(Call *call) {
   return take(call, INSTRUMENTOR_BY_SIGNAL);
 }
 
-static int join(Call *call) {
+static uintptr_t join(Call *call) {
   return take(call, INSTRUMENTOR_BY_JOIN);
 }
 
-static int unlock(Call *call) {
+static uintptr_t unlock(Call *call) {
   release(call->arguments[0], INSTRUMENTOR_BY_LOCK);
   return make(call);
 }
 
-static int post(Call *call) {
+static uintptr_t post(Call *call) {
   release(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
   return make(call);
 }
 
-static int meet(Call *call) {
-  int result = post(call);
+static uintptr_t meet(Call *call) {
+  uintptr_t result = post(call);
   acquire(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
   return result;
+}
+
+// The two ends of a pipe have different numbers, so all descriptors are one object.
+static uintptr_t send(Call *call) {
+  release((uintptr_t)functions(), INSTRUMENTOR_BY_SIGNAL);
+  return make(call);
+}
+
+static uintptr_t receive(Call *call) {
+  uintptr_t count = make(call);
+  acquire((uintptr_t)functions(), INSTRUMENTOR_BY_SIGNAL);
+  return count;
 }
 
 static void acquire_lock(uintptr_t lock) {
@@ -129,30 +143,31 @@ static void acquire_lock(uintptr_t lock) {
 }
 
 // A wait that is cancelled takes the lock again too, and does not return.
-static int wait_unlocked(Call *call) {
+static uintptr_t wait_unlocked(Call *call) {
   enum { WORDS_OF_CLEANUP = 4 };
   uintptr_t cleanup[WORDS_OF_CLEANUP];
   bool has_cleanup = functions()->push_cleanup && functions()->pop_cleanup;
   release(call->arguments[1], INSTRUMENTOR_BY_LOCK);
   if (has_cleanup)
     functions()->push_cleanup(cleanup, acquire_lock, call->arguments[1]);
-  int result = make(call);
+  uintptr_t result = make(call);
   if (has_cleanup)
     functions()->pop_cleanup(cleanup, false);
   acquire_lock(call->arguments[1]);
   return result;
 }
 
-static int lock_to_write(Call *call) {
-  int result = lock(call);
+static uintptr_t lock_to_write(Call *call) {
+  uintptr_t result = lock(call);
   uint64_t *writer =
-      result ? NULL : map_slot(&functions()->writers, call->arguments[0], &own_process()->heap);
+      (int)result ? NULL
+                  : map_slot(&functions()->writers, call->arguments[0], &own_process()->heap);
   if (writer)
     *writer = thread_pointer();
   return result;
 }
 
-static int unlock_either(Call *call) {
+static uintptr_t unlock_either(Call *call) {
   uint64_t *writer = map_find(&functions()->writers, call->arguments[0]);
   bool is_writer = writer && *writer == thread_pointer();
   if (is_writer)
@@ -168,12 +183,12 @@ static void run_once(void) {
   release(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
 }
 
-static int once(Call *call) {
+static uintptr_t once(Call *call) {
   uint64_t *slot = map_slot(&functions()->onces, thread_pointer(), &own_process()->heap);
   if (slot)
     *slot = (uintptr_t)call;
-  int result =
-      call->real(call->arguments[0], slot ? (uintptr_t)run_once : call->arguments[1], 0, 0);
+  uintptr_t result =
+      call->real(call->arguments[0], slot ? (uintptr_t)run_once : call->arguments[1], 0, 0, 0, 0);
   acquire(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
   return result;
 }
@@ -188,7 +203,7 @@ static void *start_thread(void *start) {
 // NOLINTEND(performance-no-int-to-ptr)
 
 // `routine` points to the thread's function among the call's arguments, and its argument follows.
-static int create_with(Call *call, uintptr_t *routine) {
+static uintptr_t create_with(Call *call, uintptr_t *routine) {
   Process *process = own_process();
   bool is_ours = *routine == (uintptr_t)copy_services(own_pages()->copy)->watch;
   uintptr_t *start = is_ours ? NULL : heap_allocate(&process->heap, 2 * sizeof *start);
@@ -197,34 +212,34 @@ static int create_with(Call *call, uintptr_t *routine) {
   __builtin_memcpy(start, routine, 2 * sizeof *start);
   routine[0] = (uintptr_t)start_thread, routine[1] = (uintptr_t)start;
   release((uintptr_t)start, INSTRUMENTOR_BY_CREATION);
-  int failure = make(call);
-  if (failure)
+  uintptr_t failure = make(call);
+  if ((int)failure)
     heap_free(&process->heap, start);
   return failure;
 }
 
-static int create(Call *call) {
+static uintptr_t create(Call *call) {
   return create_with(call, &call->arguments[2]);
 }
 
-static int create_in_c11(Call *call) {
+static uintptr_t create_in_c11(Call *call) {
   return create_with(call, &call->arguments[1]);
 }
 
-__attribute__((noinline)) static int intercept(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,
-                                               unsigned position, int (*kind)(Call *)) {
-  return kind(&(Call){functions()->real[position], {a, b, c, d}});
+__attribute__((noinline)) static uintptr_t intercept(WORD_PARAMETERS, unsigned position,
+                                                     uintptr_t (*kind)(Call *)) {
+  return kind(&(Call){functions()->real[position], {WORD_ARGUMENTS}});
 }
 
 #define INTERCEPTOR(name, kind)                                                                    \
-  static int intercept_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {                \
-    return intercept(a, b, c, d, OF_##name, kind);                                                 \
+  static uintptr_t intercept_##name(WORD_PARAMETERS) {                                             \
+    return intercept(WORD_ARGUMENTS, OF_##name, kind);                                             \
   }
 FUNCTIONS(INTERCEPTOR)
 
 // In an initialiser, these addresses would need relocations.
 __attribute__((noinline)) static void describe(Interceptor *list, unsigned position,
-                                               const char *name, Function *function) {
+                                               const char *name, WordFunction *function) {
   list[position] = (Interceptor){name, (void (*)(void))function, &functions()->real[position]};
 }
 
