@@ -5,7 +5,7 @@
 #include "cargo/options.h"
 #include "link/declarations.h"
 #include "recipe/embedded_inputs.h"
-#include "recipe/parts.h"
+#include "recipe/needs.h"
 #include "support/file.h"
 #include "support/guard.h"
 #include "support/installation.h"

@@ -4,7 +4,7 @@
 
 #include "driver/jobs.h"
 #include "offload/offload.h"
-#include "recipe/parts.h"
+#include "recipe/needs.h"
 
 // `offload` is null unless the job is part of a HIP or CUDA source. Returns the exit status.
 int compilation_run(const Recipe *recipe, Needs needs, const Job *job, Offload *offload);
