@@ -284,6 +284,13 @@ void emitter_replace_uses(Emitter *emitter, LLVMValueRef original, LLVMValueRef 
     map_put(&emitter->body.replacements, original, replacement);
 }
 
+LLVMValueRef emit_helper(Emitter *emitter, const char *name, LLVMTypeRef type, LLVMValueRef model) {
+  LLVMValueRef helper = function_add_internal_of_type(emitter->module, type);
+  global_rename(emitter->target, helper, "%s%s", emitter->prefix, name);
+  attributes_copy_target(model, helper);
+  return helper;
+}
+
 LLVMValueRef emit_function_call(Emitter *emitter, LLVMValueRef function, LLVMValueRef *arguments,
                                 unsigned count) {
   LLVMValueRef pad = map_get(&emitter->body.funclets, LLVMGetInsertBlock(emitter->builder));

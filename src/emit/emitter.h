@@ -149,6 +149,8 @@ LLVMValueRef emitter_current(const Emitter *emitter, LLVMValueRef original);
 void emitter_replace_uses(Emitter *emitter, LLVMValueRef original, LLVMValueRef value,
                           LLVMValueRef replacement);
 
+// An empty function of our own, for the same processor as `model`. Our prefix goes before the name.
+LLVMValueRef emit_helper(Emitter *emitter, const char *name, LLVMTypeRef type, LLVMValueRef model);
 // Inside a funclet, the call gets the bundle without which it would be dropped.
 LLVMValueRef emit_function_call(Emitter *emitter, LLVMValueRef function, LLVMValueRef *arguments,
                                 unsigned count);

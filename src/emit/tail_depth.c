@@ -44,10 +44,9 @@ static LLVMValueRef add_word_finder(Emitter *emitter) {
         LLVMAddFunction(emitter->module, start_name, LLVMFunctionType(emitter->i32, NULL, 0, true));
     LLVMSetLinkage(start, LLVMExternalWeakLinkage);
   }
-  LLVMValueRef finder = function_add_internal_of_type(
-      emitter->module, LLVMFunctionType(emitter->pointer, NULL, 0, false));
-  global_rename(emitter->target, finder, "%sfind_tail_depth", emitter->prefix);
-  attributes_copy_target(emitter->body.function, finder);
+  LLVMValueRef finder =
+      emit_helper(emitter, "find_tail_depth", LLVMFunctionType(emitter->pointer, NULL, 0, false),
+                  emitter->body.function);
   // The optimiser would read the thread pointer before the test.
   attribute_add(finder, ON_FUNCTION, "noinline");
   attribute_add(finder, ON_FUNCTION, "optnone");

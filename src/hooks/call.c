@@ -37,9 +37,7 @@ static LLVMValueRef idle_function_for(Emitter *emitter, LLVMValueRef call) {
   LLVMValueRef function = passes_memory(call) ? NULL : map_get(&emitter->idle_functions, type);
   if (function)
     return function;
-  function = function_add_internal_of_type(emitter->module, type);
-  global_rename(emitter->target, function, "%sskip", emitter->prefix);
-  attributes_copy_target(ir_function_of(call), function);
+  function = emit_helper(emitter, "skip", type, ir_function_of(call));
   static const char *const conventions[] = {"sret", "byval", "inreg", "align"};
   for (unsigned i = 0; passes_memory(call) && i < LLVMCountParams(function); i++)
     FOR_EACH_IN_ARRAY (name, conventions) {
@@ -111,10 +109,9 @@ static const char *kernel_name_of(const Site *site, Launch launch) {
 
 // Each kernel that a module defines has a stub there, which launches it by a constant handle.
 static LLVMValueRef add_kernel_namer(Emitter *emitter, const Site *site) {
-  LLVMValueRef namer = function_add_internal_of_type(
-      emitter->module, LLVMFunctionType(emitter->pointer, &emitter->pointer, 1, false));
-  global_rename(emitter->target, namer, "%sname_kernel", emitter->prefix);
-  attributes_copy_target(site->function, namer);
+  LLVMValueRef namer =
+      emit_helper(emitter, "name_kernel",
+                  LLVMFunctionType(emitter->pointer, &emitter->pointer, 1, false), site->function);
   attribute_add(namer, ON_FUNCTION, "noinline");
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(namer));
