@@ -123,7 +123,8 @@ static void add_place(Page *page, const Location *key, unsigned parts) {
 static const char *label_of(Page *page, const Location *place) {
   Location callee = location_of_kind(AT_CALL);
   callee.function = place->label;
-  return page->layout->has_call_sites ? names_function(&page->names, &callee) : place->label;
+  bool is_function = page->layout->has_call_sites || layout_names_kernels(page->layout);
+  return is_function ? names_function(&page->names, &callee) : place->label;
 }
 
 // The nearest callers say most, so a long list loses its end.

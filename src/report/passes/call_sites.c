@@ -181,8 +181,17 @@ static void called_at(Location *call, const char *file, uint32_t line) {
   call->call_line = line;
 }
 
+// A CPU as the device runs a region under its launch, and the region's first line is the launch's.
+static bool is_launched_already(const Mender *mender, const Location *site) {
+  if (map_get(&mender->kernels, site->label))
+    FOR_EACH (call, &mender->made)
+      if (call->function == site->label)
+        return true;
+  return false;
+}
+
 static void push_chain(Mender *mender, Chain chain, Location *frame) {
-  for (size_t i = 0; i < chain.count; i++) {
+  for (size_t i = 0; i < chain.count && !is_launched_already(mender, chain.sites[i]); i++) {
     const Location *site = chain.sites[i],
                    *counted = functions_find(&mender->functions, site->label, site->file, false);
     if (i)
