@@ -110,7 +110,7 @@ sources = result_writer_sources + files(
   'report/passes/kept_symbols.c', 'report/passes/means.c', 'report/passes/noise.c',
   'report/read/input_list.c', 'report/run_folder.c',
   'cli/report_checks.c', 'cli/report_options.c', 'cli/run.c', 'run/bystander.c',
-  'run/child.c', 'run/preload.c',
+  'run/child.c', 'run/preload.c', 'run/signals.c',
   'report/read/reader.c', 'report/read/stores.c',
   'support/archive.c', 'support/cache.c', 'support/depfile.c', 'support/installation.c',
   'support/pool.c', 'support/response_file.c',

@@ -22,6 +22,7 @@ typedef struct {
   // LD_PRELOAD with its value, or null.
   char *preload;
   unsigned repeats;
+  bool report_needs_streams;
 } Run;
 
 static unsigned read_repeats(const Arguments *arguments) {
@@ -31,6 +32,14 @@ static unsigned read_repeats(const Arguments *arguments) {
     fatal_usage("--repeat: '%s' is not a number of runs\nGive one from 1 to %d.", given,
                 MOST_REPEATS);
   return (unsigned)count;
+}
+
+static bool may_name_stream(const Arguments *arguments) {
+  FOR_EACH (given, &arguments->options)
+    if (given->value && (string_is_one_of(given->value, "- /dev/stdin /dev/stdout") ||
+                         strstr(given->value, "/fd/")))
+      return true;
+  return false;
 }
 
 static char *take_given_folder(const char *path) {
@@ -56,7 +65,7 @@ static void check_output(const char *path) {
 }
 
 // Each process must keep its own result. The line that names that file would only be noise here.
-static Ending run_once(const Run *run, const char *folder) {
+static Ending run_once(const Run *run, const char *folder, bool is_last) {
   Strings settings = strings_split(SETTING_PREFIX "USE_PID=1", " ");
   char *absolute = path_absolute(folder);
   vector_push(&settings, string_format(SETTING_PREFIX "OUTPUT_PATH=%s", absolute));
@@ -64,7 +73,7 @@ static Ending run_once(const Run *run, const char *folder) {
     strings_add(&settings, SETTING_PREFIX "LOG_LEVEL=warn");
   if (run->preload)
     strings_add(&settings, run->preload);
-  Ending ending = child_run(run->command, &settings);
+  Ending ending = child_run(run->command, &settings, !is_last || run->report_needs_streams);
   strings_finish(&settings);
   free(absolute);
   return ending;
@@ -94,7 +103,7 @@ static int run_repeatedly(const Run *run, RunNote *note) {
     run_folder_create_at(folder);
     if (start_of_input >= 0)
       lseek(STDIN_FILENO, start_of_input, SEEK_SET);
-    ending = run_once(run, folder);
+    ending = run_once(run, folder, i == run->repeats);
     bool is_empty = rmdir(folder) == 0;
     mishap = ending.was_interrupted ? "was interrupted"
              : ending.status        ? "has failed"
@@ -157,7 +166,8 @@ static void remove_empty_run(const Run *run, bool owns_folder) {
 static int run_and_report(Run *run, bool owns_folder) {
   RunNote note = {child_quote_command(run->command), .started = time(NULL)};
   run_note_write(run->folder, &note);
-  int status = run->repeats > 1 ? run_repeatedly(run, &note) : run_once(run, run->folder).status,
+  int status =
+          run->repeats > 1 ? run_repeatedly(run, &note) : run_once(run, run->folder, true).status,
       report_status = W_EXITCODE(STATUS_FAILED, 0);
   if (note.repeats || folder_has_results(run->folder, &(Strings){0})) {
     note.has_failed |= status && !note.repeats;
@@ -175,7 +185,8 @@ static int run(const Arguments *arguments) {
   const char *name = arguments->operands.items[0], *given = arguments_value(arguments, "results");
   if (*name == '-')
     fatal_usage("unknown option '%s'\nSee 'instrumentor run --help'.", name);
-  Run run = {&arguments->operands, .repeats = read_repeats(arguments)};
+  Run run = {&arguments->operands, .repeats = read_repeats(arguments),
+             .report_needs_streams = may_name_stream(arguments)};
   diagnostics_keep_warnings(&run.warnings);
   report_order_read(&run.order, arguments);
   report_order_find_bases(&run.order, NULL);

@@ -1,11 +1,11 @@
 #include "run/child.h"
 
-#include "run/bystander.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/guard.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -48,49 +48,20 @@ char *child_find_program(const char *name) {
   quick_exit(is_there ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
 }
 
-static sigset_t awaited_signals(void) {
-  static const int numbers[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
-                                SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-  sigset_t set;
-  sigemptyset(&set);
-  FOR_EACH_IN_ARRAY (number, numbers)
-    sigaddset(&set, *number);
-  return set;
+// Whoever is at the other end of a pipe must see it closed as soon as the child closes it.
+static void let_go_of_streams(void) {
+  int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  if (nothing <= STDOUT_FILENO)
+    return;
+  dup2(nothing, STDIN_FILENO);
+  dup2(nothing, STDOUT_FILENO);
+  close(nothing);
 }
 
-static bool asks_to_end(int number) {
-  return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
-}
-
-// What the terminal sends has reached the child too, and so has all that is sent to its group.
-// But only the leader of a session hears of a hang-up.
-static bool is_for_child(const siginfo_t *sent, pid_t child, Bystander *bystander) {
-  if (sent->si_signo == SIGCHLD)
-    return false;
-  if (bystander_has_got(bystander, sent->si_signo) && getpgid(child) == getpgrp())
-    return false;
-  if (sent->si_signo == SIGHUP && getsid(0) == getpid())
-    return true;
-  return sent->si_code <= SI_USER && sent->si_pid != child;
-}
-
-static Ending wait_and_forward(pid_t child, const sigset_t *awaited, Bystander *bystander) {
-  Ending ending = {0};
-  for (siginfo_t sent; waitpid(child, &ending.status, WNOHANG) == 0;) {
-    int number = sigwaitinfo(awaited, &sent);
-    if (number > 0 && is_for_child(&sent, child, bystander))
-      kill(child, number);
-    ending.was_interrupted |= asks_to_end(number) && sent.si_pid != child;
-  }
-  // The signal that has ended the child is not to end us too.
-  for (int number; (number = sigtimedwait(awaited, NULL, &(struct timespec){0})) > 0;)
-    ending.was_interrupted |= asks_to_end(number);
-  return ending;
-}
-
-Ending child_do(int (*work)(void *context), void *context) {
-  sigset_t awaited = awaited_signals(), original;
-  sigprocmask(SIG_BLOCK, &awaited, &original);
+static Ending fork_and_wait(int (*work)(void *context), void *context, bool keeps_streams) {
+  sigset_t all, original;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &original);
   // While it is ignored, there is no status to wait for.
   void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
   fflush(NULL);
@@ -105,11 +76,17 @@ Ending child_do(int (*work)(void *context), void *context) {
     sigprocmask(SIG_SETMASK, &original, NULL);
     quick_exit(work(context));
   }
-  Ending ending = wait_and_forward(child, &awaited, &bystander);
+  if (!keeps_streams)
+    let_go_of_streams();
+  Ending ending = signals_relay(child, &bystander);
   bystander_stop(&bystander);
   signal(SIGCHLD, on_child);
   sigprocmask(SIG_SETMASK, &original, NULL);
   return ending;
+}
+
+Ending child_do(int (*work)(void *context), void *context) {
+  return fork_and_wait(work, context, true);
 }
 
 typedef struct {
@@ -131,10 +108,10 @@ static int become_command(void *context) {
   return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-Ending child_run(const Strings *command, const Strings *settings) {
+Ending child_run(const Strings *command, const Strings *settings, bool keeps_streams) {
   Start start = {command, .settings = settings};
   sigaction(SIGCHLD, NULL, &start.on_child);
-  return child_do(become_command, &start);
+  return fork_and_wait(become_command, &start, keeps_streams);
 }
 
 int child_pass_on_ending(int status) {

@@ -2,20 +2,15 @@
 #ifndef RUN_CHILD_H
 #define RUN_CHILD_H
 
+#include "run/signals.h"
 #include "support/text.h"
-
-typedef struct {
-  // As `wait` gives it.
-  int status;
-  // We were asked to end, whatever the child has made of that.
-  bool was_interrupted;
-} Ending;
 
 // The file that a shell would run for this name, for the caller to free. If there is none, the
 // program ends as a shell would.
 char *child_find_program(const char *name);
-// `settings` are NAME=VALUE, for its environment. Signals that are sent to us go on to it.
-Ending child_run(const Strings *command, const Strings *settings);
+// `settings` are NAME=VALUE, for its environment. Signals that are sent to us go on to it. Unless
+// we keep the streams, our stdin and stdout are its alone from then on.
+Ending child_run(const Strings *command, const Strings *settings, bool keeps_streams);
 // Runs `work` in a copy of this process, so that no error or crash of it ends this one. It returns
 // the copy's exit status.
 Ending child_do(int (*work)(void *context), void *context);
