@@ -247,7 +247,7 @@ static void add_line_of_call(Page *page, TreeView *view, const Node *node) {
 
 // Where indentation would leave no room for names, it starts again, and a number tells the rest.
 static void add_indented(Page *page, int depth, const char *label, const char *note) {
-  enum { LEVELS = 24 };
+  enum { LEVELS = 16 };
   grid_add(&page->grid, CELL_NAME, depth < LEVELS ? "%*s%s%s" : "%*s%s%s [%d deeper]",
            2 * (depth % LEVELS), "", label, note, depth - depth % LEVELS);
 }
