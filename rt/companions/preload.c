@@ -22,6 +22,7 @@ void start_preloaded(char **environment, bool has_sanitizer) CORE(start_preloade
 void start_early(const KitTool *const *tools, const KitTool *const *end, char **environment,
                  bool has_wrapped_all) CORE(start_early);
 void enter_thread(void) CORE(enter_thread);
+bool is_watcher(const void *argument) CORE(is_watcher);
 void before_ending(bool may_return) CORE(before_ending);
 void after_ending(void) CORE(after_ending);
 void before_signal_stack(size_t size) CORE(before_signal_stack);
@@ -199,7 +200,8 @@ static void give_back(Launch *launch) {
 static Launch __instrumentor_begin_thread(Launch *launch) {
   Launch copy = {.of_posix = launch->of_posix, launch->argument};
   give_back(launch);
-  enter_thread();
+  if (!is_watcher(copy.argument))
+    enter_thread();
   return copy;
 }
 

@@ -137,6 +137,8 @@ __INSTRUMENTOR_CORE uintptr_t __instrumentor_core_intercept(uintptr_t a, uintptr
 __INSTRUMENTOR_CORE void __instrumentor_core_start_preloaded(char **environment,
                                                              bool has_sanitizer);
 __INSTRUMENTOR_CORE void __instrumentor_core_enter_thread(void);
+// Whether a thread that starts with this argument is our own, and so is not to be sampled.
+__INSTRUMENTOR_CORE bool __instrumentor_core_is_watcher(const void *argument);
 
 // Around a call that ends or replaces the process without running its destructors.
 __INSTRUMENTOR_CORE void __instrumentor_core_before_ending(bool may_return);

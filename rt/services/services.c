@@ -125,6 +125,11 @@ void __instrumentor_core_enter_thread(void) {
       bind_tool(use->kit, NULL);
 }
 
+bool __instrumentor_core_is_watcher(const void *argument) {
+  const Copy *copy = own_pages()->copy;
+  return argument && copy && argument == copy->process->services->watcher;
+}
+
 static void settle_thread(uint64_t key, uint64_t thread, void *process) {
   (void)key;
   samples_settle_thread(map_pointer(&thread), process);
