@@ -216,7 +216,8 @@ enum instrumentor_synchronisation {
   // A lock that is held for reading.
   INSTRUMENTOR_BY_SHARED_LOCK,
   INSTRUMENTOR_BY_ATOMIC,
-  // A semaphore, a barrier, something done once, a pipe or socket, or a region or task of OpenMP.
+  // A semaphore, a barrier, something done once, or a region or task of OpenMP. Also a write to any
+  // descriptor, which a later read of any acquires.
   INSTRUMENTOR_BY_SIGNAL,
   // The creator releases, and the new thread acquires before all else.
   INSTRUMENTOR_BY_CREATION,

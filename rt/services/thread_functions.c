@@ -6,6 +6,7 @@
 #include "services/interception.h"
 #include "services/ordering.h"
 
+// None has more than six arguments, which leaves out __recvfrom_chk.
 // clang-format off
 #define FUNCTIONS(ROW)                                                                             \
   ROW(pthread_create, create) ROW(thrd_create, create_in_c11)                                      \
@@ -28,7 +29,8 @@
   ROW(__cxa_guard_acquire, wait) ROW(__cxa_guard_release, post)                                    \
   ROW(write, send) ROW(writev, send) ROW(send, send) ROW(sendto, send) ROW(sendmsg, send)          \
   ROW(read, receive) ROW(readv, receive) ROW(recv, receive) ROW(recvfrom, receive)                 \
-  ROW(recvmsg, receive)
+  ROW(recvmsg, receive) ROW(sendmmsg, send) ROW(recvmmsg, receive) ROW(eventfd_write, send)        \
+  ROW(eventfd_read, receive) ROW(__read_chk, receive) ROW(__recv_chk, receive)
 // clang-format on
 
 #define POSITION(name, kind) OF_##name,
@@ -134,7 +136,8 @@ static uintptr_t send(Call *call) {
 
 static uintptr_t receive(Call *call) {
   uintptr_t count = make(call);
-  acquire((uintptr_t)functions(), INSTRUMENTOR_BY_SIGNAL);
+  if ((int)count >= 0)
+    acquire((uintptr_t)functions(), INSTRUMENTOR_BY_SIGNAL);
   return count;
 }
 

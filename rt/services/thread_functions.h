@@ -1,5 +1,5 @@
-// Intercepts the C library's functions for threads and locks, whoever calls them, and tells the
-// tools of the executable what they acquire and release.
+// Intercepts the C library's functions for threads, locks and descriptors, whoever calls them, and
+// tells the tools of the executable what they acquire and release.
 #ifndef RT_SERVICES_THREAD_FUNCTIONS_H
 #define RT_SERVICES_THREAD_FUNCTIONS_H
 
