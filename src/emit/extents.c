@@ -67,11 +67,10 @@ static LLVMValueRef build_byte(LLVMBuilderRef builder, LLVMTypeRef i8, LLVMValue
 static LLVMValueRef add_measure(Emitter *emitter) {
   enum { LEFT, RIGHT, LIMIT, MASK };
   LLVMTypeRef types[] = {emitter->pointer, emitter->pointer, emitter->i64, emitter->i8};
-  LLVMValueRef function = function_add_internal_of_type(
-                   emitter->module, LLVMFunctionType(emitter->i64, types, COUNT_OF(types), false)),
+  LLVMValueRef function = emit_helper(emitter, "measure",
+                                      LLVMFunctionType(emitter->i64, types, COUNT_OF(types), false),
+                                      emitter->body.function),
                given[COUNT_OF(types)];
-  global_rename(emitter->target, function, "%smeasure", emitter->prefix);
-  attributes_copy_target(emitter->body.function, function);
   attribute_add(function, ON_FUNCTION, "disable_sanitizer_instrumentation");
   LLVMGetParams(function, given);
   LLVMBasicBlockRef sources[] = {LLVMGetEntryBasicBlock(function),
