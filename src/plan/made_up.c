@@ -2,6 +2,8 @@
 
 #include "ir/instructions.h"
 
+#include <ctype.h>
+
 bool function_is_of_rust(LLVMValueRef function) {
   enum { HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1 };
   const char *name = ir_name(function);
@@ -93,6 +95,15 @@ static bool is_on_line_with_fn(Locator *locator, LLVMValueRef function) {
   return strstr(line, "fn ") && !strstr(line, "derive");
 }
 
+// As in `map(Some)`, a tuple's name may serve as a function. Only such names start with a capital.
+static bool is_constructor_of_tuple(Locator *locator, LLVMValueRef function) {
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+  char *name = subprogram ? metadata_field(ir_context_of(function), subprogram, "name") : NULL;
+  bool has_capital = name && isupper((unsigned char)name[*name == '"']);
+  free(name);
+  return has_capital && !is_on_line_with_fn(locator, function);
+}
+
 // A derived method begins and ends in its #[derive]. #[test] wraps each test, and adds a main.
 static bool is_made_up_by_rustc(Locator *locator, LLVMValueRef function) {
   static const char *const derivable[] = {" as core::clone::Clone>",
@@ -102,6 +113,8 @@ static bool is_made_up_by_rustc(Locator *locator, LLVMValueRef function) {
   if (name_has_one_of(locator_demangle(locator, locator_symbol(locator, function)), derivable,
                       COUNT_OF(derivable)))
     return returns_on_first_line(function) && !is_on_line_with_fn(locator, function);
+  if (is_constructor_of_tuple(locator, function))
+    return true;
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
       if (callee_of(instruction) &&
@@ -165,8 +178,9 @@ static void find_ordinary_blocks(Map *found, LLVMValueRef function) {
 static bool is_async_fn(Locator *locator, LLVMValueRef function) {
   if (!function_is_of_rust(function))
     return false;
-  const char *line = locator_source_line(locator, locate(locator, function));
-  return (strstr(line, "async fn ") || strstr(line, "async unsafe fn ")) &&
+  const char *line = locator_source_line(locator, locate(locator, function)),
+             *async = strstr(line, "async "), *fn = strstr(line, "fn ");
+  return async && fn && async < fn &&
          !strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
 }
 
@@ -175,7 +189,7 @@ Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef fun
     made_up_finish(known);
     known->function = function;
     known->authorship = find_authorship(locator, function);
-    known->borrowed_line = is_async_fn(locator, function) ? line_of_return(function) : 0;
+    known->end_of_async_fn = is_async_fn(locator, function) ? line_of_return(function) : 0;
     find_ordinary_blocks(&known->ordinary_blocks, function);
   }
   return known->authorship;
@@ -186,10 +200,10 @@ bool block_only_unwinds(MadeUp *known, Locator *locator, LLVMBasicBlockRef block
   return !map_get(&known->ordinary_blocks, block);
 }
 
-bool instruction_borrows_line(MadeUp *known, Locator *locator, LLVMValueRef instruction) {
+bool instruction_ends_async_fn(MadeUp *known, Locator *locator, LLVMValueRef instruction) {
   function_authorship(known, locator,
                       LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
-  return LLVMGetDebugLocLine(instruction) == known->borrowed_line;
+  return known->end_of_async_fn && LLVMGetDebugLocLine(instruction) == known->end_of_async_fn;
 }
 
 void made_up_finish(MadeUp *known) {

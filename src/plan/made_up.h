@@ -18,13 +18,14 @@ typedef struct {
   Authorship authorship;
   // Holds the blocks that do more than clean up while an exception passes.
   Map ordinary_blocks;
-  // The last brace of an `async fn`, which has not run when the call returns; or 0.
-  unsigned borrowed_line;
+  // The line of its last brace if it is an `async fn`, or 0.
+  unsigned end_of_async_fn;
 } MadeUp;
 
 Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef function);
 bool block_only_unwinds(MadeUp *known, Locator *locator, LLVMBasicBlockRef block);
-bool instruction_borrows_line(MadeUp *known, Locator *locator, LLVMValueRef instruction);
+// That brace has not run when the call returns, but only when the future is done.
+bool instruction_ends_async_fn(MadeUp *known, Locator *locator, LLVMValueRef instruction);
 void made_up_finish(MadeUp *known);
 
 // The call with which the block begins a handler of exceptions, or null.
