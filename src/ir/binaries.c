@@ -91,7 +91,13 @@ static bool holds_data(LLVMSectionIteratorRef section) {
   return !name || strstr(name, "data") || strstr(name, "bss");
 }
 
-static void list_definitions(LLVMBinaryRef file, StringMap *names) {
+void binary_visit_functions(const char *path, FunctionVisitor *visit, void *context) {
+  Binary binary = binary_open(path);
+  LLVMBinaryRef file = binary.file;
+  if (!file) {
+    binary_close(&binary);
+    return;
+  }
   LLVMSectionIteratorRef section = LLVMObjectFileCopySectionIterator(file);
   LLVMSymbolIteratorRef symbol = LLVMObjectFileCopySymbolIterator(file);
   for (; symbol && !LLVMObjectFileIsSymbolIteratorAtEnd(file, symbol);
@@ -99,17 +105,20 @@ static void list_definitions(LLVMBinaryRef file, StringMap *names) {
     LLVMMoveToContainingSection(section, symbol);
     if (!LLVMObjectFileIsSectionIteratorAtEnd(file, section) && !holds_data(section) &&
         LLVMGetSymbolName(symbol))
-      string_map_put(names, LLVMGetSymbolName(symbol), map_number(1));
+      visit(LLVMGetSymbolName(symbol), LLVMGetSymbolAddress(symbol), context);
   }
   LLVMDisposeSymbolIterator(symbol);
   LLVMDisposeSectionIterator(section);
+  binary_close(&binary);
+}
+
+static void add_name(const char *symbol, uint64_t address, void *names) {
+  (void)address;
+  string_map_put(names, symbol, map_number(1));
 }
 
 StringMap binary_defined_functions(const char *path) {
-  Binary binary = binary_open(path);
   StringMap names = {0};
-  if (binary.file)
-    list_definitions(binary.file, &names);
-  binary_close(&binary);
+  binary_visit_functions(path, add_name, &names);
   return names;
 }

@@ -28,4 +28,10 @@ char *json_place(const JsonDocument *document, const cJSON *node, JsonPart part)
 // "a string", "an object" and so on.
 const char *json_type_name(const cJSON *node);
 
+// Empty unless the object has such a string.
+static inline const char *json_text_member(const cJSON *object, const char *key) {
+  const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+  return text ? text : "";
+}
+
 #endif

@@ -9,16 +9,8 @@ static bool is_counted_function(const Layout *layout, const Location *location) 
                                    : location->kind == AT_SITE && layout->has_call_sites;
 }
 
-typedef struct {
-  const char *file;
-  uint64_t line;
-  // Any one of those that are there.
-  const char *function;
-} Definition;
-
 Functions functions_of(const Profile *profile) {
-  Functions functions = {
-      .definitions = {offsetof(Definition, function), .item_size = sizeof(Definition)}};
+  Functions functions = {0};
   FOR_EACH_IN_POOL (const Location, location, &profile->locations) {
     if (!is_counted_function(profile->layout, location))
       continue;
@@ -28,9 +20,6 @@ Functions functions_of(const Profile *profile) {
     }
     Locations *namesakes = map_get(&functions.by_name, location->function);
     vector_push(namesakes, *location);
-    Definition *definition =
-        pool_get(&functions.definitions, &(Definition){location->file, .line = location->line});
-    definition->function = location->function;
   }
   return functions;
 }
@@ -51,13 +40,7 @@ const Location *functions_find(const Functions *functions, const char *name, con
   return found || *file ? found : namesakes->items;
 }
 
-const char *functions_name_at(const Functions *functions, const char *file, uint32_t line) {
-  const Definition *found = pool_find(&functions->definitions, &(Definition){file, .line = line});
-  return found && line ? found->function : NULL;
-}
-
 void functions_finish(Functions *functions) {
-  pool_finish(&functions->definitions);
   FOR_EACH (list, &functions->lists) {
     vector_finish(*list);
     free(*list);

@@ -9,7 +9,6 @@ typedef struct {
   // From names to their Locations.
   Map by_name;
   VECTOR(Locations *) lists;
-  Pool definitions;
 } Functions;
 
 Functions functions_of(const Profile *profile);
@@ -17,8 +16,6 @@ Functions functions_of(const Profile *profile);
 // be a namesake that has no code of its own, so its file must agree.
 const Location *functions_find(const Functions *functions, const char *name, const char *file,
                                bool is_inlined);
-// Null if none is defined there.
-const char *functions_name_at(const Functions *functions, const char *file, uint32_t line);
 void functions_finish(Functions *functions);
 
 #endif

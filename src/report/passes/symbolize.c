@@ -322,22 +322,10 @@ static bool name_record(void *context, Locations *frames, Record *record) {
   return frames->count;
 }
 
-// The symbolizer takes the name from any of the symbols at a function. An empty destructor, for
-// one, is an alias of that of its base class.
-static void resolve_alias(const Functions *functions, SourceFrame *holder) {
-  const char *defined = functions_name_at(functions, holder->file, holder->line);
-  if (defined && !functions_find(functions, holder->function, holder->file, false) &&
-      !names_agree(defined, holder->function))
-    holder->function = defined;
-}
-
 static Namer namer_create(Symbolizer *symbolizer) {
   symbolizer_resolve(symbolizer);
-  Namer namer = {symbolizer, symbolizer->results,
+  return (Namer){symbolizer, symbolizer->results,
                  .functions = functions_of(&symbolizer->results->pending)};
-  FOR_EACH_IN_POOL (Code, code, &symbolizer->codes)
-    resolve_alias(&namer.functions, code->frames.items);
-  return namer;
 }
 
 static void namer_finish(Namer *namer) {

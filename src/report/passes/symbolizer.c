@@ -3,6 +3,7 @@
 #include "ir/binaries.h"
 #include "ir/binary_cache.h"
 #include "ir/demangle.h"
+#include "report/passes/aliases.h"
 #include "report/passes/origins.h"
 #include "report/progress.h"
 #include "support/file.h"
@@ -94,31 +95,37 @@ static void warn_of_lost(Results *results, const Mapping *mapping) {
              mapping->object, file_exists(mapping->object) ? "it has changed" : "it is gone");
 }
 
-// A list with an item for each, or null.
-static cJSON *run_symbolizer(const char *file, Code *const *codes, size_t count) {
-  const char *object = codes[0]->mapping->object;
+static cJSON *ask_symbolizer(const char *file, const Strings *addresses, bool wants_short_names) {
   Strings command = {0};
   vector_push(&command, installation_llvm_program("llvm-symbolizer"));
   strings_add_words(&command, "--output-style=JSON --no-debuginfod --no-demangle");
+  strings_add(&command, wants_short_names ? "--functions=short" : "--functions=linkage");
   vector_push(&command, string_format("--obj=%s", file));
-  for (size_t i = 0; i < count; i++)
-    vector_push(&command, string_format("0x%" PRIx64, codes[i]->address));
+  strings_add_all(&command, addresses);
   Text output = {0};
-  progress_begin("reading the lines of %s", path_base_name(object));
   process_run(&command, &output);
   // The symbolizer's warnings come before its answers.
   cJSON *answers = cJSON_Parse(strstr(text_string(&output), "[{\"Address\""));
-  if (!answers)
-    diagnose(SEVERITY_WARNING,
-             "%s: llvm-symbolizer cannot read it, so its code gets no names or lines", object);
   text_finish(&output);
   strings_finish(&command);
   return answers;
 }
 
-static const char *text_member(const cJSON *object, const char *key) {
-  const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
-  return text ? text : "";
+// A list with an item for each, or null.
+static cJSON *find_answers(const char *file, Code *const *codes, size_t count) {
+  const char *object = codes[0]->mapping->object;
+  Strings addresses = {0};
+  for (size_t i = 0; i < count; i++)
+    vector_push(&addresses, string_format("0x%" PRIx64, codes[i]->address));
+  progress_begin("reading the lines of %s", path_base_name(object));
+  cJSON *answers = ask_symbolizer(file, &addresses, false);
+  if (answers)
+    aliases_resolve(answers, file, ask_symbolizer);
+  else
+    diagnose(SEVERITY_WARNING,
+             "%s: llvm-symbolizer cannot read it, so its code gets no names or lines", object);
+  strings_finish(&addresses);
+  return answers;
 }
 
 static uint32_t number_member(const cJSON *object, const char *key) {
@@ -127,9 +134,9 @@ static uint32_t number_member(const cJSON *object, const char *key) {
 }
 
 static const char *path_member(Results *results, const cJSON *object, const char *key) {
-  if (!*text_member(object, key))
+  if (!*json_text_member(object, key))
     return no_text;
-  char *path = path_simplify(text_member(object, key));
+  char *path = path_simplify(json_text_member(object, key));
   const char *kept = results_intern_path(results, path);
   free(path);
   return kept;
@@ -156,7 +163,7 @@ static bool read_answer(Results *results, Code *code, const cJSON *frames) {
   bool has_line = false;
   for (int i = cJSON_GetArraySize(frames); i--;) {
     const cJSON *frame = cJSON_GetArrayItem(frames, i);
-    SourceFrame read = {name_of_symbol(results, text_member(frame, "FunctionName")),
+    SourceFrame read = {name_of_symbol(results, json_text_member(frame, "FunctionName")),
                         path_member(results, frame, "StartFileName"),
                         number_member(frame, "StartLine"), path_member(results, frame, "FileName"),
                         number_member(frame, "Line")};
@@ -190,7 +197,7 @@ static void resolve_codes(Symbolizer *symbolizer, Code *const *codes, size_t cou
   const char *file = file_of(symbolizer, mapping);
   if (!file)
     warn_of_lost(symbolizer->results, mapping);
-  cJSON *answers = file ? run_symbolizer(file, codes, count) : NULL;
+  cJSON *answers = file ? find_answers(file, codes, count) : NULL;
   const cJSON *answer = answers ? answers->child : NULL;
   note_state(symbolizer, mapping, OBJECT_LOST);
   for (size_t i = 0; i < count; i++, answer = answer ? answer->next : NULL) {

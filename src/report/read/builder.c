@@ -232,8 +232,6 @@ static const Path *open_path(Builder *builder, const ResultRecord *record,
 // The path is to meet the one that comes of the events, which have no files. It must not add a
 // thread to the timeline.
 static void add_path_of_timeline(Builder *builder, const ResultRecord *record, Location location) {
-  // The symbolizer still wants to know where the function is defined.
-  pool_get(&builder->results->pending.locations, &location);
   location.file = no_text;
   location.line = 0;
   if (record->depth == 1)
