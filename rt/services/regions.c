@@ -150,6 +150,11 @@ static void insert_open_regions(const Regions *regions, Stack *stack) {
     insert_region(stack, &regions->open[count], positions[count]);
 }
 
+static bool is_unchanged(const Regions *regions, uint32_t version) {
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  return __atomic_load_n(&regions->version, __ATOMIC_RELAXED) == version;
+}
+
 bool regions_insert(const Thread *thread, Process *process, Stack *stack) {
   const Regions *regions = regions_of(thread);
   if (!regions)
@@ -171,12 +176,11 @@ bool regions_insert(const Thread *thread, Process *process, Stack *stack) {
   for (const Path *path = stack->count + length < MOST_STEPS ? start : NULL; path;
        path = path->caller)
     stack_insert(stack, 0, path->step);
-  __atomic_thread_fence(__ATOMIC_ACQUIRE);
-  return __atomic_load_n(&regions->version, __ATOMIC_RELAXED) == version;
+  return is_unchanged(regions, version);
 }
 
 // The innermost region's path, from the stacks that the regions began with.
-static bool read_regions_alone(const Thread *thread, Process *process, Stack *stack) {
+static void read_regions_alone(const Thread *thread, Process *process, Stack *stack) {
   const Regions *regions = regions_of(thread);
   size_t end = regions->count % (MOST_OPEN + 1);
   while (end && regions->open[end - 1].sp)
@@ -184,7 +188,7 @@ static bool read_regions_alone(const Thread *thread, Process *process, Stack *st
   const Stack *start = end ? regions->open[end - 1].stack : NULL;
   for (stack->count = 0; start && stack->count < start->count; stack->count++)
     stack->steps[stack->count] = start->steps[stack->count];
-  return regions_insert(thread, process, stack);
+  regions_insert(thread, process, stack);
 }
 
 static const Region *innermost_region(const Thread *thread) {
@@ -206,10 +210,13 @@ const Path *regions_innermost_path(Thread *thread, Process *process) {
 }
 
 const Path *regions_wait_path(const Thread *thread, Process *process, Stack *room) {
+  const Regions *regions = regions_of(thread);
+  uint32_t version = regions ? __atomic_load_n(&regions->version, __ATOMIC_ACQUIRE) : 0;
   const Region *region = innermost_region(thread);
-  if (!region || !region->sp || !read_regions_alone(thread, process, room))
+  if (!region || !region->sp || version % 2)
     return NULL;
+  read_regions_alone(thread, process, room);
   while (room->count && room->steps[room->count - 1].mapping)
     room->count--;
-  return room->count ? path_of_stack(process, room) : NULL;
+  return room->count && is_unchanged(regions, version) ? path_of_stack(process, room) : NULL;
 }
