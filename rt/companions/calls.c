@@ -69,7 +69,7 @@ void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *
   Frames *frames = own_frames();
   if (LIKELY(frames)) {
     const Frame *top = *top_of(frames);
-    if (HAS(RECORDS_FRAMES) && UNLIKELY(frame_has_inlined(top, stack_frame)))
+    if (HAS(RECORDS_FRAMES) && UNLIKELY(callee_is_inlined(top, stack_frame)))
       origin = hook = address_of_hook();
     Frame *frame = known_frame(frames, top, site, origin);
     if (LIKELY(frame)) {

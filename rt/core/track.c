@@ -141,6 +141,7 @@ void track_clear(Track *track) {
   track->edition = next_edition(track);
   StoreTrack *record = track->record;
   record->running_row = 0;
+  record->setup_units = 0;
   record->has_folded_paths = false;
   record->dropped = record->samples = record->waits = 0;
   memset(record->sites, 0, sizeof record->sites);

@@ -13,7 +13,7 @@ FAST_PATH Frames *begin_hook(const KitTool *tool, uintptr_t *word) {
 
 FAST_PATH uintptr_t origin_of(const Frames *frames, uintptr_t return_address, uintptr_t hook,
                               uintptr_t stack_frame) {
-  return UNLIKELY(frame_has_inlined(frames->top, stack_frame)) && stack_frame ? hook
+  return UNLIKELY(callee_is_inlined(frames->top, stack_frame)) && stack_frame ? hook
                                                                               : return_address;
 }
 

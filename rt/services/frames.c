@@ -175,6 +175,11 @@ static StoreRow *choose_folded_row(const Frames *frames, Frame *frame) {
   return row ? track_callee(track, row, frame->place) : NULL;
 }
 
+// A timeline that leaves calls out must not list their lines.
+static bool lists_call_lines(const Frames *frames) {
+  return !frames_have(frames, USES_TIMELINE) || timeline_keeps_all(&frames->timeline);
+}
+
 static FrameState choose_row(Frames *frames, Frame *frame) {
   Track *track = frames->track;
   const Frame *caller = frame->caller;
@@ -187,7 +192,7 @@ static FrameState choose_row(Frames *frames, Frame *frame) {
     return FRAME_UNSEEN;
   if (caller->state == FRAME_DROPPED || !place.ref)
     return FRAME_DROPPED;
-  StoreRow *row = caller->is_folded || frames->timeline.is_full
+  StoreRow *row = caller->is_folded || !lists_call_lines(frames)
                       ? NULL
                       : callee_row(frames, frame->branch, place.ref, false);
   // A timeline has rows only for the lines of calls, and can do without.
@@ -253,15 +258,14 @@ static void note_origin(Frames *frames, Frame *frame, uintptr_t origin) {
   while (caller->length && site_is_region(caller->site))
     caller = caller->caller;
   if (origin && caller->length && !site_is_label(caller->site) && frame->state == FRAME_RECORDED &&
-      !frame->is_folded &&
+      !frame->is_folded && lists_call_lines(frames) &&
       call_lines_learn(&frames->track->process->heap, &frame->known_origins, origin))
     frames->origin_row_count +=
         call_lines_add(thread_of_frames(frames), frame->row, caller->site, origin);
 }
 
-Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
+static Frame *find_callee(Frames *frames, const struct instrumentor_site *site,
                           bool is_outside_window, uintptr_t origin) {
-  drop_duplicate_label(frames, site);
   Frame *caller = frames->top;
   // Each spare frame has the next as its only callee.
   Frame **link = caller->is_spare ? &caller->callees : find_link(caller, site, is_outside_window);
@@ -285,5 +289,23 @@ Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
     note_origin(frames, frame, origin);
     *frames_recent(frames, caller, site, origin) = (RecentFrame){frame, origin};
   }
+  return frame;
+}
+
+// A new path takes system calls and fresh pages, and so far longer than any call's hooks. That time
+// is kept from the caller's row. A timeline cannot lose it, but the report says how much it was.
+Frame *frames_find_callee(Frames *frames, const struct instrumentor_site *site,
+                          bool is_outside_window, uintptr_t origin) {
+  drop_duplicate_label(frames, site);
+  if (!frames_have(frames, READS_CLOCK))
+    return find_callee(frames, site, is_outside_window, origin);
+  uint64_t start = frames_read_clock(frames);
+  Frame *frame = find_callee(frames, site, is_outside_window, origin);
+  uint64_t end = frames_read_clock(frames),
+           units = end > start ? (end - start) / TICKS_IN_SETUP_UNIT : 0;
+  StoreTrack *record = frames->track->record;
+  record->setup_units += (uint32_t)units;
+  if (frames_have(frames, TIMES_FRAMES))
+    record->last_ticks += units * TICKS_IN_SETUP_UNIT;
   return frame;
 }

@@ -114,7 +114,7 @@ static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t
 }
 
 // Whether a callee with that stack frame has been inlined, after it got its hook.
-static inline bool frame_has_inlined(const Frame *caller, uintptr_t stack_frame) {
+static inline bool callee_is_inlined(const Frame *caller, uintptr_t stack_frame) {
   return caller->stack_frame == stack_frame;
 }
 

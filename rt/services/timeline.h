@@ -31,6 +31,11 @@ void timeline_add_value(Timeline *timeline, Ref place, uint64_t now, uint64_t va
 bool timeline_make_room(Timeline *timeline, uint64_t now);
 void timeline_turn_chunk(Timeline *timeline);
 
+// Whether a call that begins now is sure to stay.
+static inline bool timeline_keeps_all(const Timeline *timeline) {
+  return !timeline->is_full && !timeline->least_ticks && timeline->policy != FILL_RING;
+}
+
 static inline StoreEvent *timeline_innermost(const Timeline *timeline) {
   return (StoreEvent *)timeline->open_calls->items + timeline->open_calls->count - 1;
 }

@@ -43,7 +43,7 @@ enum {
 // report, the lines.
 #define RESULT_CALL_CODES_KEY "called_from"
 #define RESULT_CALL_LINES_KEY "called_at_lines"
-// Beside a timeline: the records of its paths, for those two.
+// Beside a timeline: the records of its paths, which have only their instructions or lines of call.
 #define RESULT_CALL_PATHS_KEY "call_paths"
 // The keys of columns that the layout lacks. A record has them only where they are not 0.
 #define RESULT_EXTRA_COLUMNS_KEY "extra_columns"
@@ -78,7 +78,8 @@ static inline const char *peer_name(int peer) {
 // Some paths were shortened for lack of room; and the function that stands for what they lack.
 #define RESULT_FOLDED_KEY "has_folded_paths"
 #define RESULT_FOLDED "(folded calls)"
-// The time that reading the clock took, which is not in any record.
+// The time that reading the clock and recording new paths took, which is not in any record. A
+// timeline has only the second, and its calls include that.
 #define RESULT_OWN_COST_KEY "own_cost_ns"
 // The function that has the time which belongs to no known call.
 #define RESULT_UNKNOWN "(unknown)"

@@ -38,7 +38,7 @@ enum {
   ROW(SELECTED_REGIONS, AS_TEXT, "", FOR_FRAMES, "", "For sample, profile and trace: record only these functions and regions, separated by commas, and what they call. A C++ name needs no parameters or template arguments.") \
   ROW(TRACE_DELAY, AS_SECONDS, "0", FOR_PROFILE | FOR_TRACE, "", "For profile and trace: calls that start in the first this many seconds are not recorded.") \
   ROW(TRACE_DURATION, AS_SECONDS, "0", FOR_PROFILE | FOR_TRACE, "", "For profile and trace: recording stops this many seconds after the delay. 0 means never.") \
-  ROW(BUFFER_SIZE_KB, AS_SIZE, "16384", FOR_ALL, "", "The most that each running thread may record for a tool that keeps call paths or a timeline. A path of profile takes 72 bytes, and a traced call 32.") \
+  ROW(BUFFER_SIZE_KB, AS_SIZE, "16384", FOR_ALL, "", "The most that each running thread may record for a tool that keeps call paths or a timeline. A path of profile takes 72 bytes, and a traced call 32. Lines of calls come on top of that.") \
   ROW(FILL_POLICY, AS_CHOICE, "discard", FOR_TRACE, "discard, ring, stream", "For trace, when the buffer is full: discard keeps the first calls, ring the last, and stream writes them all to a file as it goes.") \
   ROW(RANK_FILTER_OUTPUT, AS_RANKS, "", FOR_ALL, "", "Only these MPI ranks record and write, as in 0,4-7.") \
   ROW(ATTACH, AS_FLAG, "off", FOR_TIMERS, "", "For time, sample, profile and trace: start dormant, and wait for instrumentor attach.") \

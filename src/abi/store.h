@@ -146,9 +146,9 @@ typedef struct {
   uint32_t listed_window;
   // StoreOwnRows.
   Ref own_rows, earlier_own_rows;
-  Ref earlier_call_paths;
   // See RESULT_SLOWED_KEY.
   uint8_t is_slowed;
+  Ref earlier_call_paths;
 } StoreTool;
 
 // A text, with a place or a path that goes with it: a finding's note, or a key of a row.
@@ -276,7 +276,11 @@ typedef struct {
   uint32_t lost_tid, pid;
   // There was no room for all paths, so some are shortened.
   uint8_t has_folded_paths;
+  // The time that it took to record new paths.
+  uint32_t setup_units;
 } StoreTrack;
+
+enum { TICKS_IN_SETUP_UNIT = 256 };
 
 typedef struct {
   // The sizes of lost blocks, or the nanoseconds that others waited for a holder.

@@ -20,6 +20,8 @@ static void walk_track(Walk *walk, const StoreTool *tool, const StoreTrack *trac
     walk_timeline(walk, track);
   else
     totals->own_cost_ns += walk_paths(walk, tool, shape, track);
+  totals->own_cost_ns += clock_scale((uint64_t)track->setup_units * TICKS_IN_SETUP_UNIT,
+                                     store_header(walk->store)->tick_length);
   add_dropped(totals, shape_has(shape, USES_TIMELINE) ? DROP_FOR_BUFFER : DROP_FOR_MEMORY,
               track->dropped);
   totals->samples += track->samples + track->waits;

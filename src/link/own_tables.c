@@ -9,12 +9,10 @@
 // A report's JSON has each table under its name.
 static const char taken_names[] =
     "version tool tools pid started run rank processes parent_pid runs mean_of_runs noise "
-    "unfinished "
-    "dropped dropped_by_cause has_folded_paths own_cost_ns saw_mixed_code is_slowed program build "
-    "host "
-    "threads losses samples extra_columns sorted time_origin cautions unrun_elsewhere coverage "
-    "layout "
-    "records traceEvents findings own_rows lock_holders messages functions lines files "
+    "unfinished dropped dropped_by_cause has_folded_paths own_cost_ns saw_mixed_code is_slowed "
+    "program build host threads losses samples extra_columns sorted time_origin cautions "
+    "unrun_elsewhere coverage layout records traceEvents call_paths findings own_rows "
+    "lock_holders messages functions lines files "
     "totals callers "
     "categories kernels gains overview overview_notes by_caller by_process by_rank by_thread";
 

@@ -181,7 +181,8 @@ static void called_at(Location *call, const char *file, uint32_t line) {
   call->call_line = line;
 }
 
-// A CPU as the device runs a region under its launch, and the region's first line is the launch's.
+// When the device is the CPU, a region's code is on the stack under its launch. Its calls have the
+// launch's line, and must not be taken for another launch.
 static bool is_launched_already(const Mender *mender, const Location *site) {
   if (map_get(&mender->kernels, site->label))
     FOR_EACH (call, &mender->made)

@@ -120,8 +120,12 @@ Strings summary_facts(const Results *results) {
                 string_format("Of runs that are merged, %s are those of the highest",
                               results->layout.metrics.items[results->layout.peak - 1].heading));
   if (results->totals.own_cost_ns)
-    vector_push(&facts, string_format("Timing the calls took %.3f ms more, which is in no row",
-                                      (double)results->totals.own_cost_ns / 1e6));
+    vector_push(
+        &facts,
+        string_format(results->layout.kind == RECORDS_IN_TIME
+                          ? "Recording new paths took %.3f ms, which their callers' times include"
+                          : "Timing the calls took %.3f ms more, which is in no row",
+                      (double)results->totals.own_cost_ns / 1e6));
   return facts;
 }
 
