@@ -114,7 +114,8 @@ static void place_wait(Thread *thread, Process *process, Stack *room, uint64_t c
     return;
   }
   samples_add_wait(thread, SAMPLES_STACK,
-watched->waiting_at ? watched->waiting_at : likeliest_path(thread, process, room),
+                   watched->waiting_at ? watched->waiting_at
+                                       : likeliest_path(thread, process, room),
                    nanoseconds + watched->unplaced_ns);
   watched->unplaced_ns = 0;
 }

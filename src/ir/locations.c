@@ -19,6 +19,13 @@ char *metadata_string_operand(LLVMValueRef node, unsigned index) {
   return length ? string_copy_bytes(bytes, length) : NULL;
 }
 
+char *function_debug_name(LLVMValueRef function) {
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+  return subprogram ? metadata_string_operand(
+                          LLVMMetadataAsValue(ir_context_of(function), subprogram), SUBPROGRAM_NAME)
+                    : NULL;
+}
+
 // LLVM-C has getters for only a few.
 char *metadata_field(LLVMContextRef context, LLVMMetadataRef node, const char *name) {
   char *text = LLVMPrintValueToString(LLVMMetadataAsValue(context, node)),

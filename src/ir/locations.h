@@ -47,6 +47,9 @@ LLVMValueRef metadata_operand(LLVMValueRef node, unsigned index);
 char *metadata_field(LLVMContextRef context, LLVMMetadataRef node, const char *name);
 // Of a lexical block; null for any other scope.
 LLVMMetadataRef scope_parent(LLVMContextRef context, LLVMMetadataRef scope);
+// The name that the debug info gives the function, without its scope, for the caller to free; null
+// if it has none.
+char *function_debug_name(LLVMValueRef function);
 // A copy of a string operand, for the caller to free; null if absent or empty.
 char *metadata_string_operand(LLVMValueRef node, unsigned index);
 

@@ -2,8 +2,6 @@
 
 #include "ir/instructions.h"
 
-#include <ctype.h>
-
 bool function_is_of_rust(LLVMValueRef function) {
   enum { HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1 };
   const char *name = ir_name(function);
@@ -95,13 +93,12 @@ static bool is_on_line_with_fn(Locator *locator, LLVMValueRef function) {
   return strstr(line, "fn ") && !strstr(line, "derive");
 }
 
-// As in `map(Some)`, a tuple's name may serve as a function. Only such names start with a capital.
-static bool is_constructor_of_tuple(Locator *locator, LLVMValueRef function) {
-  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
-  char *name = subprogram ? metadata_field(ir_context_of(function), subprogram, "name") : NULL;
-  bool has_capital = name && isupper((unsigned char)name[*name == '"']);
+// As in `map(Some)`, a tuple's name may serve as a function.
+static bool is_constructor_of_tuple(LLVMValueRef function) {
+  char *name = function_debug_name(function);
+  bool is_one = name && string_starts_with(name, "{constructor#");
   free(name);
-  return has_capital && !is_on_line_with_fn(locator, function);
+  return is_one;
 }
 
 // A derived method begins and ends in its #[derive]. #[test] wraps each test, and adds a main.
@@ -113,7 +110,7 @@ static bool is_made_up_by_rustc(Locator *locator, LLVMValueRef function) {
   if (name_has_one_of(locator_demangle(locator, locator_symbol(locator, function)), derivable,
                       COUNT_OF(derivable)))
     return returns_on_first_line(function) && !is_on_line_with_fn(locator, function);
-  if (is_constructor_of_tuple(locator, function))
+  if (is_constructor_of_tuple(function))
     return true;
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
