@@ -1,5 +1,6 @@
 """How much slower instrumented programs run."""
 
+import math
 import re
 import shutil
 import sys
@@ -49,8 +50,10 @@ def wrapper(*options: str | Path) -> Command:
 
 
 def check_agreement(work: str, native: Series, ours: Series, peer: Series) -> None:
-    counts = [re.findall(r"events: .*", each.output) for each in (ours, peer)]
-    if not counts[0] or counts[0] != counts[1] or native.output not in ours.output:
+    # SQLite makes a few accesses more or fewer, depending on where its memory lies.
+    counts = [" ".join(re.findall(r"events: (.*)", each.output)).split() for each in (ours, peer)]
+    agree = all(math.isclose(int(left), int(right), rel_tol=1e-6) for left, right in zip(*counts, strict=True))
+    if not counts[0] or not agree or native.output not in ours.output:
         sys.exit(f"{work}: the outputs disagree:\n{native.output}\n{ours.output}\n{peer.output}")
 
 
