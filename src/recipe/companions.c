@@ -76,12 +76,12 @@ static void add_shared_companion(Preparer *preparer, const char *name) {
     vector_push(&preparer->result->parts, part);
 }
 
-static bool calls_gpu_runtime(LLVMModuleRef module) {
+static bool calls_library(LLVMModuleRef module, int category) {
   Categorizer categorizer = {0};
   bool calls = false;
   FOR_EACH_FUNCTION (function, module)
     calls = calls || (LLVMIsDeclaration(function) &&
-                      categorize(&categorizer, ir_name(function)) == INSTRUMENTOR_CATEGORY_GPU);
+                      categorize(&categorizer, ir_name(function)) == category);
   categorizer_finish(&categorizer);
   return calls;
 }
@@ -95,7 +95,8 @@ static void add_device_tool(Preparer *preparer) {
   bool resets = global_find(preparer->module, "cudaDeviceReset") ||
                 global_find(preparer->module, "hipDeviceReset");
   if (!(preparer->occasion.hosts_gpu_code || resets) ||
-      !recipe_may_instrument_gpu(preparer->recipe) || !calls_gpu_runtime(preparer->module))
+      !recipe_may_instrument_gpu(preparer->recipe) ||
+      !calls_library(preparer->module, INSTRUMENTOR_CATEGORY_GPU))
     return;
   Part part = load_companion(preparer, DEVICE_TOOL, 0);
   part.is_companion = false;
@@ -121,7 +122,9 @@ void companions_add_shared(Preparer *preparer) {
     add_shared_companion(preparer, "companion-signals");
   if (measures_time) {
     add_shared_companion(preparer, "companion-regions");
-    add_shared_companion(preparer, "companion-messages");
+    // It is the largest, and slow to load.
+    if (calls_library(preparer->module, INSTRUMENTOR_CATEGORY_MPI))
+      add_shared_companion(preparer, "companion-messages");
     add_shared_companion(preparer, "companion-locks");
     add_device_tool(preparer);
   }
