@@ -81,6 +81,7 @@ void builder_close(Builder *builder, const ResultTotals *totals) {
   sums->saw_mixed_code |= totals->saw_mixed_code;
   vector_finish(&builder->open);
   map_finish(&builder->other_processes);
+  map_finish(&builder->files_of_functions);
 }
 
 static Location locate_code(Results *results, const ResultCode *code, LocationKind kind) {
@@ -229,9 +230,21 @@ static const Path *open_path(Builder *builder, const ResultRecord *record,
   return path;
 }
 
+// Events have only names.
+static void note_namesakes(Builder *builder, const Location *function) {
+  const char *known = map_get(&builder->files_of_functions, function->function);
+  if (!function->line || known == function->file)
+    return;
+  map_put(&builder->files_of_functions, function->function, (void *)function->file);
+  if (known)
+    builder_add_caution(builder, "Some functions in different files have one name, and a trace "
+                                 "shows them as one; --tool profile keeps them apart");
+}
+
 // The path is to meet the one that comes of the events, which have no files. It must not add a
 // thread to the timeline.
 static void add_path_of_timeline(Builder *builder, const ResultRecord *record, Location location) {
+  note_namesakes(builder, &location);
   location.file = no_text;
   location.line = 0;
   if (record->depth == 1)
