@@ -135,6 +135,9 @@ typedef struct {
   uint64_t pid, tid;
   uint64_t start_ns, end_ns, amount;
   bool is_continued;
+  // Where the function is defined, or "". Equal files must be the same pointer.
+  const char *file;
+  uint32_t line;
 } ResultEvent;
 
 typedef struct {

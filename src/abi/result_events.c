@@ -1,4 +1,5 @@
 // The events of a timeline, in the Trace Event Format.
+#include "abi/hash.h"
 #include "abi/result_text.h"
 
 static void put_microseconds(ResultWriter *writer, uint64_t nanoseconds) {
@@ -31,20 +32,47 @@ void result_write_name(ResultWriter *writer, const char *what, const char *name,
   put(writer, "}}");
 }
 
+// A source in every event would double the file. So a call of the program's own leaves it out if
+// the last call of that name had the same.
+static bool tells_source(ResultWriter *writer, const ResultEvent *event) {
+  if (*event->category || event->phase != EVENT_CALL)
+    return *event->file;
+  enum { SLOTS = sizeof writer->told_sources / sizeof *writer->told_sources };
+  uint64_t name = hash_string(HASH_SEED, event->name), *told = &writer->told_sources[name % SLOTS],
+           source = hash_word(hash_word(name, (uintptr_t)event->file), event->line);
+  if (*told == source || (!*told && !*event->file))
+    return false;
+  *told = source;
+  return true;
+}
+
+static void put_argument_key(ResultWriter *writer, const char *key, bool *has_arguments) {
+  put(writer, *has_arguments ? "," : ",\"args\":{");
+  *has_arguments = true;
+  put_string(writer, key);
+  put(writer, ":");
+}
+
 static void put_arguments(ResultWriter *writer, const ResultEvent *event) {
+  bool has_arguments = false;
   if (event->phase == EVENT_LOSS) {
-    put(writer, ",\"s\":\"t\",\"args\":{\"until\":");
+    put(writer, ",\"s\":\"t\"");
+    put_argument_key(writer, "until", &has_arguments);
     put_microseconds(writer, event->end_ns);
   } else if (event->phase == EVENT_VALUE || event->amount) {
-    put(writer, event->phase == EVENT_VALUE ? ",\"args\":{\"value\":"
-                                            : ",\"args\":{\"" RESULT_BYTES_SENT_KEY "\":");
+    put_argument_key(writer, event->phase == EVENT_VALUE ? "value" : RESULT_BYTES_SENT_KEY,
+                     &has_arguments);
     put_number(writer, event->amount);
   } else if (event->is_continued) {
-    put(writer, ",\"args\":{\"continued\":1");
-  } else {
-    return;
+    put_argument_key(writer, "continued", &has_arguments);
+    put_number(writer, 1);
   }
-  put(writer, "}");
+  if (tells_source(writer, event)) {
+    put_argument_key(writer, "file", &has_arguments);
+    put_string(writer, event->file);
+    put_member(writer, "line", event->line);
+  }
+  put(writer, has_arguments ? "}" : "");
 }
 
 void result_write_event(ResultWriter *writer, const ResultEvent *event) {

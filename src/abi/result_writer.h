@@ -26,6 +26,8 @@ typedef struct ResultWriter {
   // The tool's, while its records are written.
   unsigned own_column_count;
   const char *label_key, *keys[MOST_COLUMNS];
+  // By the hash of a function's name: the hash of the last source that an event has told of.
+  uint64_t told_sources[1 << 9];
 } ResultWriter;
 
 // All up to the first record. The same process and tool always give the same bytes.

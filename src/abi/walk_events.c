@@ -9,11 +9,12 @@ void walk_stored_event(Walk *walk, uint32_t pid, StoreEvent event) {
   // A stream has no end of events, and following these links cannot go round in circles.
   uint64_t steps = walk->steps;
   const StorePlace *place = walk_stored_place(walk, event.place);
-  walk->take_event(
-      walk, &(ResultEvent){place->kind == PLACE_OF_METER ? EVENT_VALUE : EVENT_CALL,
-                           walk_text(walk, place->function), category_name(place->kind), pid,
-                           event.tid, walk_instant_ns(walk, event.start),
-                           walk_instant_ns(walk, event.end), event.amount, event.is_continued});
+  walk->take_event(walk,
+                   &(ResultEvent){place->kind == PLACE_OF_METER ? EVENT_VALUE : EVENT_CALL,
+                                  walk_text(walk, place->function), category_name(place->kind), pid,
+                                  event.tid, walk_instant_ns(walk, event.start),
+                                  walk_instant_ns(walk, event.end), event.amount,
+                                  event.is_continued, walk_text(walk, place->file), place->line});
   walk->steps = steps + 1;
 }
 
@@ -45,7 +46,8 @@ static void walk_loss(Walk *walk, const StoreTrack *track) {
                      &(ResultEvent){EVENT_LOSS, RESULT_LOSS, "", track->pid, track->lost_tid,
                                     walk_instant_ns(walk, track->lost_from),
                                     .end_ns = walk_instant_ns(
-                                        walk, track->lost_until < end ? track->lost_until : end)});
+                                        walk, track->lost_until < end ? track->lost_until : end),
+                                    .file = ""});
 }
 
 void walk_losses(Walk *walk, const StoreTool *tool) {

@@ -157,11 +157,9 @@ static void write_coverage_tables(JsonWriter *json, const Declarations *tool) {
 
 static void write_tables(JsonWriter *json, const Declarations *tool) {
   json_open(json, "tables", '[');
-  if (tool->services & USES_TIMELINE) {
-    write_table(json, "functions", "function", NULL);
-  } else if (tool->services & SAMPLES_STACK) {
+  if (tool->services & SAMPLES_STACK) {
     write_stack_tables(json, tool);
-  } else if (tool->services & MEASURES_TIME && tool->columns.count == TIMED_COLUMNS) {
+  } else if (tool->services & MEASURES_TIME && column_count(tool) == TIMED_COLUMNS) {
     write_table(json, "functions", "function file line", NULL);
     if (tool->services & SAMPLES_FRAMES)
       write_sampled_lines(json, column_key(tool, SELF_COLUMN));

@@ -234,7 +234,9 @@ static void write_event(const Span *span, void *context) {
                        span->start_ns - events->origin_ns,
                        span->end_ns - events->origin_ns,
                        span->amount,
-                       span->kind->is_continued};
+                       span->kind->is_continued,
+                       span->kind->file,
+                       span->kind->line};
   if (!events->thread || events->thread->process != thread->process) {
     char *title = process_title(thread->process);
     result_write_name(&events->writer, "process_name", title, &event);

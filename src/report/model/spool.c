@@ -18,6 +18,7 @@ typedef struct KindEntry {
 const EventKind *spool_kind(Spool *spool, EventKind kind) {
   KindEntry *first = map_get(&spool->kinds_by_name, kind.name), *entry = first;
   while (entry && (entry->kind.category != kind.category || entry->kind.phase != kind.phase ||
+                   entry->kind.file != kind.file || entry->kind.line != kind.line ||
                    entry->kind.is_continued != kind.is_continued))
     entry = entry->next;
   if (!entry) {

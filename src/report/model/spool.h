@@ -2,14 +2,16 @@
 #ifndef REPORT_MODEL_SPOOL_H
 #define REPORT_MODEL_SPOOL_H
 
+#include "report/model/locations.h"
 #include "report/model/owners.h"
 
 #include <stdio.h>
 
 // What many events have in common.
 typedef struct {
-  const char *name, *category;
   // As in ResultEvent.
+  const char *name, *category, *file;
+  uint32_t line;
   char phase;
   bool is_continued;
 } EventKind;
@@ -21,6 +23,15 @@ typedef struct {
   // Of two calls that begin and end together, the one that has the smaller is the caller.
   int64_t seniority;
 } Span;
+
+static inline Location event_kind_locate(const EventKind *kind) {
+  Location call = location_of_kind(AT_CALL);
+  call.function = kind->name;
+  call.category = kind->category;
+  call.file = kind->file;
+  call.line = kind->line;
+  return call;
+}
 
 // A zeroed one is empty.
 typedef struct {

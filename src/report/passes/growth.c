@@ -37,7 +37,7 @@ static void add_track(Results *timeline, const Results *results, const Recording
   Process *process = results_adopt_process(timeline, &model);
   const EventKind *kind = spool_kind(
       &timeline->events, (EventKind){results_intern(timeline, results->layout.level_name), no_text,
-                                     .phase = EVENT_VALUE});
+                                     no_text, .phase = EVENT_VALUE});
   Point points[MOST_POINTS];
   for (size_t i = 0, count = list_points(&recording->level, points); i < count; i++)
     spool_add(&timeline->events,

@@ -48,12 +48,9 @@ static void add_time(Record *record, uint64_t nanoseconds) {
   record->values[SELF_COLUMN] += nanoseconds;
 }
 
-static Record *callee_record(PathMaker *maker, const char *function, const char *category) {
+static Record *callee_record(PathMaker *maker, Location call) {
   Profile *profile = &maker->results->pending;
   size_t depth = maker->open.count < RESULT_DEEPEST_PATH ? maker->open.count : RESULT_DEEPEST_PATH;
-  Location call = location_of_kind(AT_CALL);
-  call.function = function;
-  call.category = category;
   Record *record = profile_record(
       profile, profile_path(profile, depth ? maker->open.items[depth - 1]->path : NULL, &call),
       maker->thread);
@@ -72,8 +69,11 @@ static void pass_time(PathMaker *maker, uint64_t until_ns) {
   uint64_t lost =
       maker->loss.thread == maker->thread && lost_from < lost_until ? lost_until - lost_from : 0;
   add_time(*vector_last(&maker->open), until_ns - from_ns - lost);
-  if (lost)
-    add_time(callee_record(maker, results_intern(maker->results, RESULT_UNKNOWN), no_text), lost);
+  if (!lost)
+    return;
+  Location unknown = location_of_kind(AT_CALL);
+  unknown.function = results_intern(maker->results, RESULT_UNKNOWN);
+  add_time(callee_record(maker, unknown), lost);
 }
 
 static void begin_path(const Span *span, void *context) {
@@ -89,7 +89,7 @@ static void begin_path(const Span *span, void *context) {
   if (span->kind->phase != EVENT_CALL)
     return;
   pass_time(maker, span->start_ns);
-  Record *record = callee_record(maker, span->kind->name, span->kind->category);
+  Record *record = callee_record(maker, event_kind_locate(span->kind));
   record->values[CALLS_COLUMN] += !span->kind->is_continued;
   if (span->amount) {
     record->values[maker->bytes_sent] += span->amount;

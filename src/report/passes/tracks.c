@@ -11,7 +11,7 @@ static void adopt_span(const Span *span, void *context) {
   own.kind =
       spool_kind(&timeline->events, (EventKind){results_intern(timeline, span->kind->name),
                                                 results_intern(timeline, span->kind->category),
-                                                .phase = span->kind->phase});
+                                                no_text, .phase = span->kind->phase});
   spool_add(&timeline->events, own);
 }
 

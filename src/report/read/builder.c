@@ -81,7 +81,6 @@ void builder_close(Builder *builder, const ResultTotals *totals) {
   sums->saw_mixed_code |= totals->saw_mixed_code;
   vector_finish(&builder->open);
   map_finish(&builder->other_processes);
-  map_finish(&builder->files_of_functions);
 }
 
 static Location locate_code(Results *results, const ResultCode *code, LocationKind kind) {
@@ -230,23 +229,8 @@ static const Path *open_path(Builder *builder, const ResultRecord *record,
   return path;
 }
 
-// Events have only names.
-static void note_namesakes(Builder *builder, const Location *function) {
-  const char *known = map_get(&builder->files_of_functions, function->function);
-  if (!function->line || known == function->file)
-    return;
-  map_put(&builder->files_of_functions, function->function, (void *)function->file);
-  if (known)
-    builder_add_caution(builder, "Some functions in different files have one name, and a trace "
-                                 "shows them as one; --tool profile keeps them apart");
-}
-
-// The path is to meet the one that comes of the events, which have no files. It must not add a
-// thread to the timeline.
+// The path meets the one that comes of the events. It must not add a thread to the timeline.
 static void add_path_of_timeline(Builder *builder, const ResultRecord *record, Location location) {
-  note_namesakes(builder, &location);
-  location.file = no_text;
-  location.line = 0;
   if (record->depth == 1)
     builder->thread = record->thread && builder->process->pid ? thread_of(builder, record->thread)
                                                               : builder->process->as_process;
@@ -312,14 +296,15 @@ static bool add_span(Builder *builder, const ResultOwnRow *row) {
     return false;
   Results *results = builder->results;
   uint64_t start = strtoull(row->keys.items[START].text, NULL, 10) % INT64_MAX;
-  spool_add(&results->events,
-            (Span){owners_track(&results->owners, builder->process,
-                                results_intern(results, row->keys.items[TRACK].text)),
-                   spool_kind(&results->events,
-                              (EventKind){results_intern(results, row->keys.items[NAME].text),
-                                          results_intern(results, "gpu"), .phase = EVENT_CALL}),
-                   start, start + row->values.items[0] % INT64_MAX,
-                   .seniority = (int64_t)results->events.count});
+  spool_add(
+      &results->events,
+      (Span){owners_track(&results->owners, builder->process,
+                          results_intern(results, row->keys.items[TRACK].text)),
+             spool_kind(&results->events,
+                        (EventKind){results_intern(results, row->keys.items[NAME].text),
+                                    results_intern(results, "gpu"), no_text, .phase = EVENT_CALL}),
+             start, start + row->values.items[0] % INT64_MAX,
+             .seniority = (int64_t)results->events.count});
   return true;
 }
 
@@ -380,8 +365,12 @@ Process *builder_process(Builder *builder, uint64_t pid) {
 // In a result, a call is written when it ends, and so after its callees.
 void builder_add_event(Builder *builder, const ResultEvent *event) {
   Results *results = builder->results;
-  EventKind kind = {results_intern(results, event->name), results_intern(results, event->category),
-                    (char)event->phase, event->is_continued};
+  EventKind kind = {results_intern(results, event->name),
+                    results_intern(results, event->category),
+                    results_intern_path(results, event->file),
+                    event->line,
+                    (char)event->phase,
+                    event->is_continued};
   int64_t position = (int64_t)results->events.count;
   results->events.has_bytes_sent |= event->phase == EVENT_CALL && event->amount;
   spool_add(

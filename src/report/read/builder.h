@@ -29,8 +29,6 @@ typedef struct {
   // Events that have another pid than the result are of other processes.
   Map other_processes;
   bool has_callers_first;
-  // For a timeline: from the names of functions to their files.
-  Map files_of_functions;
   // Of the recording that the records belong to.
   RecordingRank rank;
 } Builder;

@@ -1,10 +1,18 @@
 #include "report/read/json_events.h"
 
 #include "report/read/reader.h"
+#include "support/pool.h"
+
+// The last source that a call of this name has told of.
+typedef struct {
+  const char *function, *file;
+  uint32_t line;
+} Source;
 
 typedef struct {
   Builder *builder;
   uint64_t origin_ns;
+  Pool sources;
 } EventTaker;
 
 static uint64_t read_time(const Reader *reader, const cJSON *object, const char *key,
@@ -21,6 +29,20 @@ static void read_name(Builder *builder, const Reader *reader, const cJSON *argum
     builder_name_thread(builder, process, event->tid, reader_string(reader, arguments, "name"));
   else if (string_equals(event->name, "process_name") && !*process->host)
     process->program = results_intern(builder->results, reader_string(reader, arguments, "name"));
+}
+
+static void read_source(EventTaker *taker, const Reader *reader, const cJSON *arguments,
+                        ResultEvent *event) {
+  Results *results = taker->builder->results;
+  Source own = {results_intern(results, event->name), .file = NULL},
+         *source = *event->category || event->phase != EVENT_CALL ? &own
+                                                                  : pool_get(&taker->sources, &own);
+  if (cJSON_HasObjectItem(arguments, "file")) {
+    source->file = results_intern(results, reader_string(reader, arguments, "file"));
+    source->line = (uint32_t)reader_count(reader, arguments, "line", OPTIONAL);
+  }
+  event->file = source->file ? source->file : "";
+  event->line = source->line;
 }
 
 static void read_event(const Reader *reader, const cJSON *node, void *context) {
@@ -44,7 +66,8 @@ static void read_event(const Reader *reader, const cJSON *node, void *context) {
       start,
       start + read_time(reader, node, "dur", *phase == 'X' ? REQUIRED : OPTIONAL),
       reader_count(reader, arguments, *phase == 'C' ? "value" : RESULT_BYTES_SENT_KEY, OPTIONAL),
-      reader_count(reader, arguments, "continued", OPTIONAL)};
+      .is_continued = reader_count(reader, arguments, "continued", OPTIONAL)};
+  read_source(taker, reader, arguments, &event);
   if (*phase == 'i')
     event.end_ns = taker->origin_ns + read_time(reader, arguments, "until", OPTIONAL);
   if (*phase == 'M')
@@ -55,10 +78,13 @@ static void read_event(const Reader *reader, const cJSON *node, void *context) {
 
 void json_read_events(Builder *builder, Document *document, const cJSON *result) {
   const Reader *reader = &document->outline;
-  EventTaker taker = {builder, read_time(reader, result, RESULT_TIME_ORIGIN_KEY, OPTIONAL)};
+  EventTaker taker = {builder,
+                      read_time(reader, result, RESULT_TIME_ORIGIN_KEY, OPTIONAL),
+                      {offsetof(Source, file), .item_size = sizeof(Source)}};
   builder->has_callers_first = reader_flag(reader, result, RESULT_SORTED_KEY);
   document_visit(document, reader_member(reader, result, "traceEvents", cJSON_IsArray, REQUIRED),
                  read_event, &taker);
   READER_FOR_EACH (loss, reader, result, RESULT_LOSSES_KEY)
     read_event(reader, loss, &taker);
+  pool_finish(&taker.sources);
 }
