@@ -5,6 +5,7 @@
 
 #include "abi/clock.h"
 #include "abi/result_writer.h"
+#include "abi/walk_tool.h"
 #include "core/releases.h"
 #include "core/text.h"
 
@@ -82,18 +83,18 @@ bool results_are_foreign(Process *process, const Tool *tool, const char *stem) {
   return is_foreign;
 }
 
-// If the tail starts with that list, this keeps its items. Returns what is left.
-static char *keep_list(Output *output, char *tail, const char *start, Ref *items) {
-  if (!text_after(tail, start))
-    return tail;
-  char *end = tail;
+// If the tail starts with that list, this keeps its items and moves past it.
+static void keep_list(Output *output, char **tail, const char *start, Ref *items) {
+  char *end = *tail;
+  if (!text_after(end, start))
+    return;
   while (*end && !text_after(end, RESULT_LIST_END))
     end++;
   if (!*end)
-    return end;
+    return;
   *end = '\0';
-  *items = store_intern_text(&output->process->recording->store, tail + strlen(start));
-  return end + strlen(RESULT_LIST_END);
+  *items = store_intern_text(&output->process->recording->store, *tail + strlen(start));
+  *tail = end + strlen(RESULT_LIST_END);
 }
 
 // Keeps what follows the records of an earlier writer, since ours will take its place.
@@ -110,11 +111,9 @@ static void keep_tail(Output *output, StoreTool *record, char *tail) {
   if (*elsewhere)
     text_scan_number(&(const char *){elsewhere + text_span_until(elsewhere, ":") + 1},
                      &output->process->ancestors_modules);
-  tail = keep_list(output, tail, RESULT_FINDINGS_START, &record->earlier_findings);
-  tail = keep_list(output, tail, RESULT_HOLDERS_START, &record->earlier_holders);
-  tail = keep_list(output, tail, RESULT_TRAFFIC_START, &record->earlier_traffic);
-  tail = keep_list(output, tail, RESULT_OWN_ROWS_START, &record->earlier_own_rows);
-  keep_list(output, tail, RESULT_CALL_PATHS_START, &record->earlier_call_paths);
+#define KEEP_LIST(key, name)                                                                       \
+  keep_list(output, &tail, RESULT_LIST_START(key), &record->earlier_##name);
+  RESULT_LISTS(KEEP_LIST)
 }
 
 static void find_earlier_records(Output *output, StoreTool *record) {

@@ -254,18 +254,19 @@ static void put_cautions(ResultWriter *writer, Walk *walk, const StoreTool *tool
   put(writer, "]");
 }
 
-// `earlier` has the items of an earlier writer, and `first` is the first of ours.
-static void put_list(Walk *walk, const StoreTool *tool, const char *start, Ref earlier, Ref first,
+// `earlier` has the items of an earlier writer.
+static void put_list(Walk *walk, const StoreTool *tool, const char *start, Ref earlier,
                      void (*walk_items)(Walk *, const StoreTool *)) {
   ResultWriter *writer = walk->taker;
   const char *items = walk_text(walk, earlier);
-  if (!*items && !first)
-    return;
-  put(writer, start);
-  put(writer, items);
+  writer->list_start = start;
   writer->has_items = *items;
+  if (*items)
+    open_list(writer);
+  put(writer, items);
   walk_items(walk, tool);
-  put(writer, RESULT_LIST_END);
+  put(writer, writer->list_start ? "" : RESULT_LIST_END);
+  writer->list_start = NULL;
 }
 
 static void put_totals(ResultWriter *writer, const ToolShape *shape, const ResultTotals *totals) {
@@ -323,15 +324,9 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
   walk->taker = writer;
   ResultTotals totals = walk_records(walk, tool);
   put(writer, RESULT_RECORDS_END);
-  put_list(walk, tool, RESULT_FINDINGS_START, tool->earlier_findings, tool->findings,
-           walk_findings);
-  put_list(walk, tool, RESULT_HOLDERS_START, tool->earlier_holders, tool->holders, walk_holders);
-  put_list(walk, tool, RESULT_TRAFFIC_START, tool->earlier_traffic, tool->traffic, walk_traffic);
-  put_list(walk, tool, RESULT_OWN_ROWS_START, tool->earlier_own_rows, tool->own_rows,
-           walk_own_rows);
-  if (shape_has(shape, USES_TIMELINE))
-    put_list(walk, tool, RESULT_CALL_PATHS_START, tool->earlier_call_paths, tool->tracks,
-             walk_call_paths);
+#define PUT_LIST(key, name)                                                                        \
+  put_list(walk, tool, RESULT_LIST_START(key), tool->earlier_##name, walk_##name);
+  RESULT_LISTS(PUT_LIST)
   put_totals(writer, shape, &totals);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped) {
     put(writer, ",\"" RESULT_LOSSES_KEY "\":[");

@@ -52,7 +52,14 @@ void put_member(ResultWriter *writer, const char *key, uint64_t number) {
   put_number(writer, number);
 }
 
+void open_list(ResultWriter *writer) {
+  if (writer->list_start)
+    put(writer, writer->list_start);
+  writer->list_start = NULL;
+}
+
 void begin_item(ResultWriter *writer) {
+  open_list(writer);
   put(writer, writer->has_items ? ",\n{" : "\n{");
   writer->has_items = true;
 }

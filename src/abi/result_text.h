@@ -24,6 +24,9 @@ void put_member(ResultWriter *writer, const char *key, uint64_t number);
 
 void put_text_member(ResultWriter *writer, const char *key, const char *text);
 
+// Writes `list_start`, if that is still due.
+void open_list(ResultWriter *writer);
+
 // Opens an object, on a line of its own in the list that is open.
 void begin_item(ResultWriter *writer);
 

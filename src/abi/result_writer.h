@@ -6,11 +6,7 @@
 
 // What ends the records. No other part of a result looks like this.
 #define RESULT_RECORDS_END "\n],\n"
-#define RESULT_FINDINGS_START "\"findings\":["
-#define RESULT_HOLDERS_START "\"" RESULT_HOLDERS_KEY "\":["
-#define RESULT_TRAFFIC_START "\"" RESULT_TRAFFIC_KEY "\":["
-#define RESULT_OWN_ROWS_START "\"" RESULT_OWN_ROWS_KEY "\":["
-#define RESULT_CALL_PATHS_START "\"" RESULT_CALL_PATHS_KEY "\":["
+#define RESULT_LIST_START(key) "\"" key "\":["
 #define RESULT_LIST_END "],\n"
 #define RESULT_DROPPED_KEY "\"dropped\":"
 
@@ -22,6 +18,8 @@ typedef struct ResultWriter {
   void *context;
   // The list that is open has an item already.
   bool has_items;
+  // What opens that list, until its first item has been written. An empty one is left out.
+  const char *list_start;
 
   // The tool's, while its records are written.
   unsigned own_column_count;

@@ -64,10 +64,12 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
   return totals;
 }
 
+// The records of a timeline's paths have only the lines of calls.
 void walk_call_paths(Walk *walk, const StoreTool *tool) {
-  WALK_LIST (StoreTrack, track, walk, tool->tracks)
+  const ToolShape *shape = intact_shape(walk, tool);
+  WALK_LIST (StoreTrack, track, walk, shape_has(shape, USES_TIMELINE) ? tool->tracks : 0)
     if (track->window == store_header(walk->store)->window)
-      walk_paths(walk, tool, intact_shape(walk, tool), track);
+      walk_paths(walk, tool, shape, track);
 }
 
 // The caller releases the items, which are null if the store does not hold them.

@@ -211,16 +211,16 @@ static Builder open_builder(Report *report, const OpenStore *store, const Stored
 
 static void read_earlier_lists(Builder *builder, const OpenStore *store, Walk *walk,
                                const StoreTool *tool) {
-  char *text = string_format(
-      "{" RESULT_FINDINGS_START "%s]," RESULT_HOLDERS_START "%s]," RESULT_TRAFFIC_START
-      "%s]," RESULT_OWN_ROWS_START "%s]," RESULT_CALL_PATHS_START "%s]}",
-      walk_text(walk, tool->earlier_findings), walk_text(walk, tool->earlier_holders),
-      walk_text(walk, tool->earlier_traffic), walk_text(walk, tool->earlier_own_rows),
-      walk_text(walk, tool->earlier_call_paths));
-  Document json = open_json(store->name, text);
+  Text text = {0};
+#define APPEND_LIST(key, name)                                                                     \
+  text_printf(&text, "%s" RESULT_LIST_START(key) "%s]", text.length ? "," : "{",                   \
+              walk_text(walk, tool->earlier_##name));
+  RESULT_LISTS(APPEND_LIST)
+  text_append(&text, "}");
+  Document json = open_json(store->name, text.data);
   json_read_lists(builder, &json, json.outline.root);
   document_close(&json);
-  free(text);
+  text_finish(&text);
 }
 
 static void find_metrics(Taker *taker, const ToolShape *shape) {
@@ -270,13 +270,9 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   ResultTotals totals = walk_records(&walk, tool->record);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped)
     walk_losses(&walk, tool->record);
-  if (shape_has(shape, USES_TIMELINE))
-    walk_call_paths(&walk, tool->record);
   read_earlier_lists(&taker.builder, store, &walk, tool->record);
-  walk_findings(&walk, tool->record);
-  walk_holders(&walk, tool->record);
-  walk_traffic(&walk, tool->record);
-  walk_own_rows(&walk, tool->record);
+#define WALK_ITEMS(key, name) walk_##name(&walk, tool->record);
+  RESULT_LISTS(WALK_ITEMS)
   walk_cautions(&walk, tool->record);
   builder_close(&taker.builder, &totals);
   store_check_walk(store, tool, &walk);
