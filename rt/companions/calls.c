@@ -51,18 +51,6 @@ OUT_OF_LINE __attribute__((nomerge)) uintptr_t address_of_hook(void) {
   return address;
 }
 
-// Null unless the cache has the frame.
-INLINE Frame *known_frame(Frames *frames, const Frame *top, const struct instrumentor_site *site,
-                          uintptr_t origin) {
-  const RecentFrame *recent = frames_recent(frames, top, site, origin);
-  Frame *frame = recent->frame;
-  __builtin_assume(frame);
-  return LIKELY(recent->origin == origin && frame->caller == top &&
-                frame->key == frame_key(site, kit_header(&PAGES)->salt))
-             ? frame
-             : NULL;
-}
-
 void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *site) {
   uintptr_t origin = HAS(RECORDS_FRAMES) ? (uintptr_t)__builtin_return_address(0) : 0, hook = 0,
             stack_frame = HAS(RECORDS_FRAMES) ? STACK_FRAME_HERE() : 0;
@@ -71,7 +59,8 @@ void __instrumentor_pre_function(int64_t *memo, const struct instrumentor_site *
     const Frame *top = *top_of(frames);
     if (HAS(RECORDS_FRAMES) && UNLIKELY(callee_is_inlined(top, stack_frame)))
       origin = hook = address_of_hook();
-    Frame *frame = known_frame(frames, top, site, origin);
+    Frame *frame =
+        frames_known_callee(frames, top, site, origin, frame_key(site, kit_header(&PAGES)->salt));
     if (LIKELY(frame)) {
       if (HAS(USES_FRAME_ROWS)) {
         ++*(volatile uint64_t *)frame->calls;

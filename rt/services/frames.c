@@ -163,7 +163,7 @@ static StoreRow *row_of_folded_path(const Frames *frames, Frame *last) {
 // even those do not fit, each function gets one more row.
 static StoreRow *choose_folded_row(const Frames *frames, Frame *frame) {
   Track *track = frames->track;
-  track->record->has_folded_paths = frame->is_folded = true;
+  track->record->has_folded_paths = frame->lacks_own_row = true;
   StoreRow *row = row_of_folded_path(frames, frame->outermost);
   if (row && frame->outermost != frame)
     row = callee_row(frames, row, frame->place, true);
@@ -192,12 +192,12 @@ static FrameState choose_row(Frames *frames, Frame *frame) {
     return FRAME_UNSEEN;
   if (caller->state == FRAME_DROPPED || !place.ref)
     return FRAME_DROPPED;
-  StoreRow *row = caller->is_folded || !lists_call_lines(frames)
+  StoreRow *row = caller->lacks_own_row || !lists_call_lines(frames)
                       ? NULL
                       : callee_row(frames, frame->branch, place.ref, false);
   // A timeline has rows only for the lines of calls, and can do without.
   if (!row && frames_have(frames, USES_TIMELINE)) {
-    frame->is_folded = true;
+    frame->lacks_own_row = true;
     return FRAME_RECORDED;
   }
   note_recursion(frame);
@@ -227,7 +227,7 @@ static void settle(Frames *frames, Frame *frame) {
   frame->outermost = caller->outermost;
   frame->folded_row = NULL;
   call_lines_forget(&frames->track->process->heap, &frame->known_origins);
-  frame->is_folded = caller->is_folded;
+  frame->lacks_own_row = caller->lacks_own_row;
   frame->state = !frames_have(frames, RECORDS_FRAMES) ? FRAME_UNSEEN : choose_row(frames, frame);
   frame->calls = &frames->uncounted;
   if (frame->state == FRAME_DROPPED)
@@ -258,7 +258,7 @@ static void note_origin(Frames *frames, Frame *frame, uintptr_t origin) {
   while (caller->length && site_is_region(caller->site))
     caller = caller->caller;
   if (origin && caller->length && !site_is_label(caller->site) && frame->state == FRAME_RECORDED &&
-      !frame->is_folded && lists_call_lines(frames) &&
+      !frame->lacks_own_row && lists_call_lines(frames) &&
       call_lines_learn(&frames->track->process->heap, &frame->known_origins, origin))
     frames->origin_row_count +=
         call_lines_add(thread_of_frames(frames), frame->row, caller->site, origin);

@@ -51,7 +51,9 @@ typedef struct Frame {
   bool is_outside_window;
   // The tree is full, so this frame serves one call after another.
   bool is_spare;
-  bool is_on_timeline, is_folded;
+  bool is_on_timeline;
+  // No row stands for its whole path. It has a folded one, or on a timeline none.
+  bool lacks_own_row;
 } Frame;
 
 typedef struct {
@@ -107,6 +109,17 @@ static inline RecentFrame *frames_recent(Frames *frames, const Frame *caller,
                                          const struct instrumentor_site *site, uintptr_t origin) {
   return &frames->recent[((uintptr_t)caller / _Alignof(Frame) + origin + (unsigned)site->id) %
                          RECENT_FRAMES];
+}
+
+// Null unless the cache has the frame.
+static inline Frame *frames_known_callee(Frames *frames, const Frame *caller,
+                                         const struct instrumentor_site *site, uintptr_t origin,
+                                         uintptr_t key) {
+  const RecentFrame *recent = frames_recent(frames, caller, site, origin);
+  Frame *frame = recent->frame;
+  __builtin_assume(frame);
+  return LIKELY(recent->origin == origin && frame->caller == caller && frame->key == key) ? frame
+                                                                                          : NULL;
 }
 
 static inline uintptr_t frame_key(const struct instrumentor_site *site, uint64_t salt) {
@@ -217,11 +230,9 @@ FAST_PATH Memo frames_enter(Frames *frames, const struct instrumentor_site *site
                             uintptr_t stack_frame) {
   uint64_t now = UNLIKELY(frames->has_time_limits) ? clock_ticks() : 0;
   bool is_outside_window = now < frames->window_start || now >= frames->window_end;
-  const RecentFrame *recent = frames_recent(frames, frames->top, site, origin);
-  Frame *frame = recent->frame;
-  if (UNLIKELY(recent->origin != origin ||
-               frame->key != frame_key(site, frames->salt) + is_outside_window ||
-               frame->caller != frames->top)) {
+  Frame *frame = frames_known_callee(frames, frames->top, site, origin,
+                                     frame_key(site, frames->salt) + is_outside_window);
+  if (UNLIKELY(!frame)) {
     frame = frames_find_callee(frames, site, is_outside_window, origin);
     if (!frame)
       return 0;

@@ -34,33 +34,23 @@ static void add_symbol(const char *symbol, uint64_t address, void *starts) {
     strings_add(&start->symbols, symbol);
 }
 
-static char *short_name_of_symbol(const char *symbol) {
-  char *demangled = demangle(symbol), *name = short_name(demangled ? demangled : symbol);
+static bool is_named(const char *symbol, const char *name) {
+  char *demangled = demangle(symbol);
+  bool agree = names_agree(demangled ? demangled : symbol, name);
   free(demangled);
-  return name;
+  return agree;
 }
 
 // The variants of a constructor or destructor differ only in their symbols.
 static bool has_several_names(const Start *start) {
+  if (start->symbols.count < 2)
+    return false;
+  char *first = demangle(start->symbols.items[0]);
   bool differ = false;
-  for (size_t i = 1; i < start->symbols.count && !differ; i++) {
-    char *names[] = {short_name_of_symbol(start->symbols.items[i - 1]),
-                     short_name_of_symbol(start->symbols.items[i])};
-    differ = !string_equals(names[0], names[1]);
-    free(names[0]);
-    free(names[1]);
-  }
+  FOR_EACH (symbol, &start->symbols)
+    differ |= !is_named(*symbol, first ? first : start->symbols.items[0]);
+  free(first);
   return differ;
-}
-
-// The debug info's name has no scope, but may have a template's arguments.
-static bool is_named(const char *symbol, const char *name) {
-  char *own = short_name_of_symbol(symbol), *wanted = short_name(name);
-  const char *colon = strrchr(own, ':');
-  bool agree = string_equals(colon ? colon + 1 : own, wanted);
-  free(own);
-  free(wanted);
-  return agree;
 }
 
 static void rename_frame(cJSON *frame, const Start *start) {

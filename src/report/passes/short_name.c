@@ -243,3 +243,16 @@ char *short_name_with(const char *name, NameDetail detail) {
     text_append(&text, name);
   return text_release(&text);
 }
+
+bool names_agree(const char *left, const char *right) {
+  if (left == right)
+    return true;
+  char *names[] = {short_name(left), short_name(right)};
+  const char *last[] = {strrchr(names[0], ':'), strrchr(names[1], ':')};
+  bool agree = last[0] && last[1] ? string_equals(names[0], names[1])
+                                  : string_equals(last[0] ? last[0] + 1 : names[0],
+                                                  last[1] ? last[1] + 1 : names[1]);
+  free(names[0]);
+  free(names[1]);
+  return agree;
+}

@@ -1,6 +1,7 @@
 #ifndef REPORT_PASSES_SHORT_NAME_H
 #define REPORT_PASSES_SHORT_NAME_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // Which of a name's bracketed parts are to stay, a bit for each from the left; and how many levels
@@ -18,5 +19,8 @@ char *short_name_with(const char *name, NameDetail detail);
 static inline char *short_name(const char *name) {
   return short_name_with(name, (NameDetail){0});
 }
+
+// Whether both can name one function. Debug info may have only the last part of a name.
+bool names_agree(const char *left, const char *right);
 
 #endif

@@ -139,20 +139,6 @@ static void make_overhead(Namer *namer) {
   vector_push(&namer->made, overhead);
 }
 
-// Debug info may have only the last part of an inlined function's name.
-static bool names_agree(const char *left, const char *right) {
-  if (left == right)
-    return true;
-  char *names[] = {short_name(left), short_name(right)};
-  const char *last[] = {strrchr(names[0], ':'), strrchr(names[1], ':')};
-  bool agree = last[0] && last[1] ? string_equals(names[0], names[1])
-                                  : string_equals(last[0] ? last[0] + 1 : names[0],
-                                                  last[1] ? last[1] + 1 : names[1]);
-  free(names[0]);
-  free(names[1]);
-  return agree;
-}
-
 // The position of its innermost frame of that function plus 1, or 0.
 static size_t find_frame(const Code *code, const char *function) {
   size_t end = code->frames.count;
