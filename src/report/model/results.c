@@ -62,6 +62,9 @@ const char *results_intern(Results *results, const char *text) {
 }
 
 const char *results_intern_path(Results *results, const char *path) {
+  // Rust's code that has no source, such as the C `main`, is filed under its unit of compilation.
+  if (strstr(path, "-cgu.") && !strchr(path, '/'))
+    return no_text;
   FOR_EACH (move, &results->request->moves) {
     size_t length = strcspn(*move, "=");
     length -= length && (*move)[length - 1] == '/';

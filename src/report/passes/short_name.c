@@ -135,11 +135,16 @@ static void append_short(Text *name, const char *cursor, const char *end, NameDe
     } else if (starts_word && string_starts_with(cursor, "operator") &&
                !is_word_letter(cursor[strlen("operator")])) {
       cursor = take_operator(name, cursor + strlen("operator"));
-    } else if (*cursor == '<' && !name->length) {
+    } else if (*cursor == '<' && !name->length && !(parts % 2)) {
       cursor = take_qualified_type(name, cursor);
+      parts /= 2;
     } else if (string_starts_with(cursor, "::<impl ")) {
       text_append(name, "::");
-      cursor = take_type_of_impl(name, cursor + strlen("::"));
+      cursor += strlen("::");
+      if (parts % 2)
+        continue;
+      cursor = take_type_of_impl(name, cursor);
+      parts /= 2;
     } else if (string_starts_with(cursor, "::<")) {
       cursor = take_brackets(name, cursor + strlen("::"), &parts, detail.depth);
     } else if (*cursor == '(') {
