@@ -41,6 +41,8 @@ typedef struct {
   Map categories;
   // Holds the callees that are kernels.
   Map kernels;
+  // From names to Locations, for the libraries' functions that were on some stack.
+  Map library_calls;
   Locations made;
 } Mender;
 
@@ -191,6 +193,17 @@ static bool is_launched_already(const Mender *mender, const Location *site) {
   return false;
 }
 
+// A tail call may have led to another library, as from operator delete to free.
+static void rename_library_call(const Mender *mender, Location *frame, const char *callee) {
+  if (frame->function != callee && !is_inner_name(frame->function, callee)) {
+    const Location *seen = map_get(&mender->library_calls, callee);
+    frame->file = seen ? seen->file : no_text;
+    frame->line = seen ? seen->line : 0;
+    frame->mapping = seen ? seen->mapping : NULL;
+  }
+  frame->function = callee;
+}
+
 static void push_chain(Mender *mender, Chain chain, Location *frame) {
   for (size_t i = 0; i < chain.count && !is_launched_already(mender, chain.sites[i]); i++) {
     const Location *site = chain.sites[i],
@@ -198,7 +211,7 @@ static void push_chain(Mender *mender, Chain chain, Location *frame) {
     if (i)
       called_at(frame, site->file, site->line);
     if (!counted && frame->origin == ORIGIN_LIBRARY && i + 1 == chain.count)
-      frame->function = site->label;
+      rename_library_call(mender, frame, site->label);
     if (frame->function == site->label)
       return;
     Location call = location_of_kind(AT_CALL);
@@ -305,6 +318,8 @@ void call_sites_apply(Results *results) {
                    {offsetof(CallSites, sites), .item_size = sizeof(CallSites)},
                    .gaps = {offsetof(Gap, is_known), .item_size = sizeof(Gap)}};
   FOR_EACH_IN_POOL (const Location, site, &results->pending.locations) {
+    if (site->kind == AT_CALL && site->origin == ORIGIN_LIBRARY)
+      map_put(&mender.library_calls, site->function, (void *)site);
     if (site->kind != AT_SITE || !*site->label)
       continue;
     add_site(&mender, key_of_line(site->function, site->file, site->line), site);
@@ -322,5 +337,6 @@ void call_sites_apply(Results *results) {
   categorizer_finish(&mender.categorizer);
   map_finish(&mender.categories);
   map_finish(&mender.kernels);
+  map_finish(&mender.library_calls);
   vector_finish(&mender.made);
 }
