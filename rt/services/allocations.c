@@ -172,22 +172,17 @@ static void tell_of_block(Allocations *allocations, const AllocatorCall *call, u
 
 // This comes before the call, after which another thread may get the address.
 HOT Block take(const Listener *listener, const KitTool *kit, const AllocatorCall *call) {
-  Block block = blocks_take(listener->blocks, call->arguments[0]);
+  Block block = blocks_take(listener->blocks, call->original.arguments[0]);
   if (block.account && is_told(listener, call))
     tell(kit, bound_in(listener->copy->process, kit), ON_FREE, &block, false);
   return block;
 }
 
-static uintptr_t make_call(const AllocatorCall *call) {
-  const uintptr_t *each = call->arguments;
-  return call->original(each[0], each[1], each[2], each[3], each[4], each[5]);
-}
-
 // An overflow gives the largest size, since the call then fails.
 static uintptr_t size_asked(const AllocatorCall *call, const Allocator *allocator) {
-  uintptr_t size = call->arguments[allocator->size - 1];
-  return allocator->factor &&
-                 __builtin_mul_overflow(size, call->arguments[allocator->factor - 1], &size)
+  uintptr_t size = call->original.arguments[allocator->size - 1];
+  return allocator->factor && __builtin_mul_overflow(
+                                  size, call->original.arguments[allocator->factor - 1], &size)
              ? UINTPTR_MAX
              : size;
 }
@@ -198,7 +193,7 @@ static uintptr_t release(Allocations *allocations, const AllocatorCall *call) {
   // The loader frees its record of a library that it has unloaded.
   if (UNLIKELY(call->is_of_loader) && allocations->paths)
     quick_paths_forget(allocations->paths);
-  return make_call(call);
+  return word_call_make(&call->original);
 }
 
 // A failure leaves the old block as it was. Null for no bytes is no failure.
@@ -210,9 +205,9 @@ __attribute__((noinline)) static uintptr_t resize(Allocations *allocations,
     Block block;
   } taken[MOST_LISTENERS], *end = taken;
   FOR_EACH_LISTENER (listener, kit, allocations)
-    if (call->arguments[0] && end != taken + MOST_LISTENERS)
+    if (call->original.arguments[0] && end != taken + MOST_LISTENERS)
       *end++ = (__typeof__(*end)){listener, kit, take(listener, kit, call)};
-  uintptr_t result = make_call(call);
+  uintptr_t result = word_call_make(&call->original);
   if (result)
     tell_of_block(allocations, call, result, size);
   while (!result && size && end-- != taken)
@@ -228,12 +223,12 @@ __attribute__((noinline)) static uintptr_t allocate_or_throw(Process *process,
                                                              AllocatorCall *call) {
   Caller *caller = call->caller;
   uint32_t told_count = caller->told_count;
-  caller->size_of_new = call->arguments[0];
+  caller->size_of_new = call->original.arguments[0];
   allocations_leave(caller);
-  uintptr_t result = make_call(call);
+  uintptr_t result = word_call_make(&call->original);
   caller->size_of_new = 0;
   if (result && told_count == caller->told_count && (call->caller = allocations_enter(process))) {
-    tell_of_block(process->services->allocations, call, result, call->arguments[0]);
+    tell_of_block(process->services->allocations, call, result, call->original.arguments[0]);
     call->caller->told_count++;
     allocations_leave(call->caller);
   }
@@ -243,7 +238,7 @@ __attribute__((noinline)) static uintptr_t allocate_or_throw(Process *process,
 __attribute__((noinline)) static uintptr_t prepare_thread(const AllocatorCall *call) {
   call->caller->prepares_thread = true;
   allocations_leave(call->caller);
-  uintptr_t result = make_call(call);
+  uintptr_t result = word_call_make(&call->original);
   call->caller->prepares_thread = false;
   return result;
 }
@@ -301,10 +296,10 @@ static void note_mapping(Process *process, const AllocatorCall *call, uintptr_t 
 __attribute__((noinline)) static uintptr_t map(Process *process, const AllocatorCall *call,
                                                const Allocator *allocator) {
   enum { FLAGS_OF_MMAP = 3 };
-  const uintptr_t *arguments = call->arguments;
+  const uintptr_t *arguments = call->original.arguments;
   bool gives_up = allocator->role >= REMAPS,
        was_known = gives_up && change_mappings(process, arguments[0], arguments[1], false);
-  uintptr_t result = make_call(call), size = size_asked(call, allocator);
+  uintptr_t result = word_call_make(&call->original), size = size_asked(call, allocator);
   bool has_failed = allocator->role == UNMAPS ? (int)result : result == (uintptr_t)MAP_FAILED;
   if (has_failed && was_known)
     change_mappings(process, arguments[0], arguments[1], true);
@@ -318,10 +313,10 @@ __attribute__((noinline)) static uintptr_t map(Process *process, const Allocator
 
 static uintptr_t allocate(Allocations *allocations, const AllocatorCall *call,
                           const Allocator *allocator) {
-  uintptr_t result = make_call(call), address = result;
+  uintptr_t result = word_call_make(&call->original), address = result;
   // NOLINTBEGIN(performance-no-int-to-ptr)
   if (UNLIKELY(allocator->role == ALLOCATES_INDIRECTLY))
-    address = (int)result ? 0 : *(const uintptr_t *)call->arguments[0];
+    address = (int)result ? 0 : *(const uintptr_t *)call->original.arguments[0];
   if (address)
     tell_of_block(allocations, call, address,
                   allocator->role == COPIES_STRING ? strlen((const char *)address) + 1
@@ -335,11 +330,11 @@ uintptr_t allocations_intercept(AllocatorCall *call) {
   Process *process = copy ? copy->process : NULL;
   Allocations *allocations = process ? process->services->allocations : NULL;
   const Allocator *allocator = call->allocator;
-  bool matters =
-      allocations && allocations->paths && (allocator->role != FREES || call->arguments[0]);
+  bool matters = allocations && allocations->paths &&
+                 (allocator->role != FREES || call->original.arguments[0]);
   Caller *caller = call->caller = matters ? enter(process, allocations) : NULL;
   if (!caller)
-    return make_call(call);
+    return word_call_make(&call->original);
   if (allocator->role == ALLOCATES_OR_THROWS)
     return allocate_or_throw(process, call);
   if (allocator->role == PREPARES_THREAD)
@@ -360,8 +355,7 @@ uintptr_t allocations_intercept(AllocatorCall *call) {
 
 uintptr_t __instrumentor_core_intercept(WORD_PARAMETERS, void (*original)(void),
                                         unsigned allocator) {
-  return allocations_intercept(&(AllocatorCall){{WORD_ARGUMENTS},
-                                                (WordFunction *)original,
+  return allocations_intercept(&(AllocatorCall){{{WORD_ARGUMENTS}, (WordFunction *)original},
                                                 allocator_at(allocator),
                                                 .registers = registers_here()});
 }

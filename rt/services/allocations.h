@@ -5,6 +5,7 @@
 #include "services/allocators.h"
 #include "services/lost.h"
 #include "services/quick_paths.h"
+#include "services/word_calls.h"
 
 // A tool that is told of blocks.
 typedef struct Listener {
@@ -59,8 +60,7 @@ typedef struct Allocations {
 } Allocations;
 
 typedef struct {
-  uintptr_t arguments[6];
-  WordFunction *original;
+  WordCall original;
   const Allocator *allocator;
   bool is_of_loader;
   // The registers in the outermost of our frames that can read them.

@@ -6,11 +6,6 @@
 #include "core/process.h"
 #include "services/ranges.h"
 
-// No function of an allocator takes more, and passing on too many does no harm.
-#define WORD_PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
-#define WORD_ARGUMENTS a, b, c, d, e, f
-typedef uintptr_t WordFunction(WORD_PARAMETERS);
-
 // A row of abi/allocators.h.
 const Allocator *allocator_at(unsigned position);
 

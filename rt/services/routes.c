@@ -70,8 +70,7 @@ static const Routes *own_routes(void) {
 
 __attribute__((noinline)) static uintptr_t follow(WORD_PARAMETERS, unsigned position) {
   const Route *route = &own_routes()->items[position];
-  return allocations_intercept(&(AllocatorCall){{WORD_ARGUMENTS},
-                                                route->original,
+  return allocations_intercept(&(AllocatorCall){{{WORD_ARGUMENTS}, route->original},
                                                 &route->allocator,
                                                 route->is_for_loader,
                                                 .registers = registers_here()});

@@ -8,6 +8,7 @@
 #define RT_SERVICES_ROUTES_H
 
 #include "services/allocators.h"
+#include "services/word_calls.h"
 
 enum { MOST_ROUTES = 80, GATE_SIZE = 256 };
 

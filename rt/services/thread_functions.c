@@ -1,10 +1,11 @@
 #include "services/thread_functions.h"
 
 #include "core/bind.h"
+#include "core/entry.h"
 #include "core/tools.h"
-#include "services/allocators.h"
 #include "services/interception.h"
 #include "services/ordering.h"
+#include "services/word_calls.h"
 
 // None has more than six arguments, which leaves out __recvfrom_chk.
 // clang-format off
@@ -49,11 +50,6 @@ typedef struct ThreadFunctions {
   Map writers, onces;
 } ThreadFunctions;
 
-typedef struct {
-  WordFunction *real;
-  uintptr_t arguments[6];
-} Call;
-
 static Process *own_process(void) {
   return own_pages()->copy->process;
 }
@@ -83,59 +79,54 @@ static void release(uintptr_t object, enum instrumentor_synchronisation kind) {
   tell_tools(own_pages()->copy, ON_RELEASE, object, kind);
 }
 
-static uintptr_t make(const Call *call) {
-  const uintptr_t *each = call->arguments;
-  return call->real(each[0], each[1], each[2], each[3], each[4], each[5]);
-}
-
 // A robust mutex is also taken when its owner has died.
-static uintptr_t take(const Call *call, enum instrumentor_synchronisation kind) {
-  uintptr_t result = make(call);
+static uintptr_t take(const WordCall *call, enum instrumentor_synchronisation kind) {
+  uintptr_t result = word_call_make(call);
   if (!(int)result || (int)result == EOWNERDEAD)
     acquire(call->arguments[0], kind);
   return result;
 }
 
-static uintptr_t lock(Call *call) {
+static uintptr_t lock(WordCall *call) {
   return take(call, INSTRUMENTOR_BY_LOCK);
 }
 
-static uintptr_t lock_to_read(Call *call) {
+static uintptr_t lock_to_read(WordCall *call) {
   return take(call, INSTRUMENTOR_BY_SHARED_LOCK);
 }
 
-static uintptr_t wait(Call *call) {
+static uintptr_t wait(WordCall *call) {
   return take(call, INSTRUMENTOR_BY_SIGNAL);
 }
 
-static uintptr_t join(Call *call) {
+static uintptr_t join(WordCall *call) {
   return take(call, INSTRUMENTOR_BY_JOIN);
 }
 
-static uintptr_t unlock(Call *call) {
+static uintptr_t unlock(WordCall *call) {
   release(call->arguments[0], INSTRUMENTOR_BY_LOCK);
-  return make(call);
+  return word_call_make(call);
 }
 
-static uintptr_t post(Call *call) {
+static uintptr_t post(WordCall *call) {
   release(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
-  return make(call);
+  return word_call_make(call);
 }
 
-static uintptr_t meet(Call *call) {
+static uintptr_t meet(WordCall *call) {
   uintptr_t result = post(call);
   acquire(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
   return result;
 }
 
 // The two ends of a pipe have different numbers, so all descriptors are one object.
-static uintptr_t send(Call *call) {
+static uintptr_t send(WordCall *call) {
   release((uintptr_t)functions(), INSTRUMENTOR_BY_SIGNAL);
-  return make(call);
+  return word_call_make(call);
 }
 
-static uintptr_t receive(Call *call) {
-  uintptr_t count = make(call);
+static uintptr_t receive(WordCall *call) {
+  uintptr_t count = word_call_make(call);
   if ((int)count >= 0)
     acquire((uintptr_t)functions(), INSTRUMENTOR_BY_SIGNAL);
   return count;
@@ -146,21 +137,21 @@ static void acquire_lock(uintptr_t lock) {
 }
 
 // A wait that is cancelled takes the lock again too, and does not return.
-static uintptr_t wait_unlocked(Call *call) {
+static uintptr_t wait_unlocked(WordCall *call) {
   enum { WORDS_OF_CLEANUP = 4 };
   uintptr_t cleanup[WORDS_OF_CLEANUP];
   bool has_cleanup = functions()->push_cleanup && functions()->pop_cleanup;
   release(call->arguments[1], INSTRUMENTOR_BY_LOCK);
   if (has_cleanup)
     functions()->push_cleanup(cleanup, acquire_lock, call->arguments[1]);
-  uintptr_t result = make(call);
+  uintptr_t result = word_call_make(call);
   if (has_cleanup)
     functions()->pop_cleanup(cleanup, false);
   acquire_lock(call->arguments[1]);
   return result;
 }
 
-static uintptr_t lock_to_write(Call *call) {
+static uintptr_t lock_to_write(WordCall *call) {
   uintptr_t result = lock(call);
   uint64_t *writer =
       (int)result ? NULL
@@ -170,28 +161,28 @@ static uintptr_t lock_to_write(Call *call) {
   return result;
 }
 
-static uintptr_t unlock_either(Call *call) {
+static uintptr_t unlock_either(WordCall *call) {
   uint64_t *writer = map_find(&functions()->writers, call->arguments[0]);
   bool is_writer = writer && *writer == thread_pointer();
   if (is_writer)
     *writer = 0;
   release(call->arguments[0], is_writer ? INSTRUMENTOR_BY_LOCK : INSTRUMENTOR_BY_SHARED_LOCK);
-  return make(call);
+  return word_call_make(call);
 }
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 static void run_once(void) {
-  const Call *call = map_pointer(map_find(&functions()->onces, thread_pointer()));
+  const WordCall *call = map_pointer(map_find(&functions()->onces, thread_pointer()));
   ((void (*)(void))call->arguments[1])();
   release(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
 }
 
-static uintptr_t once(Call *call) {
+static uintptr_t once(WordCall *call) {
   uint64_t *slot = map_slot(&functions()->onces, thread_pointer(), &own_process()->heap);
   if (slot)
     *slot = (uintptr_t)call;
-  uintptr_t result =
-      call->real(call->arguments[0], slot ? (uintptr_t)run_once : call->arguments[1], 0, 0, 0, 0);
+  uintptr_t result = call->function(call->arguments[0],
+                                    slot ? (uintptr_t)run_once : call->arguments[1], 0, 0, 0, 0);
   acquire(call->arguments[0], INSTRUMENTOR_BY_SIGNAL);
   return result;
 }
@@ -203,35 +194,37 @@ static void *start_thread(void *start) {
   heap_free(&own_process()->heap, start);
   __attribute__((musttail)) return ((void *(*)(void *))function)((void *)argument);
 }
-// NOLINTEND(performance-no-int-to-ptr)
 
 // `routine` points to the thread's function among the call's arguments, and its argument follows.
-static uintptr_t create_with(Call *call, uintptr_t *routine) {
+static uintptr_t create_with(WordCall *call, uintptr_t *routine) {
   Process *process = own_process();
-  bool is_ours = *routine == (uintptr_t)copy_services(own_pages()->copy)->watch;
-  uintptr_t *start = is_ours ? NULL : heap_allocate(&process->heap, 2 * sizeof *start);
+  uintptr_t *start = __instrumentor_core_is_watcher((const void *)routine[1])
+                         ? NULL
+                         : heap_allocate(&process->heap, 2 * sizeof *start);
   if (!start)
-    return make(call);
+    return word_call_make(call);
   __builtin_memcpy(start, routine, 2 * sizeof *start);
   routine[0] = (uintptr_t)start_thread, routine[1] = (uintptr_t)start;
   release((uintptr_t)start, INSTRUMENTOR_BY_CREATION);
-  uintptr_t failure = make(call);
+  uintptr_t failure = word_call_make(call);
   if ((int)failure)
     heap_free(&process->heap, start);
   return failure;
 }
 
-static uintptr_t create(Call *call) {
+// NOLINTEND(performance-no-int-to-ptr)
+
+static uintptr_t create(WordCall *call) {
   return create_with(call, &call->arguments[2]);
 }
 
-static uintptr_t create_in_c11(Call *call) {
+static uintptr_t create_in_c11(WordCall *call) {
   return create_with(call, &call->arguments[1]);
 }
 
 __attribute__((noinline)) static uintptr_t intercept(WORD_PARAMETERS, unsigned position,
-                                                     uintptr_t (*kind)(Call *)) {
-  return kind(&(Call){functions()->real[position], {WORD_ARGUMENTS}});
+                                                     uintptr_t (*kind)(WordCall *)) {
+  return kind(&(WordCall){{WORD_ARGUMENTS}, functions()->real[position]});
 }
 
 #define INTERCEPTOR(name, kind)                                                                    \
