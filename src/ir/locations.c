@@ -26,6 +26,13 @@ char *function_debug_name(LLVMValueRef function) {
                     : NULL;
 }
 
+unsigned function_line_of_return(LLVMValueRef function) {
+  FOR_EACH_BLOCK (block, function)
+    if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
+      return LLVMGetDebugLocLine(LLVMGetBasicBlockTerminator(block));
+  return 0;
+}
+
 // LLVM-C has getters for only a few.
 char *metadata_field(LLVMContextRef context, LLVMMetadataRef node, const char *name) {
   char *text = LLVMPrintValueToString(LLVMMetadataAsValue(context, node)),

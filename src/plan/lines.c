@@ -74,7 +74,7 @@ static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
       instruction_only_leaves_scope(instruction) || ends_handler(instruction) ||
       instruction_is_of_drop(instruction) || instruction_fails_rust_assertion(instruction) ||
       instruction_is_ours(site->plan->earlier_code, instruction) ||
-      instruction_ends_async_fn(&site->plan->made_up, &site->plan->locator, instruction))
+      instruction_only_serves_future(&site->plan->made_up, &site->plan->locator, instruction))
     return false;
   if (LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction))
     return (!LLVMGetPreviousInstruction(instruction) &&

@@ -76,16 +76,8 @@ static bool is_passing_variant(Locator *locator, LLVMValueRef function) {
              locator_demangle(locator, symbol);
 }
 
-// 0 if it never returns.
-static unsigned line_of_return(LLVMValueRef function) {
-  FOR_EACH_BLOCK (block, function)
-    if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
-      return LLVMGetDebugLocLine(LLVMGetBasicBlockTerminator(block));
-  return 0;
-}
-
 static bool returns_on_first_line(LLVMValueRef function) {
-  return line_of_return(function) == LLVMGetDebugLocLine(function);
+  return function_line_of_return(function) == LLVMGetDebugLocLine(function);
 }
 
 static bool is_on_line_with_fn(Locator *locator, LLVMValueRef function) {
@@ -129,6 +121,8 @@ static Authorship find_authorship(Locator *locator, LLVMValueRef function) {
   if (!LLVMGetSubprogram(function) &&
       LLVMGetNamedMetadataNumOperands(LLVMGetGlobalParent(function), "llvm.dbg.cu"))
     return MADE_UP_FUNCTION;
+  if (function_is_of_rust(function) && function_polls_future(locator, function))
+    return OUTLINED_FUNCTION;
   if (function_is_of_rust(function))
     return is_made_up_by_rustc(locator, function) ? MADE_UP_FUNCTION : WRITTEN_FUNCTION;
   if (string_equals(first_callee_in(LLVMGetEntryBasicBlock(function)), "_FortranAProgramStart"))
@@ -171,22 +165,13 @@ static void find_ordinary_blocks(Map *found, LLVMValueRef function) {
   vector_finish(&pending);
 }
 
-// Such a function only makes the future, whose own function has the body.
-static bool is_async_fn(Locator *locator, LLVMValueRef function) {
-  if (!function_is_of_rust(function))
-    return false;
-  const char *line = locator_source_line(locator, locate(locator, function)),
-             *async = strstr(line, "async "), *fn = strstr(line, "fn ");
-  return async && fn && async < fn &&
-         !strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
-}
-
 Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef function) {
   if (known->function != function) {
     made_up_finish(known);
     known->function = function;
     known->authorship = find_authorship(locator, function);
-    known->end_of_async_fn = is_async_fn(locator, function) ? line_of_return(function) : 0;
+    if (function_is_of_rust(function))
+      known->future = future_parts_find(locator, function);
     find_ordinary_blocks(&known->ordinary_blocks, function);
   }
   return known->authorship;
@@ -197,13 +182,13 @@ bool block_only_unwinds(MadeUp *known, Locator *locator, LLVMBasicBlockRef block
   return !map_get(&known->ordinary_blocks, block);
 }
 
-bool instruction_ends_async_fn(MadeUp *known, Locator *locator, LLVMValueRef instruction) {
-  function_authorship(known, locator,
-                      LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
-  return known->end_of_async_fn && LLVMGetDebugLocLine(instruction) == known->end_of_async_fn;
+bool instruction_only_serves_future(MadeUp *known, Locator *locator, LLVMValueRef instruction) {
+  function_authorship(known, locator, ir_function_of(instruction));
+  return future_parts_have(&known->future, instruction);
 }
 
 void made_up_finish(MadeUp *known) {
   map_finish(&known->ordinary_blocks);
+  future_parts_finish(&known->future);
   *known = (MadeUp){0};
 }

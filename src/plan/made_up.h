@@ -2,11 +2,11 @@
 #ifndef PLAN_MADE_UP_H
 #define PLAN_MADE_UP_H
 
-#include "ir/locations.h"
+#include "plan/futures.h"
 
 typedef enum {
   WRITTEN_FUNCTION,
-  // The source has its lines, but within another function, as for a parallel region.
+  // The source has its lines, but within another function, as for a parallel region or a future.
   OUTLINED_FUNCTION,
   // An implicit constructor, a thunk, a derived trait's method and the like.
   MADE_UP_FUNCTION
@@ -18,14 +18,12 @@ typedef struct {
   Authorship authorship;
   // Holds the blocks that do more than clean up while an exception passes.
   Map ordinary_blocks;
-  // The line of its last brace if it is an `async fn`, or 0.
-  unsigned end_of_async_fn;
+  FutureParts future;
 } MadeUp;
 
 Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef function);
 bool block_only_unwinds(MadeUp *known, Locator *locator, LLVMBasicBlockRef block);
-// That brace has not run when the call returns, but only when the future is done.
-bool instruction_ends_async_fn(MadeUp *known, Locator *locator, LLVMValueRef instruction);
+bool instruction_only_serves_future(MadeUp *known, Locator *locator, LLVMValueRef instruction);
 void made_up_finish(MadeUp *known);
 
 // The call with which the block begins a handler of exceptions, or null.

@@ -1,0 +1,73 @@
+#include "plan/futures.h"
+
+#include "ir/attributes.h"
+#include "plan/marks.h"
+
+static bool debug_name_starts_with(LLVMValueRef function, const char *start) {
+  char *name = function_debug_name(function);
+  bool does = name && string_starts_with(name, start);
+  free(name);
+  return does;
+}
+
+static bool is_closure(Locator *locator, LLVMValueRef function) {
+  return strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
+}
+
+static bool starts_on_line_of_async_fn(Locator *locator, LLVMValueRef function) {
+  const char *line = locator_source_line(locator, locate(locator, function)),
+             *async = strstr(line, "async "), *fn = strstr(line, "fn ");
+  return async && fn && async < fn;
+}
+
+// A stand-in has only its symbol, which calls the body a closure.
+bool function_polls_future(Locator *locator, LLVMValueRef function) {
+  if (attribute_string(function, UNCOMPILED_ATTRIBUTE))
+    return is_closure(locator, function) &&
+           strstr(locator_source_line(locator, locate(locator, function)), "async ");
+  return debug_name_starts_with(function, "{async_");
+}
+
+static void add_place(FutureParts *parts, LLVMValueRef instruction) {
+  LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
+  if (place)
+    map_put(&parts->places_of_polls, place, place);
+}
+
+// The body begins with a switch on its state. Each arm that resumes jumps into the loop of its
+// `.await`, all of which has that jump's place.
+static FutureParts find_parts_of_body(LLVMValueRef function) {
+  // Before it are the default, and the states of not having begun, being done and having panicked.
+  enum { FIRST_RESUMING_ARM = 4 };
+  FutureParts parts = {0};
+  LLVMValueRef choice = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function));
+  if (!LLVMIsASwitchInst(choice))
+    return parts;
+  add_place(&parts, choice);
+  for (unsigned i = FIRST_RESUMING_ARM; i < LLVMGetNumSuccessors(choice); i++)
+    add_place(&parts, LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, i)));
+  if (debug_name_starts_with(function, "{async_fn"))
+    parts.last_line_of_head = LLVMGetDebugLocLine(choice);
+  return parts;
+}
+
+FutureParts future_parts_find(Locator *locator, LLVMValueRef function) {
+  if (function_polls_future(locator, function))
+    return find_parts_of_body(function);
+  bool makes_future =
+      starts_on_line_of_async_fn(locator, function) && !is_closure(locator, function);
+  return (FutureParts){.line_of_last_brace = makes_future ? function_line_of_return(function) : 0};
+}
+
+bool future_parts_have(const FutureParts *parts, LLVMValueRef instruction) {
+  LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
+  if (!place || LLVMDILocationGetInlinedAt(place))
+    return false;
+  unsigned line = LLVMDILocationGetLine(place);
+  return line <= parts->last_line_of_head || line == parts->line_of_last_brace ||
+         map_get(&parts->places_of_polls, place);
+}
+
+void future_parts_finish(FutureParts *parts) {
+  map_finish(&parts->places_of_polls);
+}
