@@ -113,7 +113,7 @@ static void keep_tail(Output *output, StoreTool *record, char *tail) {
                      &output->process->ancestors_modules);
 #define KEEP_LIST(key, name)                                                                       \
   keep_list(output, &tail, RESULT_LIST_START(key), &record->earlier_##name);
-  RESULT_LISTS(KEEP_LIST)
+  LISTS_AFTER_RECORDS(KEEP_LIST)
 }
 
 static void find_earlier_records(Output *output, StoreTool *record) {
@@ -136,6 +136,8 @@ static void find_earlier_records(Output *output, StoreTool *record) {
 static void append(Output *output, const StoreTool *record) {
   output->writer.has_items = record->earlier_size > output->writer.length;
   output->writer.length = 0;
+  // The earlier writer may have told of any source.
+  memset(output->writer.told_sources, UINT8_MAX, sizeof output->writer.told_sources);
   file_truncate(output->descriptor, record->earlier_size);
   SYSTEM(SYS_lseek, output->descriptor, record->earlier_size, SEEK_SET);
   output->totals = result_write_rest(&output->writer, &output->walk, record);

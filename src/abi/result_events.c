@@ -32,9 +32,9 @@ void result_write_name(ResultWriter *writer, const char *what, const char *name,
   put(writer, "}}");
 }
 
-// A source in every event would double the file. So a call of the program's own leaves it out if
-// the last call of that name had the same.
-static bool tells_source(ResultWriter *writer, const ResultEvent *event) {
+// Returns whether the event must tell its source. One in every event would double the file, so a
+// call of the program's own leaves it out if the last call of that name had the same.
+static bool note_source(ResultWriter *writer, const ResultEvent *event) {
   if (*event->category || event->phase != EVENT_CALL)
     return *event->file;
   enum { SLOTS = sizeof writer->told_sources / sizeof *writer->told_sources };
@@ -67,7 +67,7 @@ static void put_arguments(ResultWriter *writer, const ResultEvent *event) {
     put_argument_key(writer, "continued", &has_arguments);
     put_number(writer, 1);
   }
-  if (tells_source(writer, event)) {
+  if (note_source(writer, event)) {
     put_argument_key(writer, "file", &has_arguments);
     put_string(writer, event->file);
     put_member(writer, "line", event->line);

@@ -326,7 +326,7 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
   put(writer, RESULT_RECORDS_END);
 #define PUT_LIST(key, name)                                                                        \
   put_list(walk, tool, RESULT_LIST_START(key), tool->earlier_##name, walk_##name);
-  RESULT_LISTS(PUT_LIST)
+  LISTS_AFTER_RECORDS(PUT_LIST)
   put_totals(writer, shape, &totals);
   if (shape_has(shape, USES_TIMELINE) && totals.dropped) {
     put(writer, ",\"" RESULT_LOSSES_KEY "\":[");

@@ -18,13 +18,15 @@ typedef struct ResultWriter {
   void *context;
   // The list that is open has an item already.
   bool has_items;
-  // What opens that list, until its first item has been written. An empty one is left out.
+  // The text that opens the next list. It waits for the first item, so that an empty list is left
+  // out.
   const char *list_start;
 
   // The tool's, while its records are written.
   unsigned own_column_count;
   const char *label_key, *keys[MOST_COLUMNS];
-  // By the hash of a function's name: the hash of the last source that an event has told of.
+  // By the hash of a function's name: the hash of the last source that an event has told of, or 0
+  // if none has.
   uint64_t told_sources[1 << 9];
 } ResultWriter;
 

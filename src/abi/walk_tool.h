@@ -9,14 +9,14 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool);
 
 // The lists that follow a result's records, in order. Each row has a key, and a name under which
 // the list has a `walk_` function here and an `earlier_` field in StoreTool.
-#define RESULT_LISTS(ROW)                                                                          \
+#define LISTS_AFTER_RECORDS(ROW)                                                                   \
   ROW("findings", findings)                                                                        \
   ROW(RESULT_HOLDERS_KEY, holders)                                                                 \
   ROW(RESULT_TRAFFIC_KEY, traffic)                                                                 \
   ROW(RESULT_OWN_ROWS_KEY, own_rows)                                                               \
   ROW(RESULT_CALL_PATHS_KEY, call_paths)
 #define DECLARE_WALK(key, name) void walk_##name(Walk *walk, const StoreTool *tool);
-RESULT_LISTS(DECLARE_WALK)
+LISTS_AFTER_RECORDS(DECLARE_WALK)
 
 void walk_cautions(Walk *walk, const StoreTool *tool);
 void walk_threads(Walk *walk);

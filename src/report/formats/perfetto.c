@@ -49,6 +49,8 @@ typedef struct {
   const Owner *thread;
   uint64_t last_id, sequence, process_track, pid;
   Map text_ids, counter_tracks;
+  // From EventKinds.
+  Map titles;
 } Tracer;
 
 static void end_packet(Tracer *tracer) {
@@ -148,9 +150,11 @@ static void begin_span(const Span *span, void *context) {
     add_value(tracer, span);
     return;
   }
-  uint64_t name = id_of(tracer, INTERNED_NAME,
-                        names_function(&tracer->names, &(Location){.function = kind->name,
-                                                                   .category = kind->category}));
+  if (!map_get(&tracer->titles, kind)) {
+    Location call = event_kind_locate(kind);
+    map_put(&tracer->titles, kind, (void *)names_title(&tracer->names, &call));
+  }
+  uint64_t name = id_of(tracer, INTERNED_NAME, map_get(&tracer->titles, kind));
   // Perfetto leaves a call without a category out of what it exports.
   protobuf_put_number(
       &tracer->part, EVENT_CATEGORY_ID,
@@ -191,5 +195,6 @@ void report_write_perfetto(Sink *sink, const Report *report) {
     text_finish(*text);
   map_finish(&tracer.text_ids);
   map_finish(&tracer.counter_tracks);
+  map_finish(&tracer.titles);
   string_map_finish(&strings);
 }

@@ -79,16 +79,12 @@ static uint64_t function_id(Writer *writer, const Location *call, const char *fi
     return function->id;
   Text message = {0};
   protobuf_put_number(&message, FUNCTION_ID, function->id = writer->functions.count);
-  char *name = names_needs_file(&writer->names, call)
-                   ? string_format("%s (%s)", names_function(&writer->names, call),
-                                   names_file(&writer->names, call->file))
-                   : string_copy(names_function(&writer->names, call));
-  protobuf_put_number(&message, FUNCTION_NAME, string_id(writer, name));
+  protobuf_put_number(&message, FUNCTION_NAME,
+                      string_id(writer, names_title(&writer->names, call)));
   protobuf_put_number(&message, FUNCTION_FULL_NAME, string_id(writer, call->function));
   protobuf_put_number(&message, FUNCTION_FILE, string_id(writer, file));
   protobuf_put_number(&message, FUNCTION_LINE, place.line);
   put_item(writer, PROFILE_FUNCTION, &message);
-  free(name);
   return function->id;
 }
 

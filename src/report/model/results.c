@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include <ctype.h>
+
 static Results *results_create(const Request *request, const char *tool, const Layout *layout) {
   Results *results = allocate(1, sizeof *results);
   results->tool = string_copy(tool);
@@ -63,7 +65,8 @@ const char *results_intern(Results *results, const char *text) {
 
 const char *results_intern_path(Results *results, const char *path) {
   // Rust's code that has no source, such as the C `main`, is filed under its unit of compilation.
-  if (strstr(path, "-cgu.") && !strchr(path, '/'))
+  const char *unit = strchr(path, '/') ? NULL : strstr(path, "-cgu.");
+  if (unit && isdigit((unsigned char)unit[strlen("-cgu.")]))
     return no_text;
   FOR_EACH (move, &results->request->moves) {
     size_t length = strcspn(*move, "=");

@@ -1,11 +1,13 @@
 #include "report/passes/call_sites.h"
 
+#include "abi/c_library.h"
 #include "abi/categories.h"
 #include "catalog/categories.h"
 #include "report/passes/functions.h"
 #include "report/passes/origins.h"
 #include "support/file.h"
 
+#include <dlfcn.h>
 #include <instrumentor/tool.h>
 
 // The call sites of one line, or of a whole function, which then has no file.
@@ -41,8 +43,6 @@ typedef struct {
   Map categories;
   // Holds the callees that are kernels.
   Map kernels;
-  // From names to Locations, for the libraries' functions that were on some stack.
-  Map library_calls;
   Locations made;
 } Mender;
 
@@ -193,15 +193,10 @@ static bool is_launched_already(const Mender *mender, const Location *site) {
   return false;
 }
 
-// A tail call may have led to another library, as from operator delete to free.
-static void rename_library_call(const Mender *mender, Location *frame, const char *callee) {
-  if (frame->function != callee && !is_inner_name(frame->function, callee)) {
-    const Location *seen = map_get(&mender->library_calls, callee);
-    frame->file = seen ? seen->file : no_text;
-    frame->line = seen ? seen->line : 0;
-    frame->mapping = seen ? seen->mapping : NULL;
-  }
-  frame->function = callee;
+// A tail call may lead from another library into the C library, as from operator delete to free.
+static bool can_be_in_object_of(const Location *frame, const char *callee) {
+  return !frame->mapping || !names_c_library(frame->mapping->object) ||
+         dlsym(dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), callee);
 }
 
 static void push_chain(Mender *mender, Chain chain, Location *frame) {
@@ -210,9 +205,12 @@ static void push_chain(Mender *mender, Chain chain, Location *frame) {
                    *counted = functions_find(&mender->functions, site->label, site->file, false);
     if (i)
       called_at(frame, site->file, site->line);
-    if (!counted && frame->origin == ORIGIN_LIBRARY && i + 1 == chain.count)
-      rename_library_call(mender, frame, site->label);
-    if (frame->function == site->label)
+    bool enters_library = !counted && frame->origin == ORIGIN_LIBRARY && i + 1 == chain.count;
+    // A function that has a category is shown with no library.
+    if (enters_library && (!is_plain_library(category_of(mender, site->label)) ||
+                           can_be_in_object_of(frame, site->label)))
+      frame->function = site->label;
+    if (enters_library || frame->function == site->label)
       return;
     Location call = location_of_kind(AT_CALL);
     call.function = site->label;
@@ -318,8 +316,6 @@ void call_sites_apply(Results *results) {
                    {offsetof(CallSites, sites), .item_size = sizeof(CallSites)},
                    .gaps = {offsetof(Gap, is_known), .item_size = sizeof(Gap)}};
   FOR_EACH_IN_POOL (const Location, site, &results->pending.locations) {
-    if (site->kind == AT_CALL && site->origin == ORIGIN_LIBRARY)
-      map_put(&mender.library_calls, site->function, (void *)site);
     if (site->kind != AT_SITE || !*site->label)
       continue;
     add_site(&mender, key_of_line(site->function, site->file, site->line), site);
@@ -337,6 +333,5 @@ void call_sites_apply(Results *results) {
   categorizer_finish(&mender.categorizer);
   map_finish(&mender.categories);
   map_finish(&mender.kernels);
-  map_finish(&mender.library_calls);
   vector_finish(&mender.made);
 }

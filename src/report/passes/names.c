@@ -98,7 +98,8 @@ static void tell_apart(Names *names, const Naming *first, const Naming *end) {
     bool fits = strlen(made) <= strlen(each->short_name) + LONGEST_DETAIL;
     const char *name = fits ? string_map_intern(names->strings, made) : each->short_name;
     map_put(&names->distinct_names, each->function, (void *)name);
-    map_put(&uses, name, map_number((uintptr_t)map_get(&uses, name) + 1));
+    // One that has lost its detail counts twice, and so gets a number.
+    map_put(&uses, name, map_number((uintptr_t)map_get(&uses, name) + (fits ? 1 : 2)));
     free(made);
   }
   for (const Naming *each = first; each != end; each++) {
@@ -199,6 +200,15 @@ const char *names_function(Names *names, const Location *place) {
 
 bool names_needs_file(const Names *names, const Location *place) {
   return place->kind == AT_CALL && !*place->category && map_get(&names->namesakes, place->function);
+}
+
+const char *names_title(Names *names, const Location *call) {
+  if (!names_needs_file(names, call))
+    return names_function(names, call);
+  char *made = string_format("%s (%s)", names_function(names, call), names_file(names, call->file));
+  const char *title = string_map_intern(names->strings, made);
+  free(made);
+  return title;
 }
 
 const char *names_file(const Names *names, const char *path) {

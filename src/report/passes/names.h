@@ -29,6 +29,8 @@ const char *names_short(Names *names, const Location *place);
 const char *names_function(Names *names, const Location *place);
 // Whether it is a call of a function that has a namesake in another file.
 bool names_needs_file(const Names *names, const Location *place);
+// The function, with its file if it needs that.
+const char *names_title(Names *names, const Location *call);
 // As few of its last parts as tell it from the other files.
 const char *names_file(const Names *names, const char *path);
 // From the root, if it lies there.

@@ -76,7 +76,8 @@ static const char *take_brackets(Text *name, const char *cursor, uint32_t *parts
   for (unsigned level = 0; *parts % 2 && cursor < after;) {
     if (skip(&cursor, "(anonymous namespace)::") || skip_inline_namespace(&cursor))
       continue;
-    if (*cursor == '<' && level >= depth) {
+    // In Rust, a bracket that follows no name starts a type.
+    if (*cursor == '<' && level >= depth && !strchr("< &(", cursor[-1])) {
       cursor = skip_brackets(cursor);
       continue;
     }
@@ -130,21 +131,23 @@ static void append_short(Text *name, const char *cursor, const char *end, NameDe
     bool starts_word = !name->length || !is_word_letter(name->data[name->length - 1]);
     if (skip(&cursor, "(anonymous namespace)::") || (starts_word && skip_inline_namespace(&cursor)))
       continue;
+    // Rust's brackets with a type and its trait are a part too. Kept, they are copied as any other.
+    bool keeps_part = parts % 2;
     if (rust_hash_is_at(cursor)) {
       cursor += RUST_HASH_LENGTH;
     } else if (starts_word && string_starts_with(cursor, "operator") &&
                !is_word_letter(cursor[strlen("operator")])) {
       cursor = take_operator(name, cursor + strlen("operator"));
-    } else if (*cursor == '<' && !name->length && !(parts % 2)) {
+    } else if (*cursor == '<' && !name->length && !keeps_part) {
       cursor = take_qualified_type(name, cursor);
       parts /= 2;
     } else if (string_starts_with(cursor, "::<impl ")) {
       text_append(name, "::");
       cursor += strlen("::");
-      if (parts % 2)
-        continue;
-      cursor = take_type_of_impl(name, cursor);
-      parts /= 2;
+      if (!keeps_part) {
+        cursor = take_type_of_impl(name, cursor);
+        parts /= 2;
+      }
     } else if (string_starts_with(cursor, "::<")) {
       cursor = take_brackets(name, cursor + strlen("::"), &parts, detail.depth);
     } else if (*cursor == '(') {

@@ -152,7 +152,10 @@ static const char *name_of_symbol(Results *results, const char *symbol) {
     if (strstr(plain, *ending) && strstr(plain, *ending) != plain && !strchr(plain, ' '))
       *strstr(plain, *ending) = '\0';
   char *demangled = demangle(plain);
-  const char *name = results_intern(results, demangled ? demangled : plain);
+  // glibc has this obsolete alias, which comes first in its table.
+  const char *name = results_intern(results, demangled                       ? demangled
+                                             : string_equals(plain, "cfree") ? "free"
+                                                                             : plain);
   free(plain);
   free(demangled);
   return name;

@@ -229,7 +229,8 @@ static const Path *open_path(Builder *builder, const ResultRecord *record,
   return path;
 }
 
-// The path meets the one that comes of the events. It must not add a thread to the timeline.
+// Its locations must equal those that are made from the events, or its lines of call are lost. It
+// must not add a thread to the timeline.
 static void add_path_of_timeline(Builder *builder, const ResultRecord *record, Location location) {
   if (record->depth == 1)
     builder->thread = record->thread && builder->process->pid ? thread_of(builder, record->thread)

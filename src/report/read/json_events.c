@@ -37,7 +37,7 @@ static void read_source(EventTaker *taker, const Reader *reader, const cJSON *ar
   Source own = {results_intern(results, event->name), .file = NULL},
          *source = *event->category || event->phase != EVENT_CALL ? &own
                                                                   : pool_get(&taker->sources, &own);
-  if (cJSON_HasObjectItem(arguments, "file")) {
+  if (reader_member(reader, arguments, "file", cJSON_IsString, OPTIONAL)) {
     source->file = results_intern(results, reader_string(reader, arguments, "file"));
     source->line = (uint32_t)reader_count(reader, arguments, "line", OPTIONAL);
   }

@@ -215,7 +215,7 @@ static void read_earlier_lists(Builder *builder, const OpenStore *store, Walk *w
 #define APPEND_LIST(key, name)                                                                     \
   text_printf(&text, "%s" RESULT_LIST_START(key) "%s]", text.length ? "," : "{",                   \
               walk_text(walk, tool->earlier_##name));
-  RESULT_LISTS(APPEND_LIST)
+  LISTS_AFTER_RECORDS(APPEND_LIST)
   text_append(&text, "}");
   Document json = open_json(store->name, text.data);
   json_read_lists(builder, &json, json.outline.root);
@@ -272,7 +272,7 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
     walk_losses(&walk, tool->record);
   read_earlier_lists(&taker.builder, store, &walk, tool->record);
 #define WALK_ITEMS(key, name) walk_##name(&walk, tool->record);
-  RESULT_LISTS(WALK_ITEMS)
+  LISTS_AFTER_RECORDS(WALK_ITEMS)
   walk_cautions(&walk, tool->record);
   builder_close(&taker.builder, &totals);
   store_check_walk(store, tool, &walk);
