@@ -10,6 +10,11 @@ static bool drop_inlined_calls(void *context, Locations *frames, Record *record)
   FOR_EACH (frame, frames) {
     if (follows_inlined && location_is_line(frame) && !*frame->category)
       frame->function = frames->items[count - 1].function;
+    // A call from a header has no line, but the call of that header's function has.
+    if (follows_inlined && frame->kind == AT_CALL && !frame->call_line) {
+      frame->call_file = frame[-1].call_file;
+      frame->call_line = frame[-1].call_line;
+    }
     follows_inlined = frame->is_inlined && count;
     if (!follows_inlined)
       frames->items[count++] = *frame;

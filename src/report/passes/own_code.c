@@ -96,10 +96,7 @@ static const Location *first_named(const Location *library, const Location *end)
 
 static void push_stretch(Shortener *shortener, Stretch stretch) {
   skip_openmp_runtime(&stretch);
-  bool has_real_call = false;
-  for (const Location *call = stretch.first; call != stretch.end; call++)
-    has_real_call |= !call->is_inlined;
-  if (stretch.first == stretch.end || (stretch.after && (!stretch.before || !has_real_call)))
+  if (stretch.first == stretch.end || (stretch.after && !stretch.before))
     return;
   const Location *entry = stretch.before ? stretch.first : find_last_library(stretch),
                  *library = entry;
