@@ -177,7 +177,19 @@ static bool lacks_kernels(const Results *results) {
   return results->request->division == BY_KERNEL && results->layout.kind == RECORDS_BY_SITE;
 }
 
+static bool lacks_threads(const Results *results) {
+  if (results->request->division != BY_THREAD)
+    return false;
+  FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
+    if (record->owner && record->owner->tid)
+      return false;
+  return results->profile.records.count;
+}
+
 static void add_blind_spots(Strings *cautions, const Results *results) {
+  if (lacks_threads(results))
+    strings_add(cautions, "These results do not keep threads apart; a report does so only if it "
+                          "was made with --by thread");
   if (lacks_kernels(results))
     strings_add(cautions, "No kernel has counts; device code is counted only if the sources that "
                           "define and launch its kernels are built with this tool");

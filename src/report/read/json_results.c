@@ -185,6 +185,9 @@ static void read_record(const Reader *reader, const cJSON *node, void *context) 
   Location location = builder_locate(builder, &record.place, record.depth ? AT_CALL : AT_SITE);
   if (location.kind == AT_CALL)
     read_details_of_call(builder->results, reader, node, &location);
+  // A record must have its calls, though none are counted for a frame from the stack.
+  if (location.origin && layout_has_sampled_lines(layout) && !values[CALLS_COLUMN])
+    record.present &= ~(1U << CALLS_COLUMN);
   builder_add_record(builder, &record, location);
   if (record.checksum && reader_flag(reader, node, RESULT_VERSIONS_KEY))
     ((SourceFile *)pool_get(&builder->results->sources, &location.file))->has_versions = true;
