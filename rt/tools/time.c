@@ -24,6 +24,16 @@ void __instrumentor_pre_call(char *callee_name, int32_t category, char *kernel_n
   if (category > INSTRUMENTOR_CATEGORY_NONE && category < INSTRUMENTOR_CATEGORY_LIBRARY)
     instrumentor_count_as(site, calls, 1, callee);
 }
+
+// A block whose size is no constant takes a call of the C library.
+INSTRUMENTOR_FILTER(pre_memory_block, "size < 0");
+
+void __instrumentor_pre_memory_block(int32_t kind, const struct instrumentor_site *site) {
+  instrumentor_count_as(site, calls_made, 1,
+                        kind == INSTRUMENTOR_BLOCK_MEMCPY    ? "memcpy"
+                        : kind == INSTRUMENTOR_BLOCK_MEMMOVE ? "memmove"
+                                                             : "memset");
+}
 #else
 void __instrumentor_pre_unreachable(void) {}
 #endif

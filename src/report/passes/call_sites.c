@@ -73,15 +73,22 @@ static bool is_plain_library(const char *category) {
   return string_equals(category, "library");
 }
 
-// As write is in __GI___libc_write, MPI_Send in PMPI_Send, sin in __sin_fma, and futex in syscall.
+// As write is in __GI___libc_write, MPI_Send in PMPI_Send, sin in __sin_fma, cbrt in cbrtf64, and
+// futex in syscall.
 static bool is_inner_name(const char *symbol, const char *callee) {
   if (string_equals(callee, "futex"))
     return string_equals(symbol, "syscall");
+  // glibc has one function for both.
+  if (string_is_one_of(callee, "memcpy memmove") &&
+      (string_starts_with(symbol, "__memcpy_") || string_starts_with(symbol, "__memmove_")))
+    return true;
   size_t length = strlen(callee);
-  const char *start = symbol + strspn(symbol, "_");
   if (string_ends_with(symbol, callee) && strlen(symbol) > length)
     return strchr("_Pp", symbol[strlen(symbol) - length - 1]);
-  return start != symbol && string_starts_with(start, callee) && start[length] == '_';
+  const char *start = symbol + (string_starts_with(symbol, "__GI_") ? strlen("__GI_") : 0);
+  start += strspn(start, "_");
+  return string_starts_with(start, callee) && ((start != symbol && start[length] == '_') ||
+                                               string_is_one_of(start + length, "f32x f64"));
 }
 
 static bool launches_kernels(const char *function) {
@@ -139,26 +146,40 @@ static bool may_be_called_by_compiler(const Location *frame) {
          string_starts_with(object, "libgcc_s.") || string_starts_with(object, "libatomic.");
 }
 
-// Whether the line's only callee is sure to have led to the frame.
-static bool must_have_called(const Mender *mender, const CallSites *line, const Location *frame) {
-  FOR_EACH (site, &line->sites)
-    if (site->label != line->sites.items[0].label)
-      return false;
-  if (!line->sites.count || may_be_called_by_compiler(frame))
-    return false;
-  bool is_counted = map_get(&mender->functions.by_name, line->sites.items[0].label);
-  return is_counted != (frame->origin == ORIGIN_LIBRARY);
+// The first site, if all have one callee.
+static const Location *only_call_of(const CallSites *calls) {
+  if (!calls || calls->has_indirect_call)
+    return NULL;
+  FOR_EACH (site, &calls->sites)
+    if (site->label != calls->sites.items[0].label)
+      return NULL;
+  return calls->sites.items;
+}
+
+// A line's only callee has led to the frame, even if its name does not show how.
+static Chain follow_only_calls(Mender *mender, const CallSites *line, const Location *frame) {
+  const Location *site = may_be_called_by_compiler(frame) ? NULL : only_call_of(line);
+  if (!site)
+    return (Chain){0};
+  bool is_counted = map_get(&mender->functions.by_name, site->label);
+  if (frame->origin != ORIGIN_LIBRARY)
+    return (Chain){{site}, is_counted};
+  // Code with no name may be a memcpy of the line's own.
+  if (is_counted && *frame->function == '[')
+    return (Chain){0};
+  Chain chain = {0};
+  while (site && chain.count < LONGEST_CHAIN) {
+    chain.sites[chain.count++] = site;
+    site = only_call_of(pool_find(&mender->call_sites, &(CallSites){.function = site->label}));
+  }
+  return chain;
 }
 
 // If the last site has another callee than the frame, that callee led to it in some unknown way.
 static Chain find_chain(Mender *mender, const CallSites *line, const Location *frame) {
   Chain chain = {0};
   size_t count = find_chains(mender, line, frame, chain, &chain);
-  if (count == 1 && chain.count)
-    return chain;
-  if (!line->has_indirect_call && must_have_called(mender, line, frame))
-    return (Chain){{line->sites.items}, 1};
-  return (Chain){0};
+  return count == 1 && chain.count ? chain : follow_only_calls(mender, line, frame);
 }
 
 static Chain chain_to(Mender *mender, const Location *caller, const Location *frame) {
