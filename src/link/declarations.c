@@ -322,7 +322,8 @@ Declarations declarations_take(Runtime *runtime) {
   Declarations declarations = {0};
   FOR_EACH_GLOBAL (variable, runtime->module) {
     const char *what = after(ir_name(variable), DECLARATION_PREFIX);
-    if (what && !LLVMIsDeclaration(variable)) {
+    // A static variable in a callback has that one's name, a dot, and its own.
+    if (what && !strchr(what, '.') && !LLVMIsDeclaration(variable)) {
       read_declaration(&declarations, path, what, variable);
       // The compiler may have merged an equal literal into it.
       ir_set_name(variable, "");
