@@ -4,6 +4,7 @@
 #include "support/file.h"
 #include "support/guard.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -48,8 +49,22 @@ char *child_find_program(const char *name) {
   quick_exit(is_there ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
 }
 
-// Whoever is at the other end of a pipe must see it closed as soon as the child closes it.
+// Ours are those that close at exec.
+static void close_inherited_descriptors(void) {
+  DIR *folder = opendir("/proc/self/fd");
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    int descriptor = (int)strtol(entry->d_name, NULL, 10);
+    if (descriptor > STDERR_FILENO && !(fcntl(descriptor, F_GETFD) & FD_CLOEXEC))
+      close(descriptor);
+  }
+  if (folder)
+    closedir(folder);
+}
+
+// Whoever is at the other end of a pipe must see it closed as soon as the child closes it. Only
+// stderr stays, for the report.
 static void let_go_of_streams(void) {
+  close_inherited_descriptors();
   int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
   if (nothing <= STDOUT_FILENO)
     return;

@@ -9,7 +9,7 @@
 // program ends as a shell would.
 char *child_find_program(const char *name);
 // `settings` are NAME=VALUE, for its environment. Signals that are sent to us go on to it. Unless
-// we keep the streams, our stdin and stdout are its alone from then on.
+// we keep the streams, all that we have inherited but stderr is its alone from then on.
 Ending child_run(const Strings *command, const Strings *settings, bool keeps_streams);
 // Runs `work` in a copy of this process, so that no error or crash of it ends this one. It returns
 // the copy's exit status.
