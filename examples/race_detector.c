@@ -11,8 +11,8 @@
 INSTRUMENTOR_TOOL(races);
 
 // A stamp has a bit for each byte of its word, two for its kind, its thread, and that one's time.
-enum { WORD = 8, IS_WRITE = 1 << 8, IS_PLAIN = 1 << 9, KIND = (1 << 10) - 1 };
-enum { THREAD_SHIFT = 10, TIME_SHIFT = 17, THREADS = 128, REMEMBERED = 4 };
+enum { WORD = 8, IS_WRITE = 1 << 8, IS_PLAIN = 1 << 9, KIND = (1 << 10) - 1, REMEMBERED = 4 };
+enum { THREAD_SHIFT = 10, TIME_SHIFT = 17, THREADS = 1 << (TIME_SHIFT - THREAD_SHIFT) };
 
 typedef const struct instrumentor_site *Site;
 typedef struct {
@@ -45,7 +45,6 @@ static Thread *this_thread(void) {
   if (!thread->stamp) {
     if ((thread->number = thread_count++ % THREADS) == THREADS - 1)
       instrumentor_caution("There were over 127 threads, so some races of later ones are missed");
-    instrumentor_caution("A race between an access and the freeing of its block is not looked for");
     tick(thread);
   }
   return thread;
@@ -141,6 +140,12 @@ __attribute__((noinline)) static void check_all(char *at, size_t size, uint64_t 
     part = size < WORD - offset ? size : WORD - offset;
     check(at, kind | ((1U << part) - 1) << offset, site);
   }
+}
+
+// To free a block is to write it. As in ThreadSanitizer, only its first kilobyte is looked at.
+INSTRUMENTOR_ON_FREE {
+  static const struct instrumentor_site freeing = {.function = "free", .file = ""};
+  check_all(pointer, size < 1024 ? size : 1024, IS_WRITE | IS_PLAIN, &freeing);
 }
 
 void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_atomic,

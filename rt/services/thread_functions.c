@@ -7,7 +7,6 @@
 #include "services/ordering.h"
 #include "services/word_calls.h"
 
-// None has more than six arguments, which leaves out __recvfrom_chk.
 // clang-format off
 #define FUNCTIONS(ROW)                                                                             \
   ROW(pthread_create, create) ROW(thrd_create, create_in_c11)                                      \
@@ -35,7 +34,7 @@
 // clang-format on
 
 #define POSITION(name, kind) OF_##name,
-enum { FUNCTIONS(POSITION) FUNCTION_COUNT };
+enum { FUNCTIONS(POSITION) OF___recvfrom_chk, FUNCTION_COUNT };
 
 typedef struct ThreadFunctions {
   // The executable's.
@@ -125,11 +124,14 @@ static uintptr_t send(WordCall *call) {
   return word_call_make(call);
 }
 
-static uintptr_t receive(WordCall *call) {
-  uintptr_t count = word_call_make(call);
+static uintptr_t after_receiving(uintptr_t count) {
   if ((int)count >= 0)
     acquire((uintptr_t)functions(), INSTRUMENTOR_BY_SIGNAL);
   return count;
+}
+
+static uintptr_t receive(WordCall *call) {
+  return after_receiving(word_call_make(call));
 }
 
 static void acquire_lock(uintptr_t lock) {
@@ -233,10 +235,16 @@ __attribute__((noinline)) static uintptr_t intercept(WORD_PARAMETERS, unsigned p
   }
 FUNCTIONS(INTERCEPTOR)
 
+// This one has a seventh argument, and so no row.
+static uintptr_t intercept___recvfrom_chk(WORD_PARAMETERS, uintptr_t g) {
+  uintptr_t (*real)(WORD_PARAMETERS, uintptr_t) = (void *)functions()->real[OF___recvfrom_chk];
+  return after_receiving(real(WORD_ARGUMENTS, g));
+}
+
 // In an initialiser, these addresses would need relocations.
 __attribute__((noinline)) static void describe(Interceptor *list, unsigned position,
-                                               const char *name, WordFunction *function) {
-  list[position] = (Interceptor){name, (void (*)(void))function, &functions()->real[position]};
+                                               const char *name, void (*function)(void)) {
+  list[position] = (Interceptor){name, function, &functions()->real[position]};
 }
 
 static void install(Process *process) {
@@ -250,8 +258,9 @@ static void install(Process *process) {
       (__typeof__(functions()->pop_cleanup))interception_look_up("_pthread_cleanup_pop");
   functions()->copy = own_pages()->copy;
   Interceptor list[FUNCTION_COUNT + 1] = {0};
-#define DESCRIBE(name, kind) describe(list, OF_##name, #name, intercept_##name);
+#define DESCRIBE(name, kind) describe(list, OF_##name, #name, (void (*)(void))intercept_##name);
   FUNCTIONS(DESCRIBE)
+  DESCRIBE(__recvfrom_chk, receive)
   interception_install(list);
   process->services->intercepts_guards = functions()->real[OF___cxa_guard_release];
 }
