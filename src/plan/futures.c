@@ -14,17 +14,16 @@ static bool is_closure(Locator *locator, LLVMValueRef function) {
   return strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
 }
 
-static bool starts_on_line_of_async_fn(Locator *locator, LLVMValueRef function) {
-  const char *line = locator_source_line(locator, locate(locator, function)),
-             *async = strstr(line, "async "), *fn = strstr(line, "fn ");
-  return async && fn && async < fn;
+// What follows the word `async` on the function's first line, or "".
+static const char *after_async(Locator *locator, LLVMValueRef function) {
+  const char *word = strstr(locator_source_line(locator, locate(locator, function)), "async ");
+  return word ? word + strlen("async ") : "";
 }
 
 // A stand-in has only its symbol, which calls the body a closure.
 bool function_polls_future(Locator *locator, LLVMValueRef function) {
   if (attribute_string(function, UNCOMPILED_ATTRIBUTE))
-    return is_closure(locator, function) &&
-           strstr(locator_source_line(locator, locate(locator, function)), "async ");
+    return is_closure(locator, function) && *after_async(locator, function);
   return debug_name_starts_with(function, "{async_");
 }
 
@@ -34,14 +33,15 @@ static void add_place(FutureParts *parts, LLVMValueRef instruction) {
     map_put(&parts->places_of_polls, place, place);
 }
 
-// The body begins with a switch on its state. Each arm that resumes jumps into the loop of its
+// The body begins with a choice by its state. Each arm that resumes jumps into the loop of its
 // `.await`, all of which has that jump's place.
 static FutureParts find_parts_of_body(LLVMValueRef function) {
-  // Before it are the default, and the states of not having begun, being done and having panicked.
+  // The first arms are the default, and those for not having begun, being done and having panicked.
   enum { FIRST_RESUMING_ARM = 4 };
   FutureParts parts = {0};
   LLVMValueRef choice = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function));
-  if (!LLVMIsASwitchInst(choice))
+  // A stand-in has none.
+  if (LLVMGetNumSuccessors(choice) < 2)
     return parts;
   add_place(&parts, choice);
   for (unsigned i = FIRST_RESUMING_ARM; i < LLVMGetNumSuccessors(choice); i++)
@@ -55,8 +55,13 @@ FutureParts future_parts_find(Locator *locator, LLVMValueRef function) {
   if (function_polls_future(locator, function))
     return find_parts_of_body(function);
   bool makes_future =
-      starts_on_line_of_async_fn(locator, function) && !is_closure(locator, function);
+      strstr(after_async(locator, function), "fn ") && !is_closure(locator, function);
   return (FutureParts){.line_of_last_brace = makes_future ? function_line_of_return(function) : 0};
+}
+
+bool future_parts_poll_at(const FutureParts *parts, LLVMValueRef instruction) {
+  LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
+  return place && map_get(&parts->places_of_polls, place);
 }
 
 bool future_parts_have(const FutureParts *parts, LLVMValueRef instruction) {
@@ -65,7 +70,7 @@ bool future_parts_have(const FutureParts *parts, LLVMValueRef instruction) {
     return false;
   unsigned line = LLVMDILocationGetLine(place);
   return line <= parts->last_line_of_head || line == parts->line_of_last_brace ||
-         map_get(&parts->places_of_polls, place);
+         future_parts_poll_at(parts, instruction);
 }
 
 void future_parts_finish(FutureParts *parts) {

@@ -5,7 +5,7 @@
 
 #include "ir/locations.h"
 
-// The code of one function that stands for no line. A zeroed one has none.
+// The code of one function that stands for no line. All zeros mean that there is no such code.
 typedef struct {
   // The body's code up to here only repeats the head of its `async fn`.
   unsigned last_line_of_head;
@@ -19,6 +19,7 @@ typedef struct {
 bool function_polls_future(Locator *locator, LLVMValueRef function);
 FutureParts future_parts_find(Locator *locator, LLVMValueRef function);
 
+bool future_parts_poll_at(const FutureParts *parts, LLVMValueRef instruction);
 bool future_parts_have(const FutureParts *parts, LLVMValueRef instruction);
 void future_parts_finish(FutureParts *parts);
 

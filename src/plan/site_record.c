@@ -96,12 +96,6 @@ static void add_details(const Site *site, SiteRecord *record) {
   record->flags |= record->naming.is_signed ? INSTRUMENTOR_SITE_IS_SIGNED : 0;
 }
 
-// The test of whether a future is ready.
-static bool is_of_await(const Site *site) {
-  return function_is_of_rust(site->function) &&
-         locator_finds_word(&site->plan->locator, site->subject, "await");
-}
-
 static bool is_made_up(const Site *site) {
   Plan *plan = site->plan;
   HookId hook = site->event->hook;
@@ -116,7 +110,7 @@ static bool is_made_up(const Site *site) {
                                                              : NULL;
   return (block && block_only_unwinds(&plan->made_up, &plan->locator, block)) ||
          (hook == HOOK_EDGE && instruction_is_choice(subject) &&
-          (!branch_is_in_source(subject) || is_of_await(site) ||
+          (!branch_is_in_source(subject) || future_parts_poll_at(&plan->made_up.future, subject) ||
            block_tests_case_range(LLVMGetSuccessor(subject, site->event->part))));
 }
 
