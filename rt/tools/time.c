@@ -25,8 +25,8 @@ void __instrumentor_pre_call(char *callee_name, int32_t category, char *kernel_n
     instrumentor_count_as(site, calls, 1, callee);
 }
 
-// A block whose size is no constant takes a call of the C library.
-INSTRUMENTOR_FILTER(pre_memory_block, "size < 0");
+// A block takes a call of the C library, unless its size is a small constant.
+INSTRUMENTOR_FILTER(pre_memory_block, "size > 512");
 
 void __instrumentor_pre_memory_block(int32_t kind, const struct instrumentor_site *site) {
   instrumentor_count_as(site, calls_made, 1,

@@ -215,9 +215,12 @@ static bool is_launched_already(const Mender *mender, const Location *site) {
 }
 
 // A tail call may lead from another library into the C library, as from operator delete to free.
+// Our own C library stands for the program's, since they have nearly the same functions.
 static bool can_be_in_object_of(const Location *frame, const char *callee) {
-  return !frame->mapping || !names_c_library(frame->mapping->object) ||
-         dlsym(dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), callee);
+  void *c_library = frame->mapping && names_c_library(frame->mapping->object)
+                        ? dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD)
+                        : NULL;
+  return !c_library || dlsym(c_library, callee);
 }
 
 static void push_chain(Mender *mender, Chain chain, Location *frame) {
