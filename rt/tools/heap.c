@@ -11,24 +11,35 @@ INSTRUMENTOR_OPTION(gpu_enabled, false);
 // ends.
 INSTRUMENTOR_LEVEL(leaked_bytes, peak_bytes, "live bytes");
 
-// The last block that the thread has got.
-INSTRUMENTOR_THREAD_STATE(latest, void *);
+// The last block that the thread has got. Another thread may free it and get its address again,
+// which the path then tells.
+typedef struct {
+  void *pointer;
+  instrumentor_path path;
+  bool is_freed, has_just_counted;
+} Latest;
+
+INSTRUMENTOR_THREAD_STATE(latest, Latest);
 
 INSTRUMENTOR_ON_ALLOCATE {
   uint64_t *columns = instrumentor_counters_at(path);
   instrumentor_count_at(path, leaked_bytes, size);
-  if (!is_new) {
-    instrumentor_count_at(path, temporary_allocations, -(uint64_t)(*latest() == pointer));
-  } else if (columns) {
+  if (!is_new && latest()->has_just_counted) {
+    instrumentor_count_at(path, temporary_allocations, -UINT64_C(1));
+    latest()->is_freed = false;
+  } else if (is_new && columns) {
     columns[allocations]++;
     columns[bytes] += size;
-    *latest() = pointer;
+    *latest() = (Latest){.pointer = pointer, path};
   }
 }
 
 INSTRUMENTOR_ON_FREE {
+  Latest *last = latest();
   instrumentor_count_at(path, leaked_bytes, -(uint64_t)size);
-  if (*latest() == pointer)
+  last->has_just_counted = last->pointer == pointer && last->path == path && !last->is_freed;
+  last->is_freed |= last->has_just_counted;
+  if (last->has_just_counted)
     instrumentor_count_at(path, temporary_allocations, 1);
 }
 
