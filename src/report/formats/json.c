@@ -308,12 +308,34 @@ static void write_runs(JsonWriter *json, const Results *results) {
     json_close(json, '}');
 }
 
+static void write_filters(JsonWriter *json, const Results *results) {
+  const Request *request = results->request;
+  const char *own[] = {
+      request->focuses.count ? "--focus" : NULL, request->included.count ? "--include" : NULL,
+      request->excluded.count ? "--exclude" : NULL, request->has_all_files ? "--all-files" : NULL,
+      request->has_no_inlines ? "--no-inlines" : NULL};
+  Strings options = {0};
+  FOR_EACH (option, &results->earlier_filters)
+    strings_add(&options, *option);
+  FOR_EACH_IN_ARRAY (option, own)
+    if (*option && !strings_contain(&options, *option))
+      strings_add(&options, *option);
+  if (options.count) {
+    json_open(json, RESULT_FILTERS_KEY, '[');
+    FOR_EACH (option, &options)
+      json_write_string(json, NULL, *option);
+    json_close(json, ']');
+  }
+  strings_finish(&options);
+}
+
 static void write_head(JsonWriter *json, const Results *results) {
   json_write_count(json, "version", RESULT_FORMAT_VERSION);
   json_write_string(json, "tool", results->tool);
   json_write_count(json, "processes", results->process_count);
   write_runs(json, results);
   write_totals(json, results);
+  write_filters(json, results);
   if (results->cautions.count) {
     json_open(json, RESULT_CAUTIONS_KEY, '[');
     FOR_EACH (caution, &results->cautions)

@@ -193,9 +193,9 @@ static void results_free(Results *results) {
   pool_finish(&results->mappings);
   pool_finish(&results->sources);
   pool_finish(&results->builds);
-  Texts *lists[] = {&results->cautions,        &results->listings,
-                    &results->unknown_patched, &results->misfit_patched,
-                    &results->lost_objects,    &results->files_without_lines};
+  Texts *lists[] = {&results->earlier_filters,    &results->cautions,       &results->listings,
+                    &results->unknown_patched,    &results->misfit_patched, &results->lost_objects,
+                    &results->files_without_lines};
   FOR_EACH_IN_ARRAY (list, lists)
     vector_finish(*list);
   runs_finish(&results->runs);

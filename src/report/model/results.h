@@ -109,6 +109,8 @@ typedef struct Results {
   Texts files_without_lines;
   // What the tool has said of its own numbers.
   Texts cautions;
+  // See RESULT_FILTERS_KEY. These are of the reports that have been read.
+  Texts earlier_filters;
 
   // The sum of each metric over the whole run, with what the request has left out.
   uint64_t wholes[MOST_METRICS];

@@ -98,7 +98,7 @@ static void tell_apart(Names *names, const Naming *first, const Naming *end) {
     bool fits = strlen(made) <= strlen(each->short_name) + LONGEST_DETAIL;
     const char *name = fits ? string_map_intern(names->strings, made) : each->short_name;
     map_put(&names->distinct_names, each->function, (void *)name);
-    // One that has lost its detail counts twice, and so gets a number.
+    // A name that has lost its detail counts twice, and so gets a number.
     map_put(&uses, name, map_number((uintptr_t)map_get(&uses, name) + (fits ? 1 : 2)));
     free(made);
   }

@@ -131,7 +131,8 @@ static void append_short(Text *name, const char *cursor, const char *end, NameDe
     bool starts_word = !name->length || !is_word_letter(name->data[name->length - 1]);
     if (skip(&cursor, "(anonymous namespace)::") || (starts_word && skip_inline_namespace(&cursor)))
       continue;
-    // Rust's brackets with a type and its trait are a part too. Kept, they are copied as any other.
+    // Rust's brackets with a type and its trait are a part too. If it is kept, take_brackets copies
+    // it.
     bool keeps_part = parts % 2;
     if (rust_hash_is_at(cursor)) {
       cursor += RUST_HASH_LENGTH;

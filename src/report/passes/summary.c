@@ -119,6 +119,12 @@ Strings summary_facts(const Results *results) {
     vector_push(&facts,
                 string_format("Of runs that are merged, %s are those of the highest",
                               results->layout.metrics.items[results->layout.peak - 1].heading));
+  if (results->best_recordings.count > 1)
+    vector_push(
+        &facts,
+        string_format(
+            "The total of %s is the sum of each one's own, though they need not have come at once",
+            results->layout.metrics.items[results->layout.peak - 1].heading));
   if (results->totals.own_cost_ns)
     vector_push(
         &facts,
@@ -188,8 +194,8 @@ static bool lacks_threads(const Results *results) {
 
 static void add_blind_spots(Strings *cautions, const Results *results) {
   if (lacks_threads(results))
-    strings_add(cautions, "These results do not keep threads apart; a report does so only if it "
-                          "was made with --by thread");
+    strings_add(cautions, "These results do not keep threads apart: they come from "
+                          "INSTRUMENTOR_MERGE, or from a report that was made without --by thread");
   if (lacks_kernels(results))
     strings_add(cautions, "No kernel has counts; device code is counted only if the sources that "
                           "define and launch its kernels are built with this tool");
@@ -236,6 +242,11 @@ static void add_unequal_sides(Strings *cautions, const Results *results) {
                 "The base has a process that did not exit normally, or was still running");
   if (base->totals.dropped)
     strings_add(cautions, "The base has dropped events, so its counts are incomplete");
+  FOR_EACH (option, &base->earlier_filters)
+    vector_push(
+        cautions,
+        string_format("The base is a report that was made with %s, and has only what that gave",
+                      *option));
   FOR_EACH (object, &base->lost_objects)
     vector_push(cautions, string_format("%s is not there as it ran for the base, so its rows "
                                         "cannot be matched",
@@ -266,6 +277,12 @@ Strings summary_cautions(const Results *results) {
                            "INSTRUMENTOR_SAMPLING_FREQ");
   FOR_EACH (caution, &results->cautions)
     strings_add(&cautions, *caution);
+  FOR_EACH (option, &results->earlier_filters)
+    vector_push(
+        &cautions,
+        string_format(
+            "These records are from a report that was made with %s, and have only what that gave",
+            *option));
   if (results->lacks_lost)
     vector_push(
         &cautions,

@@ -185,7 +185,7 @@ static void read_record(const Reader *reader, const cJSON *node, void *context) 
   Location location = builder_locate(builder, &record.place, record.depth ? AT_CALL : AT_SITE);
   if (location.kind == AT_CALL)
     read_details_of_call(builder->results, reader, node, &location);
-  // A record must have its calls, though none are counted for a frame from the stack.
+  // The format asks for calls in every record. For a frame from the stack, a 0 means unknown.
   if (location.origin && layout_has_sampled_lines(layout) && !values[CALLS_COLUMN])
     record.present &= ~(1U << CALLS_COLUMN);
   builder_add_record(builder, &record, location);
@@ -363,6 +363,10 @@ static void read_result(Report *report, Document *document, const cJSON *result)
   READER_FOR_EACH (caution, reader, result, RESULT_CAUTIONS_KEY)
     if (cJSON_IsString(caution))
       builder_add_caution(builder, caution->valuestring);
+  READER_FOR_EACH (option, reader, result, RESULT_FILTERS_KEY)
+    if (cJSON_IsString(option))
+      texts_add(&builder->results->earlier_filters,
+                results_intern(builder->results, option->valuestring));
   builder_close(builder, &totals);
 }
 
