@@ -206,7 +206,8 @@ static void write_results(Process *process, bool may_go_on) {
   threads_note_names(process);
   if (process->recording->store.is_shared) {
     leave_shared_store(process);
-  } else if (results_write(process) && (!may_go_on || is_alone(process))) {
+  } else if (results_write(process) &&
+             (!may_go_on || (is_alone(process) && !services_need_store_kept(process)))) {
     results_remove_store(process);
     process->is_retired = true;
   }

@@ -136,7 +136,7 @@ static void find_earlier_records(Output *output, StoreTool *record) {
 static void append(Output *output, const StoreTool *record) {
   output->writer.has_items = record->earlier_size > output->writer.length;
   output->writer.length = 0;
-  // The earlier writer may have told of any source.
+  // The earlier writer may have told of any source, so these must match none.
   memset(output->writer.told_sources, UINT8_MAX, sizeof output->writer.told_sources);
   file_truncate(output->descriptor, record->earlier_size);
   SYSTEM(SYS_lseek, output->descriptor, record->earlier_size, SEEK_SET);

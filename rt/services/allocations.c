@@ -36,11 +36,8 @@ __attribute__((noinline)) static bool follow_recording(Process *process) {
 }
 
 __attribute__((noinline)) static Caller *add_caller(Process *process, Allocations *allocations) {
-  uint64_t *slot = map_slot(&allocations->callers, thread_pointer(), &process->heap);
-  if (slot && !*slot)
-    __atomic_store_n(slot, (uintptr_t)heap_allocate(&process->heap, sizeof(Caller)),
-                     __ATOMIC_RELEASE);
-  return map_pointer(slot);
+  return map_fill_slot(map_slot(&allocations->callers, thread_pointer(), &process->heap),
+                       &process->heap, sizeof(Caller));
 }
 
 static Caller *find_caller(Process *process, Allocations *allocations) {
@@ -145,9 +142,9 @@ static uint32_t path_of(const Allocations *allocations, const AllocatorCall *cal
 static void tell_of_block(Allocations *allocations, const AllocatorCall *call, uintptr_t address,
                           uint64_t size) {
   Caller *caller = call->caller;
-  if (UNLIKELY(caller->size_of_new)) {
+  if (UNLIKELY(caller->is_in_new)) {
     size = caller->size_of_new < size ? caller->size_of_new : size;
-    caller->size_of_new = 0;
+    caller->is_in_new = false;
   }
   if (UNLIKELY(call->is_of_loader) && allocations->ignore_leak)
     allocations->ignore_leak(address);
@@ -172,7 +169,7 @@ static void tell_of_block(Allocations *allocations, const AllocatorCall *call, u
 
 // This comes before the call, after which another thread may get the address.
 HOT Block take(const Listener *listener, const KitTool *kit, const AllocatorCall *call) {
-  Block block = blocks_take(listener->blocks, call->original.arguments[0]);
+  Block block = blocks_take(listener->blocks, call->words.arguments[0]);
   if (block.account && is_told(listener, call))
     tell(kit, bound_in(listener->copy->process, kit), ON_FREE, &block, false);
   return block;
@@ -180,9 +177,9 @@ HOT Block take(const Listener *listener, const KitTool *kit, const AllocatorCall
 
 // An overflow gives the largest size, since the call then fails.
 static uintptr_t size_asked(const AllocatorCall *call, const Allocator *allocator) {
-  uintptr_t size = call->original.arguments[allocator->size - 1];
-  return allocator->factor && __builtin_mul_overflow(
-                                  size, call->original.arguments[allocator->factor - 1], &size)
+  uintptr_t size = call->words.arguments[allocator->size - 1];
+  return allocator->factor &&
+                 __builtin_mul_overflow(size, call->words.arguments[allocator->factor - 1], &size)
              ? UINTPTR_MAX
              : size;
 }
@@ -193,7 +190,7 @@ static uintptr_t release(Allocations *allocations, const AllocatorCall *call) {
   // The loader frees its record of a library that it has unloaded.
   if (UNLIKELY(call->is_of_loader) && allocations->paths)
     quick_paths_forget(allocations->paths);
-  return word_call_make(&call->original);
+  return word_call_make(&call->words);
 }
 
 // A failure leaves the old block as it was. Null for no bytes is no failure.
@@ -205,9 +202,9 @@ __attribute__((noinline)) static uintptr_t resize(Allocations *allocations,
     Block block;
   } taken[MOST_LISTENERS], *end = taken;
   FOR_EACH_LISTENER (listener, kit, allocations)
-    if (call->original.arguments[0] && end != taken + MOST_LISTENERS)
+    if (call->words.arguments[0] && end != taken + MOST_LISTENERS)
       *end++ = (__typeof__(*end)){listener, kit, take(listener, kit, call)};
-  uintptr_t result = word_call_make(&call->original);
+  uintptr_t result = word_call_make(&call->words);
   if (result)
     tell_of_block(allocations, call, result, size);
   while (!result && size && end-- != taken)
@@ -217,18 +214,19 @@ __attribute__((noinline)) static uintptr_t resize(Allocations *allocations,
   return result;
 }
 
-// An exception would leave the thread busy for good. So the call is made without that, and what it
-// gets from malloc is the block.
+// An exception would leave the thread busy for good. So the thread is not marked busy during the
+// call, and what that gets from malloc is the block.
 __attribute__((noinline)) static uintptr_t allocate_or_throw(Process *process,
                                                              AllocatorCall *call) {
   Caller *caller = call->caller;
   uint32_t told_count = caller->told_count;
-  caller->size_of_new = call->original.arguments[0];
+  caller->size_of_new = call->words.arguments[0];
+  caller->is_in_new = true;
   allocations_leave(caller);
-  uintptr_t result = word_call_make(&call->original);
-  caller->size_of_new = 0;
+  uintptr_t result = word_call_make(&call->words);
+  caller->is_in_new = false;
   if (result && told_count == caller->told_count && (call->caller = allocations_enter(process))) {
-    tell_of_block(process->services->allocations, call, result, call->original.arguments[0]);
+    tell_of_block(process->services->allocations, call, result, call->words.arguments[0]);
     call->caller->told_count++;
     allocations_leave(call->caller);
   }
@@ -238,7 +236,7 @@ __attribute__((noinline)) static uintptr_t allocate_or_throw(Process *process,
 __attribute__((noinline)) static uintptr_t prepare_thread(const AllocatorCall *call) {
   call->caller->prepares_thread = true;
   allocations_leave(call->caller);
-  uintptr_t result = word_call_make(&call->original);
+  uintptr_t result = word_call_make(&call->words);
   call->caller->prepares_thread = false;
   return result;
 }
@@ -296,10 +294,10 @@ static void note_mapping(Process *process, const AllocatorCall *call, uintptr_t 
 __attribute__((noinline)) static uintptr_t map(Process *process, const AllocatorCall *call,
                                                const Allocator *allocator) {
   enum { FLAGS_OF_MMAP = 3 };
-  const uintptr_t *arguments = call->original.arguments;
+  const uintptr_t *arguments = call->words.arguments;
   bool gives_up = allocator->role >= REMAPS,
        was_known = gives_up && change_mappings(process, arguments[0], arguments[1], false);
-  uintptr_t result = word_call_make(&call->original), size = size_asked(call, allocator);
+  uintptr_t result = word_call_make(&call->words), size = size_asked(call, allocator);
   bool has_failed = allocator->role == UNMAPS ? (int)result : result == (uintptr_t)MAP_FAILED;
   if (has_failed && was_known)
     change_mappings(process, arguments[0], arguments[1], true);
@@ -313,10 +311,10 @@ __attribute__((noinline)) static uintptr_t map(Process *process, const Allocator
 
 static uintptr_t allocate(Allocations *allocations, const AllocatorCall *call,
                           const Allocator *allocator) {
-  uintptr_t result = word_call_make(&call->original), address = result;
+  uintptr_t result = word_call_make(&call->words), address = result;
   // NOLINTBEGIN(performance-no-int-to-ptr)
   if (UNLIKELY(allocator->role == ALLOCATES_INDIRECTLY))
-    address = (int)result ? 0 : *(const uintptr_t *)call->original.arguments[0];
+    address = (int)result ? 0 : *(const uintptr_t *)call->words.arguments[0];
   if (address)
     tell_of_block(allocations, call, address,
                   allocator->role == COPIES_STRING ? strlen((const char *)address) + 1
@@ -330,11 +328,11 @@ uintptr_t allocations_intercept(AllocatorCall *call) {
   Process *process = copy ? copy->process : NULL;
   Allocations *allocations = process ? process->services->allocations : NULL;
   const Allocator *allocator = call->allocator;
-  bool matters = allocations && allocations->paths &&
-                 (allocator->role != FREES || call->original.arguments[0]);
+  bool matters =
+      allocations && allocations->paths && (allocator->role != FREES || call->words.arguments[0]);
   Caller *caller = call->caller = matters ? enter(process, allocations) : NULL;
   if (!caller)
-    return word_call_make(&call->original);
+    return word_call_make(&call->words);
   if (allocator->role == ALLOCATES_OR_THROWS)
     return allocate_or_throw(process, call);
   if (allocator->role == PREPARES_THREAD)

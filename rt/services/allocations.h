@@ -30,7 +30,8 @@ typedef struct {
   // It is within a function of the role PREPARES_THREAD.
   bool prepares_thread;
   uint32_t told_count;
-  // While `new` runs: what that was asked for.
+  // Whether `new` is running, and what that was asked for.
+  bool is_in_new;
   uintptr_t size_of_new;
   char padding[CACHE_LINE];
 } Caller;
@@ -60,7 +61,7 @@ typedef struct Allocations {
 } Allocations;
 
 typedef struct {
-  WordCall original;
+  WordCall words;
   const Allocator *allocator;
   bool is_of_loader;
   // The registers in the outermost of our frames that can read them.

@@ -16,6 +16,7 @@ typedef struct {
   bool executable_has_malloc, is_static;
   // dlmopen has loaded files that the loader does not list to us.
   bool has_other_namespace;
+  bool has_unloaded_file;
   // A file in which something is not redirected, or "".
   char missed[LONGEST_NAME];
   // A function of mimalloc's that some file uses, and that has no row; or "".

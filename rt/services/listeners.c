@@ -235,6 +235,10 @@ static void conclude(Process *process, Listener *listener, const Redirection *la
         process, listener->tool,
         "%s is used, and is not seen; other blocks may wrongly count as leaked or lost",
         later->unknown_function);
+  if (later->has_unloaded_file && process->services->allocations->redirection.is_static)
+    tool_add_caution(
+        process, listener->tool,
+        "A static program has loaded and unloaded a library, whose allocations are not seen");
   if (later->has_other_namespace)
     tool_add_caution(process, listener->tool,
                      "What is allocated in the namespaces of dlmopen is not seen");

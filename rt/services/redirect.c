@@ -91,6 +91,7 @@ static int redirect_definitions(Object *object, size_t size, void *context) {
   const ElfW(Sym) *malloc =
       is_loader(object) ? NULL : object_definition(object, allocator_at(MALLOC_ROW)->name, NULL);
   note_allocator(redirector, object, malloc);
+  redirector->outcome->has_unloaded_file = object->dlpi_subs;
   for (unsigned i = 0; redirector->routes && !is_loader(object) && i < ALLOCATOR_COUNT; i++) {
     const Allocator *allocator = allocator_at(i);
     if ((!malloc && (redirector->routes->has_gates ? allocator_is_of_cxx(allocator)

@@ -151,6 +151,11 @@ bool services_outlast_libraries(const Process *process) {
   return process->services->allocations;
 }
 
+// Its live blocks would be forgotten. A forked child hardly ever goes on after an exec has failed.
+bool services_need_store_kept(const Process *process) {
+  return process->services->allocations && !process->is_forked_child;
+}
+
 void services_before_tools_end(const Copy *copy) {
   interception_end(copy);
   listeners_end(copy);
