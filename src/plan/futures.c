@@ -1,6 +1,7 @@
 #include "plan/futures.h"
 
 #include "ir/attributes.h"
+#include "ir/compat.h"
 #include "plan/marks.h"
 
 static bool debug_name_starts_with(LLVMValueRef function, const char *start) {
@@ -14,17 +15,20 @@ static bool is_closure(Locator *locator, LLVMValueRef function) {
   return strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
 }
 
-// What follows the word `async` on the function's first line, or "".
-static const char *after_async(Locator *locator, LLVMValueRef function) {
-  const char *word = strstr(locator_source_line(locator, locate(locator, function)), "async ");
-  return word ? word + strlen("async ") : "";
+// As that of an `async fn` or an `async` block does, before any comment or other `fn`.
+static bool first_line_says_async(Locator *locator, LLVMValueRef function) {
+  const char *line = locator_source_line(locator, locate(locator, function)),
+             *word = strstr(line, "async "), *comment = strstr(line, "//"),
+             *fn = strstr(line, "fn ");
+  return word && (!comment || word < comment) && (!fn || word < fn);
 }
 
 // A stand-in has only its symbol, which calls the body a closure.
 bool function_polls_future(Locator *locator, LLVMValueRef function) {
   if (attribute_string(function, UNCOMPILED_ATTRIBUTE))
-    return is_closure(locator, function) && *after_async(locator, function);
-  return debug_name_starts_with(function, "{async_");
+    return is_closure(locator, function) && first_line_says_async(locator, function);
+  return debug_name_starts_with(function, "{async_") ||
+         debug_name_starts_with(function, "{synthetic#");
 }
 
 static void add_place(FutureParts *parts, LLVMValueRef instruction) {
@@ -36,16 +40,17 @@ static void add_place(FutureParts *parts, LLVMValueRef instruction) {
 // The body begins with a choice by its state. Each arm that resumes jumps into the loop of its
 // `.await`, all of which has that jump's place.
 static FutureParts find_parts_of_body(LLVMValueRef function) {
-  // The first arms are the default, and those for not having begun, being done and having panicked.
-  enum { FIRST_RESUMING_ARM = 4 };
+  // The states before it are those of not having begun, being done and having panicked.
+  enum { FIRST_SUSPENDED_STATE = 3 };
   FutureParts parts = {0};
   LLVMValueRef choice = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function));
-  // A stand-in has none.
+  // A stand-in has no state to choose by.
   if (LLVMGetNumSuccessors(choice) < 2)
     return parts;
   add_place(&parts, choice);
-  for (unsigned i = FIRST_RESUMING_ARM; i < LLVMGetNumSuccessors(choice); i++)
-    add_place(&parts, LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, i)));
+  for (unsigned i = 1; LLVMIsASwitchInst(choice) && i < LLVMGetNumSuccessors(choice); i++)
+    if (LLVMConstIntGetZExtValue(ir_case_value(choice, i)) >= FIRST_SUSPENDED_STATE)
+      add_place(&parts, LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, i)));
   if (debug_name_starts_with(function, "{async_fn"))
     parts.last_line_of_head = LLVMGetDebugLocLine(choice);
   return parts;
@@ -54,8 +59,7 @@ static FutureParts find_parts_of_body(LLVMValueRef function) {
 FutureParts future_parts_find(Locator *locator, LLVMValueRef function) {
   if (function_polls_future(locator, function))
     return find_parts_of_body(function);
-  bool makes_future =
-      strstr(after_async(locator, function), "fn ") && !is_closure(locator, function);
+  bool makes_future = first_line_says_async(locator, function);
   return (FutureParts){.line_of_last_brace = makes_future ? function_line_of_return(function) : 0};
 }
 

@@ -52,7 +52,7 @@ static void join_linked_files(Results *results) {
   map_finish(&firsts.by_path);
 }
 
-// The body of an async function is a closure that starts on the same line.
+// A closure may start on the line of its function.
 typedef struct {
   const char *file;
   uint32_t line, is_closure;
@@ -91,17 +91,31 @@ typedef struct {
   uint64_t line;
 } NamedLine;
 
-// The instances of a template have different names, and a stand-in starts where the body does. But
-// they share lines.
+// Rust's two manglings agree only in a closure's function and depth, as in "acquire{{".
+static char *name_for_matching(const char *function) {
+  char *name = short_name(function), *closures = strstr(name, "::{");
+  if (!closures)
+    return name;
+  *closures = '\0';
+  Text matching = {0};
+  text_append(&matching, strrchr(name, ':') ? strrchr(name, ':') + 1 : name);
+  for (; closures; closures = strstr(closures + 1, "::{"))
+    text_append_byte(&matching, '{');
+  free(name);
+  return text_release(&matching);
+}
+
+// The instances of a template have different names, and a stand-in starts where the body does. The
+// body of a future has no start at all. But they share lines with their stand-ins.
 static void find_superseded_instances(Narrower *narrower) {
   Pool lines = {sizeof(NamedLine), .item_size = sizeof(NamedLine)};
   Map short_names = {0};
   for (int is_uncompiled = false; is_uncompiled <= true; is_uncompiled++)
     FOR_EACH_IN_POOL (const Location, place, &narrower->results->profile.locations) {
-      if ((place->origin == ORIGIN_UNCOMPILED) != is_uncompiled || !strchr(place->function, '<'))
+      if ((place->origin == ORIGIN_UNCOMPILED) != is_uncompiled || !strpbrk(place->function, "<{"))
         continue;
       if (!map_get(&short_names, place->function)) {
-        char *name = short_name(place->function);
+        char *name = name_for_matching(place->function);
         map_put(&short_names, place->function, (void *)results_intern(narrower->results, name));
         free(name);
       }
@@ -157,15 +171,20 @@ static const char *without_prefix(const char *path) {
 }
 
 // A patch's paths start at a folder that it does not name, which is most often this one or one
-// above. Null if no such folder has the file.
-static char *find_on_disk(const PatchedFile *patched) {
+// above. The nearest file that has the patch's lines is meant, or else the nearest. Null if no such
+// folder has the file.
+static char *find_on_disk(const Request *request, const PatchedFile *patched) {
   const char *endings[] = {patched->path, without_prefix(patched->path)};
   char *folder = path_absolute("."), *found = NULL;
-  for (char *end = strchr(folder, '\0'); end && !found; end = strrchr(folder, '/')) {
+  bool fits = false;
+  for (char *end = strchr(folder, '\0'); end && !fits; end = strrchr(folder, '/')) {
     *end = '\0';
-    for (size_t i = 0; i < COUNT_OF(endings) && !found; i++) {
-      char *path = string_format("%s/%s", folder, endings[i]);
-      found = realpath(path, NULL);
+    for (size_t i = 0; i < COUNT_OF(endings) && !fits; i++) {
+      char *path = string_format("%s/%s", folder, endings[i]), *real = realpath(path, NULL);
+      fits = real && !find_misfit(request, real, patched);
+      bool is_better = fits || !found;
+      free(is_better ? found : real);
+      found = is_better ? real : found;
       free(path);
     }
   }
@@ -206,7 +225,7 @@ static const SourceFile *find_source_by_ending(const Results *results, const Pat
 
 static void add_patched_lines(Narrower *narrower, const PatchedFile *patched) {
   Results *results = narrower->results;
-  char *real_path = find_on_disk(patched);
+  char *real_path = find_on_disk(results->request, patched);
   const SourceFile *file =
       real_path ? find_same_source(results, real_path) : find_source_by_ending(results, patched);
   const char *path = real_path ? real_path : file ? file->path : without_prefix(patched->path);
