@@ -310,10 +310,12 @@ static void write_runs(JsonWriter *json, const Results *results) {
 
 static void write_filters(JsonWriter *json, const Results *results) {
   const Request *request = results->request;
-  const char *own[] = {
-      request->focuses.count ? "--focus" : NULL, request->included.count ? "--include" : NULL,
-      request->excluded.count ? "--exclude" : NULL, request->has_all_files ? "--all-files" : NULL,
-      request->has_no_inlines ? "--no-inlines" : NULL};
+  const char *own[] = {request->focuses.count ? "--focus" : NULL,
+                       request->included.count ? "--include" : NULL,
+                       request->excluded.count ? "--exclude" : NULL,
+                       request->has_all_files ? "--all-files" : NULL,
+                       request->has_no_inlines ? "--no-inlines" : NULL,
+                       request->patch ? "--patch" : NULL};
   Strings options = {0};
   FOR_EACH (option, &results->earlier_filters)
     strings_add(&options, *option);

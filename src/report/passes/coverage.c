@@ -62,13 +62,23 @@ static void add_line(CoveredFile *file, const Profile *lines, const Record *reco
   vector_push(&file->lines, line);
 }
 
+// Whether it has parameters, and no template's arguments before them.
+static bool may_be_overload(const char *function) {
+  const char *bracket = strrchr(function, ')');
+  for (int depth = 1; bracket && depth && bracket != function;) {
+    bracket--;
+    depth += (*bracket == ')') - (*bracket == '(');
+  }
+  return bracket && !memchr(function, '<', (size_t)(bracket - function));
+}
+
 // The instances of a template start on one line, and have one short name. So may two overloads.
 static void add_function(CoveredFile *file, StringMap *positions, const Location *place,
                          uint64_t calls) {
-  bool may_be_overload = strchr(place->function, '(') && !strchr(place->function, '<');
   char *name = short_name(place->function),
-       *key = string_format("%p %u %s", (const void *)place->file, place->line,
-                            place->line && !may_be_overload ? name : place->function);
+       *key =
+           string_format("%p %u %s", (const void *)place->file, place->line,
+                         place->line && !may_be_overload(place->function) ? name : place->function);
   if (!string_map_get(positions, key)) {
     vector_push(&file->functions, (CoveredFunction){.place = place});
     string_map_put(positions, key, map_number(file->functions.count));

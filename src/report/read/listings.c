@@ -31,7 +31,7 @@ typedef struct {
   size_t count;
 } Search;
 
-// The hash vouches for all of it.
+// The hash covers the sizes within the listing too, so they are not checked again.
 static void read_listing(Search *search, const char *start, size_t room) {
   ListingHead head;
   if (room < sizeof head)

@@ -1,5 +1,6 @@
 #include "report/read/patch.h"
 
+#include "report/passes/sources.h"
 #include "support/diagnostic.h"
 #include "support/encoding.h"
 #include "support/file.h"
@@ -69,6 +70,7 @@ static void read_hunk(PatchReader *reader, const char *head) {
   read_side(reader, read_side(reader, head + strlen("@@ "), '-', &old), '+', &new);
   if (!reader->patch.count)
     reject(reader, "no line with +++ has named the file of this hunk");
+  bool has_change = false;
   while (old.count || new.count) {
     const char *line = text_lines_next(&reader->lines);
     if (!line)
@@ -82,7 +84,21 @@ static void read_hunk(PatchReader *reader, const char *head) {
       vector_push(&vector_last(&reader->patch)->lines,
                   (AddedLine){(uint32_t)new.first, string_copy(line + 1)});
     new.first += is_new;
+    has_change |= is_old != is_new;
   }
+  if (!has_change)
+    reject(reader, "this hunk adds and removes no line; leave out --word-diff");
+}
+
+// As in: Binary files a/x.c and b/x.c differ
+static bool hides_source(const char *line) {
+  if (!string_starts_with(line, "Binary files ") || !string_ends_with(line, " differ"))
+    return false;
+  size_t length = strlen(line) - strlen(" differ");
+  char *names = string_copy_bytes(line, length - (line[length - 1] == '"'));
+  bool is_source = path_is_named_as_source(names);
+  free(names);
+  return is_source;
 }
 
 // Whatever else lies between hunks is a commit's message, or says nothing of lines.
@@ -95,6 +111,8 @@ static void read_lines(PatchReader *reader) {
       reject(reader, "the patch is in colour; use --color=never");
     if (string_starts_with(line, "@@@"))
       reject(reader, "this is the combined diff of a merge; compare with one parent");
+    if (hides_source(line))
+      reject(reader, "this source was taken for a binary file; use --text");
     if (follows_hunk && *line == '+')
       reject(reader, "this line does not fit the counts at the head of its hunk");
     if (follows_old_name && string_starts_with(line, "+++ "))
