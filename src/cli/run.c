@@ -34,10 +34,15 @@ static unsigned read_repeats(const Arguments *arguments) {
   return (unsigned)count;
 }
 
+// As /dev/stdin and /dev/fd/3 are.
+static bool is_link(const char *path) {
+  struct stat status;
+  return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
 static bool may_name_stream(const Arguments *arguments) {
   FOR_EACH (given, &arguments->options)
-    if (given->value && (string_is_one_of(given->value, "- /dev/stdin /dev/stdout") ||
-                         strstr(given->value, "/fd/")))
+    if (given->value && (string_equals(given->value, "-") || is_link(given->value)))
       return true;
   return false;
 }

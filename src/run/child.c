@@ -49,7 +49,7 @@ char *child_find_program(const char *name) {
   quick_exit(is_there ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
 }
 
-// Ours are those that close at exec.
+// Those that we have opened ourselves close at exec, and stay.
 static void close_inherited_descriptors(void) {
   DIR *folder = opendir("/proc/self/fd");
   for (const struct dirent *entry; folder && (entry = readdir(folder));) {
