@@ -26,7 +26,9 @@ static void append_note(Page *page, const Mention *note) {
 }
 
 void page_append_findings(Page *page) {
-  text_append(page->text, page->results->findings.count ? "\nFindings\n" : "");
+  if (page->results->findings.count)
+    text_printf(page->text, "\nFindings%s\n",
+                page->results->request->focuses.count ? ", also those outside the focus" : "");
   size_t count = page->results->findings.count,
          shown = request_shown_count(page->results->request, count);
   for (Finding *const *finding = page->results->findings.items;

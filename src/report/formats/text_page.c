@@ -10,7 +10,7 @@ void page_add_share(Page *page, bool is_heading, uint64_t part, uint64_t whole) 
 void page_append_place(Page *page, const char *lead, const Location *place) {
   text_append(page->text, lead);
   text_append_name(page->text, names_function(&page->names, place), "");
-  text_append(page->text, ", ");
+  text_append(page->text, *place->file ? ", " : "");
   text_append_name(page->text, names_path(&page->names, place->file), "");
   if (place->line)
     text_printf(page->text, ":%u", place->line);

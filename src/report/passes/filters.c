@@ -68,24 +68,3 @@ void filter_focus(Results *results) {
   profile_rewrite(&results->pending, is_in_focus, &focus);
   map_finish(&focus.answers);
 }
-
-static bool passes_through_focus(Focus *focus, const Finding *finding) {
-  FOR_EACH (call, &finding->path)
-    if (matches(focus, call->function))
-      return true;
-  return matches(focus, finding->place.function);
-}
-
-void filter_focus_findings(Results *results) {
-  if (!results->request->focuses.count)
-    return;
-  Focus focus = {.results = results};
-  size_t count = 0;
-  FOR_EACH (finding, &results->findings)
-    if (passes_through_focus(&focus, *finding))
-      results->findings.items[count++] = *finding;
-    else
-      finding_free(*finding);
-  results->findings.count = count;
-  map_finish(&focus.answers);
-}

@@ -8,7 +8,5 @@
 void filter_inlines(Results *results);
 // Keeps the paths through a function that matches.
 void filter_focus(Results *results);
-// Keeps such findings, once their paths have names.
-void filter_focus_findings(Results *results);
 
 #endif

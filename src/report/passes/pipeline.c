@@ -60,7 +60,6 @@ void pipeline_complete(Pipeline *pipeline, Report *report) {
     if (results_are_of_coverage(*results))
       wanted_lines_apply(*results);
     symbolize_findings(symbolizer);
-    filter_focus_findings(*results);
     findings_arrange(*results);
     own_tables_fill(*results);
     growth_complete(*results);

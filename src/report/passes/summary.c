@@ -120,11 +120,10 @@ Strings summary_facts(const Results *results) {
                 string_format("Of runs that are merged, %s are those of the highest",
                               results->layout.metrics.items[results->layout.peak - 1].heading));
   if (results->best_recordings.count > 1)
-    vector_push(
-        &facts,
-        string_format(
-            "The total of %s is the sum of each one's own, though they need not have come at once",
-            results->layout.metrics.items[results->layout.peak - 1].heading));
+    vector_push(&facts,
+                string_format("Each process has its own %s; the total is their sum, though they "
+                              "need not have come at once",
+                              results->layout.metrics.items[results->layout.peak - 1].heading));
   if (results->totals.own_cost_ns)
     vector_push(
         &facts,
