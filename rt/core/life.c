@@ -231,6 +231,7 @@ void __instrumentor_core_after_ending(void) {
       lock_own_recording(copy->process, &lock)) {
     record_afresh(copy->process);
     process_unlock(&lock);
+    services_after_failed_ending(copy->process);
   }
 }
 

@@ -2,6 +2,7 @@
 #include "core/services.h"
 
 #include "services/accounts.h"
+#include "services/allocations.h"
 #include "services/callers.h"
 #include "services/costs.h"
 #include "services/event_counts.h"
@@ -151,9 +152,18 @@ bool services_outlast_libraries(const Process *process) {
   return process->services->allocations;
 }
 
-// Its live blocks would be forgotten. A forked child hardly ever goes on after an exec has failed.
+// A new recording knows no earlier block. But most forked children exec, and each would leave a
+// store.
 bool services_need_store_kept(const Process *process) {
   return process->services->allocations && !process->is_forked_child;
+}
+
+void services_after_failed_ending(Process *process) {
+  const Allocations *allocations = process->services->allocations;
+  for (const Listener *each = allocations ? allocations->listeners : NULL; each; each = each->next)
+    tool_add_caution(
+        process, each->tool,
+        "An exec has failed in a forked child, whose blocks from before that all count as leaked");
 }
 
 void services_before_tools_end(const Copy *copy) {

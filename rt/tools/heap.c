@@ -11,12 +11,14 @@ INSTRUMENTOR_OPTION(gpu_enabled, false);
 // ends.
 INSTRUMENTOR_LEVEL(leaked_bytes, peak_bytes, "live bytes");
 
-// The last block that the thread has got. Another thread may free it and get its address again,
-// which the path then tells.
+// The last block that the thread has got.
 typedef struct {
   void *pointer;
-  instrumentor_path path;
-  bool is_freed, has_just_counted;
+  // They are this thread's own, and so tell the block from another thread's at the same address.
+  const uint64_t *columns;
+  bool is_freed;
+  // The last free was of this block, and must be taken back if it was a realloc that fails.
+  bool has_just_counted;
 } Latest;
 
 INSTRUMENTOR_THREAD_STATE(latest, Latest);
@@ -30,14 +32,15 @@ INSTRUMENTOR_ON_ALLOCATE {
   } else if (is_new && columns) {
     columns[allocations]++;
     columns[bytes] += size;
-    *latest() = (Latest){.pointer = pointer, path};
+    *latest() = (Latest){.pointer = pointer, columns};
   }
 }
 
 INSTRUMENTOR_ON_FREE {
   Latest *last = latest();
   instrumentor_count_at(path, leaked_bytes, -(uint64_t)size);
-  last->has_just_counted = last->pointer == pointer && last->path == path && !last->is_freed;
+  last->has_just_counted = last->pointer == pointer && !last->is_freed &&
+                           last->columns == instrumentor_counters_at(path);
   last->is_freed |= last->has_just_counted;
   if (last->has_just_counted)
     instrumentor_count_at(path, temporary_allocations, 1);
