@@ -1,7 +1,7 @@
 #include "report/passes/diff.h"
 
 #include "report/passes/means.h"
-#include "report/passes/names.h"
+#include "report/passes/outline.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 
@@ -65,6 +65,7 @@ void diff_pair_sections(Report *report, const Report *base) {
 
 // Each round pairs what the one before has left, by less of its name.
 typedef enum {
+  BY_POSITION,
   BY_DISTINCT_FILE,
   BY_FILE_NAME,
   BY_SHORT_NAME,
@@ -74,31 +75,41 @@ typedef enum {
 
 typedef struct {
   Names names;
-  // From the functions in files to their first lines.
-  StringMap first_lines;
-  bool has_keys;
+  Outline outline;
+  bool has_lines, has_keys;
+  // Which lines have samples is chance, so their positions say nothing.
+  bool is_sampled;
 } Side;
 
-static void *first_line(Side *side, const Location *key, unsigned candidate) {
-  char *name = string_format("%p %p", (const void *)key->function, (const void *)key->file);
-  void *line = string_map_get(&side->first_lines, name);
-  if (candidate && (!line || candidate < (uintptr_t)line))
-    string_map_put(&side->first_lines, name, line = map_number(candidate));
-  free(name);
-  return line;
-}
-
-static Side side_of(const Results *results, StringMap *strings, bool has_lines) {
-  Side side = {.names = names_of(results, strings), .has_keys = results->layout.keys.count};
-  FOR_EACH_IN_POOL (const Location, location, &results->profile.locations)
-    if (has_lines)
-      first_line(&side, location, location->line);
-  return side;
+static void side_init(Side *side, const Results *results, StringMap *strings, bool has_lines) {
+  *side = (Side){names_of(results, strings), .has_lines = has_lines, results->layout.keys.count,
+                 results->is_sampled};
+  side->outline = outline_of(results, &side->names);
 }
 
 static void side_finish(Side *side) {
+  outline_finish(&side->outline);
   names_finish(&side->names);
-  string_map_finish(&side->first_lines);
+}
+
+static void append_function(Text *text, Side *side, const Location *key, Round round) {
+  const char *family = round == BY_POSITION ? outline_family(&side->outline, key) : NULL;
+  Position position = family ? outline_closure(&side->outline, key) : (Position){0};
+  if (position.count)
+    text_printf(text, "%s %zu of %zu\n", family, position.index, position.count);
+  else
+    text_printf(text, "%s\n",
+                round == BY_SHORT_NAME ? names_short(&side->names, key) : key->function);
+}
+
+static void append_line(Text *text, const Side *side, const Location *key, Round round) {
+  if (!side->has_lines || !key->line)
+    return;
+  Position position = outline_line(&side->outline, key);
+  if (round == BY_POSITION && !side->is_sampled)
+    text_printf(text, "%zu of %zu\n", position.index, position.count);
+  else
+    text_printf(text, "%u\n", key->line - outline_first_line(&side->outline, key));
 }
 
 // Ids differ between two runs, but ranks and names do not.
@@ -118,14 +129,13 @@ static void append_label(Text *text, const char *label, bool keeps_lines) {
 
 static char *identity_of(Side *side, const Row *row, Round round) {
   const Location *key = row->place;
-  const char *files[ROUND_COUNT] = {names_file(&side->names, key->file), path_base_name(key->file),
-                                    path_base_name(key->file), ""};
-  uintptr_t first = (uintptr_t)first_line(side, key, 0);
+  const char *file = round <= BY_DISTINCT_FILE ? names_file(&side->names, key->file)
+                     : round == BY_FUNCTION_ALONE && *key->function ? ""
+                                                                    : path_base_name(key->file);
   Text identity = {0};
-  text_printf(&identity, "%s\n%s\n%s\n%u\n",
-              round == BY_SHORT_NAME ? names_short(&side->names, key) : key->function,
-              *key->function ? files[round] : files[round != BY_DISTINCT_FILE], key->category,
-              first ? key->line - (unsigned)first : 0);
+  append_function(&identity, side, key, round);
+  text_printf(&identity, "%s\n%s\n", file, key->category);
+  append_line(&identity, side, key, round);
   append_label(&identity, key->label, round != BY_FUNCTION_ALONE || !side->has_keys);
   append_owner(&identity, row->owner);
   return text_release(&identity);
@@ -160,8 +170,9 @@ static void match_round(RowSet *rows, const RowSet *base, Side sides[2], Map *ta
 
 void diff_match(RowSet *rows, const RowSet *base, const Results *results, bool has_lines) {
   StringMap strings = {0};
-  Side sides[] = {side_of(results, &strings, has_lines),
-                  side_of(results->base, &strings, has_lines)};
+  Side sides[2];
+  side_init(&sides[0], results, &strings, has_lines);
+  side_init(&sides[1], results->base, &strings, has_lines);
   Map taken = {0};
   for (Round round = 0; round < ROUND_COUNT; round++)
     match_round(rows, base, sides, &taken, round);
