@@ -19,6 +19,8 @@ typedef struct {
   // As the patch has it, perhaps after a prefix such as "b/".
   char *path;
   VECTOR(AddedLine) lines;
+  // The patch says that the file differs, but not how.
+  bool is_hidden;
 } PatchedFile;
 
 // The files to which a patch adds lines.

@@ -91,7 +91,8 @@ typedef struct {
   uint64_t line;
 } NamedLine;
 
-// Rust's two manglings agree only in a closure's function and depth, as in "acquire{{".
+// A stand-in's "a::Lock::take::{closure#0}" may be an instance's "a::b::Lock::take::{{closure}}".
+// So a closure is known by its function and a brace for each level: "take{".
 static char *name_for_matching(const char *function) {
   char *name = short_name(function), *closures = strstr(name, "::{");
   if (!closures)
@@ -230,6 +231,10 @@ static void add_patched_lines(Narrower *narrower, const PatchedFile *patched) {
       real_path ? find_same_source(results, real_path) : find_source_by_ending(results, patched);
   const char *path = real_path ? real_path : file ? file->path : without_prefix(patched->path);
   const AddedLine *misfit = file ? find_misfit(results->request, path, patched) : NULL;
+  if (file && patched->is_hidden)
+    fatal("%s: the patch does not show how this source has changed\nUse 'git diff --text', or "
+          "'diff -u --text --new-file'.",
+          path);
   if (misfit) {
     diagnose(SEVERITY_WARNING,
              "%s:%u: this is not the line that the patch adds\n"
@@ -282,7 +287,7 @@ void wanted_lines_apply(Results *results) {
   find_superseded_instances(&narrower);
   const Patch *patch = results->request->patch;
   for (size_t i = 0; patch && i < patch->count; i++)
-    if (patch->items[i].lines.count)
+    if (patch->items[i].lines.count || patch->items[i].is_hidden)
       add_patched_lines(&narrower, &patch->items[i]);
   profile_rewrite(&results->profile, is_wanted, &narrower);
   FOR_EACH_IN_POOL (const SourceFile, file, &results->sources) {

@@ -1,6 +1,5 @@
 #include "report/read/patch.h"
 
-#include "report/passes/sources.h"
 #include "support/diagnostic.h"
 #include "support/encoding.h"
 #include "support/file.h"
@@ -90,20 +89,33 @@ static void read_hunk(PatchReader *reader, const char *head) {
     reject(reader, "this hunk adds and removes no line; leave out --word-diff");
 }
 
-// As in: Binary files a/x.c and b/x.c differ
-static bool hides_source(const char *line) {
-  if (!string_starts_with(line, "Binary files ") || !string_ends_with(line, " differ"))
-    return false;
-  size_t length = strlen(line) - strlen(" differ");
-  char *names = string_copy_bytes(line, length - (line[length - 1] == '"'));
-  bool is_source = path_is_named_as_source(names);
-  free(names);
-  return is_source;
+static void add_hidden_file(PatchReader *reader, char *path) {
+  vector_push(&reader->patch, (PatchedFile){.path = path, .is_hidden = true});
+}
+
+// The two names on such a line cannot be told apart if they have spaces, so the last word stands
+// for the new one.
+static void add_last_named(PatchReader *reader, const char *line, size_t length) {
+  const char *start = memrchr(line, ' ', length);
+  add_hidden_file(reader, string_copy_bytes(start + 1, (size_t)(line + length - start - 1)));
+}
+
+// Three kinds of line name a file, and show nothing of it. `head` is the last "diff --git" line.
+static void read_hidden_file(PatchReader *reader, const char *line, const char *head) {
+  const char *colon = strstr(line, ": ");
+  if (string_starts_with(line, "Binary files ") && string_ends_with(line, " differ"))
+    add_last_named(reader, line, strlen(line) - strlen(" differ"));
+  else if (string_equals(line, "GIT binary patch") && head)
+    add_last_named(reader, head, strlen(head));
+  else if (string_starts_with(line, "Only in ") && colon)
+    add_hidden_file(reader, string_format("%.*s/%s", (int)(colon - line - strlen("Only in ")),
+                                          line + strlen("Only in "), colon + strlen(": ")));
 }
 
 // Whatever else lies between hunks is a commit's message, or says nothing of lines.
 static void read_lines(PatchReader *reader) {
   bool follows_old_name = false, follows_hunk = false;
+  char *head = NULL;
   for (const char *line; (line = text_lines_next(&reader->lines));) {
     bool is_hunk = string_starts_with(line, "@@ ");
     reader->has_header |= string_starts_with(line, "diff --git ") || is_hunk;
@@ -111,8 +123,11 @@ static void read_lines(PatchReader *reader) {
       reject(reader, "the patch is in colour; use --color=never");
     if (string_starts_with(line, "@@@"))
       reject(reader, "this is the combined diff of a merge; compare with one parent");
-    if (hides_source(line))
-      reject(reader, "this source was taken for a binary file; use --text");
+    if (string_starts_with(line, "diff --git ")) {
+      free(head);
+      head = string_copy(line);
+    }
+    read_hidden_file(reader, line, head);
     if (follows_hunk && *line == '+')
       reject(reader, "this line does not fit the counts at the head of its hunk");
     if (follows_old_name && string_starts_with(line, "+++ "))
@@ -122,6 +137,7 @@ static void read_lines(PatchReader *reader) {
     if (is_hunk)
       read_hunk(reader, line);
   }
+  free(head);
 }
 
 Patch patch_read(const char *path) {
