@@ -4,6 +4,8 @@
 #include "ir/compat.h"
 #include "plan/marks.h"
 
+#include <ctype.h>
+
 static bool debug_name_starts_with(LLVMValueRef function, const char *start) {
   char *name = function_debug_name(function);
   bool does = name && string_starts_with(name, start);
@@ -15,12 +17,13 @@ static bool is_closure(Locator *locator, LLVMValueRef function) {
   return strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
 }
 
-// As that of an `async fn` or an `async` block does, before any comment or other `fn`.
+// Whether the function's first line has the word `async`, before any comment or `fn`.
 static bool first_line_says_async(Locator *locator, LLVMValueRef function) {
   const char *line = locator_source_line(locator, locate(locator, function)),
              *word = strstr(line, "async "), *comment = strstr(line, "//"),
              *fn = strstr(line, "fn ");
-  return word && (!comment || word < comment) && (!fn || word < fn);
+  return word && (word == line || (word[-1] != '_' && !isalnum((unsigned char)word[-1]))) &&
+         (!comment || word < comment) && (!fn || word < fn);
 }
 
 // A stand-in has only its symbol, which calls the body a closure.
