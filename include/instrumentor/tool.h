@@ -678,7 +678,8 @@ __INSTRUMENTOR_ON_HOST void instrumentor_count_at(instrumentor_path path, int32_
 }
 
 // The calling thread's columns of the path, or null if there is no room. Any thread may change them
-// later in the same epoch, under the tool's own lock.
+// later in the same epoch, under the tool's own lock. In a block's callback, that block's path has
+// the columns of the thread that got it.
 __INSTRUMENTOR_ON_HOST uint64_t *instrumentor_counters_at(instrumentor_path path) {
   return __instrumentor_core_counters_at(__INSTRUMENTOR_SELF, path);
 }

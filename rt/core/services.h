@@ -29,7 +29,7 @@ void services_start_copy(const struct Copy *copy);
 bool services_outlast_libraries(const struct Process *process);
 // Whether the process would lose what it knows, were it to record afresh.
 bool services_need_store_kept(const struct Process *process);
-// It has recorded afresh all the same. This does not have the lock.
+// An exec has failed, and the process has begun a new recording. The caller does not have the lock.
 void services_after_failed_ending(struct Process *process);
 // The copy's tools are about to be told of their end. It does not have the lock.
 void services_before_tools_end(const struct Copy *copy);

@@ -14,7 +14,8 @@ INSTRUMENTOR_LEVEL(leaked_bytes, peak_bytes, "live bytes");
 // The last block that the thread has got.
 typedef struct {
   void *pointer;
-  // They are this thread's own, and so tell the block from another thread's at the same address.
+  // A block has the columns of the thread that got it, which tell it from another thread's at the
+  // same address.
   const uint64_t *columns;
   bool is_freed;
   // The last free was of this block, and must be taken back if it was a realloc that fails.
