@@ -124,6 +124,12 @@ static const char *find_obstacle_to_growth(const Results *results) {
     return "its metric is not a sum";
   if (results->totals.dropped)
     return "events were dropped";
+  if (results->has_failed && !base->has_failed)
+    return "the command has failed";
+  if (!results->runs.averaged_count &&
+      (results->runs.known.count > 1 || base->runs.known.count > 1) &&
+      (results->request->division == BY_PROCESS || results->request->division == BY_THREAD))
+    return "a report by process or thread lacks the noise between runs; leave out --by";
   if (results->unfinished_count * base->process_count >
       base->unfinished_count * results->process_count)
     return "a process has not finished";

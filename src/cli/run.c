@@ -34,7 +34,7 @@ static unsigned read_repeats(const Arguments *arguments) {
   return (unsigned)count;
 }
 
-// As /dev/stdin and /dev/fd/3 are.
+// Any link may lead to a descriptor, as /dev/stdin does.
 static bool is_link(const char *path) {
   struct stat status;
   return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
@@ -42,7 +42,8 @@ static bool is_link(const char *path) {
 
 static bool may_name_stream(const Arguments *arguments) {
   FOR_EACH (given, &arguments->options)
-    if (given->value && (string_equals(given->value, "-") || is_link(given->value)))
+    if (given->value &&
+        (string_equals(given->value, "-") || strstr(given->value, "/fd/") || is_link(given->value)))
       return true;
   return false;
 }

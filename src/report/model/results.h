@@ -125,6 +125,8 @@ typedef struct Results {
   // The processes that were killed, or are still running.
   uint64_t unfinished_count;
   bool is_sampled;
+  // `instrumentor run` has noted that its command failed.
+  bool has_failed;
   // Some paths come from an earlier report, and so may be cut down to own code already.
   bool has_shortened_paths;
   // The files that ran, and cannot be read as they were.

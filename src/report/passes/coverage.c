@@ -62,7 +62,7 @@ static void add_line(CoveredFile *file, const Profile *lines, const Record *reco
   vector_push(&file->lines, line);
 }
 
-// Whether it has parameters, and no template's arguments before them.
+// Whether the name has parameters, and no template's arguments before them.
 static bool may_be_overload(const char *function) {
   const char *bracket = strrchr(function, ')');
   for (int depth = 1; bracket && depth && bracket != function;) {

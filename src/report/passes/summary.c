@@ -76,16 +76,18 @@ static void add_noise(Strings *facts, const Results *results) {
          before = base ? noise_total(base, noise_weight_in_base(results, weight)) : (Figure){0};
   double noise = hypot(now.noise, before.noise);
   Text fact = {0};
+  text_append(&fact, results->request->focuses.count ? "The part in focus" : "The total");
   if (base)
-    text_append(&fact, change_beyond(now.value, before.value, noise)
-                           ? "The total has changed by more than its noise of "
-                           : "The total has not changed by more than its noise of ");
+    text_printf(&fact, " has %schanged by more than its noise of ",
+                change_beyond(now.value, before.value, noise) ? "" : "not ");
   else
-    text_append(&fact, "The total has a noise of ");
+    text_append(&fact, " has a noise of ");
   append_amount(&fact, metric, (uint64_t)ceil(noise));
   if (results->is_sampled && metric->is_time && !has_spread)
-    text_append(&fact,
-                ", from sampling alone; 'instrumentor run --repeat 5' adds that between runs");
+    text_printf(&fact, ", from sampling alone%s",
+                results->runs.known.count > 1
+                    ? ""
+                    : "; 'instrumentor run --repeat 5' adds that between runs");
   vector_push(facts, text_release(&fact));
 }
 
@@ -111,6 +113,9 @@ Strings summary_facts(const Results *results) {
     add_totals(&facts, results);
     add_noise(&facts, results);
   }
+  if (results->base && results->is_sampled && results->build != results->base->build)
+    strings_add(&facts, "Where a function has gained or lost lines, those below the edit are "
+                        "compared with their neighbours");
   if (results->layout.has_call_sites && results->layout.metrics.count >= TIMED_COLUMNS)
     add_time_in_libraries(&facts, results);
   if (!results_are_of_coverage(results))
@@ -239,6 +244,9 @@ static void add_unequal_sides(Strings *cautions, const Results *results) {
   if (base->unfinished_count && !results->unfinished_count)
     strings_add(cautions,
                 "The base has a process that did not exit normally, or was still running");
+  if (results->has_failed && !base->has_failed)
+    strings_add(cautions,
+                "The command has failed, unlike the base's, and so may have done less work");
   if (base->totals.dropped)
     strings_add(cautions, "The base has dropped events, so its counts are incomplete");
   FOR_EACH (option, &base->earlier_filters)
@@ -282,6 +290,10 @@ Strings summary_cautions(const Results *results) {
         string_format(
             "These records are from a report that was made with %s, and have only what that gave",
             *option));
+  if (results->runs.reported_count && results->owners.by_identity.count &&
+      !results_are_of_coverage(results))
+    strings_add(&cautions,
+                "An earlier report is merged with results; any that it was made from count twice");
   if (results->lacks_lost)
     vector_push(
         &cautions,

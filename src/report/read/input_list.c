@@ -91,6 +91,15 @@ static void add_symbols_near(InputList *list, const char *folder) {
 static void add_folder(InputList *list, const char *folder, const Strings *passed_over) {
   RunNote note = {0};
   bool is_run = run_note_read(folder, &note);
+  // `run` notes a repeat once that has ended well. A first one counts all the same.
+  char *next = run_folder_of_repeat(folder, note.repeats + 1);
+  bool has_unnoted = is_run && file_exists(next) && folder_has_results(next, passed_over);
+  if (has_unnoted && note.repeats)
+    diagnose(SEVERITY_WARNING, "%s: this repeat has failed or was cut short, and is left out",
+             next);
+  else if (has_unnoted)
+    note = (RunNote){note.command, note.started, .repeats = 1, .has_failed = true};
+  free(next);
   if (!note.repeats)
     add_results_in(list, folder, is_run, passed_over);
   for (unsigned i = 1; i <= note.repeats; i++) {

@@ -268,9 +268,11 @@ static void describe_inputs(Report *report, const Strings *paths, const InputLis
     report->command = string_copy(inputs->note.command);
     report->date = inputs->note.started;
   }
-  FOR_EACH (results, report)
+  FOR_EACH (results, report) {
+    (*results)->has_failed = report->has_failed;
     if (report->damaged.count)
       texts_add(&(*results)->cautions, results_intern(*results, caution));
+  }
   free(caution);
 }
 

@@ -1,7 +1,7 @@
 
 // ---- Findings, and the holders of locks
 
-const stepOfPath = (lead, place) => element("div", { title: place.function }, [`${lead} ${nameOf(place)}, `, placeLink(place)]);
+const stepOfPath = (lead, place) => element("div", { title: place.function }, [`${lead} ${nameOf(place)}${place.file ? ", " : ""}`, placeLink(place)]);
 
 // A path may start with the place again.
 const callersOf = (place) => place.path.filter((call, position) => position || call.function !== place.function || call.line !== place.line);
