@@ -29,7 +29,7 @@ INSTRUMENTOR_NUMBER_SETTING(random_seed, 0);
 #define WAITS "category == lock || callee_name.matches(\"^__kmpc_(fork_(call|teams)|(cancel_)?barrier|(end_)?reduce|copyprivate" \
   "|omp_task(wait|yield|_with_deps|$)|omp_wait_deps|taskloop|end_(taskgroup|critical|ordered)|doacross_post)\")"
 #define WAKES "callee_name.matches(\"^(pthread_(\\w+_unlock|cond_(signal|broadcast)|create|exit)|sem_post|mtx_unlock"     \
-  "|cnd_(signal|broadcast)|thrd_create|omp_unset_\\w*lock_?)$"                                                          \
+  "|cnd_(signal|broadcast)|thrd_create|omp_unset_\\w*lock_?|__cxa_guard_release)$"                                                        \
   "|^(void )?std::(__1::)?(condition_variable::notify|thread::_M_start|\\w*mutex(_base)?::unlock|\\w*_atomic_notify_"     \
   "|__atomic_futex_unsigned_base::_M_futex_notify|__detail::__notify_impl|(promise<void>|__assoc_sub_state)::set_value)"                     \
   "|^<?std::(sys|sync|thread)::.*\\b(\\w*wake\\w*|notify_(one|all)|unpark|Thread>?::new)\\b\")"
@@ -42,6 +42,7 @@ INSTRUMENTOR_FILTER(pre_call,
                           " || category == mpi || callee_name == \"__instrumentor_progress\"");
 INSTRUMENTOR_FILTER(post_call, "!is_intrinsic");
 INSTRUMENTOR_FILTER(post_function, OUTLINED);
+INSTRUMENTOR_FILTER(pre_access, "is_atomic");
 
 // A site's state says whether the scopes leave it out.
 INSTRUMENTOR_OPTION(site_state_size, (uint64_t)sizeof(bool));
@@ -111,7 +112,7 @@ static void end_wait(void) {
 static void begin_experiment(Site place) {
   // All others are measured against those that change nothing.
   speedup = random_below(3) ? speedups[random_below(speedup_count)] : 0;
-  start_pauses = all_pauses;
+  start_pauses = own.settled;
   start_pieces = pieces;
   samples = 0;
   start_time = instrumentor_nanoseconds();
@@ -119,8 +120,11 @@ static void begin_experiment(Site place) {
   chosen = place;
 }
 
+// The pauses that this thread still owes have not delayed its progress yet.
 static void end_experiment(uint64_t progress) {
-  uint64_t time = instrumentor_nanoseconds() - start_time, pauses = all_pauses - start_pauses;
+  uint64_t time = instrumentor_nanoseconds() - start_time,
+           taken = end_to_end ? all_pauses : own.settled,
+           pauses = taken > start_pauses ? taken - start_pauses : 0;
   Site place = chosen;
   if (place)
     instrumentor_experiment(place->function, place->file, is_by_line ? place->line : 0, speedup,
@@ -174,6 +178,15 @@ INSTRUMENTOR_ON_SAMPLE {
 
 void __instrumentor_pre_basic_block(const struct instrumentor_site *site) {
   own.running = site;
+}
+
+// A thread that spins on an atomic must take its pauses meanwhile, and not once it has work again.
+void __instrumentor_pre_access(void) {
+  Site running = own.running;
+  if (all_pauses <= own.settled || !running)
+    return;
+  begin_wait();
+  own.running = running;
 }
 
 static void disclaim_ranks(void) {
@@ -296,15 +309,14 @@ static void compile_scope(regex_t *pattern, const char **scope, const char *name
 }
 
 static void read_speedups(void) {
-  char *end = "";
-  for (const char *next = fixed_speedup; speedup_count < MOST_SPEEDUPS;
-       next = end + (*end == ',')) {
+  const char *next = fixed_speedup;
+  for (char *end; speedup_count < MOST_SPEEDUPS; next = end + (*end == ',')) {
     unsigned long percent = strtoul(next, &end, 10);
     if (end == next || percent > 100)
       break;
     speedups[speedup_count++] = (unsigned)percent;
   }
-  if (*end || !speedup_count)
+  if (*next || !speedup_count)
     instrumentor_finding(
         NULL,
         "INSTRUMENTOR_CAUSAL_FIXED_SPEEDUP=%s is not all used; it takes percentages, as in 25,50",
