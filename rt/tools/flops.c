@@ -11,9 +11,9 @@ INSTRUMENTOR_FILTER(
 INSTRUMENTOR_FILTER(pre_atomicrmw, "operation == fadd || operation == fsub");
 // clang-format off
 INSTRUMENTOR_FILTER(post_call,
-    "callee_name.matches(\"^((fma|fmod|sqrt)([fl]|f\\d+x?)?|__div[sdxt]c3)$\") || "
+    "callee_name.matches(\"^((fma|fmod|sqrt)([fl]|f\\d+x?)?|__div[sdxt]c3|_FortranAMod(ulo)?Real\\d+)$\") || "
     "callee_name.matches(\"^llvm[.]x86[.](sse41[.]dpp[sd]|avx[.]dp[.]ps[.]256)$\") || "
-    "callee_name.matches(\"^llvm[.](fma|fmuladd|sqrt)[.]\") || "
+    "callee_name.matches(\"^llvm[.](fma|fmuladd|sqrt|powi)[.]\") || "
     "callee_name.matches(\"^llvm[.]experimental[.]constrained[.](f(add|sub|mul|div|rem|ma|muladd)|sqrt)[.]\") || "
     "callee_name.matches(\"^llvm[.]vector[.]reduce[.]f(add|mul)[.]v\") || "
     "callee_name.matches(\"^llvm[.]amdgcn[.](fdot2|(mfma|smfmac|wmma)[.]f(32|64)[.]\\d+x\\d+x\\d)\") || "
@@ -100,7 +100,17 @@ __attribute__((always_inline)) static inline uint64_t operations_of(const char *
   operation = operation ? operation : after(name, "llvm.x86.avx512fp16.");
   if (operation)
     return after(operation, "vf") ? 2 : 1;
-  return num_parameters >= 3 ? 2 : 1;
+  return num_parameters >= 3 && !after(name, "_Fortran") ? 2 : 1;
+}
+
+// A power takes a squaring for each further bit of its exponent, a product for each further 1, and
+// a division if that is negative.
+__attribute__((always_inline)) static inline uint64_t operations_of_power(const void *parameters) {
+  ValuePackHeader header;
+  int32_t exponent = *(const int32_t *)getValuePackEntry(parameters, 2, 1, &header);
+  uint32_t bits = exponent < 0 ? -(uint32_t)exponent : (uint32_t)exponent;
+  return bits ? (uint64_t)(31 - __builtin_clz(bits) + __builtin_popcount(bits) - 1 + (exponent < 0))
+              : 0;
 }
 
 // As the textbook has it: six products, three sums and two quotients.
@@ -131,7 +141,8 @@ void __instrumentor_post_call(char *callee_name, int32_t return_value_size, int3
     count_dot_product(site, return_sub_type_id, return_value_size, parameters);
   else
     count(site, return_type_id, return_sub_type_id, return_value_size,
-          operations_of(callee_name, num_parameters));
+          after(callee_name, "llvm.powi.") ? operations_of_power(parameters)
+                                           : operations_of(callee_name, num_parameters));
 }
 
 void __instrumentor_pre_call(char *callee_name, const struct instrumentor_site *site) {
