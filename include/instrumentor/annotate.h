@@ -12,7 +12,7 @@
 // The optimiser cannot know what a weak function does, so its calls stay for tools to find.
 #define __INSTRUMENTOR_MARK(function)                                                              \
   __attribute__((weak, nothrow, visibility("hidden"))) void function(const char *name);            \
-  void function(const char *name) {                                                                \
+  __attribute__((nothrow)) void function(const char *name) {                                       \
     (void)name;                                                                                    \
   }
 

@@ -3,13 +3,14 @@
 #include "core/entry.h"
 
 // clang-format off
+#define OF_LIBCXX(name) "std::__1::((recursive_|shared_)?(timed_)?mutex|__shared_mutex_base)::" name "(_shared)?[(][)]"
 // All of these are of the category lock, and the next two kinds are not.
 #define WAITS "pthread_(mutex_|spin_|rwlock_)(timed|clock)?(rd|wr)?lock|mtx_(timed)?lock|omp_set_(nest_)?lock_?"        \
-  "|__kmpc_critical(_with_hint)?|std::__1::(recursive_)?(timed_)?mutex::lock[(][)]"
+  "|__kmpc_critical(_with_hint)?|" OF_LIBCXX("lock")
 #define TRIES "pthread_(mutex|spin|rwlock)_try(rd|wr)?lock|mtx_trylock|omp_test_(nest_)?lock_?"                          \
-  "|std::__1::(recursive_)?(timed_)?mutex::try_lock[(][)]"
+  "|" OF_LIBCXX("try_lock")
 #define RELEASES "pthread_(mutex|spin|rwlock)_unlock|mtx_unlock|omp_unset_(nest_)?lock_?|__kmpc_end_critical"           \
-  "|std::__1::(recursive_)?(timed_)?mutex::unlock[(][)]"
+  "|" OF_LIBCXX("unlock")
 // These release a lock, and take it again.
 #define CONDITIONS "(pthread_cond|cnd)_(timed|clock)?wait|std::(__1::)?condition_variable::(wait|__do_timed_wait)[(].*"
 // Rust takes and releases its locks inline, and calls these only if a thread has to wait.
@@ -46,7 +47,9 @@ INLINE bool is_of_rust(const char *name) {
 
 INLINE bool is_for_reading(const char *name) {
   return starts_with(name, "pthread_rwlock_rd") || starts_with(name, "pthread_rwlock_tryrd") ||
-         starts_with(name, "pthread_rwlock_timedrd") || starts_with(name, "pthread_rwlock_clockrd");
+         starts_with(name, "pthread_rwlock_timedrd") ||
+         starts_with(name, "pthread_rwlock_clockrd") ||
+         (starts_with(name, "std::__1::") && __builtin_strstr(name, "_shared("));
 }
 
 // A condition that has timed out has taken the lock too.

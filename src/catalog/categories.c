@@ -15,7 +15,7 @@ static const struct {
   {INSTRUMENTOR_CATEGORY_LOCK,
    "^(pthread_(mutex|spin|rwlock)_(timed|clock)?(rd|wr)?lock|(pthread_cond|sem|cnd)_(timed|clock)?wait"
    "|pthread_barrier_wait|pthread_(timed|clock)?join(_np)?|mtx_(timed)?lock|thrd_join|(pthread|call)_once|(sched|thrd)_yield|sem(timed)?op|futex|flock(file)?"
-   "|lockf(64)?|omp_set_(nest_)?lock_?|__kmpc_(critical(_with_hint)?|ordered|doacross_wait))$"},
+   "|lockf(64)?|__cxa_guard_acquire|omp_set_(nest_)?lock_?|__kmpc_(critical(_with_hint)?|ordered|doacross_wait))$"},
   // C++
   {INSTRUMENTOR_CATEGORY_LOCK,
    "^(void )?std::(__1::)?(thread::join|condition_variable::(wait|__do_timed_wait)|\\w*mutex(_base)?::lock(_shared)?"
@@ -32,7 +32,7 @@ static const struct {
    "^(__(isoc\\d\\d_)?)?(p?(read|write)v?|p(read|write)v(64v)?2|f?open(at)?|f(re|d)open|creat|tmpfile|f?close(all)?|(f|fdata|m)?sync(fs|_file_range)?"
    "|f(read|write|flush|seeko?|setpos)|rewind|v?[fd]?w?printf|v?f?w?scanf|f?(get|put)w?s|perror"
    "|get(line|delim)|send(to|m?msg|file)?|recv(from|m?msg)?|(vm)?splice|copy_file_range|process_vm_(read|write)v"
-   "|p?poll|p?select|epoll_p?wait2?|accept4?|connect|aio_suspend|f?truncate|(posix_)?fallocate)"
+   "|p?poll|p?select|epoll_p?wait2?|accept4?|connect|fcntl|p(open|close)|aio_suspend|f?truncate|(posix_)?fallocate)"
    "(64)?(_unlocked)?(_chk|_2)?$|^__(uflow|overflow)$|^_FortranAio"},
   // C++'s streams, whatever they lead to.
   {INSTRUMENTOR_CATEGORY_IO,
