@@ -77,13 +77,14 @@ typedef struct {
   Names names;
   Outline outline;
   bool has_lines, has_keys;
-  // Which lines have samples is chance, so their positions say nothing.
-  bool is_sampled;
+  // The weight, unless that is a time, and so never the same twice.
+  MetricSet exact_weight;
 } Side;
 
 static void side_init(Side *side, const Results *results, StringMap *strings, bool has_lines) {
+  const Metric *metric = layout_weight_metric(&results->layout);
   *side = (Side){names_of(results, strings), .has_lines = has_lines, results->layout.keys.count,
-                 results->is_sampled};
+                 metric && !metric->is_time ? results->layout.weight : 0};
   side->outline = outline_of(results, &side->names);
 }
 
@@ -106,7 +107,7 @@ static void append_line(Text *text, const Side *side, const Location *key, Round
   if (!side->has_lines || !key->line)
     return;
   Position position = outline_line(&side->outline, key);
-  if (round == BY_POSITION && !side->is_sampled)
+  if (round == BY_POSITION && side->exact_weight)
     text_printf(text, "%zu of %zu\n", position.index, position.count);
   else
     text_printf(text, "%u\n", key->line - outline_first_line(&side->outline, key));
@@ -136,6 +137,9 @@ static char *identity_of(Side *side, const Row *row, Round round) {
   append_function(&identity, side, key, round);
   text_printf(&identity, "%s\n%s\n", file, key->category);
   append_line(&identity, side, key, round);
+  // Positions also shift when other lines have run, so an equal count must bear them out.
+  if (round == BY_POSITION)
+    text_printf(&identity, "%" PRIu64 "\n", metrics_sum(side->exact_weight, row->values));
   append_label(&identity, key->label, round != BY_FUNCTION_ALONE || !side->has_keys);
   append_owner(&identity, row->owner);
   return text_release(&identity);
@@ -174,7 +178,8 @@ void diff_match(RowSet *rows, const RowSet *base, const Results *results, bool h
   side_init(&sides[0], results, &strings, has_lines);
   side_init(&sides[1], results->base, &strings, has_lines);
   Map taken = {0};
-  for (Round round = 0; round < ROUND_COUNT; round++)
+  bool is_rebuilt = !results->build || results->build != results->base->build;
+  for (Round round = is_rebuilt ? BY_POSITION : BY_DISTINCT_FILE; round < ROUND_COUNT; round++)
     match_round(rows, base, sides, &taken, round);
   FOR_EACH (row, &base->rows)
     if (!map_get(&taken, *row))

@@ -1,4 +1,4 @@
-// Where the lines and the closures of a profile lie among their like. An edit changes the numbers
+// The order of the lines in each function, and of its closures. An edit changes the numbers
 // of lines, and the compiler's numbers of closures, but seldom these positions.
 #ifndef REPORT_PASSES_OUTLINE_H
 #define REPORT_PASSES_OUTLINE_H
@@ -17,13 +17,13 @@ typedef struct {
 } Position;
 
 Outline outline_of(const Results *results, Names *names);
-// Of the place's function, or 0.
+// The first line that the profile has of the place's function, or 0.
 uint32_t outline_first_line(const Outline *outline, const Location *place);
-// Among the lines of its function.
+// The place's position among the lines of its function.
 Position outline_line(const Outline *outline, const Location *place);
 // The name of its function without the numbers of closures. Null if it is no closure.
 const char *outline_family(const Outline *outline, const Location *place);
-// Among the closures of that family.
+// The function's position among the closures of that family.
 Position outline_closure(const Outline *outline, const Location *place);
 void outline_finish(Outline *outline);
 
