@@ -224,14 +224,25 @@ static const SourceFile *find_source_by_ending(const Results *results, const Pat
   return found ? found : unlike;
 }
 
+// What a patch hides may be a whole folder.
+static const SourceFile *find_source_within(const Results *results, const PatchedFile *patched) {
+  char *folder = string_format("/%s/", without_prefix(patched->path));
+  const SourceFile *found = NULL;
+  FOR_EACH_IN_POOL (const SourceFile, file, &results->sources)
+    found = strstr(file->path, folder) ? file : found;
+  free(folder);
+  return found;
+}
+
 static void add_patched_lines(Narrower *narrower, const PatchedFile *patched) {
   Results *results = narrower->results;
   char *real_path = find_on_disk(results->request, patched);
-  const SourceFile *file =
-      real_path ? find_same_source(results, real_path) : find_source_by_ending(results, patched);
+  const SourceFile *file = real_path && file_is_regular(real_path)
+                               ? find_same_source(results, real_path)
+                               : find_source_by_ending(results, patched);
   const char *path = real_path ? real_path : file ? file->path : without_prefix(patched->path);
   const AddedLine *misfit = file ? find_misfit(results->request, path, patched) : NULL;
-  if (file && patched->is_hidden)
+  if (patched->is_hidden && (file || find_source_within(results, patched)))
     fatal("%s: the patch does not show how this source has changed\nUse 'git diff --text', or "
           "'diff -u --text --new-file'.",
           path);

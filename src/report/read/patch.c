@@ -93,20 +93,32 @@ static void add_hidden_file(PatchReader *reader, char *path) {
   vector_push(&reader->patch, (PatchedFile){.path = path, .is_hidden = true});
 }
 
-// The two names on such a line cannot be told apart if they have spaces, so the last word stands
-// for the new one.
-static void add_last_named(PatchReader *reader, const char *line, size_t length) {
-  const char *start = memrchr(line, ' ', length);
-  add_hidden_file(reader, string_copy_bytes(start + 1, (size_t)(line + length - start - 1)));
+// As in: Binary files a/x.c and b/x.c differ
+static char *new_name_of_binary(const PatchReader *reader, const char *line) {
+  const char *start = line;
+  for (const char *found = line; (found = strstr(found, " and ")); found++)
+    start = found + strlen(" and ");
+  size_t length = strlen(start);
+  return *start == '"' ? unquote(reader, start)
+                       : string_copy_bytes(
+                             start, length > strlen(" differ") ? length - strlen(" differ") : 0);
+}
+
+// As in: diff --git a/my file.c b/my file.c. Unless the file is renamed, the two are equally long.
+static char *new_name_in_head(const PatchReader *reader, const char *head) {
+  const char *names = head + strlen("diff --git "), *quote = strstr(names, " \""),
+             *prefix = strstr(names, " b/");
+  return quote ? unquote(reader, quote + 1)
+               : string_copy(prefix ? prefix + 1 : names + (strlen(names) + 1) / 2);
 }
 
 // Three kinds of line name a file, and show nothing of it. `head` is the last "diff --git" line.
 static void read_hidden_file(PatchReader *reader, const char *line, const char *head) {
   const char *colon = strstr(line, ": ");
   if (string_starts_with(line, "Binary files ") && string_ends_with(line, " differ"))
-    add_last_named(reader, line, strlen(line) - strlen(" differ"));
+    add_hidden_file(reader, new_name_of_binary(reader, line));
   else if (string_equals(line, "GIT binary patch") && head)
-    add_last_named(reader, head, strlen(head));
+    add_hidden_file(reader, new_name_in_head(reader, head));
   else if (string_starts_with(line, "Only in ") && colon)
     add_hidden_file(reader, string_format("%.*s/%s", (int)(colon - line - strlen("Only in ")),
                                           line + strlen("Only in "), colon + strlen(": ")));
