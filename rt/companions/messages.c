@@ -31,7 +31,7 @@ typedef union {
   uint64_t word;
 } Binding;
 
-// Where that word ends in the name, whose case does not matter; or null.
+// What follows `word` at the start of the name, whose case does not matter; or null.
 static const char *after(const char *name, const char *word) {
   for (; *word; name++, word++)
     if (*name != *word && *name + ('a' - 'A') != *word)

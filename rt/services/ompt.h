@@ -63,6 +63,10 @@ static inline OpenMp *own_openmp(void) {
   return own_pages()->copy->process->services->openmp;
 }
 
+static inline Heap *own_heap(void) {
+  return &own_pages()->copy->process->heap;
+}
+
 // Calls what the other tool has for the event, which is of the same type as `ours`.
 #define OMPT_PASS_ON(event, ours, ...)                                                             \
   do {                                                                                             \

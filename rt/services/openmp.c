@@ -33,16 +33,12 @@ typedef struct Team {
   } workers[];
 } Team;
 
-static Heap *heap(void) {
-  return &own_pages()->copy->process->heap;
-}
-
 static Team *find_team(Map *teams, uintptr_t key) {
   return map_pointer(map_find(teams, key));
 }
 
 static void note_team(Map *teams, uintptr_t key, const Team *team) {
-  uint64_t *slot = map_slot(teams, key, heap());
+  uint64_t *slot = map_slot(teams, key, own_heap());
   if (slot)
     __atomic_store_n(slot, (uintptr_t)team, __ATOMIC_RELEASE);
 }
@@ -65,7 +61,8 @@ static bool is_in_library(const void *code) {
   return library && !library->is_executable && mapping_holds(library, (uintptr_t)code);
 }
 
-// The library starts their leader, which so has no region or program's code around it.
+// The library itself starts the leader of its hidden helper threads, which has no region or
+// program's code around it.
 static bool is_for_helpers(const Team *outer, const void *code) {
   int flags = 0;
   own_openmp()->get_task_info(0, &flags, NULL, NULL, NULL, NULL);
@@ -76,7 +73,7 @@ static void begin_parallel(OmptData *task, const void *frame, OmptData *parallel
                            int flags, const void *code) {
   OMPT_PASS_ON(ON_PARALLEL_BEGIN, begin_parallel, task, frame, parallel, size, flags, code);
   OpenMp *openmp = own_openmp();
-  Team *team = heap_allocate(heap(), sizeof *team + size * sizeof *team->workers);
+  Team *team = heap_allocate(own_heap(), sizeof *team + size * sizeof *team->workers);
   if (!team)
     return;
   team->outer = find_team(&openmp->teams_of_threads, thread_pointer());
@@ -117,7 +114,7 @@ static void end_parallel(OmptData *parallel, OmptData *task, int flags, const vo
   }
   if (team && !team->is_hidden)
     __instrumentor_core_end_region(NULL, CATEGORY);
-  heap_free(heap(), team);
+  heap_free(own_heap(), team);
   OMPT_PASS_ON(ON_PARALLEL_END, end_parallel, parallel, task, flags, code);
 }
 
@@ -197,7 +194,7 @@ static OpenMp *claim_library(void) {
 static OmptTool *join(OpenMp *openmp, OmptTool *other, unsigned version, const char *runtime) {
   if (!openmp)
     return other;
-  openmp->other = other ? other : ompt_start_loaded(heap(), version, runtime);
+  openmp->other = other ? other : ompt_start_loaded(own_heap(), version, runtime);
   return &openmp->ours;
 }
 

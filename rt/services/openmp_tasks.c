@@ -24,15 +24,11 @@ typedef struct {
   bool is_helper;
 } Waits;
 
-static Heap *heap(void) {
-  return &own_pages()->copy->process->heap;
-}
-
 // Null if there is no memory.
 static Waits *own_waits(void) {
-  uint64_t *slot = map_slot(&own_openmp()->waits_of_threads, thread_pointer(), heap());
+  uint64_t *slot = map_slot(&own_openmp()->waits_of_threads, thread_pointer(), own_heap());
   if (slot && !*slot)
-    *slot = (uintptr_t)heap_allocate(heap(), sizeof(Waits));
+    *slot = (uintptr_t)heap_allocate(own_heap(), sizeof(Waits));
   return map_pointer(slot);
 }
 
@@ -84,7 +80,7 @@ static void resume_frame(Frames *frames, void *context) {
 }
 
 static void pause_wait(Waits *waits, const OmptData *task) {
-  Pause *pause = waits->spare ? waits->spare : heap_allocate(heap(), sizeof *pause);
+  Pause *pause = waits->spare ? waits->spare : heap_allocate(own_heap(), sizeof *pause);
   if (!pause)
     return;
   waits->spare = pause->outer;

@@ -322,7 +322,8 @@ INLINE Value returned(const void *bytes, int32_t type, int32_t size) {
   return (Value){bytes, type, (uint32_t)size};
 }
 
-// A pack does not say what a vector holds. That is what the result does, except in a conversion.
+// A pack does not say what a vector holds. An operand has the result's type of lane, except in a
+// conversion.
 INLINE Value operand_at(const ValuePackIterator *next, const char *name, Value result) {
   ValuePackHeader header = getValuePackHeader(next);
   Value operand = {getValuePackData(next), (int32_t)header.type_id, header.size};

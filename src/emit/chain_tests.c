@@ -99,7 +99,7 @@ static void declare_vector_forms(LLVMValueRef test, Values *kept) {
   free(types);
 }
 
-static void promise_to_keep_out(LLVMValueRef test) {
+static void promise_to_leave_memory_alone(LLVMValueRef test) {
   enum { ONLY_INACCESSIBLE_MEMORY = 3 << 2 };
   attribute_add(test, ON_FUNCTION, "willreturn");
   attribute_add(test, ON_FUNCTION, "nosync");
@@ -111,7 +111,7 @@ static void promise_to_keep_out(LLVMValueRef test) {
 bool chain_tests_postpone(LLVMModuleRef module) {
   Values tests = open_tests(module), kept = {0};
   FOR_EACH (test, &tests) {
-    promise_to_keep_out(*test);
+    promise_to_leave_memory_alone(*test);
     vector_push(&kept, replay_of(*test));
     if (!type_is_vector(LLVMTypeOf(LLVMGetParam(*test, 0))))
       declare_vector_forms(*test, &kept);
@@ -159,7 +159,7 @@ static LLVMValueRef mask_of(LLVMValueRef test) {
   return chain_tests_can_test(LLVMTypeOf(last)) ? NULL : last;
 }
 
-// With a `lane`, it is for that one of the inputs'.
+// With a `lane`, the call takes only that lane of each input.
 static void build_replay_call(LLVMBuilderRef builder, LLVMValueRef test, LLVMValueRef lane) {
   Values inputs = {0};
   for (LLVMValueRef input = LLVMGetNextParam(LLVMGetFirstParam(test));
