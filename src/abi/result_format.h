@@ -120,6 +120,8 @@ static inline const DropCauseTexts *drop_cause_texts(DropCause cause) {
 #define RESULT_HISTORY_KEY "history"
 // Sentences that are to be shown with the numbers.
 #define RESULT_CAUTIONS_KEY "cautions"
+// In a report: the command of some run has failed.
+#define RESULT_FAILED_KEY "has_failed"
 // In a report: the options that have left something out of its records, or moved it.
 #define RESULT_FILTERS_KEY "filtered_by"
 // In records of coverage. See ROW_HAS_CHECKSUM and ROW_IS_UNCOMPILED.

@@ -344,6 +344,8 @@ static void write_head(JsonWriter *json, const Results *results) {
       json_write_string(json, NULL, *caution);
     json_close(json, ']');
   }
+  if (results->has_failed)
+    json_write_boolean(json, RESULT_FAILED_KEY, true);
   if (results->unfinished_count)
     json_write_count(json, "unfinished", results->unfinished_count);
   if (results_are_of_coverage(results) && coverage_lacks_parent(results))

@@ -91,7 +91,8 @@ static void add_symbols_near(InputList *list, const char *folder) {
 static void add_folder(InputList *list, const char *folder, const Strings *passed_over) {
   RunNote note = {0};
   bool is_run = run_note_read(folder, &note);
-  // `run` notes a repeat once that has ended well. A first one counts all the same.
+  // `run` notes a repeat once that has ended well. If that is the first, it is reported all the
+  // same, as one that has failed.
   char *next = run_folder_of_repeat(folder, note.repeats + 1);
   bool has_unnoted = is_run && file_exists(next) && folder_has_results(next, passed_over);
   if (has_unnoted && note.repeats)
@@ -113,6 +114,7 @@ static void add_folder(InputList *list, const char *folder, const Strings *passe
   add_symbols_near(list, folder);
   list->has_repeats |= note.repeats > 1;
   if (is_run) {
+    note.has_failed |= list->note.has_failed;
     free(list->note.command);
     list->note = note;
   }
@@ -125,6 +127,10 @@ static void add_file(InputList *list, const char *path) {
                                                 : string_copy(path)});
   char *folder = path_folder(path);
   add_symbols_near(list, folder);
+  RunNote note = {0};
+  run_note_read(folder, &note);
+  list->note.has_failed |= note.has_failed && strstr(path_base_name(path), NAME_START);
+  free(note.command);
   free(folder);
 }
 

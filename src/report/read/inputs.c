@@ -269,7 +269,7 @@ static void describe_inputs(Report *report, const Strings *paths, const InputLis
     report->date = inputs->note.started;
   }
   FOR_EACH (results, report) {
-    (*results)->has_failed = report->has_failed;
+    (*results)->has_failed |= report->has_failed;
     if (report->damaged.count)
       texts_add(&(*results)->cautions, results_intern(*results, caution));
   }

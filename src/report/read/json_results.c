@@ -363,6 +363,7 @@ static void read_result(Report *report, Document *document, const cJSON *result)
   READER_FOR_EACH (caution, reader, result, RESULT_CAUTIONS_KEY)
     if (cJSON_IsString(caution))
       builder_add_caution(builder, caution->valuestring);
+  builder->results->has_failed |= reader_flag(reader, result, RESULT_FAILED_KEY);
   READER_FOR_EACH (option, reader, result, RESULT_FILTERS_KEY)
     if (cJSON_IsString(option))
       texts_add(&builder->results->earlier_filters,
