@@ -41,7 +41,8 @@ uint64_t __instrumentor_core_path_hash(const KitTool *kit, uintptr_t *word, uint
   for (const Path *path = bound ? path_by_number(bound->track.process, number) : NULL; path;
        path = path->caller) {
     const Step *step = &path->step;
-    hash = step->site ? hash_number(hash_string(hash, step->site->function), step->site->line)
+    hash = step->site ? hash_number(hash_string(hash, step->site->function),
+                                    (uint64_t)step->address << 32 | step->site->line)
                       : hash_number(hash ^ step->mapping->hash,
                                     path->holds_site ? step->function : step->address);
   }

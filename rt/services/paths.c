@@ -21,14 +21,17 @@ static bool is_hooks_site(const Step *step) {
   return step && step->site && !site_is_label(step->site);
 }
 
-// Two calls of the kit in one hook are one path, so a step before a site is known by its function.
-// A step needs its address once a site may have been inlined into a function more than once.
+// Two calls of the kit in one hook are one path, so a step before a site is known by its function
+// and that site. A step needs its address once a site may have been inlined into a function more
+// than once.
 static uint64_t hash_step(const Process *process, uint64_t hash, const Step *step,
                           const Step *next) {
   if (step->site)
     return hash_word(hash_word(hash, (uintptr_t)step->site), step->address);
   bool holds_site = is_hooks_site(next) && !process->has_early_code;
   uint64_t offset = holds_site ? step->function : step->address;
+  if (holds_site)
+    hash = hash_word(hash, next->address);
   return hash_word(hash, step->mapping->hash + 4 * offset + 2 * (uint64_t)holds_site +
                              step->is_same_frame);
 }
