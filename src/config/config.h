@@ -45,6 +45,8 @@ typedef struct Config {
   bool numbers_alone;
   // Its hooks are known not to read a site's hash or what follows it, so those are left out.
   bool has_short_sites;
+  // Its post_alloca is known to write nothing, so variables may go on sharing their places.
+  bool only_notes_locals;
   // Its hooks have RESULT_HOOK_COLUMN in the line table, so that a sample in one can be told.
   bool marks_its_code;
   // Its hooks are known to do nothing but count, so it is all the same when they run.

@@ -123,7 +123,8 @@ static Fact describe_alloca(const Site *site, Role role) {
 }
 
 static void emit_alloca(Emitter *emitter, const Site *site) {
-  if (site->phase == PHASE_POST && choice_has_role(&site_config(site)->choice, ROLE_ADDRESS))
+  if (site->phase == PHASE_POST && choice_has_role(&site_config(site)->choice, ROLE_ADDRESS) &&
+      !site->run->config->only_notes_locals)
     vector_push(&emitter->body.exposed_allocas, site->subject);
   emit_call(emitter, site, NULL, 0);
 }
