@@ -132,13 +132,15 @@ static LLVMValueRef member_at(LLVMValueRef record, uint64_t offset, uint64_t siz
   return found;
 }
 
-LLVMValueRef debug_type_descend(LLVMValueRef type, uint64_t offset, uint64_t size, Text *path) {
+LLVMValueRef debug_type_descend(LLVMValueRef type, uint64_t offset, uint64_t size, bool is_indexed,
+                                Text *path) {
   size_t start = path->length;
-  bool is_past_object = false;
+  bool is_past_object = is_record(bare(type)) && offset >= size_of(type);
+  if (is_past_object && !is_indexed && !has_open_end(type))
+    return NULL;
   for (int i = 0; i < MOST_STEPS; i++) {
     // Any object may be one of an array, unless it has an open end.
     int64_t length = (int64_t)size_of(type);
-    is_past_object |= !i && offset >= (uint64_t)length && is_record(bare(type));
     if (length && !has_open_end(type))
       offset = (uint64_t)(((int64_t)offset % length + length) % length);
     unsigned tag = tag_of(bare(type));

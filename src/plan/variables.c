@@ -45,12 +45,19 @@ static Expression whole(LLVMValueRef variable) {
   return (Expression){variable, metadata_operand(variable, VARIABLE_TYPE), {0}};
 }
 
+// Whether it steps from one element to another. Steps of bytes may lead anywhere.
+static bool steps_through_array(const Target *target, LLVMValueRef gep) {
+  return ir_operand_count(gep) > 1 && !LLVMIsNull(LLVMGetOperand(gep, 1)) &&
+         type_allocation_size(target, LLVMGetGEPSourceElementType(gep)).bytes > 1;
+}
+
 static Expression express(const Variables *variables, LLVMValueRef pointer, uint64_t size,
                           int links) {
   uint64_t offset = 0;
   // After inlining, a parameter of a helper may name the very field, but the object says more.
   LLVMValueRef holder = NULL;
   uint64_t offset_in_holder = 0;
+  bool varies = false, is_indexed = false;
   for (int i = 0; i < MOST_OFFSETS; i++) {
     if (debug_type_pointee(whole(map_get(&variables->by_value, pointer)).type)) {
       holder = map_get(&variables->by_value, pointer);
@@ -59,8 +66,10 @@ static Expression express(const Variables *variables, LLVMValueRef pointer, uint
     if (!pointer_parent(pointer))
       break;
     // An index that varies counts as 0, which leads to the same field.
-    if (value_is_gep(pointer))
-      gep_add_offset(variables->target, pointer, &offset);
+    if (value_is_gep(pointer)) {
+      varies |= !gep_add_offset(variables->target, pointer, &offset);
+      is_indexed |= steps_through_array(variables->target, pointer);
+    }
     pointer = pointer_parent(pointer);
   }
   Expression expression = whole(variable_at(variables, pointer));
@@ -76,7 +85,12 @@ static Expression express(const Variables *variables, LLVMValueRef pointer, uint
     expression.type = debug_type_pointee(expression.type);
   }
   Text members = {0};
-  expression.type = debug_type_descend(expression.type, offset, size, &members);
+  expression.type = debug_type_descend(expression.type, offset, size, is_indexed, &members);
+  // A virtual base lies at a distance that is known only at run time.
+  if (varies && !is_indexed && strstr(text_string(&members), "_vptr$")) {
+    expression.type = NULL;
+    members.length = 0;
+  }
   if (members.length)
     text_printf(&expression.field, "%s%s", joint, members.data);
   text_finish(&members);
