@@ -1,5 +1,6 @@
 // A small object has a bit at its start. A larger one is listed in each cell whose first byte it
-// holds. Neither is ever taken back, so they only lead to a start, whose size decides.
+// holds. Neither is taken back when the object goes, so they only lead to a start, whose size
+// decides.
 #include "services/objects.h"
 
 #include "core/bind.h"

@@ -101,7 +101,7 @@ static const struct {
     {"__kmpc_end_ordered", AT_ORDERED, 0},
     {"__kmpc_doacross_wait", 0, AT_ORDERED},
     {"__kmpc_doacross_post", AT_ORDERED, 0},
-    // The memory of a task was another's.
+    // The library reuses the memory of tasks that have ended, so the new one follows its last user.
     {"__kmpc_omp_task_alloc", 0, AT_RESULT},
     {"__kmpc_omp_task_with_deps", AT_THIRD_ARGUMENT | HAS_DEPENDENCES, 0},
     {"__kmpc_omp_taskwait", 0, AT_TASKS},
@@ -156,6 +156,11 @@ void __instrumentor_core_order_call(const KitTool *tool, uintptr_t *word, const 
     tell_of_each(tool, thread, is_after ? ON_ACQUIRE : ON_RELEASE, set, arguments, result);
 }
 
+static bool is_reducer(const char *name) {
+  return text_has(name, "omp.reduction") || text_has(name, "omp_reduction") ||
+         text_has(name, "omp.copyprivate") || text_has(name, "omp_copyprivate");
+}
+
 // Flang names its tasks as it does its regions. A task with dependences is taken to follow all that
 // have ended.
 void __instrumentor_core_order_outlined(const KitTool *tool, uintptr_t *word, const char *name,
@@ -172,7 +177,7 @@ void __instrumentor_core_order_outlined(const KitTool *tool, uintptr_t *word, co
           (is_after ? 0 : AT_FORK);
   } else if (text_has(name, ".red_")) {
     set = AT_REDUCTION | (is_after ? 0 : AT_TASKS);
-  } else if (text_has(name, "reduction") || text_has(name, "copyprivate")) {
+  } else if (is_reducer(name)) {
     set = AT_REDUCTION;
   } else {
     set = is_after ? AT_JOIN : AT_FORK;

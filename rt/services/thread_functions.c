@@ -44,8 +44,8 @@ typedef struct ThreadFunctions {
   // The C library's _pthread_cleanup_push and _pthread_cleanup_pop, or null.
   void (*push_cleanup)(void *buffer, void (*clean_up)(uintptr_t), uintptr_t argument);
   void (*pop_cleanup)(void *buffer, int runs_it);
-  // From read-write locks to the thread pointers of their writers; and from thread pointers to what
-  // each is doing once.
+  // From read-write locks to the thread pointers of their writers; and from thread pointers to the
+  // call of pthread_once that each is in.
   Map writers, onces;
 } ThreadFunctions;
 
