@@ -30,7 +30,7 @@ enum {
 enum { USUAL_LINE = 64, USUAL_SETS = 64 };
 enum { RECENT_OBJECTS = 8, LARGE_OBJECT = 1 << 12 };
 // What an access has come to.
-enum { MISSED = 1, MISSED_LAST_LEVEL = 2, WAS_TAKEN = 4 };
+enum { MISSED = 1, MISSED_LAST_LEVEL = 2, WAS_TAKEN = 4, FETCHED_TWO_LINES = 8 };
 
 // A way holds a line's number above its version. That is odd once another thread than its writer
 // has read it.
@@ -52,8 +52,8 @@ typedef struct {
   // The owners hold while these two are the process's.
   uint64_t large_frees;
   uint32_t epoch, next_owner;
-  // The last level that it has last missed into.
-  const volatile Way *next_level;
+  // That of its latest miss. If this changes, some library has a last level of its own.
+  const volatile Way *last_level;
   Owner owners[RECENT_OBJECTS];
   Way ways[MOST_FIRST_LEVEL_LINES];
 } FirstLevel;
@@ -140,10 +140,10 @@ static struct objects_row *row_of_owner(FirstLevel *cache, const char *pointer) 
 
 __attribute__((noinline)) static unsigned blame_owner(FirstLevel *cache, const char *pointer,
                                                       unsigned outcome) {
-  if (cache->next_level && cache->next_level != last_level_ways)
+  if (cache->last_level && cache->last_level != last_level_ways)
     instrumentor_caution("A library hides this tool's variables, as a version script does, and so "
                          "has a last level of its own; its misses are rough");
-  cache->next_level = last_level_ways;
+  cache->last_level = last_level_ways;
   struct objects_row *row = row_of_owner(cache, pointer);
   row->misses++;
   row->last_level_misses += (outcome & MISSED_LAST_LEVEL) != 0;
@@ -159,19 +159,22 @@ __attribute__((noinline)) static unsigned simulate(const char *pointer, size_t s
     return 0;
   uint64_t line = (uintptr_t)pointer >> line_bits;
   unsigned outcome = use_line(cache, line, is_write);
-  if (((uintptr_t)pointer + size - 1) >> line_bits != line)
-    outcome |= use_line(cache, line + 1, is_write);
+  if (((uintptr_t)pointer + size - 1) >> line_bits != line) {
+    unsigned second = use_line(cache, line + 1, is_write);
+    outcome |= second | (outcome & second & MISSED_LAST_LEVEL ? FETCHED_TWO_LINES : 0);
+  }
   return outcome ? blame_owner(cache, pointer, outcome) : 0;
 }
 
 typedef struct {
-  uint64_t accesses, misses, last_level_misses, taken_misses;
+  uint64_t accesses, misses, last_level_misses, taken_misses, second_lines;
 } Counts;
 
 static void add_outcome(Counts *counts, unsigned outcome) {
   counts->misses += outcome & MISSED;
   counts->last_level_misses += (outcome & MISSED_LAST_LEVEL) != 0;
   counts->taken_misses += (outcome & WAS_TAKEN) != 0;
+  counts->second_lines += (outcome & FETCHED_TWO_LINES) != 0;
 }
 
 // Each of its lines is one access.
@@ -203,7 +206,8 @@ void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write,
   instrumentor_count(site, misses, counts.misses);
   instrumentor_count(site, last_level_misses, counts.last_level_misses);
   instrumentor_count(site, taken_misses, counts.taken_misses);
-  instrumentor_count(site, memory_bytes, counts.last_level_misses << line_bits);
+  instrumentor_count(site, memory_bytes,
+                     (counts.last_level_misses + counts.second_lines) << line_bits);
 }
 
 INSTRUMENTOR_ON_THREAD_START {
