@@ -14,7 +14,7 @@ INSTRUMENTOR_FILTER(post_call,
     "callee_name.matches(\"^((fma|fmod|sqrt)([fl]|f\\d+x?)?|__div[sdxt]c3|_FortranAMod(ulo)?Real\\d+)$\") || "
     "callee_name.matches(\"^llvm[.]x86[.](sse41[.]dpp[sd]|avx[.]dp[.]ps[.]256)$\") || "
     "callee_name.matches(\"^llvm[.](fma|fmuladd|sqrt|powi)[.]\") || "
-    "callee_name.matches(\"^llvm[.]experimental[.]constrained[.](f(add|sub|mul|div|rem|ma|muladd)|sqrt)[.]\") || "
+    "callee_name.matches(\"^llvm[.]experimental[.]constrained[.](f(add|sub|mul|div|rem|ma|muladd)|sqrt|powi)[.]\") || "
     "callee_name.matches(\"^llvm[.]vector[.]reduce[.]f(add|mul)[.]v\") || "
     "callee_name.matches(\"^llvm[.]amdgcn[.](fdot2|(mfma|smfmac|wmma)[.]f(32|64)[.]\\d+x\\d+x\\d)\") || "
     "callee_name.matches(\"^llvm[.]x86[.]\\w+[.](vfn?m(add|sub)\\w*|addsub|hadd|hsub|add|sub|mul|div|sqrt)[.]p[sdh]\")");
@@ -103,6 +103,11 @@ __attribute__((always_inline)) static inline uint64_t operations_of(const char *
   return num_parameters >= 3 && !after(name, "_Fortran") ? 2 : 1;
 }
 
+__attribute__((always_inline)) static inline bool is_power(const char *name) {
+  const char *strict = after(name, "llvm.experimental.");
+  return after(name, "llvm.powi.") || (strict && after(strict, "constrained.powi."));
+}
+
 // A power takes a squaring for each further bit of its exponent, a product for each further 1, and
 // a division if that is negative.
 __attribute__((always_inline)) static inline uint64_t operations_of_power(const void *parameters) {
@@ -141,8 +146,8 @@ void __instrumentor_post_call(char *callee_name, int32_t return_value_size, int3
     count_dot_product(site, return_sub_type_id, return_value_size, parameters);
   else
     count(site, return_type_id, return_sub_type_id, return_value_size,
-          after(callee_name, "llvm.powi.") ? operations_of_power(parameters)
-                                           : operations_of(callee_name, num_parameters));
+          is_power(callee_name) ? operations_of_power(parameters)
+                                : operations_of(callee_name, num_parameters));
 }
 
 void __instrumentor_pre_call(char *callee_name, const struct instrumentor_site *site) {
