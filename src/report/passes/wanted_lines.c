@@ -224,14 +224,19 @@ static const SourceFile *find_source_by_ending(const Results *results, const Pat
   return found ? found : unlike;
 }
 
-// What a patch hides may be a whole folder.
-static const SourceFile *find_source_within(const Results *results, const PatchedFile *patched) {
-  char *folder = string_format("/%s/", without_prefix(patched->path));
-  const SourceFile *found = NULL;
-  FOR_EACH_IN_POOL (const SourceFile, file, &results->sources)
-    found = strstr(file->path, folder) ? file : found;
+// What a patch hides may be a whole folder, though not one that the current folder is in.
+static bool holds_source(const Results *results, const char *real_path) {
+  char *folder = string_format("%s/", real_path), *here = path_absolute(".");
+  bool holds = false;
+  FOR_EACH_IN_POOL (const SourceFile, file, &results->sources) {
+    char *real = realpath(file->path, NULL);
+    holds |= real && string_starts_with(real, folder);
+    free(real);
+  }
+  holds &= !string_equals(here, real_path) && !string_starts_with(here, folder);
   free(folder);
-  return found;
+  free(here);
+  return holds;
 }
 
 static void add_patched_lines(Narrower *narrower, const PatchedFile *patched) {
@@ -242,7 +247,7 @@ static void add_patched_lines(Narrower *narrower, const PatchedFile *patched) {
                                : find_source_by_ending(results, patched);
   const char *path = real_path ? real_path : file ? file->path : without_prefix(patched->path);
   const AddedLine *misfit = file ? find_misfit(results->request, path, patched) : NULL;
-  if (patched->is_hidden && (file || find_source_within(results, patched)))
+  if (patched->is_hidden && (file || (real_path && holds_source(results, real_path))))
     fatal("%s: the patch does not show how this source has changed\nUse 'git diff --text', or "
           "'diff -u --text --new-file'.",
           path);

@@ -91,8 +91,8 @@ static void add_symbols_near(InputList *list, const char *folder) {
 static void add_folder(InputList *list, const char *folder, const Strings *passed_over) {
   RunNote note = {0};
   bool is_run = run_note_read(folder, &note);
-  // `run` notes a repeat once that has ended well. If that is the first, it is reported all the
-  // same, as one that has failed.
+  // `run` notes a repeat once that has ended well. One that it has not noted is left out. But if
+  // there is no other, it is reported as a run that has failed.
   char *next = run_folder_of_repeat(folder, note.repeats + 1);
   bool has_unnoted = is_run && file_exists(next) && folder_has_results(next, passed_over);
   if (has_unnoted && note.repeats)

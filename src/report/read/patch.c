@@ -93,11 +93,15 @@ static void add_hidden_file(PatchReader *reader, char *path) {
   vector_push(&reader->patch, (PatchedFile){.path = path, .is_hidden = true});
 }
 
-// As in: Binary files a/x.c and b/x.c differ
+// As in: Binary files old/x.c and new/x.c differ. A name may have " and " too, so the one in the
+// middle counts.
 static char *new_name_of_binary(const PatchReader *reader, const char *line) {
-  const char *start = line;
+  VECTOR(const char *) starts = {0};
   for (const char *found = line; (found = strstr(found, " and ")); found++)
-    start = found + strlen(" and ");
+    vector_push(&starts, found + strlen(" and "));
+  bool is_new = string_starts_with(line, "Binary files /dev/null and ");
+  const char *start = starts.count ? starts.items[is_new ? 0 : starts.count / 2] : line;
+  vector_finish(&starts);
   size_t length = strlen(start);
   return *start == '"' ? unquote(reader, start)
                        : string_copy_bytes(
