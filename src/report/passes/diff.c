@@ -65,7 +65,8 @@ void diff_pair_sections(Report *report, const Report *base) {
 
 // Each round pairs what the one before has left, by less of its name.
 typedef enum {
-  BY_POSITION,
+  BY_POSITION_OF_LINE,
+  BY_POSITION_OF_CLOSURE,
   BY_DISTINCT_FILE,
   BY_FILE_NAME,
   BY_SHORT_NAME,
@@ -94,7 +95,7 @@ static void side_finish(Side *side) {
 }
 
 static void append_function(Text *text, Side *side, const Location *key, Round round) {
-  const char *family = round == BY_POSITION ? outline_family(&side->outline, key) : NULL;
+  const char *family = round <= BY_POSITION_OF_CLOSURE ? outline_family(&side->outline, key) : NULL;
   Position position = family ? outline_closure(&side->outline, key) : (Position){0};
   if (position.count)
     text_printf(text, "%s %zu of %zu\n", family, position.index, position.count);
@@ -107,7 +108,7 @@ static void append_line(Text *text, const Side *side, const Location *key, Round
   if (!side->has_lines || !key->line)
     return;
   Position position = outline_line(&side->outline, key);
-  if (round == BY_POSITION && side->exact_weight)
+  if (round == BY_POSITION_OF_LINE && side->exact_weight)
     text_printf(text, "%zu of %zu\n", position.index, position.count);
   else
     text_printf(text, "%u\n", key->line - outline_first_line(&side->outline, key));
@@ -138,7 +139,7 @@ static char *identity_of(Side *side, const Row *row, Round round) {
   text_printf(&identity, "%s\n%s\n", file, key->category);
   append_line(&identity, side, key, round);
   // Positions also shift when other lines have run, so an equal count must bear them out.
-  if (round == BY_POSITION)
+  if (round == BY_POSITION_OF_LINE)
     text_printf(&identity, "%" PRIu64 "\n", metrics_sum(side->exact_weight, row->values));
   append_label(&identity, key->label, round != BY_FUNCTION_ALONE || !side->has_keys);
   append_owner(&identity, row->owner);
@@ -179,7 +180,8 @@ void diff_match(RowSet *rows, const RowSet *base, const Results *results, bool h
   side_init(&sides[1], results->base, &strings, has_lines);
   Map taken = {0};
   bool is_rebuilt = !results->build || results->build != results->base->build;
-  for (Round round = is_rebuilt ? BY_POSITION : BY_DISTINCT_FILE; round < ROUND_COUNT; round++)
+  for (Round round = is_rebuilt ? BY_POSITION_OF_LINE : BY_DISTINCT_FILE; round < ROUND_COUNT;
+       round++)
     match_round(rows, base, sides, &taken, round);
   FOR_EACH (row, &base->rows)
     if (!map_get(&taken, *row))
