@@ -12,14 +12,12 @@ INSTRUMENTOR_TABLE(loops, (site loop, text verdict), trips, entries);
 INSTRUMENTOR_TABLE(dependences, (site loop, site earlier, site later), bytes);
 // All variables are still in memory then.
 INSTRUMENTOR_OPTION(stage, "early");
-INSTRUMENTOR_FILTER(
-    pre_call,
-    "category == io || category == lock || category == mpi || "
-    "callee_name.matches(\"^([dlm]?rand(48|om)?|putc(har)?|fputc|f?getc|getchar|strtok)$\")");
+INSTRUMENTOR_FILTER(pre_call, "category != none && category != catch && "
+                              "!callee_name.matches(\"^(free|operator delete.*)$\")");
 
 typedef const struct instrumentor_site *Site;
-typedef enum { PARALLEL, HAS_REDUCTION, SEQUENTIAL } Verdict;
-enum { DEEPEST = 64 };
+typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL } Verdict;
+enum { DEEPEST = 64, SUM = 1 };
 
 // The times at which its first trip began, its last but one, and its last.
 typedef struct {
@@ -40,14 +38,16 @@ typedef struct {
 
 INSTRUMENTOR_SHADOW(cell_of, Cell, 1);
 
-// Loops that have been left by an exception or a longjmp end with the one around them.
+// Loops that an exception or a longjmp has left end when the one around them goes on.
 static _Thread_local Loop open_loops[DEEPEST];
 static _Thread_local unsigned depth;
 static _Thread_local uint64_t now = 1;
 
+// A loop and its trips have sites of their own, at one place.
 static Loop *find_loop(Site site) {
   unsigned position = depth;
-  while (position && open_loops[position - 1].site != site)
+  while (position && (open_loops[position - 1].site->line != site->line ||
+                      open_loops[position - 1].site->file != site->file))
     position--;
   return position ? &open_loops[(depth = position) - 1] : NULL;
 }
@@ -59,15 +59,18 @@ void __instrumentor_pre_loop(Site site) {
     instrumentor_caution("Loops were nested over 64 deep, and the innermost are not judged");
 }
 
-void __instrumentor_pre_iteration(int64_t index) {
-  Loop *loop = &open_loops[depth ? depth - 1 : 0];
+void __instrumentor_pre_iteration(int64_t index, Site site) {
+  Loop *loop = find_loop(site);
+  if (!loop)
+    return;
   loop->previous = loop->current;
   loop->current = ++now;
   loop->first = index ? loop->first : now;
 }
 
 void __instrumentor_post_loop(int64_t trip_count, Site site) {
-  static const char *const verdicts[] = {"parallel", "parallel, with a reduction", "sequential"};
+  static const char *const verdicts[] = {"parallel", "parallel, with a reduction",
+                                         "not known: a library gets a pointer", "sequential"};
   const Loop *loop = find_loop(site);
   if (!loop)
     return;
@@ -83,10 +86,20 @@ static void blame(Loop *loop, Site earlier, Site later) {
   dependences(loop->site, earlier, later)->bytes++;
 }
 
-// These keep a state of their own, which we cannot see.
-void __instrumentor_pre_call(Site site) {
+// Some functions keep a state of their own, and any may use the memory that it is given.
+void __instrumentor_pre_call(char *callee_name, int32_t category, int32_t num_parameters,
+                             const void *parameters, Site site) {
+  bool has_state = category != INSTRUMENTOR_CATEGORY_LIBRARY || strstr(callee_name, "rand") ||
+                   strstr(callee_name, "putc") || strstr(callee_name, "getc"),
+       gets_pointer = false;
+  ValuePackHeader header;
+  for (uint32_t i = 0; getValuePackEntry(parameters, (uint32_t)num_parameters, i, &header); i++)
+    gets_pointer |= header.type_id == INSTRUMENTOR_TYPE_POINTER;
   for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
-    blame(loop, site, site);
+    if (has_state)
+      blame(loop, site, site);
+    else if (gets_pointer && loop->verdict != SEQUENTIAL)
+      loop->verdict = HAS_UNSEEN_ACCESS;
 }
 
 static bool was_in_earlier_trip(const Loop *loop, uint64_t from, uint64_t until) {
@@ -126,19 +139,24 @@ static void note_write(Cell *cell, uint64_t value, uint8_t update, Site site) {
                  .writer = site,
                  .old_value = value,
                  .step = step,
-                 .depth = update && is_regular ? depth : 0,
+                 .depth = update == SUM && is_regular ? depth : 0,
                  .update = update};
 }
 
-void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_update,
-                               Site site) {
+void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_atomic,
+                               int8_t is_update, Site site) {
   int64_t value = site->size == 8   ? *(int64_t *)pointer
                   : site->size == 4 ? *(int32_t *)pointer
                   : site->size == 2 ? *(int16_t *)pointer
                   : site->size == 1 ? *(int8_t *)pointer
                                     : 0;
-  for (char *byte = pointer; byte != (char *)pointer + size; byte++)
-    (is_write ? note_write : note_read)(cell_of(byte), value, is_update, site);
+  // An atomic write may be an exchange, which reads too.
+  for (char *byte = pointer; byte != (char *)pointer + size; byte++) {
+    if (!is_write || is_atomic)
+      note_read(cell_of(byte), value, is_atomic ? 0 : is_update, site);
+    if (is_write)
+      note_write(cell_of(byte), value, is_atomic ? 0 : is_update, site);
+  }
 }
 
 INSTRUMENTOR_ON_ALLOCATE {

@@ -4,7 +4,8 @@
 //   instrumentor cc --runtime fault_injector.c -O1 -g app.c -o app && ./app
 //
 // The failure happens in a forked child, which runs on with no output, while the program itself
-// waits and then goes on as usual. So use it on tests that have one thread and create no files.
+// waits and then goes on as usual. So use it on tests that have one thread, create no files and
+// share no memory.
 #define _GNU_SOURCE 1
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,12 +94,13 @@ void *__instrumentor_pre_call(void *callee, char *callee_name,
     return callee;
   has_tried = true;
   int status, old_error = errno;
-  pid_t child = fork();
+  // Unlike fork's, this child ends with no signal, which the program might handle or ignore.
+  pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
   if (!child) {
     become_child();
     return failure;
   }
-  if (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child)
+  if (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL)) == child)
     judge(status, path, site);
   else
     failures(path, "could not be tried")->count++;

@@ -4,7 +4,7 @@
 
 // clang-format off
 #define OF_LIBCXX(name) "std::__1::((recursive_|shared_)?(timed_)?mutex|__shared_mutex_base)::" name "(_shared)?[(][)]"
-// All of these are of the category lock, and the next two kinds are not.
+// WAITS are all of the category lock. TRIES and RELEASES are not.
 #define WAITS "pthread_(mutex_|spin_|rwlock_)(timed|clock)?(rd|wr)?lock|mtx_(timed)?lock|omp_set_(nest_)?lock_?"        \
   "|__kmpc_critical(_with_hint)?|" OF_LIBCXX("lock")
 #define TRIES "pthread_(mutex|spin|rwlock)_try(rd|wr)?lock|mtx_trylock|omp_test_(nest_)?lock_?"                          \
