@@ -37,9 +37,10 @@ typedef struct Symbol {
   struct Symbol *next;
   // Null for code that the link has registered.
   void **binary;
-  // The host's name for the head of a list. That for one image is the address of this record.
+  // The host's handle for the head of a list, or null. A single image has this record's address for
+  // a handle.
   const void *list;
-  // Either the first is null, or the others are.
+  // A runtime that is no tool has only `receive`, and a tool only the two adders.
   Receiver *receive;
   CounterAdder *add_counters;
   FindingAdder *add_finding;
@@ -287,6 +288,13 @@ void ENTRY(register_list)(void **binary, const char *name, const void *handle, R
     atexit(unregister_linked_code);
 }
 
+// Those of the kernel's code object, or all if it is null.
+static void mark_symbols(const Kernel *kernel, int device, bool is_sure) {
+  for (Symbol *symbol = symbols; symbol; symbol = symbol->next)
+    if (!kernel || kernel->binary == symbol->binary)
+      *(is_sure ? &symbol->changed : &symbol->suspected) |= UINT64_C(1) << device;
+}
+
 // `key` is null where the kernels are not known, as in a graph.
 void ENTRY(launched)(int status, const void *key, Place place) {
   int device = status == SUCCESS ? gpu_of(place) : -1;
@@ -298,14 +306,16 @@ void ENTRY(launched)(int status, const void *key, Place place) {
   // before it. A launch from a later exit handler sets it up again.
   if (!will_collect)
     will_collect = atexit(ENTRY(ending)) == 0;
-  Kernel *kernel = *bucket_of(key);
-  while (kernel && kernel->key != key)
-    kernel = kernel->next;
-  if (kernel)
-    kernel->launches[device]++;
-  for (Symbol *symbol = symbols; symbol; symbol = symbol->next)
-    if (!kernel || kernel->binary == symbol->binary)
-      *(kernel ? &symbol->changed : &symbol->suspected) |= UINT64_C(1) << device;
+  // Each source that uses a template's kernel registers it, and the GPU's runtime runs the first.
+  Kernel *first = NULL;
+  for (Kernel *kernel = *bucket_of(key); kernel; kernel = kernel->next)
+    if (kernel->key == key) {
+      first = kernel;
+      mark_symbols(kernel, device, false);
+    }
+  if (first)
+    first->launches[device]++;
+  mark_symbols(first, device, first);
   pthread_mutex_unlock(&lock);
 }
 
