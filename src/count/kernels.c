@@ -2,6 +2,7 @@
 
 #include "ir/globals.h"
 #include "ir/instructions.h"
+#include "plan/marks.h"
 
 static TallyKernel *add_kernel(Kernels *kernels, TallyKernel kernel) {
   vector_push(&kernels->all, allocate(1, sizeof kernel));
@@ -19,6 +20,7 @@ static void spread(Kernels *kernels, Values *pending, TallyKernel *several) {
       FOR_EACH_INSTRUCTION (call, block)
         for (unsigned i = 0; instruction_is_call(call) && i < ir_operand_count(call); i++) {
           LLVMValueRef callee = LLVMIsAFunction(LLVMGetOperand(call, i));
+          callee = callee && replay_of_test(callee) ? replay_of_test(callee) : callee;
           TallyKernel *known = callee ? map_get(&kernels->by_function, callee) : several;
           if (known == kernel || known == several)
             continue;

@@ -3,9 +3,9 @@
 #include "ir/attributes.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
+#include "plan/marks.h"
 
 // A test takes the result and then the inputs. A form for vectors also takes a mask.
-#define REPLAY_ATTRIBUTE "instrumentor-replay"
 #define FORMS_ATTRIBUTE "vector-function-abi-variant"
 
 enum { MOST_LANES = 16 };
@@ -75,10 +75,6 @@ static Values open_tests(LLVMModuleRef module) {
   return tests;
 }
 
-static LLVMValueRef replay_of(LLVMValueRef test) {
-  return LLVMGetNamedFunction(LLVMGetGlobalParent(test), attribute_string(test, REPLAY_ATTRIBUTE));
-}
-
 static void declare_vector_forms(LLVMValueRef test, Values *kept) {
   unsigned count = LLVMCountParams(test);
   LLVMTypeRef *types = allocate(count + 1, sizeof *types);
@@ -90,8 +86,8 @@ static void declare_vector_forms(LLVMValueRef test, Values *kept) {
       text_append(&forms, "v");
     }
     types[count] = LLVMVectorType(LLVMInt1TypeInContext(ir_context_of(test)), lanes);
-    vector_push(
-        kept, declare_test(LLVMGetGlobalParent(test), ir_name(replay_of(test)), types, count + 1));
+    vector_push(kept, declare_test(LLVMGetGlobalParent(test), ir_name(replay_of_test(test)), types,
+                                   count + 1));
     text_printf(&forms, "_%s(%s)", ir_name(test), ir_name(*vector_last(kept)));
   }
   LLVMAddTargetDependentFunctionAttr(test, FORMS_ATTRIBUTE, forms.data);
@@ -112,7 +108,7 @@ bool chain_tests_postpone(LLVMModuleRef module) {
   Values tests = open_tests(module), kept = {0};
   FOR_EACH (test, &tests) {
     promise_to_leave_memory_alone(*test);
-    vector_push(&kept, replay_of(*test));
+    vector_push(&kept, replay_of_test(*test));
     if (!type_is_vector(LLVMTypeOf(LLVMGetParam(*test, 0))))
       declare_vector_forms(*test, &kept);
   }
@@ -168,7 +164,7 @@ static void build_replay_call(LLVMBuilderRef builder, LLVMValueRef test, LLVMVal
   LLVMTypeRef layout = chain_tests_layout(ir_context_of(test), &inputs);
   LLVMBasicBlockRef here = LLVMGetInsertBlock(builder);
   LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(test)));
-  LLVMValueRef memory = LLVMBuildAlloca(builder, layout, ""), replay = replay_of(test);
+  LLVMValueRef memory = LLVMBuildAlloca(builder, layout, ""), replay = replay_of_test(test);
   LLVMPositionBuilderAtEnd(builder, here);
   for (unsigned i = 0; i < inputs.count; i++)
     LLVMBuildStore(builder, inputs.items[i], LLVMBuildStructGEP2(builder, layout, memory, i, ""));
@@ -228,7 +224,7 @@ bool chain_tests_complete(LLVMModuleRef module) {
   FOR_EACH (test, &tests) {
     define_test(builder, *test);
     map_put(&released, *test, *test);
-    map_put(&released, replay_of(*test), *test);
+    map_put(&released, replay_of_test(*test), *test);
   }
   bool has_any = tests.count;
   if (has_any)

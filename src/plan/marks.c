@@ -140,3 +140,8 @@ unsigned postponed_space_of(LLVMValueRef instruction) {
       LLVMIsAStoreInst(instruction) ? ir_address_space(accessed_address(instruction)) : 0;
   return space >= FIRST_POSTPONED_SPACE ? space : 0;
 }
+
+LLVMValueRef replay_of_test(LLVMValueRef function) {
+  const char *name = attribute_string(function, REPLAY_ATTRIBUTE);
+  return name ? LLVMGetNamedFunction(LLVMGetGlobalParent(function), name) : NULL;
+}

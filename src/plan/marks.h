@@ -47,4 +47,9 @@ LLVMValueRef module_postponed_counters(LLVMModuleRef module, size_t position);
 // 0 unless it is a store that stands for an add to a counter.
 unsigned postponed_space_of(LLVMValueRef instruction);
 
+// The test of a chain of arithmetic has this, with the name of the function that it will call.
+#define REPLAY_ATTRIBUTE "instrumentor-replay"
+// Null unless the function is such a test.
+LLVMValueRef replay_of_test(LLVMValueRef function);
+
 #endif
