@@ -83,7 +83,11 @@ static const char *file_path(Locator *locator, LLVMMetadataRef file) {
 const char *locator_symbol(Locator *locator, LLVMValueRef function) {
   const char *name = ir_name(function);
   // This byte only tells the assembler not to decorate the name.
-  return string_map_intern(&locator->strings, name + (*name == '\1'));
+  name += *name == '\1';
+  // OpenMP's optimiser works on a copy of each function of a device, with this ending.
+  const char *ending = strstr(name, ".internalized");
+  return ending ? intern_owned(locator, string_copy_bytes(name, (size_t)(ending - name)))
+                : string_map_intern(&locator->strings, name);
 }
 
 // The name of the function that holds `scope`, which is somewhere in the code of `function`.

@@ -206,10 +206,10 @@ static void called_at(Location *call, const char *file, uint32_t line) {
 
 // When the device is the CPU, a region's code is on the stack under its launch. Its calls have the
 // launch's line, and must not be taken for another launch.
-static bool is_launched_already(const Mender *mender, const Location *site) {
-  if (map_get(&mender->kernels, site->label))
+static bool is_launched_already(const Mender *mender, const char *kernel) {
+  if (map_get(&mender->kernels, kernel))
     FOR_EACH (call, &mender->made)
-      if (call->function == site->label)
+      if (call->function == kernel)
         return true;
   return false;
 }
@@ -224,7 +224,7 @@ static bool can_be_in_object_of(const Location *frame, const char *callee) {
 }
 
 static void push_chain(Mender *mender, Chain chain, Location *frame) {
-  for (size_t i = 0; i < chain.count && !is_launched_already(mender, chain.sites[i]); i++) {
+  for (size_t i = 0; i < chain.count && !is_launched_already(mender, chain.sites[i]->label); i++) {
     const Location *site = chain.sites[i],
                    *counted = functions_find(&mender->functions, site->label, site->file, false);
     if (i)
@@ -321,6 +321,11 @@ static bool mend_record(void *context, Locations *frames, Record *record) {
         caller->origin != ORIGIN_LIBRARY && !frame->is_from_report)
       push_chain(mender, chain_to(mender, caller, frame), frame);
     frame->is_from_report = false;
+    if (frame->kind == AT_CALL && is_launched_already(mender, frame->function))
+      texts_add(
+          &mender->results->cautions,
+          results_intern(mender->results, "Target regions ran on this processor; the times include "
+                                          "their code, but the calls are only the host's"));
     if (frame->origin == ORIGIN_LIBRARY)
       categorize_call(mender, frame, mender->made.count ? vector_last(&mender->made) : NULL);
     // The messages of MPI are counted under such a call.
