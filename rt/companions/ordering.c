@@ -5,7 +5,7 @@
 // clang-format off
 #define OPENMP "callee_name.matches(\"^(__kmpc_(fork_|\\w*(barrier|reduce|critical|ordered)|copyprivate|doacross_(wait|post)" \
   "|omp_task|omp_wait_deps|end_taskgroup|taskloop)|omp_(un)?(set|test)_(nest_)?lock|__cxa_guard_(acquire|release))\")"
-#define OUTLINED "name.matches(\"omp_outlined(?!_debug)|omp_task_(entry|dup)|[.][.]omp_par|^[.]red_(comb|init|fini)|omp[._](reduction|copyprivate)\")"
+#define OUTLINED "name.matches(\"omp_outlined(?!_debug)|omp_task_(entry|dup)|[.][.]omp_par|^[.]red_(comb|init|fini)|omp[.](reduction|copyprivate)\")"
 // clang-format on
 #define IS_ATOMIC "atomicity_ordering != 0"
 

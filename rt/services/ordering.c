@@ -156,9 +156,9 @@ void __instrumentor_core_order_call(const KitTool *tool, uintptr_t *word, const 
     tell_of_each(tool, thread, is_after ? ON_ACQUIRE : ON_RELEASE, set, arguments, result);
 }
 
+// A region is named after the program's function, which cannot have these dots.
 static bool is_reducer(const char *name) {
-  return text_has(name, "omp.reduction") || text_has(name, "omp_reduction") ||
-         text_has(name, "omp.copyprivate") || text_has(name, "omp_copyprivate");
+  return text_has(name, "omp.reduction") || text_has(name, "omp.copyprivate");
 }
 
 // Flang names its tasks as it does its regions. A task with dependences is taken to follow all that
