@@ -12,8 +12,12 @@ INSTRUMENTOR_TABLE(loops, (site loop, text verdict), trips, entries);
 INSTRUMENTOR_TABLE(dependences, (site loop, site earlier, site later), bytes);
 // All variables are still in memory then.
 INSTRUMENTOR_OPTION(stage, "early");
-INSTRUMENTOR_FILTER(pre_call, "category != none && category != catch && "
-                              "!callee_name.matches(\"^(free|operator delete.*)$\")");
+INSTRUMENTOR_FILTER(
+    pre_call,
+    "category == io || category == lock || category == mpi || "
+    "callee_name.matches(\"^([dlm]?rand(48|om)?|putc(har)?|fputc|f?getc|getchar|strtok)$\")");
+INSTRUMENTOR_FILTER(post_call,
+                    "category == library && !callee_name.matches(\"^(free$|operator del)\")");
 
 typedef const struct instrumentor_site *Site;
 typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL } Verdict;
@@ -45,11 +49,11 @@ static _Thread_local uint64_t now = 1;
 
 // A loop and its trips have sites of their own, at one place.
 static Loop *find_loop(Site site) {
-  unsigned position = depth;
-  while (position && (open_loops[position - 1].site->line != site->line ||
-                      open_loops[position - 1].site->file != site->file))
-    position--;
-  return position ? &open_loops[(depth = position) - 1] : NULL;
+  for (Loop *loop = open_loops + depth; loop-- != open_loops;)
+    if (loop->site->function == site->function && loop->site->line == site->line &&
+        loop->site->column == site->column)
+      return depth = (unsigned)(loop - open_loops) + 1, loop;
+  return NULL;
 }
 
 void __instrumentor_pre_loop(Site site) {
@@ -70,7 +74,7 @@ void __instrumentor_pre_iteration(int64_t index, Site site) {
 
 void __instrumentor_post_loop(int64_t trip_count, Site site) {
   static const char *const verdicts[] = {"parallel", "parallel, with a reduction",
-                                         "not known: a library gets a pointer", "sequential"};
+                                         "not known: a pointer goes to another file", "sequential"};
   const Loop *loop = find_loop(site);
   if (!loop)
     return;
@@ -86,20 +90,18 @@ static void blame(Loop *loop, Site earlier, Site later) {
   dependences(loop->site, earlier, later)->bytes++;
 }
 
-// Some functions keep a state of their own, and any may use the memory that it is given.
-void __instrumentor_pre_call(char *callee_name, int32_t category, int32_t num_parameters,
-                             const void *parameters, Site site) {
-  bool has_state = category != INSTRUMENTOR_CATEGORY_LIBRARY || strstr(callee_name, "rand") ||
-                   strstr(callee_name, "putc") || strstr(callee_name, "getc"),
-       gets_pointer = false;
+// These keep a state of their own, which we cannot see.
+void __instrumentor_pre_call(Site site) {
+  for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
+    blame(loop, site, site);
+}
+
+void __instrumentor_post_call(int32_t num_parameters, const void *parameters) {
   ValuePackHeader header;
   for (uint32_t i = 0; getValuePackEntry(parameters, (uint32_t)num_parameters, i, &header); i++)
-    gets_pointer |= header.type_id == INSTRUMENTOR_TYPE_POINTER;
-  for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
-    if (has_state)
-      blame(loop, site, site);
-    else if (gets_pointer && loop->verdict != SEQUENTIAL)
-      loop->verdict = HAS_UNSEEN_ACCESS;
+    for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
+      if (header.type_id == INSTRUMENTOR_TYPE_POINTER && loop->verdict != SEQUENTIAL)
+        loop->verdict = HAS_UNSEEN_ACCESS;
 }
 
 static bool was_in_earlier_trip(const Loop *loop, uint64_t from, uint64_t until) {
