@@ -52,7 +52,8 @@ typedef struct {
   // The owners hold while these two are the process's.
   uint64_t large_frees;
   uint32_t epoch, next_owner;
-  // That of its latest miss. If this changes, some library has a last level of its own.
+  // The last level that its latest miss went to. If this changes, some library has a last level of
+  // its own.
   const volatile Way *last_level;
   Owner owners[RECENT_OBJECTS];
   Way ways[MOST_FIRST_LEVEL_LINES];

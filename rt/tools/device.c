@@ -79,7 +79,7 @@ typedef struct Work {
 } Work;
 
 typedef struct {
-  // Their events can be used again.
+  // Work that has been timed, whose events can be used again.
   Work *spare;
   // The last that has been timed, and when it began on the host's clock.
   Work *anchor;
@@ -124,7 +124,8 @@ static void add_span(const Work *work, uint64_t start_ns, uint64_t duration_ns) 
   spans(track, work->name, (int64_t)start_ns)->duration_ns = duration_ns;
 }
 
-// Events tell only of distances. Work cannot begin before it is asked for, which sets the clock.
+// Events give only the time between two of them. Work cannot begin before it is asked for, which
+// sets the clock.
 static void count_time(Work *work) {
   Device *device = &devices[work->device];
   float milliseconds, since_anchor;
@@ -227,7 +228,7 @@ typedef struct {
   int8_t stream, kernel, size, direction, row_count;
 } Form;
 
-// The first whose start a name has counts. A copy that takes a stream has it last.
+// A call has the first form that its name starts with. A copy that takes a stream has it last.
 static const Form forms[] = {
     {"LaunchKernelExC", IN_CONFIGURATION, 2, NONE, NONE, NONE},
     {"Launch", -1, 1, NONE, NONE, NONE},
@@ -301,7 +302,7 @@ static Stream stream_of(const Call *call) {
   // In a launch's configuration it follows the grid, the block and the shared memory.
   enum { STREAM_IN_CONFIGURATION = 4, STREAM_OF_THREAD = 2 };
   bool is_last = strstr(call->name, "Async") || strstr(call->name, "WithStream"),
-       defaults_to_threads = strchr(call->name, '_');
+       defaults_to_threads = strstr(call->name, "_spt") || strstr(call->name, "_pt");
   const Stream *configuration =
       call->form->stream == IN_CONFIGURATION ? (Stream *)pointer_at(call, 1) : NULL;
   Stream stream = configuration ? configuration[STREAM_IN_CONFIGURATION]

@@ -8,8 +8,8 @@
 #include "offload/device_image.h"
 #include "plan/marks.h"
 
-// The names need not differ between source files: each is a code object, or all share a list. But
-// the sites on a list are for one runtime.
+// The names need not differ between source files: either each file is a code object of its own, or
+// the images of all are on one list. But the sites on a list are for one runtime.
 char *offload_symbol(const Offload *offload, size_t slot) {
   if (!offload->is_linked_later)
     return string_format(DEFAULT_PREFIX "device_image_%u_%zu", offload->stage, slot + 1);

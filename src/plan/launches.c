@@ -60,8 +60,8 @@ Values launches_in(LLVMModuleRef module) {
   return calls;
 }
 
-// HIP's handle has the kernel's name. CUDA's is a function that has the first of these in its name.
-// OpenMP's has a dot before the name, and the second after it.
+// HIP's handle has the kernel's name. CUDA's is a function that has STUB_MARK in its name.
+// OpenMP's has a dot before the name, and REGION_MARK after it.
 #define STUB_MARK "__device_stub__"
 #define REGION_MARK ".region_id"
 

@@ -93,8 +93,8 @@ static void add_hidden_file(PatchReader *reader, char *path) {
   vector_push(&reader->patch, (PatchedFile){.path = path, .is_hidden = true});
 }
 
-// As in: Binary files old/x.c and new/x.c differ. A name may have " and " too, so the one in the
-// middle counts.
+// As in: Binary files old/x.c and new/x.c differ. A name may have " and " too, and both names then
+// have as many, so the middle one parts them.
 static char *new_name_of_binary(const PatchReader *reader, const char *line) {
   VECTOR(const char *) starts = {0};
   for (const char *found = line; (found = strstr(found, " and ")); found++)
