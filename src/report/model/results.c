@@ -1,8 +1,7 @@
 #include "report/model/results.h"
 
-#include <inttypes.h>
-
 #include <ctype.h>
+#include <inttypes.h>
 
 static Results *results_create(const Request *request, const char *tool, const Layout *layout) {
   Results *results = allocate(1, sizeof *results);

@@ -306,6 +306,12 @@ static void move_calls_of_libraries(Mender *mender) {
   }
 }
 
+static void caution_of_device_code(Results *results) {
+  static const char caution[] = "Target regions ran on this processor; the times include their "
+                                "code, but the calls are only the host's";
+  texts_add(&results->cautions, results_intern(results, caution));
+}
+
 static bool mend_record(void *context, Locations *frames, Record *record) {
   Mender *mender = context;
   if (frames->items[0].kind == AT_SITE)
@@ -322,10 +328,7 @@ static bool mend_record(void *context, Locations *frames, Record *record) {
       push_chain(mender, chain_to(mender, caller, frame), frame);
     frame->is_from_report = false;
     if (frame->kind == AT_CALL && is_launched_already(mender, frame->function))
-      texts_add(
-          &mender->results->cautions,
-          results_intern(mender->results, "Target regions ran on this processor; the times include "
-                                          "their code, but the calls are only the host's"));
+      caution_of_device_code(mender->results);
     if (frame->origin == ORIGIN_LIBRARY)
       categorize_call(mender, frame, mender->made.count ? vector_last(&mender->made) : NULL);
     // The messages of MPI are counted under such a call.
