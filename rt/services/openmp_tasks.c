@@ -26,10 +26,8 @@ typedef struct {
 
 // Null if there is no memory.
 static Waits *own_waits(void) {
-  uint64_t *slot = map_slot(&own_openmp()->waits_of_threads, thread_pointer(), own_heap());
-  if (slot && !*slot)
-    *slot = (uintptr_t)heap_allocate(own_heap(), sizeof(Waits));
-  return map_pointer(slot);
+  return map_fill_slot(map_slot(&own_openmp()->waits_of_threads, thread_pointer(), own_heap()),
+                       own_heap(), sizeof(Waits));
 }
 
 static void set_idle(bool is_idle) {

@@ -26,6 +26,13 @@ char *function_debug_name(LLVMValueRef function) {
                     : NULL;
 }
 
+bool function_debug_name_starts_with(LLVMValueRef function, const char *start) {
+  char *name = function_debug_name(function);
+  bool does = name && string_starts_with(name, start);
+  free(name);
+  return does;
+}
+
 unsigned function_line_of_return(LLVMValueRef function) {
   FOR_EACH_BLOCK (block, function)
     if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))

@@ -50,6 +50,7 @@ LLVMMetadataRef scope_parent(LLVMContextRef context, LLVMMetadataRef scope);
 // The name that the debug info gives the function, without its scope, for the caller to free; null
 // if it has none.
 char *function_debug_name(LLVMValueRef function);
+bool function_debug_name_starts_with(LLVMValueRef function, const char *start);
 // 0 if it never returns.
 unsigned function_line_of_return(LLVMValueRef function);
 // A copy of a string operand, for the caller to free; null if absent or empty.

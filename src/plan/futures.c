@@ -6,13 +6,6 @@
 
 #include <ctype.h>
 
-static bool debug_name_starts_with(LLVMValueRef function, const char *start) {
-  char *name = function_debug_name(function);
-  bool does = name && string_starts_with(name, start);
-  free(name);
-  return does;
-}
-
 static bool is_closure(Locator *locator, LLVMValueRef function) {
   return strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
 }
@@ -30,8 +23,8 @@ static bool first_line_says_async(Locator *locator, LLVMValueRef function) {
 bool function_polls_future(Locator *locator, LLVMValueRef function) {
   if (attribute_string(function, UNCOMPILED_ATTRIBUTE))
     return is_closure(locator, function) && first_line_says_async(locator, function);
-  return debug_name_starts_with(function, "{async_") ||
-         debug_name_starts_with(function, "{synthetic#");
+  return function_debug_name_starts_with(function, "{async_") ||
+         function_debug_name_starts_with(function, "{synthetic#");
 }
 
 static void add_place(FutureParts *parts, LLVMValueRef instruction) {
@@ -54,7 +47,7 @@ static FutureParts find_parts_of_body(LLVMValueRef function) {
   for (unsigned i = 1; LLVMIsASwitchInst(choice) && i < LLVMGetNumSuccessors(choice); i++)
     if (LLVMConstIntGetZExtValue(ir_case_value(choice, i)) >= FIRST_SUSPENDED_STATE)
       add_place(&parts, LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, i)));
-  if (debug_name_starts_with(function, "{async_fn"))
+  if (function_debug_name_starts_with(function, "{async_fn"))
     parts.last_line_of_head = LLVMGetDebugLocLine(choice);
   return parts;
 }

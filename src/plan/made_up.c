@@ -87,10 +87,7 @@ static bool is_on_line_with_fn(Locator *locator, LLVMValueRef function) {
 
 // As in `map(Some)`, a tuple's name may serve as a function.
 static bool is_constructor_of_tuple(LLVMValueRef function) {
-  char *name = function_debug_name(function);
-  bool is_one = name && string_starts_with(name, "{constructor#");
-  free(name);
-  return is_one;
+  return function_debug_name_starts_with(function, "{constructor#");
 }
 
 // A derived method begins and ends in its #[derive]. #[test] wraps each test, and adds a main.
