@@ -137,6 +137,8 @@ static inline const DropCauseTexts *drop_cause_texts(DropCause cause) {
 // In a report: how many runs its records are the sum of; and the noise of each column's total.
 #define RESULT_RUNS_KEY "runs"
 #define RESULT_NOISE_KEY "noise"
+// In a report: the part of each column's total that is foreign code's, and so in no record.
+#define RESULT_FOREIGN_KEY "in_foreign_code"
 // In the records of GPU code.
 #define RESULT_KERNEL_KEY "kernel"
 // The kernel of what no GPU has run.

@@ -308,6 +308,17 @@ static void write_runs(JsonWriter *json, const Results *results) {
     json_close(json, '}');
 }
 
+static void write_foreign(JsonWriter *json, const Results *results) {
+  const Layout *layout = &results->layout;
+  if (!metrics_sum((1U << layout->metrics.count) - 1, results->foreign))
+    return;
+  json_open(json, RESULT_FOREIGN_KEY, '{');
+  for (unsigned i = 0; i < layout->metrics.count; i++)
+    if (results->foreign[i])
+      json_write_count(json, layout->metrics.items[i].key, results->foreign[i]);
+  json_close(json, '}');
+}
+
 static void write_filters(JsonWriter *json, const Results *results) {
   const Request *request = results->request;
   const char *own[] = {request->focuses.count ? "--focus" : NULL,
@@ -337,6 +348,7 @@ static void write_head(JsonWriter *json, const Results *results) {
   json_write_count(json, "processes", results->process_count);
   write_runs(json, results);
   write_totals(json, results);
+  write_foreign(json, results);
   write_filters(json, results);
   if (results->cautions.count) {
     json_open(json, RESULT_CAUTIONS_KEY, '[');

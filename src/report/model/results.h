@@ -114,6 +114,8 @@ typedef struct Results {
 
   // The sum of each metric over the whole run, with what the request has left out.
   uint64_t wholes[MOST_METRICS];
+  // The part of those that no record has, since it is foreign code's.
+  uint64_t foreign[MOST_METRICS];
   // The metrics that some record has.
   MetricSet present;
   // Some record has a level, but does not say how much of that is lost.

@@ -226,7 +226,7 @@ static bool can_be_in_object_of(const Location *frame, const char *callee) {
 static void push_chain(Mender *mender, Chain chain, Location *frame) {
   for (size_t i = 0; i < chain.count && !is_launched_already(mender, chain.sites[i]->label); i++) {
     const Location *site = chain.sites[i],
-                   *counted = functions_find(&mender->functions, site->label, site->file, false);
+                   *counted = functions_find(&mender->functions, site->label, site->file, 0, false);
     if (i)
       called_at(frame, site->file, site->line);
     bool enters_library = !counted && frame->origin == ORIGIN_LIBRARY && i + 1 == chain.count;

@@ -15,7 +15,10 @@ static bool drop_inlined_calls(void *context, Locations *frames, Record *record)
       frame->call_file = frame[-1].call_file;
       frame->call_line = frame[-1].call_line;
     }
-    follows_inlined = frame->is_inlined && count;
+    // Own code stays if it was inlined into a foreign function, which would hide it.
+    follows_inlined =
+        frame->is_inlined && count &&
+        (location_is_foreign(frame) || !location_is_foreign(&frames->items[count - 1]));
     if (!follows_inlined)
       frames->items[count++] = *frame;
   }

@@ -25,19 +25,21 @@ Functions functions_of(const Profile *profile) {
 }
 
 const Location *functions_find(const Functions *functions, const char *name, const char *file,
-                               bool is_inlined) {
+                               uint32_t line, bool is_inlined) {
   const Locations *namesakes = map_get(&functions->by_name, name);
   if (!namesakes)
     return NULL;
   const Location *found = is_inlined || namesakes->count > 1 ? NULL : namesakes->items;
+  const Location *in_file = NULL;
   FOR_EACH (function, namesakes) {
-    if (function->file == file)
-      return function;
+    // A prefix map can give several files one name.
+    if (function->file == file && (!in_file || function->line == line))
+      in_file = function;
     // Without debug info, a symbol table has only the last part of the path.
     if (!function->line && string_equals(path_base_name(function->file), path_base_name(file)))
       found = function;
   }
-  return found || *file ? found : namesakes->items;
+  return in_file ? in_file : found || *file ? found : namesakes->items;
 }
 
 void functions_finish(Functions *functions) {

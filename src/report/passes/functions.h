@@ -12,10 +12,10 @@ typedef struct {
 } Functions;
 
 Functions functions_of(const Profile *profile);
-// Null if there is none. `file` is where it seems to be defined, or empty. An inlined function may
-// be a namesake that has no code of its own, so its file must agree.
+// Null if there is none. `file` and `line` are where it seems to be defined, or empty and 0. An
+// inlined function may be a namesake that has no code of its own, so its file must agree.
 const Location *functions_find(const Functions *functions, const char *name, const char *file,
-                               bool is_inlined);
+                               uint32_t line, bool is_inlined);
 void functions_finish(Functions *functions);
 
 #endif

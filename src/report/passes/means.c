@@ -31,6 +31,7 @@ static void average(Results *results, uint64_t count) {
     FOR_EACH_IN_POOL (Record, record, &results->profile.records)
       record->values[i] = divide(record->values[i], count, &rest);
     results->wholes[i] = rounded(results->wholes[i], count);
+    results->foreign[i] = rounded(results->foreign[i], count);
     results->runs.reported_noise[i] /= (double)count;
   }
   FOR_EACH (table, &results->own_tables)

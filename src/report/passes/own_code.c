@@ -125,7 +125,6 @@ static void push_own(Shortener *shortener, Location call, const Location *entry)
             ? no_text
             : entry->call_file;
     call.call_line = *call.call_file ? entry->call_line : 0;
-    call.is_inlined &= !follows_foreign || vector_last(&shortener->made)->is_inlined;
   }
   vector_push(&shortener->made, call);
 }
@@ -159,12 +158,19 @@ static bool has_foreign_sites(const Layout *layout) {
   return layout->has_call_sites || layout_is_of_coverage(layout);
 }
 
-static bool keeps_site(Shortener *shortener, const Location *site) {
+static bool site_is_foreign(const Location *site) {
+  return site->line ? file_is_foreign(site->file)
+                    : !*site->category && function_is_foreign(site->function);
+}
+
+static bool keeps_site(Shortener *shortener, const Location *site, const Record *record) {
+  Results *results = shortener->results;
   Verdict verdict = verdict_on(shortener, site->file);
-  if (verdict != AS_USUAL || !has_foreign_sites(&shortener->results->layout))
+  if (verdict != AS_USUAL || !has_foreign_sites(&results->layout) || !site_is_foreign(site))
     return verdict != EXCLUDED;
-  return site->line ? !file_is_foreign(site->file)
-                    : *site->category || !function_is_foreign(site->function);
+  for (unsigned i = 0; results->layout.has_call_sites && i < results->layout.metrics.count; i++)
+    results->foreign[i] += record->values[i];
+  return false;
 }
 
 // rustc makes up a `main`, which has its library call the user's.
@@ -179,7 +185,7 @@ static const Location *skip_made_up_main(const Location *first, const Location *
 static bool shorten_record(void *context, Locations *frames, Record *record) {
   Shortener *shortener = context;
   if (frames->items[0].kind == AT_SITE)
-    return keeps_site(shortener, frames->items);
+    return keeps_site(shortener, frames->items, record);
   const Location *line = location_is_line(vector_last(frames)) ? vector_last(frames) : NULL,
                  *end = frames->items + frames->count - (line != NULL);
   shortener->made.count = 0;

@@ -169,15 +169,16 @@ static void add_own_cost(Strings *cautions, const Results *results) {
                               percent));
 }
 
-// Without them, code that was inlined also passes for that of its caller.
+// Without them, code that was inlined passes for that of its caller, and a file has no folder.
+// Coverage has a caution of its own.
 static bool lacks_lines(const Results *results) {
   bool has_function = false;
   FOR_EACH_IN_POOL (const Location, place, &results->profile.locations) {
     if (place->line && !location_is_foreign(place))
       return false;
-    has_function |= place->origin == ORIGIN_OWN;
+    has_function |= *place->function && !*place->category && !location_is_foreign(place);
   }
-  return has_function && !results->lost_objects.count;
+  return has_function && !results->lost_objects.count && !results_are_of_coverage(results);
 }
 
 static bool lacks_kernels(const Results *results) {
@@ -204,8 +205,9 @@ static void add_blind_spots(Strings *cautions, const Results *results) {
     strings_add(cautions, "No kernel has counts; device code is counted only if the sources that "
                           "define and launch its kernels are built with this tool");
   if (lacks_lines(results))
-    strings_add(cautions, "The program has no line tables, so lines and inlined calls are not "
-                          "shown; build it with -g");
+    strings_add(cautions,
+                "The program has no line tables, so lines and inlined calls are not "
+                "shown, and namesakes in files of one name are one row; build it with -g");
   double unsampled = percent_of_whole(results->unsampled, results->wholes[SELF_COLUMN]);
   if (unsampled >= 1)
     vector_push(cautions, string_format("%.0f%% of the time could not be sampled; the rows of the "

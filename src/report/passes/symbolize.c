@@ -59,7 +59,7 @@ static const char *name_after_object(Results *results, const char *path) {
 static Location call_of(Namer *namer, const Code *code, size_t position) {
   const SourceFrame *frame = &code->frames.items[position];
   const Location *counted =
-      functions_find(&namer->functions, frame->function, frame->file, position);
+      functions_find(&namer->functions, frame->function, frame->file, frame->line, position);
   Location call = location_of_kind(AT_CALL);
   call.function = frame->function;
   call.file = counted ? counted->file : frame->file;
@@ -267,7 +267,8 @@ static void name_sample(Namer *namer, const Locations *frames, const Path *path)
   namer->made.count -= string_equals(top->function, RESULT_UNKNOWN);
   size_t position = namer->made.count;
   push_frames(namer, code, first, code->frames.count);
-  if (!first && functions_find(&namer->functions, holder->function, holder->file, false))
+  if (!first &&
+      functions_find(&namer->functions, holder->function, holder->file, holder->line, false))
     namer->made.items[position].origin = ORIGIN_COUNTED;
   if (layout_has_sampled_lines(&namer->results->layout))
     push_line(namer, namer->made.count > position || !position || location_is_region(top)

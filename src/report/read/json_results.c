@@ -337,6 +337,15 @@ static void read_noise(Results *results, const Reader *reader, const cJSON *resu
         (double)reader_count(reader, noise, results->layout.metrics.items[i].key, OPTIONAL);
 }
 
+static void read_foreign(Results *results, const Reader *reader, const cJSON *result) {
+  const cJSON *parts = reader_member(reader, result, RESULT_FOREIGN_KEY, cJSON_IsObject, OPTIONAL);
+  for (unsigned i = 0; parts && i < results->layout.metrics.count; i++) {
+    uint64_t part = reader_count(reader, parts, results->layout.metrics.items[i].key, OPTIONAL);
+    results->foreign[i] += part;
+    results->wholes[i] += part;
+  }
+}
+
 static void read_result(Report *report, Document *document, const cJSON *result) {
   const Reader *reader = &document->outline;
   const char *tool = reader_string(reader, result, "tool");
@@ -351,6 +360,7 @@ static void read_result(Report *report, Document *document, const cJSON *result)
     if (cJSON_IsString(key))
       results_add_metric(builder->results, key->valuestring);
   read_noise(builder->results, reader, result);
+  read_foreign(builder->results, reader, result);
   READER_FOR_EACH (thread, reader, result, "threads")
     builder_name_thread(builder, builder->process, reader_count(reader, thread, "id", REQUIRED),
                         reader_string(reader, thread, "name"));
