@@ -175,7 +175,8 @@ static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *
   bool has_events = false;
   FOR_EACH (run, &plan->runs)
     has_events |= run->functions.items[index].events.count || carries_tags(run, index);
-  has_events |= tail_calls_need_help(tails, function);
+  has_events |= tail_calls_need_help(tails, function) ||
+                (map_get(&tails->by_function, function) && tail_callers_are_kept(plan, index));
   FOR_EACH (run, &plan->runs)
     if (may_chain(emitter, promises, run, index))
       chains_emit(emitter, run, index, &emitter->replayed);

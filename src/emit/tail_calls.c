@@ -17,6 +17,7 @@ typedef struct {
   Map watched;
   // Some hook is told when the function's locals go.
   bool are_locals_watched;
+  bool keeps_callers;
 } Restorer;
 
 static bool watches_outcome(Plan *plan, const Run *run, LLVMValueRef call) {
@@ -30,8 +31,18 @@ static bool watches_outcome(Plan *plan, const Run *run, LLVMValueRef call) {
          category != INSTRUMENTOR_CATEGORY_LIBRARY;
 }
 
+bool tail_callers_are_kept(const Plan *plan, size_t function_index) {
+  FOR_EACH (run, &plan->runs)
+    if (run->config->keeps_tail_callers && !run->passed_over &&
+        !run->functions.items[function_index].passed_over)
+      return true;
+  return false;
+}
+
 static void note_runs(Restorer *restorer) {
   Plan *plan = restorer->emitter->plan;
+  restorer->keeps_callers =
+      plan->runs.count && tail_callers_are_kept(plan, restorer->emitter->body.index);
   FOR_EACH (run, &plan->runs) {
     Range range = run->functions.items[restorer->emitter->body.index].events;
     for (size_t i = range.first; i < range.first + range.count; i++) {
@@ -179,7 +190,12 @@ static bool is_worth_a_jump(const Restorer *restorer, LLVMValueRef call, const R
 }
 
 static void restore(const Restorer *restorer, LLVMValueRef call, bool chain_ends) {
-  Reordering order = {0};
+  if (restorer->keeps_callers && chain_ends) {
+    LLVMSetTailCallKind(call, LLVMTailCallKindNoTail);
+    return;
+  }
+  // Whoever reads the stack during the call is as a hook after it that must keep its place.
+  Reordering order = {.has_ordered_hooks = restorer->keeps_callers};
   if (tail_follow(call, &order.tail)) {
     sort_steps(restorer, call, &order);
     if (is_worth_a_jump(restorer, call, &order, chain_ends)) {

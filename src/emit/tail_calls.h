@@ -13,4 +13,7 @@
 // their copies too.
 void tail_calls_restore(Emitter *emitter, const Tails *tails, Values *originals);
 
+// Whether the function is to stay on the stack during its tail calls, as far as that is safe.
+bool tail_callers_are_kept(const Plan *plan, size_t function_index);
+
 #endif
