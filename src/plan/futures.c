@@ -6,23 +6,30 @@
 
 #include <ctype.h>
 
-static bool is_closure(Locator *locator, LLVMValueRef function) {
-  return strstr(locator_demangle(locator, locator_symbol(locator, function)), "{closure");
-}
-
-// Whether the function's first line has the word `async`, before any comment or `fn`.
-static bool first_line_says_async(Locator *locator, LLVMValueRef function) {
+// What follows the word `async` on the function's first line, before any comment or `fn`; or null.
+static const char *text_after_async(Locator *locator, LLVMValueRef function) {
   const char *line = locator_source_line(locator, locate(locator, function)),
              *word = strstr(line, "async "), *comment = strstr(line, "//"),
              *fn = strstr(line, "fn ");
-  return word && (word == line || (word[-1] != '_' && !isalnum((unsigned char)word[-1]))) &&
-         (!comment || word < comment) && (!fn || word < fn);
+  bool is_there = word &&
+                  (word == line || (word[-1] != '_' && !isalnum((unsigned char)word[-1]))) &&
+                  (!comment || word < comment) && (!fn || word < fn);
+  return is_there ? word + strlen("async ") : NULL;
 }
 
-// A stand-in has only its symbol, which calls the body a closure.
+// A stand-in has only its symbol, which calls the body a closure. The body of an async closure is a
+// second one within that, with a generic parameter.
+static bool stands_in_for_body(Locator *locator, LLVMValueRef function) {
+  const char *name = locator_demangle(locator, locator_symbol(locator, function)),
+             *rest = text_after_async(locator, function);
+  if (rest && (*rest == '|' || string_starts_with(rest, "move |")))
+    return strstr(name, "}::{closure#0}::<") || strstr(name, "{synthetic#");
+  return rest && strstr(name, "{closure");
+}
+
 bool function_polls_future(Locator *locator, LLVMValueRef function) {
   if (attribute_string(function, UNCOMPILED_ATTRIBUTE))
-    return is_closure(locator, function) && first_line_says_async(locator, function);
+    return stands_in_for_body(locator, function);
   return function_debug_name_starts_with(function, "{async_") ||
          function_debug_name_starts_with(function, "{synthetic#");
 }
@@ -55,7 +62,7 @@ static FutureParts find_parts_of_body(LLVMValueRef function) {
 FutureParts future_parts_find(Locator *locator, LLVMValueRef function) {
   if (function_polls_future(locator, function))
     return find_parts_of_body(function);
-  bool makes_future = first_line_says_async(locator, function);
+  bool makes_future = text_after_async(locator, function);
   return (FutureParts){.line_of_last_brace = makes_future ? function_line_of_return(function) : 0};
 }
 

@@ -15,6 +15,8 @@ void report_check_suitable(const Report *report, bool (*suits)(const Results *),
 }
 
 void report_check_has_lines(const Results *results) {
+  if (!results->profile.records.count && results->request->excluded.count)
+    fatal("--exclude leaves no source lines");
   if (!results->sources.count)
     fatal("the results have no source lines\nCompile the program with -g.");
 }
