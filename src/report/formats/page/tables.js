@@ -9,13 +9,15 @@ let rowLimit = PAGE_OF_ROWS;
 const hasWeight = (table, weight) => weight.length && weight.every((part) => table.metrics.some(({ key }) => key === part.key));
 // A table that lacks the reader's choice keeps its own.
 const weightOfTable = (table) => (weightPosition() && hasWeight(table, chosenWeight()) ? chosenWeight().map(({ key }) => table.metrics.find((metric) => metric.key === key)) : table.weight);
+const isPartOf = (weight, { key }) => weight.some((part) => part.key === key);
 const isHistogram = (table) => table.keys.at(-1)?.isNumeric;
 const column = (heading, type, value, more = {}) => ({ heading, type, value, text: (row) => (isNumeric({ type }) ? formatValue(value(row), type) : value(row)), ...more });
 
 // Only the table's own weight has its noise.
 function columnsOfWeight(table) {
   const weight = weightOfTable(table), [first = {}] = table.rows;
-  if (!hasWeight(table, weight)) return [];
+  const parts = table.metrics.filter((metric) => isPartOf(weight, metric)).map(columnOfMetric);
+  if (!hasWeight(table, weight)) return parts;
   const hasNoise = "weight_noise" in first && keyOfWeight(weight) === keyOfWeight(table.weight);
   const now = (row) => weightOf(row, weight), before = (row) => weightOf(row.base, weight), noise = (row) => (hasNoise ? Number(row.weight_noise) : 0);
   const { type } = weight[0];
@@ -26,6 +28,7 @@ function columnsOfWeight(table) {
       column("before", type, before),
     ] : []),
     !report.isCompared && !report.hasUnrunLines && column("share", "share", (row) => (wholeOf(weight) ? now(row) / wholeOf(weight) : null)),
+    ...parts,
     hasNoise && column("noise", type, noise),
   ];
 }
@@ -39,7 +42,6 @@ function columnOfMetric({ key, heading, type }) {
 // What the rows are ordered by comes first, so that a narrow window has it.
 function columnsOf(table) {
   const [first = {}] = table.rows, weight = weightOfTable(table);
-  const isWeighing = ({ key }) => weight.some((part) => part.key === key);
   const ofSpread = (key) => column(key, table.weight[0].type, (row) => row.spread[key]);
   const names = [
     "function" in first && column("function", "name", nameOf, { isFunction: true }),
@@ -52,9 +54,8 @@ function columnsOf(table) {
   return [
     ...names.slice(0, 1),
     ...columnsOfWeight(table),
-    ...table.metrics.filter(isWeighing).map(columnOfMetric),
     ...names.slice(1).map((each) => ({ ...each, isShort: true })),
-    ...table.metrics.filter((metric) => !isWeighing(metric)).map(columnOfMetric),
+    ...table.metrics.filter((metric) => !isPartOf(weight, metric)).map(columnOfMetric),
     "file" in first && ("function" in first || table.keys.length > 0) && column("source", "place", placeText),
     isHistogram(table) && column("", "bar", (row) => weightOf(row, weight) / wholeOf(weight), { text: () => "" }),
     ...(first.spread && weight === table.weight ? [...["least", "mean", "most", "imbalance"].map(ofSpread), column("most in", "name", (row) => row.spread.most_in.name, { isShort: true })] : []),
