@@ -118,7 +118,8 @@ static int run_repeatedly(const Run *run, RunNote *note) {
     note->repeats += !is_empty && (!mishap || i == 1);
     note->has_failed = mishap && i == 1;
     run_note_write(run->folder, note);
-    if (mishap && note->repeats)
+    // The report tells of a later repeat that it finds and leaves out.
+    if (mishap && note->repeats && (i == 1 || is_empty))
       diagnose(SEVERITY_WARNING, "run %u of %u %s, so the report is of %s", i, run->repeats, mishap,
                i == 1 ? "that run alone" : "those before it");
     free(folder);
