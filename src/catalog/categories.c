@@ -34,6 +34,10 @@ static const struct {
    "|get(line|delim)|send(to|m?msg|file)?|recv(from|m?msg)?|(vm)?splice|copy_file_range|process_vm_(read|write)v"
    "|p?poll|p?select|epoll_p?wait2?|accept4?|connect|fcntl|p(open|close)|aio_suspend|f?truncate|(posix_)?fallocate)"
    "(64)?(_unlocked)?(_chk|_2)?$|^__(uflow|overflow)$|^_FortranAio"},
+  // A child process is outside the program, as a file is. Pauses do not reach it, so it is no lock.
+  {INSTRUMENTOR_CATEGORY_IO,
+   "^(wait([34]|p?id)?|system|_FortranA(ExecuteCommandLine|System))$"
+   "|^<?std::process::(Child>?::wait(_with_output)?|Command>?::(status|output))(::h[0-9a-f]+)?$"},
   // C++'s streams, whatever they lead to.
   {INSTRUMENTOR_CATEGORY_IO,
    "^(std::(__1::)?(basic_)?[io]stream(<[^(]*>)?& )?std::(__1::)?((basic_)?([io]stream|[io]?fstream|filebuf)|__basic_file)(<[^(]*>)?::"
