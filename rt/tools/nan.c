@@ -229,6 +229,34 @@ INLINE void check_as_whole(const struct instrumentor_site *site, const char *ope
   blame(site, kind, operation, number_count, numbers);
 }
 
+// The processor's horizontal operations work on each block of this many bytes by itself.
+enum { BLOCK_SIZE = 16 };
+
+INLINE Value part_of(Value value, uint32_t offset, uint32_t size) {
+  return (Value){(const char *)value.bytes + offset, value.type, size};
+}
+
+// A block of the result has the sums of the first operand's pairs, and then those of the second's.
+INLINE void check_pairs(const struct instrumentor_site *site, const char *operation, Value result,
+                        const Value *operands) {
+  uint32_t size = lane_size(result.type);
+  for (uint32_t offset = 0; offset < result.size; offset += size) {
+    uint32_t within = offset % BLOCK_SIZE;
+    Value pair = part_of(operands[2 * within / BLOCK_SIZE],
+                         offset - within + 2 * within % BLOCK_SIZE, 2 * size);
+    check_as_whole(site, operation, part_of(result, offset, size), &pair, 1);
+  }
+}
+
+INLINE void check_blocks(const struct instrumentor_site *site, const char *operation, Value result,
+                         const Value *operands) {
+  for (uint32_t offset = 0; offset < result.size; offset += BLOCK_SIZE)
+    check_as_whole(site, operation, part_of(result, offset, BLOCK_SIZE),
+                   (Value[]){part_of(operands[0], offset, BLOCK_SIZE),
+                             part_of(operands[1], offset, BLOCK_SIZE)},
+                   2);
+}
+
 INLINE int32_t lane_type(int32_t type, int32_t sub_type) {
   return sub_type == INSTRUMENTOR_TYPE_NONE ? type : sub_type;
 }
@@ -339,8 +367,7 @@ INLINE Value operand_at(const ValuePackIterator *next, const char *name, Value r
 }
 
 INLINE bool mixes_lanes(const char *name) {
-  return (*name == 'c' && !INSTRUMENTOR_ON_GPU) || mentions(name, "hadd") ||
-         mentions(name, "hsub") || mentions(name, ".dp") || mentions(name, "cvt") ||
+  return (*name == 'c' && !INSTRUMENTOR_ON_GPU) || mentions(name, "cvt") ||
          mentions(name, "_FortranA");
 }
 
@@ -359,9 +386,15 @@ INSTRUMENTOR_SELDOM void check_call(const struct instrumentor_site *site, const 
     operands[i] = operand_at(&next, name, result);
     count = operands[i].bytes ? i + 1 : count;
   }
-  if (mixes_lanes(name) ||
-      (is_float(operands[0].type) && lane_count(operands[0]) != lane_count(result)) ||
-      lane_count(operands[1]) > lane_count(result))
+  if (mentions(name, ".hadd") || mentions(name, ".hsub"))
+    check_pairs(site, name, result, operands);
+  else if (mentions(name, ".dp"))
+    check_blocks(site, name, result, operands);
+  else if (mentions(name, "pd2")) // The lanes that the operand lacks are 0.
+    check(site, name, result, operands, 1);
+  else if (mixes_lanes(name) ||
+           (is_float(operands[0].type) && lane_count(operands[0]) != lane_count(result)) ||
+           lane_count(operands[1]) > lane_count(result))
     check_as_whole(site, mentions(name, "__div") ? "complex divide" : name, result, operands,
                    count);
   else
