@@ -30,7 +30,18 @@ BEFORE(atomicrmw)
 BEFORE(cmpxchg)
 AFTER(load)
 AFTER(atomicrmw)
-AFTER(cmpxchg)
+
+// A release must be told before another thread can see the store, and so before its success is
+// known.
+void __instrumentor_post_cmpxchg(void *pointer, int8_t succeeded, int32_t atomicity_ordering) {
+  static _Atomic bool has_cautioned;
+  if (!succeeded && atomicity_ordering >= INSTRUMENTOR_ORDERING_RELEASE && !has_cautioned) {
+    has_cautioned = true;
+    instrumentor_caution("A compare-and-exchange that failed has counted as a release, so threads "
+                         "may seem more in order than they were");
+  }
+  __instrumentor_core_after_atomic(__INSTRUMENTOR_SELF, pointer, atomicity_ordering);
+}
 
 void __instrumentor_post_fence(int32_t atomicity_ordering) {
   __instrumentor_core_before_atomic(__INSTRUMENTOR_SELF, NULL, atomicity_ordering);
