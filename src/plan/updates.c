@@ -38,6 +38,10 @@ static Combination combination_of(LLVMValueRef user, LLVMValueRef value) {
     return ANY;
   case LLVMXor:
     return PARITY;
+  // What these cut off depends on the order of the steps.
+  case LLVMFPToSI:
+  case LLVMFPToUI:
+    return NOT_COMBINED;
   case LLVMCall:
     return combination_by_call(user, !is_first && LLVMGetOperand(user, 1) != value);
   default:
