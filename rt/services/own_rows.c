@@ -68,7 +68,7 @@ static Ref record_key(Process *process, unsigned kind, uint64_t word) {
   case __INSTRUMENTOR_OBJECT_KEY:
     return record_object(process, pointer_in(word));
   case __INSTRUMENTOR_TEXT_KEY:
-    return mention_record(process, word ? pointer_in(word) : "", NULL, NULL);
+    return mention_record(process, word ? pointer_in(word) : RESULT_UNKNOWN, NULL, NULL);
   default:
     text_format(digits, sizeof digits, "%s%llu", is_negative ? "-" : "",
                 (unsigned long long)(is_negative ? -word : identity_of(kind, word)));

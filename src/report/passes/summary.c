@@ -234,6 +234,40 @@ static void add_blind_spots(Strings *cautions, const Results *results) {
     }
 }
 
+// One thread may take back what another has counted, so only sums over all threads can tell.
+static void add_wrapped_columns(Strings *cautions, const Results *results) {
+  const Layout *layout = &results->layout;
+  MetricSet wrapped = 0;
+  FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
+    for (unsigned i = 0; !record->owner && i < layout->metrics.count; i++)
+      wrapped |= (MetricSet)((int64_t)record->values[i] < 0) << i;
+  FOR_EACH (metric, &layout->metrics)
+    if (wrapped >> (metric - layout->metrics.items) & 1 && !metric->merging &&
+        !layout_inclusive_metrics(layout))
+      vector_push(cautions,
+                  string_format("Some %s are over 2^63; where the tool has taken away more than it "
+                                "added, they have wrapped round from 0",
+                                metric->heading));
+}
+
+static bool has_replaced_bytes(const Results *table) {
+  FOR_EACH_IN_POOL (const Location, place, &table->profile.locations)
+    if (strstr(place->label, "\uFFFD"))
+      return true;
+  return false;
+}
+
+static void add_doubts_of_values(Strings *cautions, const Results *results) {
+  add_wrapped_columns(cautions, results);
+  FOR_EACH (table, &results->own_tables) {
+    add_wrapped_columns(cautions, *table);
+    if (has_replaced_bytes(*table))
+      vector_push(cautions, string_format("In the table %s, keys that differ only in bytes that "
+                                          "are not UTF-8 are one row",
+                                          (*table)->tool));
+  }
+}
+
 static void add_unequal_sides(Strings *cautions, const Results *results) {
   const Results *base = results->base;
   uint64_t runs[] = {means_summed_runs(results), means_summed_runs(base)};
@@ -306,6 +340,7 @@ Strings summary_cautions(const Results *results) {
     coverage_add_cautions(&cautions, results);
   if (results->base)
     add_unequal_sides(&cautions, results);
+  add_doubts_of_values(&cautions, results);
   add_own_cost(&cautions, results);
   add_blind_spots(&cautions, results);
   return cautions;
