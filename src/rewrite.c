@@ -5,6 +5,7 @@
 #include "generate/stubs.h"
 #include "hooks/families.h"
 #include "ir/module.h"
+#include "ir/openmp_lines.h"
 #include "ir/promote.h"
 #include "plan/planner.h"
 #include "plan/summary.h"
@@ -142,6 +143,8 @@ static void prepare(Pipeline *pipeline) {
   guard_describe(pipeline->name,
                  "instrumentor failed while rewriting this\n"
                  "  If 'opt -passes=verify' accepts the input, this is our bug; please report it.");
+  if (has_tools(&pipeline->preparation))
+    openmp_add_missing_lines(pipeline->module);
   if (is_at_mid_stage(pipeline) && should_promote_locals(pipeline)) {
     if (!rewrite->is_from_compiler)
       verify_input(pipeline, pipeline->module);

@@ -27,12 +27,13 @@ typedef struct {
 
 static void print_line(Process *process, const char *lead, const SourceLine *frame) {
   unsigned level = LOG_WARN | LOG_CONTINUED;
+  const char *function =
+      text_after(frame->function, "__omp_offloading_") ? "omp target" : frame->function;
   if (frame->line)
-    log_message(&process->log, level, "  %s %s, %s:%u", lead, frame->function, frame->file,
-                frame->line);
+    log_message(&process->log, level, "  %s %s, %s:%u", lead, function, frame->file, frame->line);
   else
-    log_message(&process->log, level, "  %s %s%s%s", lead, frame->function,
-                *frame->file ? ", " : "", frame->file);
+    log_message(&process->log, level, "  %s %s%s%s", lead, function, *frame->file ? ", " : "",
+                frame->file);
 }
 
 static void add_place(Trace *trace, Ref place) {
