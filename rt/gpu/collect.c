@@ -160,7 +160,6 @@ static Devices pending_devices(void) {
 }
 
 static void *visit_devices(void *unused) {
-  int current = gpu_current();
   for (int device = 0; device < MOST_DEVICES; device++) {
     if (!(pending_devices() >> device & 1))
       continue;
@@ -170,21 +169,24 @@ static void *visit_devices(void *unused) {
       if ((symbol->changed | symbol->suspected) >> device & 1)
         collect_from(symbol, device);
   }
-  gpu_choose(current);
   return unused;
 }
 
-// At exit this thread's thread-locals are gone, and HIP's among them; a new thread has its own. But
-// a library may be here because of dlclose, whose lock the new thread could wait for.
+// At exit this thread's thread-locals are gone, and HIP's among them; a new thread has its own. It
+// also has no current device to put back, for which CUDA would make a context. But a library may be
+// here because of dlclose, whose lock the new thread could wait for.
 static void collect(void) {
   if (!pending_devices())
     return;
   bool is_in_executable = (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR);
   pthread_t thread;
-  if (IS_HIP && is_in_executable && pthread_create(&thread, NULL, visit_devices, NULL) == 0)
+  if (!IS_OPENMP && is_in_executable && pthread_create(&thread, NULL, visit_devices, NULL) == 0) {
     pthread_join(thread, NULL);
-  else
-    visit_devices(NULL);
+    return;
+  }
+  int current = gpu_current();
+  visit_devices(NULL);
+  gpu_choose(current);
 }
 
 static bool lock_if_launcher(void) {
