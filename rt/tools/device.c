@@ -19,7 +19,8 @@ INSTRUMENTOR_OPTION(gpu_enabled, false);
 #include <unistd.h>
 
 // clang-format off
-#define WORK "(Ext)?(Module)?Launch(Cooperative)?Kernel(ExC)?|GraphLaunch|Mem(cpy|set|Prefetch)\\w*|DeviceReset"
+#define WORK "(Ext)?(Module)?Launch(Cooperative)?Kernel(ExC)?|GraphLaunch|ConfigureCall|LaunchByPtr" \
+  "|Mem(cpy|set|Prefetch)\\w*|DeviceReset"
 #define CALLS "callee_name.matches(\"^((hip|cuda)(" WORK ")(_spt|_ptsz|_ptds)?|__tgt_target_kernel)$\")"
 // clang-format on
 
@@ -221,7 +222,7 @@ static Work *new_work(const Api *api, int device) {
 // ---- The program's calls
 
 // Parameters are counted from 1, or back from -1 where a dim3 before them may be passed as two.
-enum { NONE, IN_CONFIGURATION = INT8_MAX };
+enum { NONE, IN_EARLIER_CALL = INT8_MAX - 1, IN_CONFIGURATION };
 
 typedef struct {
   const char *start;
@@ -231,6 +232,8 @@ typedef struct {
 // A call has the first form that its name starts with. A copy that takes a stream has it last.
 static const Form forms[] = {
     {"LaunchKernelExC", IN_CONFIGURATION, 2, NONE, NONE, NONE},
+    {"LaunchByPtr", IN_EARLIER_CALL, 1, NONE, NONE, NONE},
+    {"ConfigureCall", -1, NONE, NONE, NONE, NONE},
     {"Launch", -1, 1, NONE, NONE, NONE},
     {"ExtLaunch", -4, 1, NONE, NONE, NONE},
     {"ModuleLaunchCooperative", -2, NONE, NONE, NONE, NONE},
@@ -284,6 +287,15 @@ static bool is_reset(const Call *call) {
   return !strcmp(call->name, "DeviceReset");
 }
 
+static bool is_configuration(const Call *call) {
+  return !strcmp(call->name, "ConfigureCall");
+}
+
+// A launch's arguments are worked out after its configuration, and may launch too.
+enum { MOST_CONFIGURED = 8 };
+static _Thread_local Stream configured_streams[MOST_CONFIGURED];
+static _Thread_local unsigned configured_count;
+
 // Null for NONE.
 static const void *parameter_at(const Call *call, int32_t position) {
   return position
@@ -301,6 +313,8 @@ static void *pointer_at(const Call *call, int32_t position) {
 static Stream stream_of(const Call *call) {
   // In a launch's configuration it follows the grid, the block and the shared memory.
   enum { STREAM_IN_CONFIGURATION = 4, STREAM_OF_THREAD = 2 };
+  if (call->form->stream == IN_EARLIER_CALL)
+    return configured_streams[(configured_count - 1) % MOST_CONFIGURED];
   bool is_last = strstr(call->name, "Async") || strstr(call->name, "WithStream"),
        defaults_to_threads = strstr(call->name, "_spt") || strstr(call->name, "_pt");
   const Stream *configuration =
@@ -432,7 +446,7 @@ void __instrumentor_pre_call(char *callee_name, int32_t num_parameters, const vo
     return;
   }
   Call call = call_of(callee_name, num_parameters, parameters);
-  if (!take_runtime(call.api))
+  if (is_configuration(&call) || !take_runtime(call.api))
     return;
   if (is_reset(&call))
     forget_device(call.api);
@@ -452,7 +466,10 @@ void __instrumentor_post_call(char *callee_name, char *kernel_name, int64_t retu
   }
   Call call = call_of(callee_name, num_parameters, parameters);
   Work *work = (Work *)(intptr_t)*memo; // NOLINT(performance-no-int-to-ptr)
-  if (has_succeeded && !is_reset(&call)) {
+  configured_count -= call.form->stream == IN_EARLIER_CALL;
+  if (has_succeeded && is_configuration(&call)) {
+    configured_streams[configured_count++ % MOST_CONFIGURED] = stream_of(&call);
+  } else if (has_succeeded && !is_reset(&call)) {
     const char *name = name_of(&call, callee_name, kernel_name);
     instrumentor_count_as(site, operations, 1, name);
     instrumentor_count_as(site, bytes, size_of(&call), name);
