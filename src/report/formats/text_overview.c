@@ -17,7 +17,8 @@ static void add_row(Grid *grid, const Overview *overview, const OverviewRow *row
     else if (column == OVERVIEW_TIME)
       grid_add(grid, CELL_NUMBER, "%.3f", row->values[column] / 1e6);
     else
-      grid_add(grid, CELL_NUMBER, "%.*f", rule->sources ? 0 : 3, row->values[column]);
+      grid_add(grid, CELL_NUMBER, "%.*f%s", rule->sources ? 0 : 3, row->values[column],
+               column == OVERVIEW_CALLS && row->is_inlined ? "+" : "");
   }
   grid_add(grid, CELL_NAME, "%s", row ? row->name : "function");
   grid_add(grid, CELL_NAME, "%s", row ? path_base_name(row->file) : "source");

@@ -85,18 +85,21 @@ static void join_column(Joiner *joiner, const Results *results, OverviewColumn c
   MetricSet metrics = metrics_for(results, column);
   uint64_t runs = means_summed_runs(results);
   Names names = names_of(results, &joiner->overview->strings);
+  // The inclusive sums find out what has run inlined.
   Table table = table_build(
       results, (TableLayout){"", is_by_kernel(results) ? PART_OWNER : PART_FUNCTION | PART_FILE,
-                             .metrics = metrics});
+                             .metrics = metrics | layout_inclusive_metrics(&results->layout)});
   FOR_EACH (row, &table.set.rows) {
     uint64_t sum = metrics_sum(metrics, (*row)->values);
     Location place = *(*row)->place;
     if (is_by_kernel(results))
       place.function = (*row)->owner->name;
-    if (sum && !string_equals(place.function, OVERHEAD_FUNCTION) &&
-        !string_equals(place.function, RESULT_HOST))
-      row_for(joiner, results, &names, &place)->values[column] =
-          (double)sum / (double)(runs ? runs : 1);
+    if (!sum || string_equals(place.function, OVERHEAD_FUNCTION) ||
+        string_equals(place.function, RESULT_HOST))
+      continue;
+    OverviewRow *joined = row_for(joiner, results, &names, &place);
+    joined->values[column] = (double)sum / (double)(runs ? runs : 1);
+    joined->is_inlined |= column == OVERVIEW_CALLS && (*row)->has_inlined_code;
   }
   table_finish(&table);
   names_finish(&names);
@@ -166,6 +169,12 @@ static void add_notes(Overview *overview, const Report *report) {
   if (seems_unrelated(overview))
     strings_add(&overview->notes, "Most of the time is in functions that have no counts. Are these "
                                   "results of one program, built with -g?");
+  bool has_inlined = false;
+  FOR_EACH (row, &overview->rows)
+    has_inlined |= row->is_inlined;
+  if (has_inlined)
+    strings_add(&overview->notes,
+                "+ marks a function that also ran inlined, with calls that are not counted");
   FOR_EACH (results, report) {
     const char *tool = (*results)->tool;
     if (report->request->has_no_inlines && metrics_for(*results, OVERVIEW_TIME))
@@ -227,6 +236,8 @@ void overview_write(JsonWriter *json, const Overview *overview) {
     json_write_string(json, "function", row->function);
     json_write_string(json, "short_name", row->name);
     json_write_string(json, "file", row->file);
+    if (row->is_inlined)
+      json_write_boolean(json, RESULT_INLINED_KEY, true);
     for (OverviewColumn column = 0; column < OVERVIEW_COLUMN_COUNT; column++)
       if (!isnan(row->values[column]) && overview_rules[column].sources)
         json_write_count(json, overview_rules[column].key, (uint64_t)round(row->values[column]));

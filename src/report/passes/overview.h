@@ -40,6 +40,8 @@ typedef struct {
   double values[OVERVIEW_COLUMN_COUNT];
   // The one that --metric names, or 0.
   double chosen;
+  // Some of its calls were inlined, and are not counted.
+  bool is_inlined;
 } OverviewRow;
 
 typedef struct {

@@ -43,7 +43,7 @@ function drawOverview(rows = [], notes = []) {
     element("thead", {}, [element("tr", {}, [element("th", { textContent: "function" }), ...columns.map(([, heading]) => element("th", { className: "count", textContent: heading }))])]),
     element("tbody", {}, rows.slice(0, PAGE_OF_ROWS).map((row) => element("tr", {}, [
       element("td", { className: "name", title: `${row.function}\n${row.file}` }, [clipped(row.short_name)]),
-      ...columns.map(([key, , type]) => element("td", { className: "count", textContent: formatValue(row[key], type) })),
+      ...columns.map(([key, , type]) => element("td", { className: "count", textContent: formatValue(row[key], type) + (key === "calls" && row.is_inlined ? "+" : "") })),
     ]))));
   byId("overview-notes").textContent = [...notes, rows.length > PAGE_OF_ROWS && `Only the first ${PAGE_OF_ROWS} functions are listed`].filter(Boolean).join(". ");
   const plotted = rows.filter((row) => row.flops_per_memory_byte > 0 && row.gigaflops_per_second > 0).slice(0, MOST_PLOTTED);
