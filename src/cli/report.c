@@ -47,7 +47,10 @@ static void keep_all_symbols(const Strings *paths, const Request *request) {
 
 // `previous` may not be the base that the user has meant.
 static void warn_of_other_base(const Report *report, const Report *base) {
-  if (base->has_failed)
+  bool has_failed = false;
+  FOR_EACH (results, base)
+    has_failed |= (*results)->has_failed;
+  if (has_failed)
     diagnose(SEVERITY_WARNING, "the base, %s, is of a run that has failed", base->name);
   if (report->command && base->command && !string_equals(report->command, base->command))
     diagnose(SEVERITY_WARNING, "the base, %s, is of another command: %s", base->name,

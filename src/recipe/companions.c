@@ -40,9 +40,11 @@ static Part companion_of(Preparer *preparer, const Part *tool, const char *name)
   config->marks_its_code = tool->declared.services & SAMPLES_FRAMES;
   part.tool_suffix = string_copy(tool->suffix);
   preparer_check(preparer, &part);
-  config->only_notes_locals = string_equals(name, OBJECTS_COMPANION);
-  // Its sites give locals their names.
-  config->has_short_sites &= !config->only_notes_locals;
+  if (string_equals(name, OBJECTS_COMPANION)) {
+    config->only_notes_locals = true;
+    // Its sites give locals their names.
+    config->has_short_sites = false;
+  }
   return part;
 }
 

@@ -152,7 +152,7 @@ typedef struct Report {
   // it.
   size_t begun_count;
   unsigned run;
-  bool has_several_runs, has_repeats, has_failed;
+  bool has_several_runs, has_repeats;
   // The request has left out a tool.
   bool lacks_tool;
   // What it was read from; and the command that has left that, or null. The report owns both.

@@ -4,6 +4,7 @@
 #include "abi/stream.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
+#include "support/map.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -121,28 +122,33 @@ static void add_folder(InputList *list, const char *folder, const Strings *passe
 }
 
 // A stream stands for its store.
-static void add_file(InputList *list, const char *path) {
+static void add_file(InputList *list, const char *path, StringMap *noted_folders) {
   vector_push(&list->files, (Input){.path = string_ends_with(path, STREAM_EXTENSION)
                                                 ? path_with_extension(path, STORE_EXTENSION)
                                                 : string_copy(path)});
   char *folder = path_folder(path);
   add_symbols_near(list, folder);
-  RunNote note = {0};
-  run_note_read(folder, &note);
-  list->note.has_failed |= note.has_failed && strstr(path_base_name(path), NAME_START);
-  free(note.command);
+  if (strstr(path_base_name(path), NAME_START) && !string_map_get(noted_folders, folder)) {
+    string_map_put(noted_folders, folder, list);
+    RunNote note = {0};
+    run_note_read(folder, &note);
+    list->note.has_failed |= note.has_failed;
+    free(note.command);
+  }
   free(folder);
 }
 
 InputList input_list_make(const Strings *paths, const Strings *passed_over) {
   InputList list = {0};
+  StringMap noted_folders = {0};
   FOR_EACH (path, paths) {
     struct stat status;
     if (stat(*path, &status) == 0 && S_ISDIR(status.st_mode))
       add_folder(&list, *path, passed_over);
     else
-      add_file(&list, *path);
+      add_file(&list, *path, &noted_folders);
   }
+  string_map_finish(&noted_folders);
   return list;
 }
 

@@ -263,13 +263,12 @@ static void describe_inputs(Report *report, const Strings *paths, const InputLis
                                       report->damaged.items[0], report->damaged.count - 1);
   report->name = string_format("%s%s", paths->items[0], paths->count > 1 ? " and more" : "");
   report->has_repeats = inputs->has_repeats;
-  report->has_failed = inputs->note.has_failed;
   if (inputs->note.command) {
     report->command = string_copy(inputs->note.command);
     report->date = inputs->note.started;
   }
   FOR_EACH (results, report) {
-    (*results)->has_failed |= report->has_failed;
+    (*results)->has_failed |= inputs->note.has_failed;
     if (report->damaged.count)
       texts_add(&(*results)->cautions, results_intern(*results, caution));
   }
