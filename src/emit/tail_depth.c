@@ -4,9 +4,10 @@
 #include "ir/cfg.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
+#include "ir/types.h"
 
-// A thread has one word. It holds the stack pointer of the innermost open call, above the number of
-// those that are open around it.
+// A thread has one word. It holds the stack pointer of the innermost open call, above the depth:
+// the number of open calls, in which one with a large frame counts as several.
 enum { MOST_OPEN = 64, DEPTH_BITS = 8, DEPTH_MASK = (1 << DEPTH_BITS) - 1 };
 
 // The kit needs the C library anyway.
@@ -79,30 +80,38 @@ static void build_store(Emitter *emitter, LLVMValueRef value, LLVMValueRef addre
   mark_access(emitter->ours, store);
 }
 
-// An exception or a longjmp leaves the word as it was. A frame that lies above the one in the word
-// shows that, and starts again from 0. A call that was inlined shares its frame, and adds nothing.
-static LLVMValueRef build_depth(const Emitter *emitter, LLVMValueRef word, LLVMValueRef frame) {
-  LLVMBuilderRef builder = emitter->builder;
-  LLVMValueRef depth =
-                   LLVMBuildAnd(builder, word, LLVMConstInt(emitter->i64, DEPTH_MASK, false), ""),
-               innermost = LLVMBuildXor(builder, word, depth, ""),
-               is_deeper = LLVMBuildICmp(builder, LLVMIntULT, frame, innermost, "");
-  depth = LLVMBuildAdd(builder, depth, LLVMBuildZExt(builder, is_deeper, emitter->i64, ""), "");
-  return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntUGT, frame, innermost, ""),
-                         LLVMConstNull(emitter->i64), depth, "");
+// One large frame, such as that of `main`, must leave room for other calls.
+static uint64_t weight_of_frame(const Emitter *emitter) {
+  enum { BYTES_FOR_ONE = 256, HEAVIEST = MOST_OPEN / 2 };
+  uint64_t bytes = 0;
+  FOR_EACH_INSTRUCTION (local, LLVMGetEntryBasicBlock(emitter->body.function))
+    if (LLVMIsAAllocaInst(local) && LLVMIsAConstantInt(LLVMGetOperand(local, 0)))
+      bytes += type_allocation_size(emitter->target, LLVMGetAllocatedType(local)).bytes *
+               LLVMConstIntGetZExtValue(LLVMGetOperand(local, 0));
+  return bytes / BYTES_FOR_ONE < HEAVIEST ? 1 + bytes / BYTES_FOR_ONE : HEAVIEST;
 }
 
+// An exception or a longjmp leaves the word as it was. A frame that lies above the one in the word
+// shows that, and starts again from 0. A call that was inlined shares its frame, and adds nothing.
 void tail_depth_guard(Emitter *emitter, LLVMValueRef call) {
   LLVMBuilderRef builder = emitter->builder;
   emitter_go_before(emitter, call);
-  LLVMValueRef address = build_word_address(emitter),
+  LLVMValueRef address = build_word_address(emitter), none = LLVMConstNull(emitter->i64),
                word = LLVMBuildLoad2(builder, emitter->i64, address, ""),
                stack = build_intrinsic(builder, "llvm.stacksave", emitter->pointer, NULL, 0);
   LLVMValueRef frame = LLVMBuildShl(builder, LLVMBuildPtrToInt(builder, stack, emitter->i64, ""),
                                     LLVMConstInt(emitter->i64, DEPTH_BITS, false), ""),
-               depth = build_depth(emitter, word, frame);
-  LLVMValueRef are_few =
-      LLVMBuildICmp(builder, LLVMIntULT, depth, LLVMConstInt(emitter->i64, MOST_OPEN, false), "");
+               known =
+                   LLVMBuildAnd(builder, word, LLVMConstInt(emitter->i64, DEPTH_MASK, false), ""),
+               innermost = LLVMBuildXor(builder, word, known, "");
+  LLVMValueRef around = LLVMBuildSelect(
+      builder, LLVMBuildICmp(builder, LLVMIntUGT, frame, innermost, ""), none, known, "");
+  LLVMValueRef own =
+      LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, frame, innermost, ""), none,
+                      LLVMConstInt(emitter->i64, weight_of_frame(emitter), false), "");
+  LLVMValueRef depth = LLVMBuildAdd(builder, around, own, ""),
+               are_few = LLVMBuildICmp(builder, LLVMIntULT, around,
+                                       LLVMConstInt(emitter->i64, MOST_OPEN, false), "");
   emitter_mark_emitted(emitter);
   mark_access(emitter->ours, word);
 
