@@ -71,17 +71,23 @@ void stack_read(Stack *stack, Unwinder *unwinder, const Range *skipped) {
   enum { LONGEST_WALK = 1 << 13, KEPT_WHOLE = MOST_FRAMES / 2 };
   StackFrame frame;
   size_t walked = 0, up_to_known_code = 1;
+  Step recursion = {0};
   for (stack->count = 0;
        stack->count < MOST_FRAMES && walked++ < LONGEST_WALK && unwinder_next(unwinder, &frame);) {
     if (stack_skips(skipped, frame.address))
       continue;
     Step step = step_of(unwinder->process, &frame);
+    bool is_known_code = step.mapping;
+    if (stack->count >= KEPT_WHOLE && has_step(stack->steps, stack->count, &step)) {
+      if (!recursion.site)
+        recursion = stack_label(unwinder->process, RESULT_RECURSION, INSTRUMENTOR_CATEGORY_NONE);
+      step = recursion;
+    }
     bool repeats =
-        (stack->count >= KEPT_WHOLE && has_step(stack->steps, stack->count, &step)) ||
-        (stack->count && !step.mapping && stack->steps[stack->count - 1].site == step.site);
+        stack->count && !step.mapping && stack->steps[stack->count - 1].site == step.site;
     if (!repeats && (step.mapping || step.site))
       stack->steps[stack->count++] = step;
-    up_to_known_code = step.mapping ? stack->count : up_to_known_code;
+    up_to_known_code = is_known_code ? stack->count : up_to_known_code;
   }
   stack->count = up_to_known_code < stack->count ? up_to_known_code : stack->count;
   stack_reverse(stack);

@@ -29,8 +29,8 @@ typedef struct Stack {
 
 // Whether the code is not the program's, but the core's or in that range. False with no range.
 bool stack_skips(const Range *skipped, uintptr_t address);
-// Of a stack that is too deep, it leaves out the frames that repeat. `skipped` may be null, and
-// then no code is left out.
+// Of a stack that is too deep, it puts a label for the frames that repeat. `skipped` may be null,
+// and then no code is left out.
 void stack_read(Stack *stack, Unwinder *unwinder, const Range *skipped);
 // Moves the later steps on. It does nothing if the stack is full, or there is no label.
 void stack_insert(Stack *stack, size_t position, Step step);

@@ -78,6 +78,8 @@ static inline const char *peer_name(int peer) {
 // Some paths were shortened for lack of room; and the function that stands for what they lack.
 #define RESULT_FOLDED_KEY "has_folded_paths"
 #define RESULT_FOLDED "(folded calls)"
+// Stands for frames of a deep stack that the path has further in too.
+#define RESULT_RECURSION "(recursion)"
 // The time that reading the clock and recording new paths took, which is not in any record. A
 // timeline has only the second, and its calls include that.
 #define RESULT_OWN_COST_KEY "own_cost_ns"

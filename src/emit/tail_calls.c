@@ -189,16 +189,17 @@ static bool is_worth_a_jump(const Restorer *restorer, LLVMValueRef call, const R
                                                    restorer->own->needs_help));
 }
 
-static void restore(const Restorer *restorer, LLVMValueRef call, bool chain_ends) {
-  if (restorer->keeps_callers && chain_ends) {
+static void restore(const Restorer *restorer, LLVMValueRef call, TailChain chain) {
+  if (restorer->keeps_callers && chain == CHAIN_ENDS) {
     LLVMSetTailCallKind(call, LLVMTailCallKindNoTail);
     return;
   }
-  // Whoever reads the stack during the call is as a hook after it that must keep its place.
-  Reordering order = {.has_ordered_hooks = restorer->keeps_callers};
+  // To keep the caller on the stack, the call is treated as if an ordered hook followed it. Not so
+  // in an interpreter, where each order of handlers would be a path of its own.
+  Reordering order = {.has_ordered_hooks = restorer->keeps_callers && chain == CHAIN_LEAVES_MODULE};
   if (tail_follow(call, &order.tail)) {
     sort_steps(restorer, call, &order);
-    if (is_worth_a_jump(restorer, call, &order, chain_ends)) {
+    if (is_worth_a_jump(restorer, call, &order, chain == CHAIN_ENDS)) {
       if (must_keep_order(&order))
         tail_depth_guard(restorer->emitter, call);
       else // What is split off has no way in, and the compiler drops it.
@@ -220,7 +221,7 @@ void tail_calls_restore(Emitter *emitter, const Tails *tails, Values *originals)
   note_runs(&restorer);
   FOR_EACH (call, &restorer.own->calls)
     if (!map_get(&restorer.watched, *call))
-      restore(&restorer, *call, map_get(&tails->ending_calls, *call));
+      restore(&restorer, *call, (TailChain)(uintptr_t)map_get(&tails->chains, *call));
   map_finish(&restorer.is_original);
   map_finish(&restorer.watched);
 }

@@ -238,20 +238,23 @@ static TailCalls find_in_function(LLVMValueRef function, bool is_optimised_next)
   return found;
 }
 
-static bool chain_ends(Tails *tails, LLVMValueRef call, int length) {
+static TailChain chain_of(Tails *tails, LLVMValueRef call, int length) {
   LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
-  if (!callee || LLVMIsDeclaration(callee) || length == LONGEST_CHAIN)
-    return false;
+  if (!callee || length == LONGEST_CHAIN)
+    return CHAIN_MAY_GO_ON;
+  if (LLVMIsDeclaration(callee))
+    return CHAIN_LEAVES_MODULE;
   TailCalls *own = map_get(&tails->by_function, callee);
   if (!own || own->chain)
-    return !own || own->chain == CHAIN_ENDS;
+    return own ? own->chain : CHAIN_ENDS;
   // A cycle that comes back here finds this answer.
   own->chain = CHAIN_MAY_GO_ON;
-  FOR_EACH (next, &own->calls)
-    if (!chain_ends(tails, *next, length + 1))
-      return false;
-  own->chain = CHAIN_ENDS;
-  return true;
+  TailChain worst = CHAIN_ENDS;
+  FOR_EACH (next, &own->calls) {
+    TailChain chain = chain_of(tails, *next, length + 1);
+    worst = chain > worst ? chain : worst;
+  }
+  return own->chain = worst;
 }
 
 Tails tails_find(LLVMModuleRef module, bool is_optimised_next) {
@@ -268,8 +271,7 @@ Tails tails_find(LLVMModuleRef module, bool is_optimised_next) {
   }
   FOR_EACH (each, &tails.all)
     FOR_EACH (call, &(*each)->calls)
-      if (chain_ends(&tails, *call, 0))
-        map_put(&tails.ending_calls, *call, *call);
+      map_put(&tails.chains, *call, map_number(chain_of(&tails, *call, 0)));
   return tails;
 }
 
@@ -280,5 +282,5 @@ void tails_finish(Tails *tails) {
   }
   vector_finish(&tails->all);
   map_finish(&tails->by_function);
-  map_finish(&tails->ending_calls);
+  map_finish(&tails->chains);
 }

@@ -21,6 +21,17 @@ LLVMValueRef tail_resolve(const Tail *tail, LLVMValueRef value);
 LLVMValueRef tail_step_variable(LLVMValueRef step);
 void tail_finish(Tail *tail);
 
+// What a tail call may lead to. Each is worse than the one before.
+typedef enum {
+  CHAIN_UNKNOWN,
+  // Only a few more tail calls.
+  CHAIN_ENDS,
+  // A few, and then a function of another module.
+  CHAIN_LEAVES_MODULE,
+  // A cycle, or a call through a pointer, as in an interpreter.
+  CHAIN_MAY_GO_ON
+} TailChain;
+
 typedef struct {
   Values calls;
   // The address of a local may have got out, so only the optimiser can tell if the calls can jump.
@@ -29,16 +40,16 @@ typedef struct {
   // the function returns a struct: once its fields are in registers of their own, the optimiser may
   // fail to see that they are the callee's result.
   bool needs_help;
-  // Whether the function is known to lead to only a few more tail calls.
-  enum { CHAIN_UNKNOWN, CHAIN_MAY_GO_ON, CHAIN_ENDS } chain;
+  // The worst of its calls.
+  TailChain chain;
 } TailCalls;
 
 typedef struct {
   // From functions to their TailCalls, if they have any.
   Map by_function;
   VECTOR(TailCalls *) all;
-  // Holds the calls whose callee's chain ends.
-  Map ending_calls;
+  // From the calls to their TailChains.
+  Map chains;
 } Tails;
 
 // In optimised code they are among the calls that are marked `tail`.
