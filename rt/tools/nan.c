@@ -248,13 +248,24 @@ INLINE void check_pairs(const struct instrumentor_site *site, const char *operat
   }
 }
 
-INLINE void check_blocks(const struct instrumentor_site *site, const char *operation, Value result,
-                         const Value *operands) {
-  for (uint32_t offset = 0; offset < result.size; offset += BLOCK_SIZE)
-    check_as_whole(site, operation, part_of(result, offset, BLOCK_SIZE),
-                   (Value[]){part_of(operands[0], offset, BLOCK_SIZE),
-                             part_of(operands[1], offset, BLOCK_SIZE)},
-                   2);
+// The upper half of the third operand, a byte, says which lanes of each block take part.
+INLINE void check_dot_product(const struct instrumentor_site *site, const char *operation,
+                              Value result, const Value *operands) {
+  uint32_t size = lane_size(result.type), lanes = *(const uint8_t *)operands[2].bytes >> 4;
+  for (uint32_t offset = 0; offset < result.size; offset += BLOCK_SIZE) {
+    char factors[2][BLOCK_SIZE];
+    for (uint32_t side = 0; side < 2; side++)
+      for (uint32_t i = 0; i < BLOCK_SIZE; i++)
+        factors[side][i] =
+            lanes >> i / size & 1 ? ((const char *)operands[side].bytes)[offset + i] : 0;
+    check_as_whole(
+        site, operation, part_of(result, offset, BLOCK_SIZE),
+        (Value[]){{factors[0], result.type, BLOCK_SIZE}, {factors[1], result.type, BLOCK_SIZE}}, 2);
+  }
+}
+
+INLINE Value first_lane_of(Value value) {
+  return value.bytes ? part_of(value, 0, lane_size(value.type)) : value;
 }
 
 INLINE int32_t lane_type(int32_t type, int32_t sub_type) {
@@ -360,15 +371,14 @@ INLINE Value operand_at(const ValuePackIterator *next, const char *name, Value r
                ? (Value){*(void *const *)operand.bytes, LONG_DOUBLE, 2 * lane_size(LONG_DOUBLE)}
                : (Value){0};
   if (operand.type == INSTRUMENTOR_TYPE_FIXED_VECTOR || operand.type == INSTRUMENTOR_TYPE_ARRAY)
-    operand.type = mentions(name, "cvt") && mentions(name, next->index ? "sd2" : "pd2")
+    operand.type = next->index < 2 && mentions(name, next->index ? "sd2" : "pd2")
                        ? INSTRUMENTOR_TYPE_DOUBLE
                        : result.type;
   return operand;
 }
 
 INLINE bool mixes_lanes(const char *name) {
-  return (*name == 'c' && !INSTRUMENTOR_ON_GPU) || mentions(name, "cvt") ||
-         mentions(name, "_FortranA");
+  return (*name == 'c' && !INSTRUMENTOR_ON_GPU) || mentions(name, "_FortranA");
 }
 
 INSTRUMENTOR_SELDOM void check_call(const struct instrumentor_site *site, const char *name,
@@ -389,9 +399,13 @@ INSTRUMENTOR_SELDOM void check_call(const struct instrumentor_site *site, const 
   if (mentions(name, ".hadd") || mentions(name, ".hsub"))
     check_pairs(site, name, result, operands);
   else if (mentions(name, ".dp"))
-    check_blocks(site, name, result, operands);
-  else if (mentions(name, "pd2")) // The lanes that the operand lacks are 0.
-    check(site, name, result, operands, 1);
+    check_dot_product(site, name, result, operands);
+  else if (mentions(name, "sd2")) // The other lanes are the first operand's.
+    check_as_whole(site, name, first_lane_of(result),
+                   (Value[]){first_lane_of(operands[1]), first_lane_of(operands[2])},
+                   mentions(name, "mask") ? 2 : 1);
+  else if (mentions(name, "pd2")) // A mask takes some lanes from the second operand.
+    check(site, name, result, operands, mentions(name, "mask") ? 2 : 1);
   else if (mixes_lanes(name) ||
            (is_float(operands[0].type) && lane_count(operands[0]) != lane_count(result)) ||
            lane_count(operands[1]) > lane_count(result))
