@@ -42,7 +42,7 @@ static void add_place(FutureParts *parts, LLVMValueRef instruction) {
 
 // The body begins with a choice by its state. Each arm that resumes jumps into the loop of its
 // `.await`, all of which has that jump's place.
-static FutureParts find_parts_of_body(LLVMValueRef function) {
+static FutureParts find_parts_of_body(Locator *locator, LLVMValueRef function) {
   // The states before it are those of not having begun, being done and having panicked.
   enum { FIRST_SUSPENDED_STATE = 3 };
   FutureParts parts = {0};
@@ -54,14 +54,17 @@ static FutureParts find_parts_of_body(LLVMValueRef function) {
   for (unsigned i = 1; LLVMIsASwitchInst(choice) && i < LLVMGetNumSuccessors(choice); i++)
     if (LLVMConstIntGetZExtValue(ir_case_value(choice, i)) >= FIRST_SUSPENDED_STATE)
       add_place(&parts, LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, i)));
-  if (function_debug_name_starts_with(function, "{async_fn"))
+  // A block has no maker to count its first line, and a closure's body may begin on a later one.
+  if (function_debug_name_starts_with(function, "{async_fn") ||
+      (!function_debug_name_starts_with(function, "{async_block") &&
+       text_after_async(locator, function)))
     parts.last_line_of_head = LLVMGetDebugLocLine(choice);
   return parts;
 }
 
 FutureParts future_parts_find(Locator *locator, LLVMValueRef function) {
   if (function_polls_future(locator, function))
-    return find_parts_of_body(function);
+    return find_parts_of_body(locator, function);
   bool makes_future = text_after_async(locator, function);
   return (FutureParts){.line_of_last_brace = makes_future ? function_line_of_return(function) : 0};
 }

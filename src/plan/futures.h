@@ -7,7 +7,7 @@
 
 // The code of one function that stands for no line. All zeros mean that there is no such code.
 typedef struct {
-  // The body's code up to here only repeats the head of its `async fn`.
+  // The body's code up to here only repeats the head of its `async fn` or closure.
   unsigned last_line_of_head;
   // The future's maker returns at this line, though the last brace runs only when the body is done.
   unsigned line_of_last_brace;

@@ -148,7 +148,13 @@ static uint64_t count_for_line(const Metric *metric, const Record *line, Ways wa
 static uint64_t owner_of_branches(Map *known, const char *function) {
   if (!map_get(known, function)) {
     char *name = short_name(function);
-    map_put(known, function, map_number(hash_string(HASH_SEED, name) >> 32 | 1));
+    // An async closure has a second body, for the call that consumes it.
+    const char *mark = strstr(name, "{synthetic");
+    char *owner = mark ? string_format("%.*s{closure%s", (int)(mark - name), name,
+                                       mark + strlen("{synthetic"))
+                       : string_copy(name);
+    map_put(known, function, map_number(hash_string(HASH_SEED, owner) >> 32 | 1));
+    free(owner);
     free(name);
   }
   return (uint64_t)(uintptr_t)map_get(known, function) << 32;
