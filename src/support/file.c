@@ -220,3 +220,8 @@ char *path_with_extension(const char *path, const char *extension) {
   size_t stem = dot ? (size_t)(dot - path) : strlen(path);
   return string_format("%.*s%s", (int)stem, path, extension);
 }
+
+bool path_ends_in(const char *path, const char *ending) {
+  return string_ends_with(path, ending) &&
+         (strlen(path) == strlen(ending) || path[strlen(path) - strlen(ending) - 1] == '/');
+}

@@ -36,6 +36,8 @@ const char *folder_for_temporaries(void);
 bool path_is_temporary(const char *path);
 
 const char *path_base_name(const char *path);
+// Whether its last parts are those of `ending`.
+bool path_ends_in(const char *path, const char *ending);
 // These results are the caller's to free.
 char *path_folder(const char *path);
 // `path` itself if it is absolute.

@@ -35,6 +35,10 @@ const Location *functions_find(const Functions *functions, const char *name, con
     // A prefix map can give several files one name.
     if (function->file == file && (!in_file || function->line == line))
       in_file = function;
+    // Under a prefix map, DWARF may put the compiler's folder before a relative path.
+    if (line && function->line == line && *function->file != '/' &&
+        path_ends_in(file, function->file))
+      found = function;
     // Without debug info, a symbol table has only the last part of the path.
     if (!function->line && string_equals(path_base_name(function->file), path_base_name(file)))
       found = function;

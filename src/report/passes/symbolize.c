@@ -10,6 +10,8 @@ typedef struct {
   Symbolizer *symbolizer;
   Results *results;
   Functions functions;
+  // From the debug info's paths of files to those that sites have, where they differ.
+  Map site_files;
   // From Codes to their Locations, one for each frame.
   Map calls;
   VECTOR(Location *) all_calls;
@@ -56,13 +58,28 @@ static const char *name_after_object(Results *results, const char *path) {
   return kept;
 }
 
+static const char *file_as_in_sites(const Namer *namer, const char *file) {
+  const char *other = map_get(&namer->site_files, file);
+  return other ? other : file;
+}
+
+static void match_files(Namer *namer) {
+  FOR_EACH_IN_POOL (const Code, code, &namer->symbolizer->codes)
+    FOR_EACH (frame, &code->frames) {
+      const Location *counted =
+          functions_find(&namer->functions, frame->function, frame->file, frame->line, true);
+      if (counted && counted->line && frame->line && counted->file != frame->file)
+        map_put(&namer->site_files, frame->file, (void *)counted->file);
+    }
+}
+
 static Location call_of(Namer *namer, const Code *code, size_t position) {
   const SourceFrame *frame = &code->frames.items[position];
   const Location *counted =
       functions_find(&namer->functions, frame->function, frame->file, frame->line, position);
   Location call = location_of_kind(AT_CALL);
   call.function = frame->function;
-  call.file = counted ? counted->file : frame->file;
+  call.file = counted ? counted->file : file_as_in_sites(namer, frame->file);
   call.line = counted ? counted->line : frame->line;
   call.is_inlined = position != 0;
   call.origin = (uint8_t)origin_of(namer, code, frame, counted);
@@ -97,7 +114,7 @@ static void push_call(Namer *namer, Location call) {
 }
 
 static void go_to(Namer *namer, const SourceFrame *frame) {
-  namer->at_file = frame->at_file;
+  namer->at_file = file_as_in_sites(namer, frame->at_file);
   namer->at_line = frame->at_line;
 }
 
@@ -290,7 +307,7 @@ static void name_call_line(Namer *namer, const Record *instruction) {
   uint32_t line = frame ? frame->at_line : 0;
   Profile *pending = &namer->results->pending;
   profile_add_call_line(pending, profile_record(pending, call, instruction->owner),
-                        line ? frame->at_file : no_text, line);
+                        line ? file_as_in_sites(namer, frame->at_file) : no_text, line);
 }
 
 static bool name_record(void *context, Locations *frames, Record *record) {
@@ -311,8 +328,10 @@ static bool name_record(void *context, Locations *frames, Record *record) {
 
 static Namer namer_create(Symbolizer *symbolizer) {
   symbolizer_resolve(symbolizer);
-  return (Namer){symbolizer, symbolizer->results,
+  Namer namer = {symbolizer, symbolizer->results,
                  .functions = functions_of(&symbolizer->results->pending)};
+  match_files(&namer);
+  return namer;
 }
 
 static void namer_finish(Namer *namer) {
@@ -320,6 +339,7 @@ static void namer_finish(Namer *namer) {
     free(*calls);
   vector_finish(&namer->all_calls);
   map_finish(&namer->calls);
+  map_finish(&namer->site_files);
   vector_finish(&namer->made);
   functions_finish(&namer->functions);
 }

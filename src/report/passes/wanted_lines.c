@@ -141,11 +141,6 @@ static void read_source(Narrower *narrower, SourceFile *file) {
   text_finish(&text);
 }
 
-static bool ends_in_path(const char *path, const char *ending) {
-  return string_ends_with(path, ending) &&
-         (strlen(path) == strlen(ending) || path[strlen(path) - strlen(ending) - 1] == '/');
-}
-
 // The first line that the patch adds and the source does not have, or null.
 static const AddedLine *find_misfit(const Request *request, const char *path,
                                     const PatchedFile *patched) {
@@ -216,7 +211,7 @@ static const SourceFile *find_source_by_ending(const Results *results, const Pat
   const SourceFile *found = NULL, *unlike = NULL;
   for (size_t i = 0; i < COUNT_OF(endings) && !found; i++)
     FOR_EACH_IN_POOL (const SourceFile, file, &results->sources)
-      if (ends_in_path(file->path, endings[i])) {
+      if (path_ends_in(file->path, endings[i])) {
         const SourceFile **best =
             find_misfit(results->request, file->path, patched) ? &unlike : &found;
         *best = *best && strlen((*best)->path) <= strlen(file->path) ? *best : file;
