@@ -14,8 +14,8 @@ INSTRUMENTOR_TABLE(dependences, (site loop, site earlier, site later), bytes);
 INSTRUMENTOR_OPTION(stage, "early");
 INSTRUMENTOR_FILTER(
     pre_call,
-    "category == io || category == lock || category == mpi || "
-    "callee_name.matches(\"^([dlm]?rand(48|om)?|putc(har)?|fputc|f?getc|getchar|strtok)$\")");
+    "(category != none && category != catch && category != library) || callee_name.matches("
+    "\"^([dlms]?rand(48|om)?|arc4random.*|(f|un)?(get|put)w?c(har)?(_unlocked)?|strtok)$\")");
 INSTRUMENTOR_FILTER(post_call,
                     "category == library && !callee_name.matches(\"^(free$|operator del)\")");
 
