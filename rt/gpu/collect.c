@@ -2,7 +2,8 @@
 // It is built once for each API.
 //
 // To touch a device, the GPU's runtime starts itself, makes a context and loads code. So the
-// collector touches only those on which this process has launched a kernel of that code object.
+// collector touches only those on which this process has launched a kernel that the code object
+// has.
 #include "gpu/api.h"
 #include "gpu/deliver.h"
 
@@ -55,6 +56,8 @@ typedef struct Kernel {
   void **binary;
   const char *name;
   uint64_t launches[MOST_DEVICES];
+  // The devices for which its symbols have been marked since the last collection.
+  Devices marked;
 } Kernel;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -172,12 +175,15 @@ static void *visit_devices(void *unused) {
   return unused;
 }
 
-// At exit this thread's thread-locals are gone, and HIP's among them; a new thread has its own. It
-// also has no current device to put back, for which CUDA would make a context. But a library may be
-// here because of dlclose, whose lock the new thread could wait for.
+// At exit this thread's thread-locals are gone, and HIP's among them; a new thread has its own.
+// That also spares us putting back the current device, on which CUDA would then make a context. But
+// a library may be here because of dlclose, whose lock the new thread could wait for.
 static void collect(void) {
   if (!pending_devices())
     return;
+  for (int bucket = 0; bucket < BUCKETS; bucket++)
+    for (Kernel *kernel = kernels[bucket]; kernel; kernel = kernel->next)
+      kernel->marked = 0;
   bool is_in_executable = (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff == getauxval(AT_PHDR);
   pthread_t thread;
   if (!IS_OPENMP && is_in_executable && pthread_create(&thread, NULL, visit_devices, NULL) == 0) {
@@ -238,7 +244,7 @@ void ENTRY(name_kernel)(void **binary, const void *key, const char *name) {
   if (!kernel)
     return;
   pthread_mutex_lock(&lock);
-  *kernel = (Kernel){*bucket_of(key), key, binary, name, {0}};
+  *kernel = (Kernel){*bucket_of(key), key, binary, name, .marked = 0};
   *bucket_of(key) = kernel;
   pthread_mutex_unlock(&lock);
 }
@@ -313,11 +319,13 @@ void ENTRY(launched)(int status, const void *key, Place place) {
   for (Kernel *kernel = *bucket_of(key); kernel; kernel = kernel->next)
     if (kernel->key == key) {
       first = kernel;
-      mark_symbols(kernel, device, false);
+      if (!(kernel->marked >> device & 1))
+        mark_symbols(kernel, device, false);
+      kernel->marked |= UINT64_C(1) << device;
     }
   if (first)
     first->launches[device]++;
-  mark_symbols(first, device, first);
+  mark_symbols(first, device, first != NULL);
   pthread_mutex_unlock(&lock);
 }
 

@@ -102,7 +102,8 @@ static bool will_finish;
 static void explain_untimed(void) {
   instrumentor_caution(
       "Some operations are not timed. Each was being captured, came while an error or 16384 "
-      "others were pending, was for another device than the current one, or had not ended at exit");
+      "others were pending, was for another device than the current one or for an unknown stream, "
+      "or had not ended at exit");
 }
 
 static void give_back(Work *work) {
@@ -351,6 +352,9 @@ static void load_kernel(const Call *call, int device) {
 
 // Null if it cannot be timed. It needs the lock.
 static Work *begin(const Call *call) {
+  // A source that is not instrumented has named the stream.
+  if (call->form->stream == IN_EARLIER_CALL && !configured_count)
+    return NULL;
   Stream stream = stream_of(call);
   int device, is_capturing = false;
   if (call->api->GetDevice(&device) != SUCCESS || device >= MOST_DEVICES ||
@@ -466,7 +470,7 @@ void __instrumentor_post_call(char *callee_name, char *kernel_name, int64_t retu
   }
   Call call = call_of(callee_name, num_parameters, parameters);
   Work *work = (Work *)(intptr_t)*memo; // NOLINT(performance-no-int-to-ptr)
-  configured_count -= call.form->stream == IN_EARLIER_CALL;
+  configured_count -= configured_count && call.form->stream == IN_EARLIER_CALL;
   if (has_succeeded && is_configuration(&call)) {
     configured_streams[configured_count++ % MOST_CONFIGURED] = stream_of(&call);
   } else if (has_succeeded && !is_reset(&call)) {
