@@ -2,6 +2,7 @@
 
 #include "abi/c_library.h"
 #include "abi/hash.h"
+#include "abi/openmp_names.h"
 #include "core/bind.h"
 #include "core/entry.h"
 #include "core/life.h"
@@ -28,7 +29,7 @@ typedef struct {
 static void print_line(Process *process, const char *lead, const SourceLine *frame) {
   unsigned level = LOG_WARN | LOG_CONTINUED;
   const char *function =
-      text_after(frame->function, "__omp_offloading_") ? "omp target" : frame->function;
+      text_after(frame->function, TARGET_REGION_START) ? "omp target" : frame->function;
   if (frame->line)
     log_message(&process->log, level, "  %s %s, %s:%u", lead, function, frame->file, frame->line);
   else

@@ -156,7 +156,8 @@ void __instrumentor_core_order_call(const KitTool *tool, uintptr_t *word, const 
     tell_of_each(tool, thread, is_after ? ON_ACQUIRE : ON_RELEASE, set, arguments, result);
 }
 
-// A region is named after the program's function, which cannot have these dots.
+// Only the dotted names count: a region's name has that of its function, such as
+// omp_reduction_test.
 static bool is_reducer(const char *name) {
   return text_has(name, "omp.reduction") || text_has(name, "omp.copyprivate");
 }

@@ -1,5 +1,6 @@
 #include "ir/instructions.h"
 
+#include "abi/openmp_names.h"
 #include "catalog/numbers.h"
 #include "ir/attributes.h"
 #include "ir/types.h"
@@ -361,5 +362,5 @@ bool function_is_kernel(LLVMValueRef function) {
   // On a CPU, that of an OpenMP target region is a plain function.
   return convention == LLVMPTXKernelCallConv || convention == LLVMAMDGPUKERNELCallConv ||
          (LLVMGetVisibility(function) == LLVMProtectedVisibility &&
-          string_starts_with(ir_name(function), "__omp_offloading_"));
+          string_starts_with(ir_name(function), TARGET_REGION_START));
 }

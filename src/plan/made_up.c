@@ -1,5 +1,6 @@
 #include "plan/made_up.h"
 
+#include "abi/openmp_names.h"
 #include "ir/instructions.h"
 
 bool function_is_of_rust(LLVMValueRef function) {
@@ -110,7 +111,7 @@ static bool is_made_up_by_rustc(Locator *locator, LLVMValueRef function) {
 }
 
 static Authorship find_authorship(Locator *locator, LLVMValueRef function) {
-  static const char *const outlined[] = {".omp_", "..omp_par", "__omp_offloading_",
+  static const char *const outlined[] = {".omp_", "..omp_par", TARGET_REGION_START,
                                          "__captured_stmt"};
   // Without debug info, only their names tell.
   static const char *const helpers[] = {"__clang_call_terminate", "_GLOBAL__sub_I_"};

@@ -326,10 +326,12 @@ static bool mend_record(void *context, Locations *frames, Record *record) {
     if (caller && caller->origin && frame->origin && !frame->is_inlined &&
         caller->origin != ORIGIN_LIBRARY && !frame->is_from_report)
       push_chain(mender, chain_to(mender, caller, frame), frame);
+    // Only an earlier report still knows which callees were kernels.
+    bool keeps_category = frame->is_from_report && string_equals(frame->category, "gpu");
     frame->is_from_report = false;
     if (frame->kind == AT_CALL && is_launched_already(mender, frame->function))
       caution_of_device_code(mender->results);
-    if (frame->origin == ORIGIN_LIBRARY)
+    if (frame->origin == ORIGIN_LIBRARY && !keeps_category)
       categorize_call(mender, frame, mender->made.count ? vector_last(&mender->made) : NULL);
     // The messages of MPI are counted under such a call.
     if (frame->kind == AT_CALL && !frame->origin && string_equals(frame->category, "mpi"))

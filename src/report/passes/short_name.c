@@ -1,5 +1,6 @@
 #include "report/passes/short_name.h"
 
+#include "abi/openmp_names.h"
 #include "abi/rust_names.h"
 #include "ir/demangle.h"
 #include "support/text.h"
@@ -178,12 +179,12 @@ static void append_short(Text *name, const char *cursor, const char *end, NameDe
 
 // The same calls serve `target data`, and `target enter data` and its pair.
 static char *describe_transfer(const char *name) {
-  return string_format("omp target %s", string_starts_with(name, "begin") ? "data (enter)"
-                                        : string_starts_with(name, "end") ? "data (exit)"
-                                                                          : "update");
+  return string_format("omp target %s%s",
+                       string_starts_with(name, "begin") ? "data (enter)"
+                       : string_starts_with(name, "end") ? "data (exit)"
+                                                         : "update",
+                       strstr(name, "nowait") ? " nowait" : "");
 }
-
-#define TARGET_MARK "__omp_offloading_"
 
 // The name goes on with two numbers for the file, the function and the line, as in
 // fe00_aa65_main_l6.
@@ -211,8 +212,8 @@ static char *describe_target(const char *name, NameDetail detail) {
 static char *describe_outlined(const char *name, NameDetail detail) {
   if (string_starts_with(name, TRANSFER_MARK))
     return describe_transfer(name + strlen(TRANSFER_MARK));
-  if (string_starts_with(name, TARGET_MARK) && !strchr(name, '.'))
-    return describe_target(name + strlen(TARGET_MARK), detail);
+  if (string_starts_with(name, TARGET_REGION_START) && !strchr(name, '.'))
+    return describe_target(name + strlen(TARGET_REGION_START), detail);
   if (string_starts_with(name, ".omp_task_entry.") || string_starts_with(name, ".omp_outlined."))
     return string_copy(string_starts_with(name, ".omp_task") ? "omp task" : "omp task body");
   const char *mark = strstr(name, "..omp_par");
