@@ -15,8 +15,8 @@ void report_check_suitable(const Report *report, bool (*suits)(const Results *),
 }
 
 void report_check_has_lines(const Results *results) {
-  if (!results->profile.records.count && results->request->excluded.count)
-    fatal("--exclude leaves no source lines");
+  if (results_are_all_excluded(results))
+    fatal(ALL_EXCLUDED);
   if (!results->sources.count)
     fatal("the results have no source lines\nCompile the program with -g.");
 }

@@ -56,9 +56,7 @@ static void add_noise(Page *page, MetricSet weight, bool is_heading, double nois
 
 static void append_footnotes(Page *page) {
   if (page->has_marked_calls)
-    text_append(
-        page->text,
-        "  (+ marks a function that also ran inlined; only --stage early counts those calls)\n");
+    text_append(page->text, "  (" INLINED_CALLS_NOTE ")\n");
   if (page->has_marked_changes)
     text_append(page->text, "  (~ marks a change that is within its noise)\n");
   page->has_marked_calls = page->has_marked_changes = false;

@@ -129,6 +129,8 @@ typedef struct Results {
   bool is_sampled;
   // `instrumentor run` has noted that its command failed.
   bool has_failed;
+  // Some site is of own code, and is not excluded.
+  bool has_own_sites;
   // Some paths come from an earlier report, and so may be cut down to own code already.
   bool has_shortened_paths;
   // The files that ran, and cannot be read as they were.
@@ -189,6 +191,12 @@ unsigned results_add_metric(Results *results, const char *key);
 
 static inline bool results_are_of_coverage(const Results *results) {
   return layout_is_of_coverage(&results->layout);
+}
+
+#define ALL_EXCLUDED "--exclude leaves no source lines"
+
+static inline bool results_are_all_excluded(const Results *results) {
+  return results->request->excluded.count && !results->has_own_sites;
 }
 
 static inline uint64_t results_whole(const Results *results) {

@@ -102,9 +102,8 @@ void coverage_add_doubts(Strings *doubts, const Results *results) {
                     "changed since the build, so the counts may be on the wrong lines");
   add_about_files(doubts, &results->misfit_patched,
                   "lacks the lines that the patch adds, and is left out");
-  if (!results->profile.records.count && results->request->excluded.count &&
-      !results->request->patch)
-    strings_add(doubts, "--exclude leaves no source lines");
+  if (results_are_all_excluded(results))
+    strings_add(doubts, ALL_EXCLUDED);
   else if (!results->sources.count && results->profile.records.count)
     strings_add(doubts,
                 "The program has no line tables, so only functions are counted; build it with -g");

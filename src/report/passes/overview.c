@@ -85,7 +85,7 @@ static void join_column(Joiner *joiner, const Results *results, OverviewColumn c
   MetricSet metrics = metrics_for(results, column);
   uint64_t runs = means_summed_runs(results);
   Names names = names_of(results, &joiner->overview->strings);
-  // The inclusive sums find out what has run inlined.
+  // A row learns of inlined code only from the inclusive columns.
   Table table = table_build(
       results, (TableLayout){"", is_by_kernel(results) ? PART_OWNER : PART_FUNCTION | PART_FILE,
                              .metrics = metrics | layout_inclusive_metrics(&results->layout)});
@@ -173,8 +173,7 @@ static void add_notes(Overview *overview, const Report *report) {
   FOR_EACH (row, &overview->rows)
     has_inlined |= row->is_inlined;
   if (has_inlined)
-    strings_add(&overview->notes,
-                "+ marks a function that also ran inlined, with calls that are not counted");
+    strings_add(&overview->notes, INLINED_CALLS_NOTE);
   FOR_EACH (results, report) {
     const char *tool = (*results)->tool;
     if (report->request->has_no_inlines && metrics_for(*results, OVERVIEW_TIME))

@@ -184,8 +184,11 @@ static const Location *skip_made_up_main(const Location *first, const Location *
 
 static bool shorten_record(void *context, Locations *frames, Record *record) {
   Shortener *shortener = context;
-  if (frames->items[0].kind == AT_SITE)
-    return keeps_site(shortener, frames->items, record);
+  if (frames->items[0].kind == AT_SITE) {
+    bool is_kept = keeps_site(shortener, frames->items, record);
+    shortener->results->has_own_sites |= is_kept;
+    return is_kept;
+  }
   const Location *line = location_is_line(vector_last(frames)) ? vector_last(frames) : NULL,
                  *end = frames->items + frames->count - (line != NULL);
   shortener->made.count = 0;

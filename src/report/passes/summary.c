@@ -44,10 +44,15 @@ static void add_part_shown(Strings *facts, const Results *results) {
   uint64_t shown = 0;
   FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
     shown += layout_weight(&results->layout, record->values);
+  // The totals of a tool that measures time do not have its calls.
+  const Metric *metric = layout_weight_metric(&results->layout);
+  bool is_of_calls = metric && !metric->is_time && layout_inclusive_metrics(&results->layout);
   if ((request->focuses.count || request->excluded.count) && shown != results_whole(results))
-    vector_push(facts, string_format("%s leaves %.1f%% of that; shares are still of all",
-                                     request->focuses.count ? "--focus" : "--exclude",
-                                     percent_of_whole(shown, results_whole(results))));
+    vector_push(facts,
+                string_format("%s leaves %.1f%% of %s%s; shares are still of all",
+                              request->focuses.count ? "--focus" : "--exclude",
+                              percent_of_whole(shown, results_whole(results)),
+                              is_of_calls ? "the " : "that", is_of_calls ? metric->heading : ""));
 }
 
 static void add_runs(Strings *facts, const Results *results) {
@@ -176,7 +181,8 @@ static bool lacks_lines(const Results *results) {
   FOR_EACH_IN_POOL (const Location, place, &results->profile.locations) {
     if (place->line && !location_is_foreign(place))
       return false;
-    has_function |= *place->function && !*place->category && !location_is_foreign(place);
+    has_function |= *place->function && !*place->category && !location_is_foreign(place) &&
+                    !string_equals(place->function, RESULT_UNKNOWN);
   }
   return has_function && !results->lost_objects.count && !results_are_of_coverage(results);
 }
@@ -214,6 +220,10 @@ static void add_blind_spots(Strings *cautions, const Results *results) {
                                         "category " RESULT_UNSAMPLED_CATEGORY " say why",
                                         unsampled));
   const Request *request = results->request;
+  if (request->has_no_inlines && results->layout.kind == RECORDS_BY_SITE)
+    strings_add(
+        cautions,
+        "--no-inlines needs call paths, so these counts stay with the functions that were inlined");
   if (results->has_shortened_paths && (request->has_all_files || request->included.count))
     strings_add(cautions, "These paths come from a report, and lack the calls that it left out; "
                           "for those, report on the program's own result");
@@ -234,12 +244,11 @@ static void add_blind_spots(Strings *cautions, const Results *results) {
     }
 }
 
-// One thread may take back what another has counted, so only sums over all threads can tell.
 static void add_wrapped_columns(Strings *cautions, const Results *results) {
   const Layout *layout = &results->layout;
   MetricSet wrapped = 0;
   FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
-    for (unsigned i = 0; !record->owner && i < layout->metrics.count; i++)
+    for (unsigned i = 0; i < layout->metrics.count; i++)
       wrapped |= (MetricSet)((int64_t)record->values[i] < 0) << i;
   FOR_EACH (metric, &layout->metrics)
     if (wrapped >> (metric - layout->metrics.items) & 1 && !metric->merging &&

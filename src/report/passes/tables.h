@@ -61,4 +61,7 @@ bool tables_go_by_imbalance(const Results *results);
 
 Spread table_spread(const Table *table, const Row *row);
 
+#define INLINED_CALLS_NOTE                                                                         \
+  "+ marks a function that also ran inlined; only --stage early counts those calls"
+
 #endif
