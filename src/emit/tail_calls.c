@@ -189,14 +189,21 @@ static bool is_worth_a_jump(const Restorer *restorer, LLVMValueRef call, const R
                                                    restorer->own->needs_help));
 }
 
+// Each order of an interpreter's handlers would be a path of its own.
+static bool may_be_dispatch(LLVMValueRef call, TailChain chain) {
+  return chain == CHAIN_MAY_GO_ON ||
+         (chain == CHAIN_REACHES_POINTER && (!LLVMIsAFunction(LLVMGetCalledValue(call)) ||
+                                             !function_is_only_called(ir_function_of(call))));
+}
+
 static void restore(const Restorer *restorer, LLVMValueRef call, TailChain chain) {
   if (restorer->keeps_callers && chain == CHAIN_ENDS) {
     LLVMSetTailCallKind(call, LLVMTailCallKindNoTail);
     return;
   }
-  // To keep the caller on the stack, the call is treated as if an ordered hook followed it. Not so
-  // in an interpreter, where each order of handlers would be a path of its own.
-  Reordering order = {.has_ordered_hooks = restorer->keeps_callers && chain == CHAIN_LEAVES_MODULE};
+  // To keep the caller on the stack, the call is treated as if an ordered hook followed it.
+  Reordering order = {.has_ordered_hooks =
+                          restorer->keeps_callers && !may_be_dispatch(call, chain)};
   if (tail_follow(call, &order.tail)) {
     sort_steps(restorer, call, &order);
     if (is_worth_a_jump(restorer, call, &order, chain == CHAIN_ENDS)) {

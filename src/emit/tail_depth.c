@@ -82,7 +82,7 @@ static void build_store(Emitter *emitter, LLVMValueRef value, LLVMValueRef addre
 
 // One large frame, such as that of `main`, must leave room for other calls.
 static uint64_t weight_of_frame(const Emitter *emitter) {
-  enum { BYTES_FOR_ONE = 256, HEAVIEST = MOST_OPEN / 2 };
+  enum { BYTES_FOR_ONE = 512, HEAVIEST = MOST_OPEN / 4 };
   uint64_t bytes = 0;
   FOR_EACH_INSTRUCTION (local, LLVMGetEntryBasicBlock(emitter->body.function))
     if (LLVMIsAAllocaInst(local) && LLVMIsAConstantInt(LLVMGetOperand(local, 0)))

@@ -364,3 +364,10 @@ bool function_is_kernel(LLVMValueRef function) {
          (LLVMGetVisibility(function) == LLVMProtectedVisibility &&
           string_starts_with(ir_name(function), TARGET_REGION_START));
 }
+
+bool function_is_only_called(LLVMValueRef function) {
+  FOR_EACH_USE (use, function)
+    if (!use_is_callee(use))
+      return false;
+  return true;
+}

@@ -51,6 +51,8 @@ bool call_is_marker(LLVMValueRef instruction);
 bool function_is_compile_time_query(LLVMValueRef function);
 
 bool function_is_kernel(LLVMValueRef function);
+// Whether its module never takes its address.
+bool function_is_only_called(LLVMValueRef function);
 // Whether the intrinsic is one of a particular architecture.
 bool intrinsic_is_for_target(const char *name);
 

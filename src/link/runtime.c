@@ -103,18 +103,11 @@ uint64_t runtime_fingerprint(const Runtime *runtime) {
   return hash;
 }
 
-static bool is_only_called(LLVMValueRef function) {
-  FOR_EACH_USE (use, function)
-    if (!use_is_callee(use))
-      return false;
-  return true;
-}
-
 bool runtime_spare_vector_registers(Runtime *runtime) {
   bool is_changed = false;
   FOR_EACH_FUNCTION (function, runtime->module) {
     if (LLVMGetFunctionCallConv(function) != LLVMPreserveAllCallConv ||
-        LLVMIsDeclaration(function) || !is_only_called(function))
+        LLVMIsDeclaration(function) || !function_is_only_called(function))
       continue;
     LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
     FOR_EACH_USE (use, function)

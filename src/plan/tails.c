@@ -240,7 +240,9 @@ static TailCalls find_in_function(LLVMValueRef function, bool is_optimised_next)
 
 static TailChain chain_of(Tails *tails, LLVMValueRef call, int length) {
   LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
-  if (!callee || length == LONGEST_CHAIN)
+  if (!callee)
+    return CHAIN_REACHES_POINTER;
+  if (length == LONGEST_CHAIN)
     return CHAIN_MAY_GO_ON;
   if (LLVMIsDeclaration(callee))
     return CHAIN_LEAVES_MODULE;

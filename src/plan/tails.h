@@ -28,7 +28,9 @@ typedef enum {
   CHAIN_ENDS,
   // A few, and then a function of another module.
   CHAIN_LEAVES_MODULE,
-  // A cycle, or a call through a pointer, as in an interpreter.
+  // A few, and then a call through a pointer.
+  CHAIN_REACHES_POINTER,
+  // A cycle, or more calls than we follow.
   CHAIN_MAY_GO_ON
 } TailChain;
 
