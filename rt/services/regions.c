@@ -1,5 +1,6 @@
 #include "services/regions.h"
 
+#include "core/text.h"
 enum { MOST_OPEN = 24 };
 
 typedef struct {
@@ -109,45 +110,72 @@ bool regions_are_idle(const Thread *thread) {
   return regions_of(thread) && __atomic_load_n(&regions_of(thread)->is_idle, __ATOMIC_RELAXED);
 }
 
-// How many of the stack's frames the region lies under.
-static size_t count_outer_frames(const Region *region, const Stack *stack) {
+// How many of the stack's frames a region lies under, and how many that were when it began.
+typedef struct {
+  size_t now, then;
+} Depth;
+
+static bool is_cut(const Step *step) {
+  return step->site && text_equals(step->site->function, RESULT_RECURSION);
+}
+
+// Two deep stacks are cut at different frames. From there on, one may lack frames of the other.
+static Depth count_common_frames(const Stack *now, size_t most, const Stack *then) {
+  Depth common = {0}, next = {0};
+  bool has_cut = false;
+  while (next.now < most && next.then < then->count) {
+    const Step *own = &now->steps[next.now], *other = &then->steps[next.then];
+    has_cut |= is_cut(own) || is_cut(other);
+    if (!is_cut(own) && steps_are_one_frame(own, other))
+      common = next = (Depth){next.now + 1, next.then + 1};
+    else if (is_cut(own) || (has_cut && !is_cut(other) && own->cfa > other->cfa))
+      next.now++;
+    else if (is_cut(other) || (has_cut && own->cfa < other->cfa))
+      next.then++;
+    else
+      break;
+  }
+  return common;
+}
+
+// Among the stack's `most` outer frames.
+static Depth depth_of(const Region *region, const Stack *stack, size_t most) {
+  if (!region->sp)
+    return region->stack ? count_common_frames(stack, most, region->stack) : (Depth){0};
   size_t count = 0;
-  if (region->sp)
-    while (count < stack->count &&
-           (!stack->steps[count].cfa || stack->steps[count].cfa > region->sp) &&
-           stack->steps[count].site == NULL)
-      count++;
-  else
-    while (region->stack && count < stack->count && count < region->stack->count &&
-           steps_are_one_frame(&stack->steps[count], &region->stack->steps[count]))
-      count++;
-  return count;
+  while (count < most && (!stack->steps[count].cfa || stack->steps[count].cfa > region->sp) &&
+         (!stack->steps[count].site || is_cut(&stack->steps[count])))
+    count++;
+  return (Depth){count, count};
 }
 
 // The frame that a region began in stands before it as it was then, and after it as it is now.
-static void insert_region(Stack *stack, const Region *region, size_t position) {
+static void insert_region(Stack *stack, const Region *region, Depth depth) {
+  size_t position = depth.now;
   Step *frame = position ? &stack->steps[position - 1] : NULL;
   if (stack->count + 2 > MOST_STEPS)
     return;
   if (frame && frame->mapping && !region->sp) {
     Step now = *frame;
     now.is_same_frame = true;
-    frame->address = region->stack->steps[position - 1].address;
+    frame->address = region->stack->steps[depth.then - 1].address;
     stack_insert(stack, position, now);
   }
   stack_insert(stack, position, (Step){.site = region->label});
 }
 
 static void insert_open_regions(const Regions *regions, Stack *stack) {
-  size_t positions[MOST_OPEN], count = regions->count % (MOST_OPEN + 1);
+  Depth depths[MOST_OPEN];
+  size_t count = regions->count % (MOST_OPEN + 1);
   for (size_t i = 0; i < count; i++) {
-    positions[i] = count_outer_frames(&regions->open[i], stack);
+    depths[i] = depth_of(&regions->open[i], stack, stack->count);
     // An inner region cannot lie under fewer frames than one that encloses it.
     for (size_t outer = 0; outer < i; outer++)
-      positions[outer] = positions[outer] < positions[i] ? positions[outer] : positions[i];
+      if (depths[outer].now > depths[i].now)
+        depths[outer] = depth_of(&regions->open[outer], stack, depths[i].now);
   }
   while (count--)
-    insert_region(stack, &regions->open[count], positions[count]);
+    insert_region(stack, &regions->open[count], depths[count]);
 }
 
 static bool is_unchanged(const Regions *regions, uint32_t version) {

@@ -182,6 +182,17 @@ static const Location *skip_made_up_main(const Location *first, const Location *
   return first;
 }
 
+// A recursion with no own code further in is foreign, and its label must not be charged for it.
+static void drop_foreign_recursion(Shortener *shortener, Locations *frames) {
+  for (size_t i = frames->count; i--;) {
+    Location *frame = &frames->items[i];
+    if (i && string_equals(frame->function, RESULT_RECURSION))
+      memmove(frame, frame + 1, (--frames->count - i) * sizeof *frame);
+    else if (!location_is_line(frame) && is_own(shortener, frame))
+      return;
+  }
+}
+
 static bool shorten_record(void *context, Locations *frames, Record *record) {
   Shortener *shortener = context;
   if (frames->items[0].kind == AT_SITE) {
@@ -189,6 +200,7 @@ static bool shorten_record(void *context, Locations *frames, Record *record) {
     shortener->results->has_own_sites |= is_kept;
     return is_kept;
   }
+  drop_foreign_recursion(shortener, frames);
   const Location *line = location_is_line(vector_last(frames)) ? vector_last(frames) : NULL,
                  *end = frames->items + frames->count - (line != NULL);
   shortener->made.count = 0;
