@@ -54,11 +54,12 @@ static FutureParts find_parts_of_body(Locator *locator, LLVMValueRef function) {
   for (unsigned i = 1; LLVMIsASwitchInst(choice) && i < LLVMGetNumSuccessors(choice); i++)
     if (LLVMConstIntGetZExtValue(ir_case_value(choice, i)) >= FIRST_SUSPENDED_STATE)
       add_place(&parts, LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, i)));
-  // A block has no maker to count its first line, and a closure's body may begin on a later one.
-  if (function_debug_name_starts_with(function, "{async_fn") ||
-      (!function_debug_name_starts_with(function, "{async_block") &&
-       text_after_async(locator, function)))
-    parts.last_line_of_head = LLVMGetDebugLocLine(choice);
+  // The function that makes the future counts the head, which a block does not have. A closure's
+  // body may begin on a line of its own, which is no part of the head.
+  bool begins_in_head =
+      function_debug_name_starts_with(function, "{async_fn") || text_after_async(locator, function);
+  if (!function_debug_name_starts_with(function, "{async_block") && LLVMGetDebugLocLine(choice))
+    parts.last_line_of_head = LLVMGetDebugLocLine(choice) - !begins_in_head;
   return parts;
 }
 
