@@ -31,14 +31,17 @@ const Location *functions_find(const Functions *functions, const char *name, con
     return NULL;
   const Location *found = is_inlined || namesakes->count > 1 ? NULL : namesakes->items;
   const Location *in_file = NULL;
+  size_t longest_ending = 0;
   FOR_EACH (function, namesakes) {
     // A prefix map can give several files one name.
     if (function->file == file && (!in_file || function->line == line))
       in_file = function;
     // Under a prefix map, DWARF may put the compiler's folder before a relative path.
     if (line && function->line == line && *function->file != '/' &&
-        path_ends_in(file, function->file))
+        strlen(function->file) > longest_ending && path_ends_in(file, function->file)) {
       found = function;
+      longest_ending = strlen(function->file);
+    }
     // Without debug info, a symbol table has only the last part of the path.
     if (!function->line && string_equals(path_base_name(function->file), path_base_name(file)))
       found = function;

@@ -253,10 +253,12 @@ static void add_wrapped_columns(Strings *cautions, const Results *results) {
   FOR_EACH (metric, &layout->metrics)
     if (wrapped >> (metric - layout->metrics.items) & 1 && !metric->merging &&
         !layout_inclusive_metrics(layout))
-      vector_push(cautions,
-                  string_format("Some %s are over 2^63; where the tool has taken away more than it "
-                                "added, they have wrapped round from 0",
-                                metric->heading));
+      vector_push(
+          cautions,
+          string_format(
+              "Some %s are over 2^63; where the tool, or one thread, has taken away more than it "
+              "added, they have wrapped round from 0",
+              metric->heading));
 }
 
 static bool has_replaced_bytes(const Results *table) {
