@@ -7,7 +7,7 @@ INSTRUMENTOR_OPTION(gpu_enabled, false);
 #if !INSTRUMENTOR_ON_GPU
 INSTRUMENTOR_SAMPLE_STACKS();
 INSTRUMENTOR_LABEL(callee);
-INSTRUMENTOR_FILTER(pre_call, "!is_intrinsic");
+INSTRUMENTOR_FILTER(pre_call, "!is_intrinsic && !callee_name.matches(\"^__instrumentor_\")");
 
 void __instrumentor_pre_function(const struct instrumentor_site *site) {
   instrumentor_count(site, calls, 1);
