@@ -93,7 +93,7 @@ sources = result_writer_sources + files(
   'report/model/locations.c',
   'report/model/owners.c', 'report/model/profile.c', 'report/model/recordings.c', 'report/model/results.c',
   'report/model/spool.c', 'report/passes/aliases.c',
-  'report/passes/call_sites.c', 'report/passes/curves.c',
+  'report/passes/call_sites.c', 'report/passes/cautions.c', 'report/passes/curves.c',
   'report/passes/diff.c', 'report/passes/outline.c', 'report/passes/filters.c', 'report/passes/functions.c',
   'report/formats/cobertura.c', 'report/formats/json_coverage.c', 'report/formats/text_coverage.c',
   'report/formats/text_curves.c', 'report/formats/text_findings.c', 'report/formats/text_overview.c', 'report/formats/text_page.c',

@@ -7,6 +7,7 @@
 #include "report/formats/json_coverage.h"
 #include "report/formats/json_rows.h"
 #include "report/model/keys.h"
+#include "report/passes/cautions.h"
 #include "report/passes/curves.h"
 #include "report/passes/growth.h"
 #include "report/passes/overview.h"
@@ -195,7 +196,7 @@ static void write_results(JsonWriter *json, Results *results, SourceTroubles *tr
   StringMap strings = {0};
   Names names = names_of(results, &strings);
   names.are_for_page = true;
-  Strings cautions = summary_cautions(results);
+  Strings cautions = cautions_list(results);
   Curves curves = results->layout.has_experiments ? curves_build(results) : (Curves){0};
   if (results->layout.has_experiments && curves_caution(&curves))
     strings_add(&cautions, curves_caution(&curves));

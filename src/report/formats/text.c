@@ -3,6 +3,7 @@
 
 #include "report/formats/text_coverage.h"
 #include "report/formats/text_page.h"
+#include "report/passes/cautions.h"
 #include "report/passes/summary.h"
 
 #include <inttypes.h>
@@ -24,7 +25,7 @@ static void append_summary(Page *page) {
               results->process_count == 1 ? "" : "es");
   if (results->base)
     text_printf(page->text, ", against %" PRIu64 " before", results->base->process_count);
-  Strings lists[] = {summary_cautions(results), summary_facts(results)};
+  Strings lists[] = {cautions_list(results), summary_facts(results)};
   if (*page->names.root)
     vector_push(&lists[1], string_format("Paths are relative to %s", page->names.root));
   FOR_EACH_IN_ARRAY (sentences, lists) {

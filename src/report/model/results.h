@@ -199,6 +199,10 @@ static inline bool results_are_all_excluded(const Results *results) {
   return results->request->excluded.count && !results->has_own_sites;
 }
 
+static inline double percent_of_whole(uint64_t part, uint64_t whole) {
+  return whole ? 100 * (double)part / (double)whole : 0;
+}
+
 static inline uint64_t results_whole(const Results *results) {
   return layout_weight(&results->layout, results->wholes);
 }

@@ -4,9 +4,7 @@
 
 #include "report/model/results.h"
 
-// These are sentences, for the caller to finish. The first has what is to be known, and the second
-// why the results may mislead.
+// Sentences, for the caller to finish.
 Strings summary_facts(const Results *results);
-Strings summary_cautions(const Results *results);
 
 #endif
