@@ -13,12 +13,13 @@ typedef struct {
   uint64_t read, write;
 } Queue;
 
-typedef struct {
+typedef struct Watch {
   hsa_signal_t signal;
   hsa_signal_condition_t condition;
   hsa_signal_value_t value;
   hsa_amd_signal_handler handle;
   void *argument;
+  struct Watch *next;
 } Watch;
 
 static volatile int64_t *value_of(hsa_signal_t signal) {
@@ -114,6 +115,14 @@ __typeof__(hsa_signal_store_screlease) hsa_signal_store_relaxed
 __typeof__(hsa_signal_store_screlease) hsa_signal_silent_store_relaxed
     __attribute__((alias("hsa_signal_store_screlease")));
 
+static bool holds(hsa_signal_condition_t condition, int64_t value, int64_t compare_value) {
+  const bool answers[] = {[HSA_SIGNAL_CONDITION_EQ] = value == compare_value,
+                          [HSA_SIGNAL_CONDITION_NE] = value != compare_value,
+                          [HSA_SIGNAL_CONDITION_LT] = (value < compare_value),
+                          [HSA_SIGNAL_CONDITION_GTE] = value >= compare_value};
+  return answers[condition];
+}
+
 hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t condition,
                                              hsa_signal_value_t compare_value,
                                              uint64_t timeout_hint,
@@ -121,32 +130,45 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_con
   (void)wait_state_hint;
   for (uint64_t nanoseconds = 0;; nanoseconds += 1000 * POLL_MICROSECONDS) {
     int64_t value = *value_of(signal);
-    const bool holds[] = {[HSA_SIGNAL_CONDITION_EQ] = value == compare_value,
-                          [HSA_SIGNAL_CONDITION_NE] = value != compare_value,
-                          [HSA_SIGNAL_CONDITION_LT] = (value < compare_value),
-                          [HSA_SIGNAL_CONDITION_GTE] = value >= compare_value};
-    if (holds[condition] || nanoseconds >= timeout_hint)
+    if (holds(condition, value, compare_value) || nanoseconds >= timeout_hint)
       return value;
     usleep(POLL_MICROSECONDS);
   }
 }
 
-static void *keep_watch(void *argument) {
-  Watch *watch = argument;
-  while (watch->handle(hsa_signal_wait_scacquire(watch->signal, watch->condition, watch->value,
-                                                 UINT64_MAX, HSA_WAIT_STATE_BLOCKED),
-                       watch->argument))
-    usleep(POLL_MICROSECONDS);
-  return NULL;
+static Watch *watches, **end_of_watches = &watches;
+static pthread_mutex_t watches_lock = PTHREAD_MUTEX_INITIALIZER;
+
+// As in the real library, one thread runs all handlers, the oldest first. A pass leaves out the
+// watches that come during it.
+static void *keep_watch(void *unused) {
+  for (;; usleep(POLL_MICROSECONDS)) {
+    pthread_mutex_lock(&watches_lock);
+    Watch **end = end_of_watches;
+    pthread_mutex_unlock(&watches_lock);
+    for (Watch **link = &watches; link != end; link = &(*link)->next) {
+      Watch *watch = *link;
+      int64_t value = watch->handle ? *value_of(watch->signal) : 0;
+      if (watch->handle && holds(watch->condition, value, watch->value) &&
+          !watch->handle(value, watch->argument))
+        watch->handle = NULL;
+    }
+  }
+  return unused;
 }
 
 hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t signal, hsa_signal_condition_t cond,
                                           hsa_signal_value_t value, hsa_amd_signal_handler handler,
                                           void *arg) {
   Watch *watch = device_allocate(sizeof *watch, CPU);
-  *watch = (Watch){signal, cond, value, handler, arg};
+  *watch = (Watch){signal, cond, value, handler, arg, NULL};
+  pthread_mutex_lock(&watches_lock);
+  bool is_first = !watches;
+  *end_of_watches = watch;
+  end_of_watches = &watch->next;
+  pthread_mutex_unlock(&watches_lock);
   pthread_t thread;
-  return pthread_create(&thread, NULL, keep_watch, watch) || pthread_detach(thread)
+  return is_first && (pthread_create(&thread, NULL, keep_watch, NULL) || pthread_detach(thread))
              ? HSA_STATUS_ERROR
              : DONE;
 }
