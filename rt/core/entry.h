@@ -19,6 +19,8 @@ struct ToolThread;
 // A module's constructor and destructor. The first destructor of an executable or library does all.
 __INSTRUMENTOR_CORE void __instrumentor_core_add_module(const KitModule *module);
 __INSTRUMENTOR_CORE void __instrumentor_core_stop(void);
+// The first act of an ifunc resolver.
+__INSTRUMENTOR_CORE void __instrumentor_core_before_resolver(void);
 
 // Points `word` to this thread's counters for the module, and returns them.
 KEEPS_REGISTERS uint64_t *__instrumentor_core_bind_counters(const KitModule *module,

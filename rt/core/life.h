@@ -4,7 +4,10 @@
 
 #include "core/process.h"
 
-// The copy that this code belongs to, which is started if need be. Null if there is no memory.
+// An ifunc resolver of a static program is running, so the C library cannot be called yet.
+bool life_is_before_libc(void);
+// The copy that this code belongs to, which is started if need be. Null if there is no memory, or
+// it is too early.
 Copy *life_own_copy(void);
 // Locks the process. A forked child gets a recording of its own first.
 bool life_lock(Copy *copy, Lock *lock);

@@ -162,6 +162,10 @@ typedef struct {
   struct Reserve *reserve;
   // Null unless calls of an allocator have come through this copy.
   const struct Routes *routes;
+  // 0 unless resolvers have needed one. See rt/core/resolvers.c.
+  uintptr_t lent_thread_pointer;
+  // Hooks that do more than count have run while it was in use.
+  bool has_missed_hooks;
   // Its destructors have run.
   bool has_ended;
   // The categories that are frames, a bit for each.
@@ -169,7 +173,7 @@ typedef struct {
 } KitPages;
 
 // The rewriter leaves out the rest of the last page.
-enum { KIT_LAST_PAGE_USE = 32 };
+enum { KIT_LAST_PAGE_USE = 40 };
 _Static_assert(offsetof(KitPages, categories) + sizeof(uint16_t) <=
                    offsetof(KitPages, copy) + KIT_LAST_PAGE_USE,
                "KitPages has outgrown its variable");

@@ -4,6 +4,7 @@
 #include "emit/chains.h"
 #include "emit/moved_globals.h"
 #include "emit/promises.h"
+#include "emit/resolvers.h"
 #include "emit/tags.h"
 #include "emit/tail_calls.h"
 #include "emit/unwind.h"
@@ -269,4 +270,5 @@ void emit_plan(Emitter *emitter, bool is_optimised_next) {
       emit_structor(emitter, run, phase);
   }
   rewrite_functions(emitter, is_optimised_next);
+  resolvers_call_core_first(emitter);
 }

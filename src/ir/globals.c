@@ -37,6 +37,18 @@ Values module_symbols(LLVMModuleRef module) {
   return symbols;
 }
 
+Values module_resolvers(LLVMModuleRef module) {
+  Values resolvers = {0};
+  IR_FOR_EACH(LLVMValueRef, ifunc, LLVMGetFirstGlobalIFunc(module), LLVMGetNextGlobalIFunc) {
+    LLVMValueRef resolver = LLVMGetGlobalIFuncResolver(ifunc);
+    while (LLVMIsAConstantExpr(resolver) || LLVMIsAGlobalAlias(resolver))
+      resolver = LLVMGetOperand(resolver, 0);
+    if (LLVMIsAFunction(resolver))
+      vector_push(&resolvers, resolver);
+  }
+  return resolvers;
+}
+
 const char *variable_string(LLVMValueRef variable) {
   LLVMValueRef contents = LLVMGetInitializer(variable);
   if (contents && LLVMIsAConstantAggregateZero(contents))

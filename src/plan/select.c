@@ -34,9 +34,8 @@ static void scan_annotations(Plan *plan) {
 }
 
 // What a resolver calls also runs before relocations and constructors are done.
-static void add_resolver(Plan *plan, LLVMValueRef resolver) {
-  Values pending = {0};
-  vector_push(&pending, resolver);
+static void scan_resolvers(Plan *plan) {
+  Values pending = module_resolvers(plan->module);
   while (pending.count) {
     LLVMValueRef function = LLVMIsAFunction(pending.items[--pending.count]);
     if (!function || map_get(&plan->resolvers, function))
@@ -52,11 +51,7 @@ static void add_resolver(Plan *plan, LLVMValueRef resolver) {
 
 void select_scan_module(Plan *plan) {
   scan_annotations(plan);
-  for (LLVMValueRef ifunc = LLVMGetFirstGlobalIFunc(plan->module); ifunc;
-       ifunc = LLVMGetNextGlobalIFunc(ifunc)) {
-    LLVMValueRef resolver = without_casts(LLVMGetGlobalIFuncResolver(ifunc));
-    add_resolver(plan, LLVMIsAGlobalAlias(resolver) ? LLVMAliasGetAliasee(resolver) : resolver);
-  }
+  scan_resolvers(plan);
 }
 
 static bool is_matched(const Config *config, OptionId option, const char *subject) {
