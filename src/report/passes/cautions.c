@@ -107,11 +107,13 @@ static void add_blind_spots(Strings *cautions, const Results *results) {
 
 static void add_wrapped_columns(Strings *cautions, const Results *results) {
   const Layout *layout = &results->layout;
+  if (layout_inclusive_metrics(layout))
+    return;
   MetricSet wrapped = 0;
   FOR_EACH_IN_POOL (const Record, record, &results->profile.records)
     for (unsigned i = 0; i < layout->metrics.count; i++)
       wrapped |= (MetricSet)((int64_t)record->values[i] < 0) << i;
-  for (unsigned i = 0; i < layout->metrics.count && !layout_inclusive_metrics(layout); i++)
+  for (unsigned i = 0; i < layout->metrics.count; i++)
     if (wrapped >> i & 1 && !layout->metrics.items[i].merging)
       vector_push(
           cautions,
