@@ -120,7 +120,7 @@ void __instrumentor_core_start_preloaded(char **environment, bool has_sanitizer)
   Copy *copy = life_own_copy();
   if (!copy)
     return;
-  copy->is_permanent = copy->process->must_outlive_copies = true;
+  copy->is_permanent = copy->process->must_outlive_copies = copy->process->is_preloaded = true;
   copy->process->has_sanitizer = has_sanitizer;
 }
 

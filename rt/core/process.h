@@ -102,6 +102,8 @@ typedef struct Process {
   bool is_forked_child;
   // Only a preloaded library knows this.
   bool has_sanitizer;
+  // `instrumentor run` has preloaded a tool.
+  bool is_preloaded;
   // The sum of the hashes of the count tables that have been loaded; and the same for an ancestor,
   // whose result lists all of their lines.
   uint64_t modules, ancestors_modules;

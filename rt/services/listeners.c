@@ -127,6 +127,10 @@ static void say_what_is_unseen(Process *process, Tool *tool) {
     tool_add_caution(process, tool,
                      "The executable has its own malloc; calls from the source file that defines "
                      "it may not be seen");
+  if (process->is_preloaded)
+    tool_add_caution(process, tool,
+                     "With no rebuild, what optimised code allocates in a tail call counts at the "
+                     "caller of the function that makes the call");
   if (allocations->wrapping == WRAPPED_ALL_BUT_HEAPS_OF_MIMALLOC)
     tool_add_caution(process, tool,
                      "mimalloc is in the executable; blocks from its heaps and its rarer "
@@ -163,6 +167,18 @@ void __instrumentor_core_start_early(const KitTool *const *tools, const KitTool 
   for (; tools != end; tools++)
     life_add_tool(copy, *tools);
   services_start_copy(copy);
+}
+
+void __instrumentor_core_note_jump(bool *has_jumped) {
+  const Copy *copy = own_pages()->copy;
+  if (!copy)
+    return;
+  __atomic_store_n(has_jumped, true, __ATOMIC_RELAXED);
+  for (const ToolUse *use = copy->tools; use; use = use->next)
+    if (use->kit->callbacks[ON_ALLOCATE])
+      tool_add_caution(copy->process, *use->kit->handle,
+                       "Some functions have left the stack by musttail, or in a long chain of tail "
+                       "calls; what was allocated under those calls counts at their callers");
 }
 
 static void say_when_it_watched(Process *process, const Listener *listener) {

@@ -92,6 +92,8 @@ struct Emitter {
   Map hook_functions, counting_hooks;
   // The word of emit/tail_depth.c, or the function that finds it; null until it is needed.
   LLVMValueRef tail_depth;
+  // The module's flag for __instrumentor_core_note_jump, or null until it is needed.
+  LLVMValueRef has_jumped;
   // The function of emit/extents.c, or null until it is needed.
   LLVMValueRef measure;
   // From function types to a function that stands in for a call that is skipped.

@@ -1,8 +1,11 @@
 #include "emit/tail_calls.h"
 
+#include "abi/kit.h"
+#include "emit/guards.h"
 #include "emit/tail_depth.h"
 #include "ir/attributes.h"
 #include "ir/cfg.h"
+#include "ir/globals.h"
 #include "ir/instructions.h"
 
 #include <instrumentor/runtime.h>
@@ -146,7 +149,8 @@ static void simplify_returned_struct(LLVMValueRef exit, LLVMValueRef jump) {
 }
 
 // At the builder's position, which is the end of an open block.
-static void build_jump(const Restorer *restorer, LLVMValueRef call, const Reordering *order) {
+static LLVMValueRef build_jump(const Restorer *restorer, LLVMValueRef call,
+                               const Reordering *order) {
   Map copies = {0};
   FOR_EACH (step, &order->tail.steps)
     if (!map_get(&order->after_call, *step))
@@ -163,6 +167,7 @@ static void build_jump(const Restorer *restorer, LLVMValueRef call, const Reorde
       build_copy(restorer, &order->tail, *step, &copies);
   simplify_returned_struct(map_get(&copies, *vector_last(&order->tail.steps)), jump);
   map_finish(&copies);
+  return jump;
 }
 
 // Hooks that only count can move without anyone noticing, unless the callee never returns. Then the
@@ -189,11 +194,20 @@ static bool is_worth_a_jump(const Restorer *restorer, LLVMValueRef call, const R
                                                    restorer->own->needs_help));
 }
 
-// Each order of an interpreter's handlers would be a path of its own.
-static bool may_be_dispatch(LLVMValueRef call, TailChain chain) {
-  return chain == CHAIN_MAY_GO_ON ||
-         (chain == CHAIN_REACHES_POINTER && (!LLVMIsAFunction(LLVMGetCalledValue(call)) ||
-                                             !function_is_only_called(ir_function_of(call))));
+// The first jump of the module tells the core, so that the report can say what its paths lack.
+static void tell_of_jump(Emitter *emitter, LLVMValueRef jump) {
+  emitter_go_before(emitter, jump);
+  if (!emitter->has_jumped)
+    emitter->has_jumped = variable_add_private(emitter->module, LLVMConstNull(emitter->i8), false);
+  LLVMTypeRef type =
+      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), &emitter->pointer, 1, false);
+  LLVMValueRef flag = LLVMBuildLoad2(emitter->builder, emitter->i8, emitter->has_jumped, ""),
+               is_first = LLVMBuildIsNull(emitter->builder, flag, "");
+  emit_function_call(emitter, function_declare(emitter->module, CORE_PREFIX "note_jump", type),
+                     &emitter->has_jumped, 1);
+  guard_last_call(emitter, is_first, true);
+  emitter_mark_emitted(emitter);
+  mark_access(emitter->ours, flag);
 }
 
 static void restore(const Restorer *restorer, LLVMValueRef call, TailChain chain) {
@@ -201,17 +215,21 @@ static void restore(const Restorer *restorer, LLVMValueRef call, TailChain chain
     LLVMSetTailCallKind(call, LLVMTailCallKindNoTail);
     return;
   }
-  // To keep the caller on the stack, the call is treated as if an ordered hook followed it.
-  Reordering order = {.has_ordered_hooks =
-                          restorer->keeps_callers && !may_be_dispatch(call, chain)};
+  Reordering order = {0};
   if (tail_follow(call, &order.tail)) {
     sort_steps(restorer, call, &order);
+    // Each order of an interpreter's handlers would be a path of its own.
+    bool limits_run = !must_keep_order(&order) && chain >= CHAIN_REACHES_POINTER;
+    // To keep the caller on the stack, the call is treated as if an ordered hook followed it.
+    order.has_ordered_hooks |= restorer->keeps_callers;
     if (is_worth_a_jump(restorer, call, &order, chain == CHAIN_ENDS)) {
       if (must_keep_order(&order))
-        tail_depth_guard(restorer->emitter, call);
+        tail_depth_guard(restorer->emitter, call, limits_run);
       else // What is split off has no way in, and the compiler drops it.
         cfg_split_before(restorer->emitter->builder, call);
-      build_jump(restorer, call, &order);
+      LLVMValueRef jump = build_jump(restorer, call, &order);
+      if (restorer->keeps_callers)
+        tell_of_jump(restorer->emitter, jump);
     }
   }
   tail_finish(&order.tail);
@@ -226,6 +244,9 @@ void tail_calls_restore(Emitter *emitter, const Tails *tails, Values *originals)
   FOR_EACH (instruction, originals)
     map_put(&restorer.is_original, *instruction, *instruction);
   note_runs(&restorer);
+  FOR_EACH (instruction, originals)
+    if (restorer.keeps_callers && call_must_precede_return(*instruction))
+      tell_of_jump(emitter, *instruction);
   FOR_EACH (call, &restorer.own->calls)
     if (!map_get(&restorer.watched, *call))
       restore(&restorer, *call, (TailChain)(uintptr_t)map_get(&tails->chains, *call));

@@ -1,5 +1,6 @@
 #include "emit/tail_depth.h"
 
+#include "abi/kit.h"
 #include "ir/attributes.h"
 #include "ir/cfg.h"
 #include "ir/globals.h"
@@ -91,9 +92,52 @@ static uint64_t weight_of_frame(const Emitter *emitter) {
   return bytes / BYTES_FOR_ONE < HEAVIEST ? 1 + bytes / BYTES_FOR_ONE : HEAVIEST;
 }
 
+// A second word holds the last callee, above the length of the run that has led to it. All modules
+// share this one, since an interpreter's handlers may lie in many.
+enum { LONGEST_RUN = 6, RUN_BITS = 3 };
+
+static LLVMValueRef build_run_address(Emitter *emitter) {
+  static const char name[] = CORE_SYMBOL_PREFIX "tail_run";
+  LLVMValueRef word = global_find(emitter->module, name);
+  if (!word) {
+    word = variable_add_private(emitter->module, LLVMConstNull(emitter->i64), false);
+    ir_set_name(word, name);
+    LLVMSetThreadLocal(word, true);
+    global_make_mergeable(emitter->target, word, LLVMLinkOnceODRLinkage);
+    LLVMSetVisibility(word, LLVMHiddenVisibility);
+  }
+  return build_own_copy(emitter, emitter->builder, word);
+}
+
+static LLVMValueRef build_run_start(const Emitter *emitter, LLVMValueRef function) {
+  return LLVMBuildShl(emitter->builder,
+                      LLVMBuildPtrToInt(emitter->builder, function, emitter->i64, ""),
+                      LLVMConstInt(emitter->i64, RUN_BITS, false), "");
+}
+
+// Adds the call to its run, and returns whether that was still short. `*before` gets the old word.
+static LLVMValueRef build_run_test(Emitter *emitter, LLVMValueRef call, LLVMValueRef *before) {
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMValueRef address = build_run_address(emitter),
+               longest = LLVMConstInt(emitter->i64, LONGEST_RUN, false);
+  *before = LLVMBuildLoad2(builder, emitter->i64, address, "");
+  mark_access(emitter->ours, *before);
+  LLVMValueRef own = LLVMBuildSub(builder, *before, build_run_start(emitter, ir_function_of(call)),
+                                  ""),
+               length =
+                   LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULE, own, longest, ""),
+                                   own, LLVMConstNull(emitter->i64), ""),
+               is_short = LLVMBuildICmp(builder, LLVMIntNE, length, longest, "");
+  length = LLVMBuildAdd(builder, length, LLVMBuildZExt(builder, is_short, emitter->i64, ""), "");
+  build_store(emitter,
+              LLVMBuildOr(builder, build_run_start(emitter, LLVMGetCalledValue(call)), length, ""),
+              address);
+  return is_short;
+}
+
 // An exception or a longjmp leaves the word as it was. A frame that lies above the one in the word
 // shows that, and starts again from 0. A call that was inlined shares its frame, and adds nothing.
-void tail_depth_guard(Emitter *emitter, LLVMValueRef call) {
+void tail_depth_guard(Emitter *emitter, LLVMValueRef call, bool limits_run) {
   LLVMBuilderRef builder = emitter->builder;
   emitter_go_before(emitter, call);
   LLVMValueRef address = build_word_address(emitter), none = LLVMConstNull(emitter->i64),
@@ -112,6 +156,9 @@ void tail_depth_guard(Emitter *emitter, LLVMValueRef call) {
   LLVMValueRef depth = LLVMBuildAdd(builder, around, own, ""),
                are_few = LLVMBuildICmp(builder, LLVMIntULT, around,
                                        LLVMConstInt(emitter->i64, MOST_OPEN, false), "");
+  LLVMValueRef run = NULL;
+  if (limits_run)
+    are_few = LLVMBuildAnd(builder, are_few, build_run_test(emitter, call, &run), "");
   emitter_mark_emitted(emitter);
   mark_access(emitter->ours, word);
 
@@ -123,5 +170,7 @@ void tail_depth_guard(Emitter *emitter, LLVMValueRef call) {
   // The call may have moved a fiber to another thread.
   emitter_go_after(emitter, call);
   build_store(emitter, word, build_word_address(emitter));
+  if (run)
+    build_store(emitter, run, build_run_address(emitter));
   LLVMPositionBuilderAtEnd(builder, jump);
 }
