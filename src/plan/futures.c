@@ -54,10 +54,11 @@ static FutureParts find_parts_of_body(Locator *locator, LLVMValueRef function) {
   for (unsigned i = 1; LLVMIsASwitchInst(choice) && i < LLVMGetNumSuccessors(choice); i++)
     if (LLVMConstIntGetZExtValue(ir_case_value(choice, i)) >= FIRST_SUSPENDED_STATE)
       add_place(&parts, LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, i)));
-  // The function that makes the future counts the head, which a block does not have. A closure's
-  // body may begin on a line of its own, which is no part of the head.
-  bool begins_in_head =
-      function_debug_name_starts_with(function, "{async_fn") || text_after_async(locator, function);
+  // The function that makes the future counts the head, which a block does not have. That reaches
+  // to where the body begins, unless that is a later line which holds a closure's whole body.
+  bool begins_in_head = function_debug_name_starts_with(function, "{async_fn") ||
+                        text_after_async(locator, function) ||
+                        function_line_of_return(function) > LLVMGetDebugLocLine(choice);
   if (!function_debug_name_starts_with(function, "{async_block") && LLVMGetDebugLocLine(choice))
     parts.last_line_of_head = LLVMGetDebugLocLine(choice) - !begins_in_head;
   return parts;
