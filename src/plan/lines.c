@@ -5,6 +5,7 @@
 #include "ir/instructions.h"
 #include "plan/branches.h"
 #include "plan/case_ranges.h"
+#include "plan/erased_jumps.h"
 
 #include <stdio.h>
 
@@ -111,6 +112,16 @@ static void list_line(const Site *site, LLVMValueRef instruction, StringMap *see
     vector_push(&site->run->lines, location);
 }
 
+static void list_erased_jump(const Site *site, LLVMValueRef clean_up, StringMap *seen) {
+  unsigned line = erased_jump_before(&site->plan->locator, clean_up);
+  if (!line)
+    return;
+  SourcePlace jump = site_locate(site, clean_up);
+  jump.line = line;
+  if (is_new(seen, jump))
+    vector_push(&site->run->lines, jump);
+}
+
 // The line of the brace that opens the handler, or 0. That brace's scope is a sibling of the one at
 // which the handler's first call was left.
 static unsigned head_of_handler(LLVMValueRef beginning, LLVMValueRef instruction) {
@@ -159,8 +170,10 @@ static void list_block(const Site *site, LLVMBasicBlockRef block) {
   if (beginning)
     list_head_of_handler(site, beginning, &seen);
   FOR_EACH_INSTRUCTION (instruction, block) {
-    if (has_lines && !has_place_of(instruction, beginning))
+    if (has_lines && !has_place_of(instruction, beginning)) {
+      list_erased_jump(site, instruction, &seen);
       list_line(site, instruction, &seen);
+    }
     if (ends_coroutine(instruction))
       list_line(site, last_brace_of(site->function), &seen);
     if (is_followed_by_stretch(site, instruction))
@@ -211,8 +224,9 @@ static bool is_line_just_before(const Site *site, SourcePlace wanted, LLVMValueR
 // Whether each line of the block, up to its first call, is also among the last before `jump`.
 static bool stays_on_lines_before(const Site *site, LLVMValueRef jump) {
   FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(site->subject)) {
-    if (stands_for_its_line(site, instruction) &&
-        !is_line_just_before(site, site_locate(site, instruction), jump))
+    if (erased_jump_before(&site->plan->locator, instruction) ||
+        (stands_for_its_line(site, instruction) &&
+         !is_line_just_before(site, site_locate(site, instruction), jump)))
       return false;
     if (is_followed_by_stretch(site, instruction))
       break;
