@@ -12,12 +12,12 @@ INSTRUMENTOR_TABLE(loops, (site loop, text verdict), trips, entries);
 INSTRUMENTOR_TABLE(dependences, (site loop, site earlier, site later), bytes);
 // All variables are still in memory then.
 INSTRUMENTOR_OPTION(stage, "early");
+INSTRUMENTOR_FILTER(pre_call, "category != none && category != catch && "
+                              "!callee_name.matches(\"^(free$|operator del)\")");
 INSTRUMENTOR_FILTER(
-    pre_call,
+    post_call,
     "(category != none && category != catch && category != library) || callee_name.matches("
     "\"^([dlms]?rand(48|om)?|arc4random.*|(f|un)?(get|put)w?c(har)?(_unlocked)?|strtok)$\")");
-INSTRUMENTOR_FILTER(post_call,
-                    "category == library && !callee_name.matches(\"^(free$|operator del)\")");
 
 typedef const struct instrumentor_site *Site;
 typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL } Verdict;
@@ -65,11 +65,9 @@ void __instrumentor_pre_loop(Site site) {
 
 void __instrumentor_pre_iteration(int64_t index, Site site) {
   Loop *loop = find_loop(site);
-  if (!loop)
-    return;
-  loop->previous = loop->current;
-  loop->current = ++now;
-  loop->first = index ? loop->first : now;
+  now++;
+  if (loop)
+    *loop = (Loop){loop->site, index ? loop->first : now, loop->current, now, loop->verdict};
 }
 
 void __instrumentor_post_loop(int64_t trip_count, Site site) {
@@ -78,10 +76,9 @@ void __instrumentor_post_loop(int64_t trip_count, Site site) {
   const Loop *loop = find_loop(site);
   if (!loop)
     return;
-  struct loops_row *row =
-      loops(site, trip_count < 2 ? "too few trips to tell" : verdicts[loop->verdict]);
-  row->entries++;
-  row->trips += (uint64_t)trip_count;
+  const char *verdict = trip_count < 2 ? "too few trips to tell" : verdicts[loop->verdict];
+  loops(site, verdict)->entries++;
+  loops(site, verdict)->trips += (uint64_t)trip_count;
   depth--;
 }
 
@@ -91,12 +88,12 @@ static void blame(Loop *loop, Site earlier, Site later) {
 }
 
 // These keep a state of their own, which we cannot see.
-void __instrumentor_pre_call(Site site) {
+void __instrumentor_post_call(Site site) {
   for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
     blame(loop, site, site);
 }
 
-void __instrumentor_post_call(int32_t num_parameters, const void *parameters) {
+void __instrumentor_pre_call(int32_t num_parameters, const void *parameters) {
   ValuePackHeader header;
   for (uint32_t i = 0; getValuePackEntry(parameters, (uint32_t)num_parameters, i, &header); i++)
     for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
@@ -147,11 +144,9 @@ static void note_write(Cell *cell, uint64_t value, uint8_t update, Site site) {
 
 void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_atomic,
                                int8_t is_update, Site site) {
-  int64_t value = site->size == 8   ? *(int64_t *)pointer
-                  : site->size == 4 ? *(int32_t *)pointer
-                  : site->size == 2 ? *(int16_t *)pointer
-                  : site->size == 1 ? *(int8_t *)pointer
-                                    : 0;
+  // At the top of the word, a narrow integer wraps round as it does in the program.
+  uint64_t value = 0, width = site->size <= sizeof value ? site->size : 0;
+  memcpy((char *)(&value + 1) - width, pointer, width);
   // An atomic write may be an exchange, which reads too.
   for (char *byte = pointer; byte != (char *)pointer + size; byte++) {
     if (!is_write || is_atomic)
