@@ -30,7 +30,8 @@ typedef struct {
 } Symbol;
 
 static Symbol symbols[MOST_SYMBOLS];
-static int symbol_count, current_gpu;
+static int symbol_count;
+static _Thread_local int current_gpu;
 static Dim3 pushed_grid, pushed_block;
 static bool has_started, has_ended;
 
@@ -119,6 +120,9 @@ int hipSetDevice(int gpu) {
   if (gpu < 0 || gpu >= GPU_COUNT)
     return INVALID_DEVICE;
   current_gpu = gpu;
+  // CUDA makes a context then, which takes time and memory.
+  if (getenv("LOG_CHOSEN_GPUS"))
+    fprintf(stderr, "GPU %d is chosen\n", gpu);
   return hipDeviceSynchronize();
 }
 
