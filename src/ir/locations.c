@@ -196,12 +196,18 @@ const char *locator_source_line(Locator *locator, SourcePlace place) {
   return place.line < source->count ? source->items[place.line] : "";
 }
 
-bool locator_finds_word(Locator *locator, LLVMValueRef instruction, const char *words) {
+static const char *text_at(Locator *locator, LLVMValueRef instruction) {
   SourcePlace place = locate(locator, instruction);
   const char *line = locator_source_line(locator, place);
-  if (!place.column || place.column > strlen(line))
-    return false;
-  const char *start = line + place.column - 1;
+  return place.column ? line + strnlen(line, place.column - 1) : "";
+}
+
+char locator_character_at(Locator *locator, LLVMValueRef instruction) {
+  return *text_at(locator, instruction);
+}
+
+bool locator_finds_word(Locator *locator, LLVMValueRef instruction, const char *words) {
+  const char *start = text_at(locator, instruction);
   size_t length = 0;
   while (isalnum((unsigned char)start[length]) || start[length] == '_')
     length++;

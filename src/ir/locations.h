@@ -37,6 +37,8 @@ const char *locator_symbol(Locator *locator, LLVMValueRef function);
 const char *locator_demangle(Locator *locator, const char *symbol);
 // The text of the place's line, or "" if that cannot be read.
 const char *locator_source_line(Locator *locator, SourcePlace place);
+// The source's character at the instruction's column, or 0 if that cannot be read.
+char locator_character_at(Locator *locator, LLVMValueRef instruction);
 // Whether the source has one of the words, which spaces separate, at the instruction's column.
 bool locator_finds_word(Locator *locator, LLVMValueRef instruction, const char *words);
 void locator_finish(Locator *locator);

@@ -17,12 +17,16 @@ static const char *text_after_async(Locator *locator, LLVMValueRef function) {
   return is_there ? word + strlen("async ") : NULL;
 }
 
+static bool starts_closure(const char *text) {
+  return text && (*text == '|' || string_starts_with(text, "move |"));
+}
+
 // A stand-in has only its symbol, which calls the body a closure. The body of an async closure is a
 // second one within that, with a generic parameter.
 static bool stands_in_for_body(Locator *locator, LLVMValueRef function) {
   const char *name = locator_demangle(locator, locator_symbol(locator, function)),
              *rest = text_after_async(locator, function);
-  if (rest && (*rest == '|' || string_starts_with(rest, "move |")))
+  if (starts_closure(rest))
     return strstr(name, "}::{closure#0}::<") || strstr(name, "{synthetic#");
   return rest && strstr(name, "{closure");
 }
@@ -54,21 +58,34 @@ static FutureParts find_parts_of_body(Locator *locator, LLVMValueRef function) {
   for (unsigned i = 1; LLVMIsASwitchInst(choice) && i < LLVMGetNumSuccessors(choice); i++)
     if (LLVMConstIntGetZExtValue(ir_case_value(choice, i)) >= FIRST_SUSPENDED_STATE)
       add_place(&parts, LLVMGetBasicBlockTerminator(LLVMGetSuccessor(choice, i)));
-  // The function that makes the future counts the head, which a block does not have. That reaches
-  // to where the body begins, unless that is a later line which holds a closure's whole body.
+  // The function that makes the future counts the head, which a block does not have. A closure's
+  // body may begin on a later line, which is part of the head only if it merely opens a brace.
   bool begins_in_head = function_debug_name_starts_with(function, "{async_fn") ||
                         text_after_async(locator, function) ||
-                        function_line_of_return(function) > LLVMGetDebugLocLine(choice);
+                        (locator_character_at(locator, choice) == '{' &&
+                         function_line_of_return(function) > LLVMGetDebugLocLine(choice));
   if (!function_debug_name_starts_with(function, "{async_block") && LLVMGetDebugLocLine(choice))
     parts.last_line_of_head = LLVMGetDebugLocLine(choice) - !begins_in_head;
   return parts;
 }
 
+// A closure makes its future at the place of its body, which has not run by then.
+static void add_start_of_bare_body(FutureParts *parts, Locator *locator, LLVMValueRef closure) {
+  FOR_EACH_BLOCK (block, closure)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (LLVMGetDebugLocLine(instruction) > LLVMGetDebugLocLine(closure) &&
+          locator_character_at(locator, instruction) != '{')
+        add_place(parts, instruction);
+}
+
 FutureParts future_parts_find(Locator *locator, LLVMValueRef function) {
   if (function_polls_future(locator, function))
     return find_parts_of_body(locator, function);
-  bool makes_future = text_after_async(locator, function);
-  return (FutureParts){.line_of_last_brace = makes_future ? function_line_of_return(function) : 0};
+  const char *rest = text_after_async(locator, function);
+  FutureParts parts = {.line_of_last_brace = rest ? function_line_of_return(function) : 0};
+  if (starts_closure(rest))
+    add_start_of_bare_body(&parts, locator, function);
+  return parts;
 }
 
 bool future_parts_poll_at(const FutureParts *parts, LLVMValueRef instruction) {

@@ -11,7 +11,7 @@ typedef struct {
   unsigned last_line_of_head;
   // The future's maker returns at this line, though the last brace runs only when the body is done.
   unsigned line_of_last_brace;
-  // Holds the places whose code runs at each poll.
+  // Holds the places whose code runs at each poll, or before the first.
   Map places_of_polls;
 } FutureParts;
 
