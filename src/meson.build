@@ -72,7 +72,7 @@ sources = result_writer_sources + files(
   'ir/alias_tags.c', 'ir/attributes.c', 'ir/binaries.c', 'ir/binary_cache.c', 'ir/cfg.c', 'ir/compat.c', 'ir/debug_types.c',
   'ir/demangle.c', 'ir/flags.c', 'ir/globals.c', 'ir/instructions.c', 'ir/layout.c',
   'ir/locations.c', 'ir/module.c', 'ir/openmp_lines.c', 'ir/promote.c', 'ir/sniff.c',
-  'ir/target.c', 'ir/types.c',
+  'ir/source_tokens.c', 'ir/target.c', 'ir/types.c',
   'link/allocators.c', 'link/compile.c', 'link/core.c', 'link/declarations.c', 'link/harden.c', 'link/image.c', 'link/inspect.c', 'link/isolate.c',
   'link/kit.c', 'link/link.c', 'link/own_tables.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/shipped.c',
   'link/site_use.c', 'link/unwindable.c',

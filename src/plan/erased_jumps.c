@@ -1,94 +1,105 @@
+// The erased jump is the first in the source after the code that comes before the clean-up, if
+// nothing can have kept that jump from being compiled or reached.
 #include "plan/erased_jumps.h"
 
 #include "ir/instructions.h"
-#include "plan/made_up.h"
+#include "ir/source_tokens.h"
 
-#include <ctype.h>
-
-// A line without its indentation and its comments.
 typedef struct {
-  const char *text;
-  size_t length;
-  // Its line is 0 if there is no such code.
-  SourcePlace start;
-} Code;
+  Locator *locator;
+  // Holds the lines and columns that have a jump in the IR.
+  Map compiled_jumps;
+} Search;
 
-// The nearest that lies before the place's column.
-static Code code_before(Locator *locator, SourcePlace place) {
-  for (size_t end = place.column - 1; place.line; place.line--, end = SIZE_MAX) {
-    const char *line = locator_source_line(locator, place);
-    size_t start = strspn(line, " \t"), length = start;
-    while (length < end && line[length] && !string_starts_with(line + length, "//") &&
-           !string_starts_with(line + length, "/*"))
-      length++;
-    while (length > start && isspace((unsigned char)line[length - 1]))
-      length--;
-    place.column = (unsigned)start + 1;
-    if (length > start)
-      return (Code){line + start, length - start, place};
-  }
-  return (Code){.text = "", .start = place};
+// Where a clean-up stands in its block.
+typedef enum { AFTER_CODE, AT_START_OF_ARM, AT_START_OF_OTHER_BLOCK } Position;
+
+static const void *key_of(unsigned line, unsigned column) {
+  return map_number((uint64_t)line << 16 | column);
 }
 
-static bool is_jump(Code code) {
-  static const char *const starts[] = {"return;", "break;", "continue;", "goto "};
-  FOR_EACH_IN_ARRAY (start, starts)
-    if (string_starts_with(code.text, *start))
-      return true;
-  return false;
-}
-
-// Not so the arm of `if (0)`.
-static bool stands_alone(Locator *locator, Code jump) {
-  Code earlier = code_before(locator, jump.start);
-  return earlier.length &&
-         (*earlier.text == '#' || strchr(";:{}/", earlier.text[earlier.length - 1]));
-}
-
-static bool has_code_on_lines(LLVMValueRef function, unsigned first, unsigned last,
-                              LLVMValueRef is_of_kind(LLVMValueRef instruction)) {
-  FOR_EACH_BLOCK (block, function)
-    FOR_EACH_INSTRUCTION (instruction, block)
-      if (is_of_kind(instruction) && LLVMGetDebugLocLine(instruction) >= first &&
-          LLVMGetDebugLocLine(instruction) <= last)
-        return true;
-  return false;
-}
-
-// For a jump right before an #endif: other code since the last directive shows that.
-static bool is_compiled(Locator *locator, LLVMValueRef function, Code jump) {
-  Code directive = jump;
-  while (directive.length && *directive.text != '#')
-    directive = code_before(locator, directive.start);
-  return has_code_on_lines(function, directive.start.line + 1, jump.start.line, LLVMIsAInstruction);
-}
-
-// It has other ways in, or is that of a loop's variable, which ends at the same brace as the
-// body's.
+// Clang keeps a clean-up in a block of its own if there are several ways into it, and for the
+// variable of a `for`.
 static bool is_unmerged_clean_up(LLVMBasicBlockRef block) {
   const char *name = LLVMGetBasicBlockName(block);
   return strstr(name, "cleanup") && !strstr(name, "cleanup.cont");
 }
 
-static bool is_at_closing_brace(Locator *locator, SourcePlace place) {
-  const char *line = locator_source_line(locator, place);
-  return place.column <= strlen(line) && line[place.column - 1] == '}';
+static bool is_last_statement(const SourceTokens *tokens, const SourceToken *start) {
+  const SourceToken *last = vector_last(tokens);
+  while (start != last && *start->text != ';')
+    start++;
+  return start == last;
 }
 
-// A clean-up is a call at the closing brace.
-unsigned erased_jump_before(Locator *locator, LLVMValueRef instruction) {
-  LLVMValueRef function = ir_function_of(instruction);
-  if (!instruction_is_call(instruction) || !LLVMGetDebugLocColumn(instruction) ||
-      function_is_of_rust(function) ||
-      is_unmerged_clean_up(LLVMGetInstructionParent(instruction)) ||
-      !is_at_closing_brace(locator, locate(locator, instruction)))
-    return 0;
-  Code last = code_before(locator, locate(locator, instruction));
-  bool is_conditional = string_starts_with(last.text, "#endif");
-  last = is_conditional ? code_before(locator, last.start) : last;
-  bool is_erased =
-      is_jump(last) && stands_alone(locator, last) &&
-      !has_code_on_lines(function, last.start.line, last.start.line, LLVMIsABranchInst) &&
-      (!is_conditional || is_compiled(locator, function, last));
-  return is_erased ? last.start.line : 0;
+// The source before a block may end in a dead jump, as in `abort(); break; }`.
+static bool is_reached(const SourceTokens *tokens, const SourceToken *jump, Position position) {
+  const char *before = jump == tokens->items ? ";" : jump[-1].text;
+  bool begins_arm =
+      jump->depth ? jump->depth == 1 && *before == '{' : string_is_one_of(before, ") else");
+  bool follows_code = position == AFTER_CODE && !jump->depth;
+  return !jump->is_conditional && ((position == AT_START_OF_ARM && begins_arm) ||
+                                   (string_is_one_of(before, "; { } :") &&
+                                    (follows_code || is_last_statement(tokens, jump))));
+}
+
+// 0 if there is none.
+static unsigned find_line(const Search *search, unsigned first_line, SourcePlace brace,
+                          Position position) {
+  SourceTokens tokens = source_tokens_before(search->locator, first_line, brace);
+  unsigned line = 0;
+  FOR_EACH (token, &tokens)
+    if (string_is_one_of(token->text, JUMP_WORDS) &&
+        !map_get(&search->compiled_jumps, key_of(token->line, token->column))) {
+      line = is_reached(&tokens, token, position) ? token->line : 0;
+      break;
+    }
+  vector_finish(&tokens);
+  return line;
+}
+
+// The call that has returned into the block, or null.
+static LLVMValueRef invoke_before(LLVMBasicBlockRef block) {
+  LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
+  return use && !LLVMGetNextUse(use) ? LLVMIsAInvokeInst(LLVMGetUser(use)) : NULL;
+}
+
+// Clang lays blocks out in the source's order. `*last_line` is how far those before have come.
+static void search_block(const Search *search, LLVMBasicBlockRef block, unsigned *last_line,
+                         Map *found) {
+  const char *name = LLVMGetBasicBlockName(block);
+  LLVMValueRef invoke = invoke_before(block);
+  unsigned first_line = invoke ? LLVMGetDebugLocLine(invoke) : *last_line;
+  Position position = invoke ? AFTER_CODE
+                      : string_starts_with(name, "if.then") || string_starts_with(name, "if.else")
+                          ? AT_START_OF_ARM
+                          : AT_START_OF_OTHER_BLOCK;
+  FOR_EACH_INSTRUCTION (instruction, block) {
+    unsigned line = LLVMGetDebugLocLine(instruction);
+    *last_line = line > *last_line ? line : *last_line;
+    if (line && locator_character_at(search->locator, instruction) != '}') {
+      first_line = line;
+      position = AFTER_CODE;
+    } else if (line && first_line && instruction_is_call(instruction)) {
+      line = find_line(search, first_line, locate(search->locator, instruction), position);
+      map_put(found, instruction, map_number(line));
+    }
+  }
+}
+
+Map erased_jumps_find(Locator *locator, LLVMValueRef function, const Map *ordinary_blocks) {
+  Search search = {.locator = locator};
+  FOR_EACH_BLOCK (block, function) {
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    if (LLVMIsABranchInst(last) && LLVMGetDebugLocLine(last))
+      map_put(&search.compiled_jumps,
+              key_of(LLVMGetDebugLocLine(last), LLVMGetDebugLocColumn(last)), last);
+  }
+  Map found = {0};
+  unsigned last_line = LLVMGetDebugLocLine(function);
+  FOR_EACH_BLOCK (block, function)
+    if (map_get(ordinary_blocks, block) && !is_unmerged_clean_up(block))
+      search_block(&search, block, &last_line, &found);
+  map_finish(&search.compiled_jumps);
+  return found;
 }

@@ -65,7 +65,7 @@ static bool ends_handler(LLVMValueRef instruction) {
 static bool is_jump_statement(const Site *site, LLVMValueRef jump) {
   return !function_is_of_rust(site->function) &&
          !string_starts_with(LLVMGetBasicBlockName(LLVMGetInstructionParent(jump)), "cleanup") &&
-         locator_finds_word(&site->plan->locator, jump, "break continue goto return");
+         locator_finds_word(&site->plan->locator, jump, JUMP_WORDS);
 }
 
 // Markers, and the jumps that only join blocks, carry lines on which no statement runs.
@@ -113,7 +113,7 @@ static void list_line(const Site *site, LLVMValueRef instruction, StringMap *see
 }
 
 static void list_erased_jump(const Site *site, LLVMValueRef clean_up, StringMap *seen) {
-  unsigned line = erased_jump_before(&site->plan->locator, clean_up);
+  unsigned line = line_of_jump_before(&site->plan->made_up, &site->plan->locator, clean_up);
   if (!line)
     return;
   SourcePlace jump = site_locate(site, clean_up);
@@ -224,7 +224,7 @@ static bool is_line_just_before(const Site *site, SourcePlace wanted, LLVMValueR
 // Whether each line of the block, up to its first call, is also among the last before `jump`.
 static bool stays_on_lines_before(const Site *site, LLVMValueRef jump) {
   FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(site->subject)) {
-    if (erased_jump_before(&site->plan->locator, instruction) ||
+    if (line_of_jump_before(&site->plan->made_up, &site->plan->locator, instruction) ||
         (stands_for_its_line(site, instruction) &&
          !is_line_just_before(site, site_locate(site, instruction), jump)))
       return false;

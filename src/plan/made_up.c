@@ -2,6 +2,7 @@
 
 #include "abi/openmp_names.h"
 #include "ir/instructions.h"
+#include "plan/erased_jumps.h"
 
 bool function_is_of_rust(LLVMValueRef function) {
   enum { HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1 };
@@ -185,7 +186,17 @@ bool instruction_only_serves_future(MadeUp *known, Locator *locator, LLVMValueRe
   return future_parts_have(&known->future, instruction);
 }
 
+unsigned line_of_jump_before(MadeUp *known, Locator *locator, LLVMValueRef instruction) {
+  LLVMValueRef function = ir_function_of(instruction);
+  function_authorship(known, locator, function);
+  if (!known->knows_erased_jumps && !function_is_of_rust(function))
+    known->erased_jumps = erased_jumps_find(locator, function, &known->ordinary_blocks);
+  known->knows_erased_jumps = true;
+  return (unsigned)(uintptr_t)map_get(&known->erased_jumps, instruction);
+}
+
 void made_up_finish(MadeUp *known) {
+  map_finish(&known->erased_jumps);
   map_finish(&known->ordinary_blocks);
   future_parts_finish(&known->future);
   *known = (MadeUp){0};

@@ -19,11 +19,16 @@ typedef struct {
   // Holds the blocks that do more than clean up while an exception passes.
   Map ordinary_blocks;
   FutureParts future;
+  // See plan/erased_jumps.h. Only lines need them, so they are found when first asked for.
+  Map erased_jumps;
+  bool knows_erased_jumps;
 } MadeUp;
 
 Authorship function_authorship(MadeUp *known, Locator *locator, LLVMValueRef function);
 bool block_only_unwinds(MadeUp *known, Locator *locator, LLVMBasicBlockRef block);
 bool instruction_only_serves_future(MadeUp *known, Locator *locator, LLVMValueRef instruction);
+// The line of the jump that clang has erased in front of this clean-up, or 0.
+unsigned line_of_jump_before(MadeUp *known, Locator *locator, LLVMValueRef instruction);
 void made_up_finish(MadeUp *known);
 
 // The call with which the block begins a handler of exceptions, or null.
