@@ -135,7 +135,7 @@ __INSTRUMENTOR_CORE uintptr_t __instrumentor_core_intercept(uintptr_t a, uintptr
                                                             unsigned allocator);
 
 // Before a tail call that takes its caller off the stack. It sets the flag.
-__INSTRUMENTOR_CORE void __instrumentor_core_note_jump(bool *has_jumped);
+KEEPS_REGISTERS void __instrumentor_core_note_jump(bool *has_jumped);
 
 // These two are for companions/preload.c. The first comes before all else, and says that the
 // library lasts as long as the process. The second has a new thread or a forked child sampled.

@@ -129,8 +129,8 @@ static void say_what_is_unseen(Process *process, Tool *tool) {
                      "it may not be seen");
   if (process->is_preloaded)
     tool_add_caution(process, tool,
-                     "With no rebuild, what optimised code allocates in a tail call counts at the "
-                     "caller of the function that makes the call");
+                     "In optimised code that was not built with this tool, what a function "
+                     "allocates in a tail call counts at its caller");
   if (allocations->wrapping == WRAPPED_ALL_BUT_HEAPS_OF_MIMALLOC)
     tool_add_caution(process, tool,
                      "mimalloc is in the executable; blocks from its heaps and its rarer "
@@ -175,7 +175,7 @@ void __instrumentor_core_note_jump(bool *has_jumped) {
     return;
   __atomic_store_n(has_jumped, true, __ATOMIC_RELAXED);
   for (const ToolUse *use = copy->tools; use; use = use->next)
-    if (use->kit->callbacks[ON_ALLOCATE])
+    if (use->kit->callbacks[ON_ALLOCATE] && use->kit->traits & COUNTS_AT_PATHS)
       tool_add_caution(copy->process, *use->kit->handle,
                        "Some functions have left the stack by musttail, or in a long chain of tail "
                        "calls; what was allocated under those calls counts at their callers");

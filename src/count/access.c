@@ -67,12 +67,9 @@ static LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function,
   return call;
 }
 
-// Such a function takes no arguments and keeps the caller's registers, as KEEPS_REGISTERS does in
-// the core. So a call of it is small, and spoils nothing.
 static void make_cold(const Access *access, LLVMValueRef function) {
   attribute_add(function, ON_FUNCTION, "cold");
-  if (access->target.processor == PROCESSOR_X86_64 || access->target.processor == PROCESSOR_AARCH64)
-    LLVMSetFunctionCallConv(function, LLVMPreserveMostCallConv);
+  LLVMSetFunctionCallConv(function, target_cold_convention(&access->target));
 }
 
 static LLVMValueRef add_slow_bind(const Access *access, LLVMBuilderRef builder) {

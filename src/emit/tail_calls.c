@@ -1,7 +1,6 @@
 #include "emit/tail_calls.h"
 
 #include "abi/kit.h"
-#include "emit/guards.h"
 #include "emit/tail_depth.h"
 #include "ir/attributes.h"
 #include "ir/cfg.h"
@@ -196,18 +195,33 @@ static bool is_worth_a_jump(const Restorer *restorer, LLVMValueRef call, const R
 
 // The first jump of the module tells the core, so that the report can say what its paths lack.
 static void tell_of_jump(Emitter *emitter, LLVMValueRef jump) {
-  emitter_go_before(emitter, jump);
+  LLVMBuilderRef builder = emitter->builder;
   if (!emitter->has_jumped)
     emitter->has_jumped = variable_add_private(emitter->module, LLVMConstNull(emitter->i8), false);
-  LLVMTypeRef type =
-      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), &emitter->pointer, 1, false);
-  LLVMValueRef flag = LLVMBuildLoad2(emitter->builder, emitter->i8, emitter->has_jumped, ""),
-               is_first = LLVMBuildIsNull(emitter->builder, flag, "");
-  emit_function_call(emitter, function_declare(emitter->module, CORE_PREFIX "note_jump", type),
-                     &emitter->has_jumped, 1);
-  guard_last_call(emitter, is_first, true);
+  LLVMValueRef entry = function_declare(
+      emitter->module, CORE_PREFIX "note_jump",
+      LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), &emitter->pointer, 1, false));
+  LLVMSetFunctionCallConv(entry, target_cold_convention(emitter->target));
+  emitter_go_before(emitter, jump);
+  LLVMValueRef flag = LLVMBuildLoad2(builder, emitter->i8, emitter->has_jumped, ""),
+               has_told = LLVMBuildIsNotNull(builder, flag, "");
   emitter_mark_emitted(emitter);
   mark_access(emitter->ours, flag);
+  LLVMBasicBlockRef rest = cfg_split_before(builder, jump),
+                    first = LLVMInsertBasicBlockInContext(emitter->context, rest, "");
+  LLVMValueRef test = LLVMBuildCondBr(builder, has_told, rest, first);
+  branch_expect_first(test);
+  mark_instruction(emitter->ours, test);
+  LLVMPositionBuilderAtEnd(builder, first);
+  mark_instruction(emitter->ours, emit_function_call(emitter, entry, &emitter->has_jumped, 1));
+  mark_instruction(emitter->ours, LLVMBuildBr(builder, rest));
+}
+
+// Each order of an interpreter's handlers would be a path of its own. A streak is known by the
+// callee's address, which a mere copy of a function may not have.
+static bool needs_short_streak(LLVMValueRef call, TailChain chain) {
+  LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+  return chain >= CHAIN_REACHES_POINTER && (!callee || global_is_defined_here(callee));
 }
 
 static void restore(const Restorer *restorer, LLVMValueRef call, TailChain chain) {
@@ -218,13 +232,13 @@ static void restore(const Restorer *restorer, LLVMValueRef call, TailChain chain
   Reordering order = {0};
   if (tail_follow(call, &order.tail)) {
     sort_steps(restorer, call, &order);
-    // Each order of an interpreter's handlers would be a path of its own.
-    bool limits_run = !must_keep_order(&order) && chain >= CHAIN_REACHES_POINTER;
+    bool only_keeps_caller = restorer->keeps_callers && !must_keep_order(&order);
     // To keep the caller on the stack, the call is treated as if an ordered hook followed it.
     order.has_ordered_hooks |= restorer->keeps_callers;
     if (is_worth_a_jump(restorer, call, &order, chain == CHAIN_ENDS)) {
       if (must_keep_order(&order))
-        tail_depth_guard(restorer->emitter, call, limits_run);
+        tail_depth_guard(restorer->emitter, call,
+                         only_keeps_caller && needs_short_streak(call, chain));
       else // What is split off has no way in, and the compiler drops it.
         cfg_split_before(restorer->emitter->builder, call);
       LLVMValueRef jump = build_jump(restorer, call, &order);

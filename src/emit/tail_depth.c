@@ -7,7 +7,7 @@
 #include "ir/instructions.h"
 #include "ir/types.h"
 
-// A thread has one word. It holds the stack pointer of the innermost open call, above the depth:
+// A word of the thread holds the stack pointer of the innermost open call, above the depth:
 // the number of open calls, in which one with a large frame counts as several.
 enum { MOST_OPEN = 64, DEPTH_BITS = 8, DEPTH_MASK = (1 << DEPTH_BITS) - 1 };
 
@@ -92,12 +92,13 @@ static uint64_t weight_of_frame(const Emitter *emitter) {
   return bytes / BYTES_FOR_ONE < HEAVIEST ? 1 + bytes / BYTES_FOR_ONE : HEAVIEST;
 }
 
-// A second word holds the last callee, above the length of the run that has led to it. All modules
-// share this one, since an interpreter's handlers may lie in many.
-enum { LONGEST_RUN = 6, RUN_BITS = 3 };
+// Tail calls that lead straight to one another are a streak. A second word holds the last callee,
+// above the length of the streak that has led to it. The modules of an executable or library share
+// this word, since an interpreter's handlers may lie in many.
+enum { LONGEST_STREAK = 6, STREAK_BITS = 3 };
 
-static LLVMValueRef build_run_address(Emitter *emitter) {
-  static const char name[] = CORE_SYMBOL_PREFIX "tail_run";
+static LLVMValueRef build_streak_address(Emitter *emitter) {
+  static const char name[] = CORE_SYMBOL_PREFIX "tail_streak";
   LLVMValueRef word = global_find(emitter->module, name);
   if (!word) {
     word = variable_add_private(emitter->module, LLVMConstNull(emitter->i64), false);
@@ -109,36 +110,57 @@ static LLVMValueRef build_run_address(Emitter *emitter) {
   return build_own_copy(emitter, emitter->builder, word);
 }
 
-static LLVMValueRef build_run_start(const Emitter *emitter, LLVMValueRef function) {
+static LLVMValueRef build_empty_streak(const Emitter *emitter, LLVMValueRef callee) {
   return LLVMBuildShl(emitter->builder,
-                      LLVMBuildPtrToInt(emitter->builder, function, emitter->i64, ""),
-                      LLVMConstInt(emitter->i64, RUN_BITS, false), "");
+                      LLVMBuildPtrToInt(emitter->builder, callee, emitter->i64, ""),
+                      LLVMConstInt(emitter->i64, STREAK_BITS, false), "");
 }
 
-// Adds the call to its run, and returns whether that was still short. `*before` gets the old word.
-static LLVMValueRef build_run_test(Emitter *emitter, LLVMValueRef call, LLVMValueRef *before) {
+static void build_streak_store(Emitter *emitter, LLVMValueRef call, LLVMValueRef length) {
+  LLVMValueRef empty = build_empty_streak(emitter, LLVMGetCalledValue(call)),
+               word = LLVMBuildOr(emitter->builder, empty, length, "");
+  build_store(emitter, word, build_streak_address(emitter));
+}
+
+// An interpreter's every step comes here, so a streak at its limit goes to `jump` before all else.
+// Any other grows by the call. Returns the word as it was.
+static LLVMValueRef guard_streak(Emitter *emitter, LLVMValueRef call, LLVMBasicBlockRef jump) {
   LLVMBuilderRef builder = emitter->builder;
-  LLVMValueRef address = build_run_address(emitter),
-               longest = LLVMConstInt(emitter->i64, LONGEST_RUN, false);
-  *before = LLVMBuildLoad2(builder, emitter->i64, address, "");
-  mark_access(emitter->ours, *before);
-  LLVMValueRef own = LLVMBuildSub(builder, *before, build_run_start(emitter, ir_function_of(call)),
-                                  ""),
-               length =
-                   LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULE, own, longest, ""),
-                                   own, LLVMConstNull(emitter->i64), ""),
-               is_short = LLVMBuildICmp(builder, LLVMIntNE, length, longest, "");
-  length = LLVMBuildAdd(builder, length, LLVMBuildZExt(builder, is_short, emitter->i64, ""), "");
-  build_store(emitter,
-              LLVMBuildOr(builder, build_run_start(emitter, LLVMGetCalledValue(call)), length, ""),
-              address);
-  return is_short;
+  emitter_go_before(emitter, call);
+  LLVMValueRef longest = LLVMConstInt(emitter->i64, LONGEST_STREAK, false),
+               word = LLVMBuildLoad2(builder, emitter->i64, build_streak_address(emitter), ""),
+               length = LLVMBuildSub(builder, word,
+                                     build_empty_streak(emitter, ir_function_of(call)), ""),
+               is_longest = LLVMBuildICmp(builder, LLVMIntEQ, length, longest, "");
+  emitter_mark_emitted(emitter);
+  mark_access(emitter->ours, word);
+  LLVMBasicBlockRef shorter = cfg_split_before(builder, call),
+                    at_limit = LLVMInsertBasicBlockInContext(emitter->context, shorter, "");
+  LLVMValueRef test = LLVMBuildCondBr(builder, is_longest, at_limit, shorter);
+  branch_expect_first(test);
+  mark_instruction(emitter->ours, test);
+  LLVMPositionBuilderAtEnd(builder, at_limit);
+  LLVMValueRef leaving = LLVMBuildBr(builder, jump);
+  mark_instruction(emitter->ours, leaving);
+  emitter_go_before(emitter, leaving);
+  build_streak_store(emitter, call, longest);
+
+  // The word may be that of another function's streak.
+  emitter_go_before(emitter, call);
+  length = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, length, longest, ""), length,
+                           LLVMConstNull(emitter->i64), "");
+  build_streak_store(emitter, call,
+                     LLVMBuildAdd(builder, length, LLVMConstInt(emitter->i64, 1, false), ""));
+  return word;
 }
 
 // An exception or a longjmp leaves the word as it was. A frame that lies above the one in the word
 // shows that, and starts again from 0. A call that was inlined shares its frame, and adds nothing.
-void tail_depth_guard(Emitter *emitter, LLVMValueRef call, bool limits_run) {
+void tail_depth_guard(Emitter *emitter, LLVMValueRef call, bool limits_streak) {
   LLVMBuilderRef builder = emitter->builder;
+  LLVMBasicBlockRef jump =
+      LLVMAppendBasicBlockInContext(emitter->context, ir_function_of(call), "");
+  LLVMValueRef streak = limits_streak ? guard_streak(emitter, call, jump) : NULL;
   emitter_go_before(emitter, call);
   LLVMValueRef address = build_word_address(emitter), none = LLVMConstNull(emitter->i64),
                word = LLVMBuildLoad2(builder, emitter->i64, address, ""),
@@ -156,21 +178,18 @@ void tail_depth_guard(Emitter *emitter, LLVMValueRef call, bool limits_run) {
   LLVMValueRef depth = LLVMBuildAdd(builder, around, own, ""),
                are_few = LLVMBuildICmp(builder, LLVMIntULT, around,
                                        LLVMConstInt(emitter->i64, MOST_OPEN, false), "");
-  LLVMValueRef run = NULL;
-  if (limits_run)
-    are_few = LLVMBuildAnd(builder, are_few, build_run_test(emitter, call, &run), "");
   emitter_mark_emitted(emitter);
   mark_access(emitter->ours, word);
 
-  LLVMBasicBlockRef kept = cfg_split_before(builder, call),
-                    jump = LLVMInsertBasicBlockInContext(emitter->context, kept, "");
+  LLVMBasicBlockRef kept = cfg_split_before(builder, call);
+  LLVMMoveBasicBlockBefore(jump, kept);
   mark_instruction(emitter->ours, LLVMBuildCondBr(builder, are_few, kept, jump));
   emitter_go_before(emitter, call);
   build_store(emitter, LLVMBuildOr(builder, frame, depth, ""), address);
   // The call may have moved a fiber to another thread.
   emitter_go_after(emitter, call);
   build_store(emitter, word, build_word_address(emitter));
-  if (run)
-    build_store(emitter, run, build_run_address(emitter));
+  if (streak)
+    build_store(emitter, streak, build_streak_address(emitter));
   LLVMPositionBuilderAtEnd(builder, jump);
 }

@@ -51,4 +51,11 @@ bool target_always_has_feature(const Target *target, const char *feature);
 // Whether code for one triple can be linked into a module for the other.
 bool triples_are_compatible(const char *left, const char *right);
 
+// That of the core's KEEPS_REGISTERS, with which a call is small and spoils nothing.
+static inline LLVMCallConv target_cold_convention(const Target *target) {
+  return target->processor == PROCESSOR_X86_64 || target->processor == PROCESSOR_AARCH64
+             ? LLVMPreserveMostCallConv
+             : LLVMCCallConv;
+}
+
 #endif

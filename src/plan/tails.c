@@ -208,8 +208,18 @@ static bool may_end_in_jump(LLVMValueRef function) {
          !(is_disabled && string_equals(is_disabled, "true"));
 }
 
+static bool has_guaranteed_jump(LLVMValueRef function) {
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (call_must_precede_return(instruction))
+        return true;
+  return false;
+}
+
 static TailCalls find_in_function(LLVMValueRef function, bool is_optimised_next) {
-  TailCalls found = {0};
+  TailCalls found = {.chain = has_guaranteed_jump(function) ? CHAIN_MAY_GO_ON : CHAIN_UNKNOWN};
+  if (!may_end_in_jump(function))
+    return found;
   Map shared = find_shared_locals(function);
   found.may_share_frame = shared.count;
   found.needs_help =
@@ -220,8 +230,6 @@ static TailCalls find_in_function(LLVMValueRef function, bool is_optimised_next)
     FOR_EACH_INSTRUCTION (call, block) {
       calls_setjmp |=
           instruction_is_call(call) && attribute_is_set(call, ON_FUNCTION, "returns_twice");
-      if (call_must_precede_return(call))
-        found.chain = CHAIN_MAY_GO_ON;
       Tail tail = {0};
       if (LLVMIsACallInst(call) && may_jump(call, is_optimised_next) &&
           follow(call, &tail, MOST_PLAIN_STEPS, may_vanish) &&
@@ -262,7 +270,7 @@ static TailChain chain_of(Tails *tails, LLVMValueRef call, int length) {
 Tails tails_find(LLVMModuleRef module, bool is_optimised_next) {
   Tails tails = {0};
   FOR_EACH_FUNCTION (function, module) {
-    if (LLVMIsDeclaration(function) || !may_end_in_jump(function))
+    if (LLVMIsDeclaration(function))
       continue;
     TailCalls found = find_in_function(function, is_optimised_next);
     if (!found.calls.count && !found.chain)
