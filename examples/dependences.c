@@ -14,10 +14,8 @@ INSTRUMENTOR_TABLE(dependences, (site loop, site earlier, site later), bytes);
 INSTRUMENTOR_OPTION(stage, "early");
 INSTRUMENTOR_FILTER(pre_call, "category != none && category != catch && "
                               "!callee_name.matches(\"^(free$|operator del)\")");
-INSTRUMENTOR_FILTER(
-    post_call,
-    "(category != none && category != catch && category != library) || callee_name.matches("
-    "\"^([dlms]?rand(48|om)?|arc4random.*|(f|un)?(get|put)w?c(har)?(_unlocked)?|strtok)$\")");
+INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^([dlms]?rand(48|om)?|arc4random.*|strtok|"
+                               "(f|un)?(get|put)w?c(har)?(_unlocked)?)$\")");
 
 typedef const struct instrumentor_site *Site;
 typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL } Verdict;
@@ -87,14 +85,18 @@ static void blame(Loop *loop, Site earlier, Site later) {
   dependences(loop->site, earlier, later)->bytes++;
 }
 
-// These keep a state of their own, which we cannot see.
+// The functions that the filter names keep a state of their own, which we cannot see.
 void __instrumentor_post_call(Site site) {
   for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
     blame(loop, site, site);
 }
 
-void __instrumentor_pre_call(int32_t num_parameters, const void *parameters) {
+// So do those for input, locks and the like. Any other may reach what a pointer leads to.
+void __instrumentor_pre_call(int32_t category, int32_t num_parameters, const void *parameters,
+                             Site site) {
   ValuePackHeader header;
+  if (category != INSTRUMENTOR_CATEGORY_LIBRARY)
+    __instrumentor_post_call(site);
   for (uint32_t i = 0; getValuePackEntry(parameters, (uint32_t)num_parameters, i, &header); i++)
     for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
       if (header.type_id == INSTRUMENTOR_TYPE_POINTER && loop->verdict != SEQUENTIAL)
