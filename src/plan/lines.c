@@ -137,8 +137,10 @@ static unsigned head_of_handler(LLVMValueRef beginning, LLVMValueRef instruction
   return line;
 }
 
+// With optimisation, clang has several nodes for one place.
 static bool has_place_of(LLVMValueRef instruction, LLVMValueRef other) {
-  return other && LLVMInstructionGetDebugLoc(instruction) == LLVMInstructionGetDebugLoc(other);
+  return other && LLVMGetDebugLocLine(instruction) == LLVMGetDebugLocLine(other) &&
+         LLVMGetDebugLocColumn(instruction) == LLVMGetDebugLocColumn(other);
 }
 
 static void list_head_of_handler(const Site *site, LLVMValueRef beginning, StringMap *seen) {
@@ -237,7 +239,9 @@ static bool stays_on_lines_before(const Site *site, LLVMValueRef jump) {
 bool lines_are_repeated(const Site *site) {
   LLVMUseRef use = LLVMGetFirstUse(site->subject);
   LLVMValueRef jump = use && !LLVMGetNextUse(use) ? LLVMIsAInstruction(LLVMGetUser(use)) : NULL;
-  return jump && stays_on_lines_before(site, jump);
+  bool is_handler = LLVMHasPersonalityFn(site->function) &&
+                    handler_beginning(LLVMValueAsBasicBlock(site->subject));
+  return jump && !is_handler && stays_on_lines_before(site, jump);
 }
 
 bool lines_are_of_loop_test(const Site *site) {
