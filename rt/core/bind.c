@@ -3,6 +3,7 @@
 #include "core/copies.h"
 #include "core/entry.h"
 #include "core/life.h"
+#include "core/resolvers.h"
 #include "core/services.h"
 #include "core/tools.h"
 
@@ -29,6 +30,8 @@ ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
   ToolThread *bound = thread ? thread_for_tool(thread, copy->process, kit) : NULL;
   bound = bound && services_bind(thread, bound, kit, copy, &lock) ? bound : NULL;
   bool is_new = bound && !bound->has_started;
+  if (is_new)
+    resolvers_hand_over_state(kit, bound->state);
   if (bound && word)
     thread_bind(thread, copy, word, bound);
   if (bound)
@@ -66,7 +69,7 @@ void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t 
 }
 
 uint64_t *__instrumentor_core_bind_counters(const KitModule *module, uintptr_t *word) {
-  Copy *copy = life_is_before_libc() ? NULL : life_own_copy();
+  Copy *copy = resolvers_are_running() ? NULL : life_own_copy();
   for (const KitTool *const *kit = module->tools; copy && *kit; kit++)
     life_add_tool(copy, *kit);
   Lock lock;

@@ -4,6 +4,7 @@
 #include "core/copies.h"
 #include "core/entry.h"
 #include "core/releases.h"
+#include "core/resolvers.h"
 #include "core/results.h"
 #include "core/services.h"
 #include "core/tools.h"
@@ -71,16 +72,12 @@ static void ask_for_notices(Copy *copy) {
     libc->__cxa_at_quick_exit(at_quick_exit, *libc->__dso_handle);
 }
 
-bool life_is_before_libc(void) {
-  return own_pages()->lent_thread_pointer == thread_pointer();
-}
-
 // Code that runs after the results were written gets a process of its own, which writes nothing.
 Copy *life_own_copy(void) {
   KitPages *pages = own_pages();
   if (LIKELY(pages->copy))
     return pages->copy;
-  if (life_is_before_libc()) {
+  if (resolvers_are_running()) {
     pages->has_missed_hooks = true;
     return NULL;
   }
@@ -145,9 +142,10 @@ void life_add_tool(Copy *copy, const KitTool *kit) {
   }
   process_unlock(&lock);
   if (tool && copy->pages->has_missed_hooks)
-    tool_add_caution(process, tool,
-                     "Code that an ifunc resolver has called is missing, since it ran before the C "
-                     "library had started");
+    tool_add_caution(
+        process, tool,
+        "Code that an ifunc resolver has called is missing from some of these numbers, "
+        "since it ran before the C library had started");
   if (is_first && kit->callbacks[ON_PROCESS_START])
     kit->callbacks[ON_PROCESS_START]();
 }
@@ -171,7 +169,7 @@ void __instrumentor_core_add_module(const KitModule *module) {
     copy->process->modules += table_hash(module->table);
     module_register(copy->process, module->table, module->table_size, module->counter_count);
     // Code that a resolver has called has had only the spare counters.
-    if (copy->pages->lent_thread_pointer)
+    if (copy->pages->has_run_for_resolver)
       module_add_counters(copy->process, thread_acquire(copy->process), module->table,
                           module->table_size, module->spare_counters, module->counter_count);
     process_unlock(&lock);

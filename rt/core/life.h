@@ -4,8 +4,6 @@
 
 #include "core/process.h"
 
-// An ifunc resolver of a static program is running, so the C library cannot be called yet.
-bool life_is_before_libc(void);
 // The copy that this code belongs to, which is started if need be. Null if there is no memory, or
 // it is too early.
 Copy *life_own_copy(void);

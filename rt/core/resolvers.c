@@ -1,8 +1,17 @@
-// glibc runs a static program's ifunc resolvers before it has set up thread-local storage. What a
-// resolver calls may be instrumented, so we lend the thread zeroed storage. glibc then puts its own
-// in the place of that.
+// glibc runs a static program's resolvers even before it has set up thread-local storage. So we
+// lend the thread zeroed storage, in whose place glibc then puts its own.
+#include "core/resolvers.h"
+
 #include "core/entry.h"
+#include "core/notes.h"
 #include "core/process.h"
+#include "core/text.h"
+
+typedef struct EarlyMemory {
+  Heap heap;
+  // From KitTools to their thread states.
+  Map states;
+} EarlyMemory;
 
 #if defined(__x86_64__)
 #include <asm/prctl.h>
@@ -47,7 +56,8 @@ static void set_thread_pointer(uintptr_t *pointer) {
 }
 #endif
 
-// auxiliary_value would touch errno, which is itself thread-local.
+// auxiliary_value would touch errno, which is thread-local. Only glibc comes here, and has this
+// name.
 static size_t size_of_storage(void) {
   const ElfW(Phdr) *segments =
       (const void *)imports()->__getauxval(AT_PHDR); // NOLINT(performance-no-int-to-ptr)
@@ -57,14 +67,73 @@ static size_t size_of_storage(void) {
   return 0;
 }
 
-void __instrumentor_core_before_resolver(void) {
-  if (own_pages()->copy || has_thread_pointer())
-    return;
+static void lend_storage(void) {
   // Some processors have the variables below the pointer, and others above it.
   size_t half = (size_of_storage() / KIT_PAGE_SIZE + 2) * KIT_PAGE_SIZE;
   char *storage = system_map_memory(NULL, 2 * half);
-  if (!storage)
+  if (storage)
+    set_thread_pointer((uintptr_t *)(storage + half));
+}
+
+void __instrumentor_core_enter_resolver(void) {
+  if (own_pages()->copy)
     return;
-  own_pages()->lent_thread_pointer = (uintptr_t)(storage + half);
-  set_thread_pointer((uintptr_t *)(storage + half));
+  own_pages()->is_in_resolver = true;
+  if (!has_thread_pointer())
+    lend_storage();
+}
+
+void __instrumentor_core_leave_resolver(void) {
+  own_pages()->is_in_resolver = false;
+}
+
+static bool is_in_resolver(const ElfW(Nhdr) * note, const KitPages *pages, void *unused) {
+  (void)unused;
+  return note->n_type == KIT_VERSION && pages->is_in_resolver;
+}
+
+static int search_object(struct dl_phdr_info *object, size_t size, void *unused) {
+  (void)size;
+  return notes_find(object, is_in_resolver, unused);
+}
+
+// The resolver may be another library's.
+bool resolvers_are_running(void) {
+  KitPages *pages = own_pages();
+  if (pages->copy || (!pages->is_in_resolver && !imports()->dl_iterate_phdr(search_object, NULL)))
+    return false;
+  return pages->has_run_for_resolver = true;
+}
+
+uint64_t *__instrumentor_core_early_counters(const KitModule *module) {
+  return resolvers_are_running() ? module->spare_counters : NULL;
+}
+
+static EarlyMemory *early_memory(void) {
+  if (!resolvers_are_running())
+    return NULL;
+  if (!own_pages()->early_memory)
+    own_pages()->early_memory = system_map_memory(NULL, sizeof(EarlyMemory));
+  return own_pages()->early_memory;
+}
+
+Heap *resolvers_heap(void) {
+  EarlyMemory *early = early_memory();
+  return early ? &early->heap : NULL;
+}
+
+void *resolvers_state(const KitTool *tool) {
+  EarlyMemory *early = early_memory();
+  return early ? map_fill_slot(map_slot(&early->states, (uintptr_t)tool, &early->heap),
+                               &early->heap, tool->thread_state_size)
+               : NULL;
+}
+
+void resolvers_hand_over_state(const KitTool *tool, void *state) {
+  EarlyMemory *early = own_pages()->early_memory;
+  uint64_t *slot = early ? map_find(&early->states, (uintptr_t)tool) : NULL;
+  if (!map_pointer(slot))
+    return;
+  memcpy(state, map_pointer(slot), tool->thread_state_size);
+  *slot = 0;
 }

@@ -125,7 +125,7 @@ typedef struct {
   const unsigned char *table;
   uintptr_t table_size, counter_count;
   // Where the code counts when no block can be had: one more than there are counters, from an
-  // address without BINDING_BIT.
+  // address without BINDING_BIT. Only what resolvers have counted here reaches the results.
   uint64_t *spare_counters;
   // Null unless the code uses one.
   KitCache *cache;
@@ -162,10 +162,9 @@ typedef struct {
   struct Reserve *reserve;
   // Null unless calls of an allocator have come through this copy.
   const struct Routes *routes;
-  // 0 unless resolvers have needed one. See rt/core/resolvers.c.
-  uintptr_t lent_thread_pointer;
-  // Hooks that do more than count have run while it was in use.
-  bool has_missed_hooks;
+  // These four are for code that an ifunc resolver calls. See rt/core/resolvers.h.
+  struct EarlyMemory *early_memory;
+  bool is_in_resolver, has_run_for_resolver, has_missed_hooks;
   // Its destructors have run.
   bool has_ended;
   // The categories that are frames, a bit for each.

@@ -270,5 +270,5 @@ void emit_plan(Emitter *emitter, bool is_optimised_next) {
       emit_structor(emitter, run, phase);
   }
   rewrite_functions(emitter, is_optimised_next);
-  resolvers_call_core_first(emitter);
+  resolvers_tell_core(emitter);
 }

@@ -4,6 +4,6 @@
 
 #include "emit/emitter.h"
 
-void resolvers_call_core_first(Emitter *emitter);
+void resolvers_tell_core(Emitter *emitter);
 
 #endif

@@ -37,12 +37,16 @@ Values module_symbols(LLVMModuleRef module) {
   return symbols;
 }
 
+LLVMValueRef constant_without_casts(LLVMValueRef constant) {
+  while (LLVMIsAConstantExpr(constant) || LLVMIsAGlobalAlias(constant))
+    constant = LLVMGetOperand(constant, 0);
+  return constant;
+}
+
 Values module_resolvers(LLVMModuleRef module) {
   Values resolvers = {0};
   IR_FOR_EACH(LLVMValueRef, ifunc, LLVMGetFirstGlobalIFunc(module), LLVMGetNextGlobalIFunc) {
-    LLVMValueRef resolver = LLVMGetGlobalIFuncResolver(ifunc);
-    while (LLVMIsAConstantExpr(resolver) || LLVMIsAGlobalAlias(resolver))
-      resolver = LLVMGetOperand(resolver, 0);
+    LLVMValueRef resolver = constant_without_casts(LLVMGetGlobalIFuncResolver(ifunc));
     if (LLVMIsAFunction(resolver))
       vector_push(&resolvers, resolver);
   }

@@ -16,6 +16,8 @@ LLVMValueRef global_find(LLVMModuleRef module, const char *name);
 
 // The functions and the variables. The caller finishes the list.
 Values module_symbols(LLVMModuleRef module);
+// An alias counts as a cast.
+LLVMValueRef constant_without_casts(LLVMValueRef constant);
 // The functions that choose the code of the module's ifuncs. The caller finishes the list.
 Values module_resolvers(LLVMModuleRef module);
 // The variable's contents, if they are a string with a terminator; else null.

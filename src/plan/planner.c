@@ -3,6 +3,7 @@
 
 #include "ir/cfg.h"
 #include "ir/instructions.h"
+#include "ir/module.h"
 #include "plan/branches.h"
 #include "plan/pins.h"
 #include "plan/select.h"
@@ -332,6 +333,28 @@ static void warn_of_missing_twins(const Plan *plan, const Run *run) {
                omission->count == 1 ? "" : "s", ir_source_name(plan->module));
 }
 
+// Counting is always safe there. Our other hooks are too, if they can reach thread-local storage,
+// which those of a library cannot. Hooks of ours on calls alone are for a few of the C library's.
+static bool is_safe_in_resolver(const Planner *planner) {
+  const Config *config = planner->run->config;
+  bool has_other_hooks = false;
+  for (HookId hook = 0; hook < HOOK_COUNT; hook++)
+    has_other_hooks |= planner->enabled[hook] && (hook != HOOK_CALL || !config->is_shipped);
+  return !has_other_hooks || config->only_counts ||
+         (config->is_shipped && !ir_module_is_for_library(planner->plan->module));
+}
+
+static void warn_of_early_hooks(const Planner *planner) {
+  Plan *plan = planner->plan;
+  if (!plan->resolvers_import || planner->run->passed_over || is_safe_in_resolver(planner))
+    return;
+  diagnose(SEVERITY_WARNING,
+           "%s: an ifunc resolver calls '%s', whose hooks would run before the C library has "
+           "started\nIf the program crashes as it starts, annotate that function no_instrument.",
+           ir_source_name(plan->module), ir_name(plan->resolvers_import));
+  plan->resolvers_import = NULL;
+}
+
 void plan_add_run(Plan *plan, const Config *config) {
   vector_push(&plan->runs, (Run){.config = config,
                                  .passed_over = select_module(config, plan->module),
@@ -348,6 +371,7 @@ void plan_add_run(Plan *plan, const Config *config) {
       plan_function(&planner, function);
   plan->last_id = config->numbers_alone ? shared_id : plan->last_id;
   warn_of_missing_twins(plan, planner.run);
+  warn_of_early_hooks(&planner);
   vector_finish(&planner.instruction_hooks);
   vector_finish(&planner.part_hooks);
 }

@@ -5,14 +5,8 @@
 #include "ir/globals.h"
 #include "ir/instructions.h"
 
-static LLVMValueRef without_casts(LLVMValueRef constant) {
-  while (LLVMIsAConstantExpr(constant))
-    constant = LLVMGetOperand(constant, 0);
-  return constant;
-}
-
 static const char *string_constant(LLVMValueRef pointer) {
-  LLVMValueRef variable = LLVMIsAGlobalVariable(without_casts(pointer));
+  LLVMValueRef variable = LLVMIsAGlobalVariable(constant_without_casts(pointer));
   const char *string = variable ? variable_string(variable) : NULL;
   return string ? string : "";
 }
@@ -24,7 +18,7 @@ static void scan_annotations(Plan *plan) {
     LLVMValueRef entry = LLVMGetOperand(list, i);
     if (ir_operand_count(entry) < 2)
       continue;
-    LLVMValueRef function = without_casts(LLVMGetOperand(entry, 0));
+    LLVMValueRef function = constant_without_casts(LLVMGetOperand(entry, 0));
     const char *annotation = string_constant(LLVMGetOperand(entry, 1));
     if (string_equals(annotation, "instrument"))
       map_put(&plan->forced_functions, function, function);
@@ -41,6 +35,10 @@ static void scan_resolvers(Plan *plan) {
     if (!function || map_get(&plan->resolvers, function))
       continue;
     map_put(&plan->resolvers, function, function);
+    if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function) &&
+        !string_starts_with(ir_name(function), "__") &&
+        !string_equals(ir_name(function), "getauxval"))
+      plan->resolvers_import = function;
     FOR_EACH_BLOCK (block, function)
       FOR_EACH_INSTRUCTION (instruction, block)
         if (LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction))
