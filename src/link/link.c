@@ -228,10 +228,7 @@ void linker_inline(const Linker *linker) {
     ir_module_inline_some(linker->program, is_added);
 }
 
-void linker_finish(const Linker *linker) {
-  if (!linker->inlines)
-    return;
-  linker_inline(linker);
+static void clean_up(const Linker *linker) {
   if (linker->clean_up == CLEAN_UP_NONE) {
     ir_module_run_passes(linker->program, "globaldce");
     return;
@@ -251,4 +248,17 @@ void linker_finish(const Linker *linker) {
                        "function(sroa<modify-cfg>,early-cse<memssa>," INSTCOMBINE
                        ",simplifycfg,loop-mssa(licm<allowspeculation>),gvn,dse," INSTCOMBINE
                        ",adce,simplifycfg),globaldce");
+}
+
+void linker_finish(const Linker *linker) {
+  if (!linker->inlines)
+    return;
+  // Nothing refers to this list of clang's coverage, which a later pass finds by its name.
+  LLVMValueRef names = LLVMGetNamedGlobal(linker->program, "__llvm_coverage_names");
+  if (names)
+    LLVMSetLinkage(names, LLVMExternalLinkage);
+  linker_inline(linker);
+  clean_up(linker);
+  if (names)
+    LLVMSetLinkage(names, LLVMInternalLinkage);
 }
