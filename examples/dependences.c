@@ -55,6 +55,8 @@ static Loop *find_loop(Site site) {
 }
 
 void __instrumentor_pre_loop(Site site) {
+  if (now == 1)
+    instrumentor_caution("In a parallel loop, trips may still write one place, and the last wins");
   if (depth < DEEPEST)
     open_loops[depth++] = (Loop){.site = site, .first = UINT64_MAX};
   else

@@ -6,6 +6,7 @@
 #include "emit/extents.h"
 #include "emit/guards.h"
 #include "emit/marshal.h"
+#include "ir/attributes.h"
 #include "ir/instructions.h"
 #include "plan/updates.h"
 
@@ -113,7 +114,25 @@ static Fact describe_part(const Site *site, Role role) {
   }
 }
 
+// The caller has read its struct. Only the callee knows where the copy was written.
+static Fact describe_passed_copy(const Site *site, Role role) {
+  switch (role) {
+  case ROLE_POINTER:
+    return fact_value(site->subject);
+  case ROLE_SIZE:
+    return fact_size(
+        site, type_allocation_size(&site->plan->target,
+                                   parameter_copied_type(site->function, site->event->part)));
+  case ROLE_NAME:
+    return fact_text(NULL);
+  default:
+    return fact_integer(role == ROLE_IS_STORE);
+  }
+}
+
 static Fact describe_any_access(const Site *site, Role role) {
+  if (LLVMIsAArgument(site->subject))
+    return describe_passed_copy(site, role);
   return (site->event->is_part ? describe_part : describe_whole)(site, role);
 }
 
@@ -123,12 +142,15 @@ static bool follows_call(const Site *site) {
 }
 
 static const char *any_access_obstacle(const Site *site) {
+  bool is_copy = LLVMIsAArgument(site->subject);
   // This must be known before any hook uses the value.
-  if (choice_has_role(&site_config(site)->choice, ROLE_IS_UPDATE))
+  if (!is_copy && choice_has_role(&site_config(site)->choice, ROLE_IS_UPDATE))
     update_kind(site);
   Fact size = site_describe(site, ROLE_SIZE);
   if (size.kind == FACT_INTEGER && !size.integer)
     return "it has no bytes";
+  if (is_copy)
+    return NULL;
   if (!site->event->is_part)
     return family_of(site->subject)->obstacle(site);
   return follows_call(site) && call_must_precede_return(site->subject)
@@ -150,12 +172,16 @@ static void emit_part(Emitter *emitter, const Site *site) {
 }
 
 static void emit_any_access(Emitter *emitter, const Site *site) {
-  if (site->event->is_part)
-    emit_part(emitter, site);
-  else if (masked_access_family.matches(site->subject))
-    masked_access_family.emit(emitter, site);
-  else
+  if (LLVMIsAArgument(site->subject)) {
+    emitter_go_to_entry(emitter);
     emit_call(emitter, site, NULL, 0);
+  } else if (site->event->is_part) {
+    emit_part(emitter, site);
+  } else if (masked_access_family.matches(site->subject)) {
+    masked_access_family.emit(emitter, site);
+  } else {
+    emit_call(emitter, site, NULL, 0);
+  }
 }
 
 const Family access_family = {.matches = is_one_access,

@@ -102,3 +102,9 @@ void attributes_copy_target(LLVMValueRef from, LLVMValueRef to) {
     if (*attribute)
       attributes_attach(to, ON_FUNCTION, *attribute);
 }
+
+LLVMTypeRef parameter_copied_type(LLVMValueRef function, unsigned position) {
+  LLVMAttributeRef copied =
+      LLVMGetEnumAttributeAtIndex(function, ON_PARAMETER(position), attribute_kind("byval"));
+  return copied ? LLVMGetTypeAttributeValue(copied) : NULL;
+}

@@ -31,5 +31,7 @@ const char *attribute_string(LLVMValueRef function, const char *name);
 void attribute_remove_string(LLVMValueRef function, const char *name);
 // Gives `to` the CPU, features and unwind tables that `from` is compiled with.
 void attributes_copy_target(LLVMValueRef from, LLVMValueRef to);
+// The type of a function's parameter that is passed as a copy in memory; null for any other.
+LLVMTypeRef parameter_copied_type(LLVMValueRef function, unsigned position);
 
 #endif

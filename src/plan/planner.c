@@ -1,6 +1,7 @@
 // Walks the module in the order that numbers its events, and keeps those that hooks will see.
 #include "plan/planner.h"
 
+#include "ir/attributes.h"
 #include "ir/cfg.h"
 #include "ir/instructions.h"
 #include "ir/module.h"
@@ -268,6 +269,17 @@ static void find_allocas_after_stack_save(Plan *plan, LLVMValueRef function) {
   }
 }
 
+// A GPU's kernel gets its structs from the host.
+static void plan_copied_parameters(Planner *planner) {
+  LLVMValueRef function = planner->function;
+  for (unsigned i = 0; !planner->plan->target.is_gpu && i < LLVMCountParams(function); i++) {
+    Identity identity = ANONYMOUS;
+    Event event = {LLVMGetParam(function, i), .part = i, .hook = HOOK_ACCESS, .is_part = true};
+    if (parameter_copied_type(function, i))
+      plan_event(planner, event, PRE, &identity, NULL);
+  }
+}
+
 static void plan_function(Planner *planner, LLVMValueRef function) {
   Run *run = planner->run;
   FunctionPlan result = {function, {run->events.count, 0}, run->passed_over};
@@ -278,6 +290,8 @@ static void plan_function(Planner *planner, LLVMValueRef function) {
     memset(planner->ordinals, 0, sizeof planner->ordinals);
     if (planner->enabled[HOOK_ALLOCA])
       find_allocas_after_stack_save(planner->plan, function);
+    if (planner->enabled[HOOK_ACCESS])
+      plan_copied_parameters(planner);
     Blocks order = cfg_reverse_post_order(function);
     FOR_EACH (block, &order)
       plan_block(planner, *block);
