@@ -66,7 +66,7 @@ static void expect(Parser *parser, const char *token) {
 // Empty if no word stands here.
 static char *parse_word(Parser *parser) {
   const char *start = skip_space(parser);
-  while (isalnum((unsigned char)*parser->cursor) || *parser->cursor == '_')
+  while (is_word_letter(*parser->cursor))
     parser->cursor++;
   return string_copy_bytes(start, (size_t)(parser->cursor - start));
 }

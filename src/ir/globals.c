@@ -3,7 +3,6 @@
 #include "ir/attributes.h"
 #include "ir/instructions.h"
 
-#include <ctype.h>
 #include <llvm-c/Comdat.h>
 
 bool global_is_local(LLVMValueRef global) {
@@ -81,7 +80,7 @@ void global_rename(const Target *target, LLVMValueRef global, const char *format
   text_vprintf(&name, format, arguments);
   va_end(arguments);
   for (char *letter = name.data; target->is_nvptx && *letter; letter++)
-    if (!isalnum((unsigned char)*letter) && *letter != '_')
+    if (!is_word_letter(*letter))
       *letter = '$';
   ir_set_name(global, name.data);
   text_finish(&name);

@@ -3,8 +3,6 @@
 #include "ir/demangle.h"
 #include "support/file.h"
 
-#include <ctype.h>
-
 // The positions of operands, which LLVM-C has no getters for.
 enum { SCOPE_PARENT = 1, SUBPROGRAM_NAME = 2, SUBPROGRAM_LINKAGE_NAME = 3 };
 
@@ -209,7 +207,7 @@ char locator_character_at(Locator *locator, LLVMValueRef instruction) {
 bool locator_finds_word(Locator *locator, LLVMValueRef instruction, const char *words) {
   const char *start = text_at(locator, instruction);
   size_t length = 0;
-  while (isalnum((unsigned char)start[length]) || start[length] == '_')
+  while (is_word_letter(start[length]))
     length++;
   char *word = string_copy_bytes(start, length);
   bool is_one = length && string_is_one_of(word, words);

@@ -27,7 +27,7 @@ static size_t length_of_literal(const char *start) {
 
 static size_t take_token(Scanner *scanner, const char *start, unsigned line, unsigned column) {
   size_t length = 0;
-  while (isalnum((unsigned char)start[length]) || start[length] == '_')
+  while (is_word_letter(start[length]))
     length++;
   length += !length;
   scanner->depth -= *start == '}' && scanner->depth;

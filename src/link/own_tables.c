@@ -4,8 +4,6 @@
 #include "abi/shape.h"
 #include "support/diagnostic.h"
 
-#include <ctype.h>
-
 // A report's JSON has each table under its name.
 static const char taken_names[] =
     "version tool tools pid started run rank processes parent_pid runs mean_of_runs noise "
@@ -19,7 +17,7 @@ static const char taken_names[] =
 
 bool name_is_plain(const char *name) {
   for (const char *letter = name; *letter; letter++)
-    if (!isalnum((unsigned char)*letter) && *letter != '_')
+    if (!is_word_letter(*letter))
       return false;
   return *name;
 }

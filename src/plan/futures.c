@@ -4,17 +4,15 @@
 #include "ir/compat.h"
 #include "plan/marks.h"
 
-#include <ctype.h>
-
 // What follows the word `async` on the function's first line, before any comment or `fn`; or null.
 static const char *text_after_async(Locator *locator, LLVMValueRef function) {
   const char *line = locator_source_line(locator, locate(locator, function)),
-             *word = strstr(line, "async "), *comment = strstr(line, "//"),
+             *word = strstr(line, "async"), *comment = strstr(line, "//"),
              *fn = strstr(line, "fn ");
-  bool is_there = word &&
-                  (word == line || (word[-1] != '_' && !isalnum((unsigned char)word[-1]))) &&
+  const char *rest = word ? word + strlen("async") : NULL;
+  bool is_there = word && (word == line || !is_word_letter(word[-1])) && !is_word_letter(*rest) &&
                   (!comment || word < comment) && (!fn || word < fn);
-  return is_there ? word + strlen("async ") : NULL;
+  return is_there ? rest + strspn(rest, " ") : NULL;
 }
 
 static bool starts_closure(const char *text) {
@@ -26,9 +24,8 @@ static bool starts_closure(const char *text) {
 static bool stands_in_for_body(Locator *locator, LLVMValueRef function) {
   const char *name = locator_demangle(locator, locator_symbol(locator, function)),
              *rest = text_after_async(locator, function);
-  if (starts_closure(rest))
-    return strstr(name, "}::{closure#0}::<") || strstr(name, "{synthetic#");
-  return rest && strstr(name, "{closure");
+  return strstr(name, "}::{closure#0}::<") || strstr(name, "{synthetic#") ||
+         (rest && !starts_closure(rest) && strstr(name, "{closure"));
 }
 
 bool function_polls_future(Locator *locator, LLVMValueRef function) {

@@ -2,6 +2,7 @@
 
 #include "abi/json_escape.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 static void reserve(Text *text, size_t extra) {
@@ -169,4 +170,8 @@ void strings_finish(Strings *strings) {
   FOR_EACH (item, strings)
     free(*item);
   vector_finish(strings);
+}
+
+bool is_word_letter(char letter) {
+  return isalnum((unsigned char)letter) || letter == '_';
 }

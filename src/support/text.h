@@ -67,5 +67,7 @@ bool strings_contain(const Strings *strings, const char *string);
 // The pieces of `string` between any of the `separators`, without the empty ones.
 Strings strings_split(const char *string, const char *separators);
 void strings_finish(Strings *strings);
+// As in a name of C.
+bool is_word_letter(char letter);
 
 #endif

@@ -5,7 +5,6 @@
 #include "ir/demangle.h"
 #include "support/text.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 static bool skip(const char **cursor, const char *text) {
@@ -60,10 +59,6 @@ static const char *take_operator(Text *name, const char *cursor) {
     length--;
   text_printf(name, "operator%.*s", (int)length, cursor);
   return cursor + length;
-}
-
-static bool is_word_letter(char letter) {
-  return isalnum((unsigned char)letter) || letter == '_';
 }
 
 // The libraries' own versions of a namespace, which no programmer writes.
