@@ -6,7 +6,7 @@
 typedef struct {
   SourceTokens tokens;
   unsigned depth, open_conditions;
-  bool is_in_comment;
+  bool is_in_comment, has_raw_string;
 } Scanner;
 
 static void note_directive(Scanner *scanner, const char *name) {
@@ -26,12 +26,15 @@ static size_t length_of_literal(const char *start) {
 }
 
 static size_t take_token(Scanner *scanner, const char *start, unsigned line, unsigned column) {
-  size_t length = 0;
-  while (is_word_letter(start[length]))
+  size_t length = 1;
+  while (is_word_letter(*start) && (is_word_letter(start[length]) ||
+                                    (isdigit((unsigned char)*start) && start[length] == '\'')))
     length++;
-  length += !length;
+  // A raw string may hold anything, on any number of lines.
+  scanner->has_raw_string |= start[length - 1] == 'R' && start[length] == '"';
   scanner->depth -= *start == '}' && scanner->depth;
-  SourceToken token = {"", line, column, scanner->depth, scanner->open_conditions};
+  SourceToken token = {"", line, column, scanner->depth,
+                       scanner->open_conditions || scanner->has_raw_string};
   snprintf(token.text, sizeof token.text, "%.*s", (int)length, start);
   vector_push(&scanner->tokens, token);
   scanner->depth += *start == '{';

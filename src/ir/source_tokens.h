@@ -5,13 +5,13 @@
 #include "ir/locations.h"
 
 typedef struct {
-  // The start of a word, or one other character.
+  // A word, or one other character. A long word is cut, though never down to `continue`.
   char text[sizeof "continues"];
   unsigned line, column;
   // How many braces the stretch has opened before it, and not closed.
   unsigned depth;
-  // It follows an #if or #else of the stretch, and so may not have been compiled.
-  bool is_conditional;
+  // It may not be code at all, since it lies within an #if of the stretch, or after a raw string.
+  bool is_doubtful;
 } SourceToken;
 typedef VECTOR(SourceToken) SourceTokens;
 

@@ -7,6 +7,7 @@
 
 typedef struct {
   Locator *locator;
+  SourcePlace head;
   // Holds the lines and columns that have a jump in the IR.
   Map compiled_jumps;
 } Search;
@@ -38,24 +39,55 @@ static bool is_reached(const SourceTokens *tokens, const SourceToken *jump, Posi
   bool begins_arm =
       jump->depth ? jump->depth == 1 && *before == '{' : string_is_one_of(before, ") else");
   bool follows_code = position == AFTER_CODE && !jump->depth;
-  return !jump->is_conditional && ((position == AT_START_OF_ARM && begins_arm) ||
-                                   (string_is_one_of(before, "; { } :") &&
-                                    (follows_code || is_last_statement(tokens, jump))));
+  return !jump->is_doubtful && ((position == AT_START_OF_ARM && begins_arm) ||
+                                (string_is_one_of(before, "; { } :") &&
+                                 (follows_code || is_last_statement(tokens, jump))));
+}
+
+// As that of a lambda does, a block around the jump ends within an expression.
+static bool is_in_lambda(const SourceTokens *tokens, const SourceToken *jump) {
+  for (const SourceToken *next = jump; jump->depth && next != vector_last(tokens); next++)
+    if (*next->text == '}' && next->depth < jump->depth &&
+        string_is_one_of(next[1].text, "( ) ; ,"))
+      return true;
+  return false;
+}
+
+// A macro may have made the real jump. Clang's names for the ends of loops and switches have a dot.
+// A `return` with a value has code of its own.
+static bool fits_code(const SourceTokens *tokens, const SourceToken *jump, LLVMValueRef clean_up) {
+  if (string_equals(jump->text, "return"))
+    return jump != vector_last(tokens) && *jump[1].text == ';';
+  LLVMValueRef last = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(clean_up));
+  const char *target =
+      LLVMGetNumSuccessors(last) ? LLVMGetBasicBlockName(LLVMGetSuccessor(last, 0)) : "";
+  return string_equals(jump->text, "goto") || strchr(target, '.') || strstr(target, "cleanup");
 }
 
 // 0 if there is none.
-static unsigned find_line(const Search *search, unsigned first_line, SourcePlace brace,
+static unsigned find_line(const Search *search, unsigned first_line, LLVMValueRef clean_up,
                           Position position) {
-  SourceTokens tokens = source_tokens_before(search->locator, first_line, brace);
+  SourceTokens tokens =
+      source_tokens_before(search->locator, first_line, locate(search->locator, clean_up));
   unsigned line = 0;
   FOR_EACH (token, &tokens)
     if (string_is_one_of(token->text, JUMP_WORDS) &&
-        !map_get(&search->compiled_jumps, key_of(token->line, token->column))) {
-      line = is_reached(&tokens, token, position) ? token->line : 0;
+        !map_get(&search->compiled_jumps, key_of(token->line, token->column)) &&
+        !is_in_lambda(&tokens, token)) {
+      if (is_reached(&tokens, token, position) && fits_code(&tokens, token, clean_up))
+        line = token->line;
       break;
     }
   vector_finish(&tokens);
   return line;
+}
+
+// 0 for code whose text lies outside the function, as that of a member's initialiser does.
+static unsigned own_line(const Search *search, LLVMValueRef instruction) {
+  if (!LLVMGetDebugLocLine(instruction))
+    return 0;
+  SourcePlace place = locate(search->locator, instruction);
+  return place.file == search->head.file && place.line >= search->head.line ? place.line : 0;
 }
 
 // The call that has returned into the block, or null.
@@ -69,26 +101,25 @@ static void search_block(const Search *search, LLVMBasicBlockRef block, unsigned
                          Map *found) {
   const char *name = LLVMGetBasicBlockName(block);
   LLVMValueRef invoke = invoke_before(block);
-  unsigned first_line = invoke ? LLVMGetDebugLocLine(invoke) : *last_line;
+  unsigned first_line = invoke && own_line(search, invoke) ? own_line(search, invoke) : *last_line;
   Position position = invoke ? AFTER_CODE
                       : string_starts_with(name, "if.then") || string_starts_with(name, "if.else")
                           ? AT_START_OF_ARM
                           : AT_START_OF_OTHER_BLOCK;
   FOR_EACH_INSTRUCTION (instruction, block) {
-    unsigned line = LLVMGetDebugLocLine(instruction);
+    unsigned line = own_line(search, instruction);
     *last_line = line > *last_line ? line : *last_line;
     if (line && locator_character_at(search->locator, instruction) != '}') {
       first_line = line;
       position = AFTER_CODE;
-    } else if (line && first_line && instruction_is_call(instruction)) {
-      line = find_line(search, first_line, locate(search->locator, instruction), position);
-      map_put(found, instruction, map_number(line));
+    } else if (line && instruction_is_call(instruction)) {
+      map_put(found, instruction, map_number(find_line(search, first_line, instruction, position)));
     }
   }
 }
 
 Map erased_jumps_find(Locator *locator, LLVMValueRef function, const Map *ordinary_blocks) {
-  Search search = {.locator = locator};
+  Search search = {.locator = locator, .head = locate(locator, function)};
   FOR_EACH_BLOCK (block, function) {
     LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
     if (LLVMIsABranchInst(last) && LLVMGetDebugLocLine(last))
@@ -96,7 +127,7 @@ Map erased_jumps_find(Locator *locator, LLVMValueRef function, const Map *ordina
               key_of(LLVMGetDebugLocLine(last), LLVMGetDebugLocColumn(last)), last);
   }
   Map found = {0};
-  unsigned last_line = LLVMGetDebugLocLine(function);
+  unsigned last_line = search.head.line;
   FOR_EACH_BLOCK (block, function)
     if (map_get(ordinary_blocks, block) && !is_unmerged_clean_up(block))
       search_block(&search, block, &last_line, &found);
