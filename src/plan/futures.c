@@ -2,17 +2,20 @@
 
 #include "ir/attributes.h"
 #include "ir/compat.h"
+#include "ir/instructions.h"
 #include "plan/marks.h"
 
 // What follows the word `async` on the function's first line, before any comment or `fn`; or null.
 static const char *text_after_async(Locator *locator, LLVMValueRef function) {
   const char *line = locator_source_line(locator, locate(locator, function)),
-             *word = strstr(line, "async"), *comment = strstr(line, "//"),
-             *fn = strstr(line, "fn ");
-  const char *rest = word ? word + strlen("async") : NULL;
-  bool is_there = word && (word == line || !is_word_letter(word[-1])) && !is_word_letter(*rest) &&
-                  (!comment || word < comment) && (!fn || word < fn);
-  return is_there ? rest + strspn(rest, " ") : NULL;
+             *comment = strstr(line, "//"), *fn = strstr(line, "fn ");
+  for (const char *word = line; (word = strstr(word, "async")); word++) {
+    const char *rest = word + strlen("async");
+    if ((word == line || !is_word_letter(word[-1])) && !is_word_letter(*rest) &&
+        (!comment || word < comment) && (!fn || word < fn))
+      return rest + strspn(rest, " ");
+  }
+  return NULL;
 }
 
 static bool starts_closure(const char *text) {
@@ -38,7 +41,7 @@ bool function_polls_future(Locator *locator, LLVMValueRef function) {
 static void add_place(FutureParts *parts, LLVMValueRef instruction) {
   LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
   if (place)
-    map_put(&parts->places_of_polls, place, place);
+    map_put(&parts->hidden_places, place, place);
 }
 
 // The body begins with a choice by its state. Each arm that resumes jumps into the loop of its
@@ -75,19 +78,29 @@ static void add_start_of_bare_body(FutureParts *parts, Locator *locator, LLVMVal
         add_place(parts, instruction);
 }
 
+static bool only_moves_values(LLVMValueRef function) {
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (instruction_is_choice(instruction) || LLVMIsABinaryOperator(instruction) ||
+          (instruction_is_call(instruction) && !*called_intrinsic(instruction)))
+        return false;
+  return true;
+}
+
 FutureParts future_parts_find(Locator *locator, LLVMValueRef function) {
   if (function_polls_future(locator, function))
     return find_parts_of_body(locator, function);
-  const char *rest = text_after_async(locator, function);
+  // The word may be that of another closure on the line.
+  const char *rest = only_moves_values(function) ? text_after_async(locator, function) : NULL;
   FutureParts parts = {.line_of_last_brace = rest ? function_line_of_return(function) : 0};
   if (starts_closure(rest))
     add_start_of_bare_body(&parts, locator, function);
   return parts;
 }
 
-bool future_parts_poll_at(const FutureParts *parts, LLVMValueRef instruction) {
+bool future_parts_hide_place_of(const FutureParts *parts, LLVMValueRef instruction) {
   LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
-  return place && map_get(&parts->places_of_polls, place);
+  return place && map_get(&parts->hidden_places, place);
 }
 
 bool future_parts_have(const FutureParts *parts, LLVMValueRef instruction) {
@@ -96,9 +109,9 @@ bool future_parts_have(const FutureParts *parts, LLVMValueRef instruction) {
     return false;
   unsigned line = LLVMDILocationGetLine(place);
   return line <= parts->last_line_of_head || line == parts->line_of_last_brace ||
-         future_parts_poll_at(parts, instruction);
+         future_parts_hide_place_of(parts, instruction);
 }
 
 void future_parts_finish(FutureParts *parts) {
-  map_finish(&parts->places_of_polls);
+  map_finish(&parts->hidden_places);
 }

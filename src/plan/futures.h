@@ -12,14 +12,14 @@ typedef struct {
   // The future's maker returns at this line, though the last brace runs only when the body is done.
   unsigned line_of_last_brace;
   // Holds the places whose code runs at each poll, or before the first.
-  Map places_of_polls;
+  Map hidden_places;
 } FutureParts;
 
 // These are for functions of Rust.
 bool function_polls_future(Locator *locator, LLVMValueRef function);
 FutureParts future_parts_find(Locator *locator, LLVMValueRef function);
 
-bool future_parts_poll_at(const FutureParts *parts, LLVMValueRef instruction);
+bool future_parts_hide_place_of(const FutureParts *parts, LLVMValueRef instruction);
 bool future_parts_have(const FutureParts *parts, LLVMValueRef instruction);
 void future_parts_finish(FutureParts *parts);
 

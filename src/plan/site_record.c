@@ -110,7 +110,8 @@ static bool is_made_up(const Site *site) {
                                                              : NULL;
   return (block && block_only_unwinds(&plan->made_up, &plan->locator, block)) ||
          (hook == HOOK_EDGE && instruction_is_choice(subject) &&
-          (!branch_is_in_source(subject) || future_parts_poll_at(&plan->made_up.future, subject) ||
+          (!branch_is_in_source(subject) ||
+           future_parts_hide_place_of(&plan->made_up.future, subject) ||
            block_tests_case_range(LLVMGetSuccessor(subject, site->event->part))));
 }
 
