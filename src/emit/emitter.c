@@ -206,6 +206,20 @@ void emitter_go_to_block(Emitter *emitter, LLVMBasicBlockRef block) {
   go_before_records(emitter, next, next);
 }
 
+void emitter_branch_aside(Emitter *emitter, LLVMValueRef instruction, LLVMValueRef condition,
+                          bool is_likely) {
+  LLVMBuilderRef builder = emitter->builder;
+  condition = is_likely ? condition : LLVMBuildNot(builder, condition, "");
+  emitter_mark_emitted(emitter);
+  LLVMBasicBlockRef rest = cfg_split_before(builder, instruction),
+                    aside = LLVMInsertBasicBlockInContext(emitter->context, rest, "");
+  LLVMValueRef test =
+      LLVMBuildCondBr(builder, condition, is_likely ? aside : rest, is_likely ? rest : aside);
+  branch_expect_first(test);
+  mark_instruction(emitter->ours, test);
+  LLVMPositionBuilderAtEnd(builder, aside);
+}
+
 LLVMValueRef emitter_last_instruction(const Emitter *emitter) {
   return LLVMGetPreviousInstruction(emitter->next);
 }

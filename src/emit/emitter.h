@@ -134,6 +134,10 @@ void emitter_go_to_entry(Emitter *emitter);
 // After what is there already. The terminator is a br or a switch, or an invoke that returns.
 void emitter_go_to_edge(Emitter *emitter, LLVMValueRef terminator, unsigned successor);
 void emitter_go_to_block(Emitter *emitter, LLVMBasicBlockRef block);
+// Splits the block before the instruction, with a branch on the condition. The builder is left in
+// the empty block that the branch takes if that holds, which is taken to be often or seldom.
+void emitter_branch_aside(Emitter *emitter, LLVMValueRef instruction, LLVMValueRef condition,
+                          bool is_likely);
 LLVMValueRef emitter_last_instruction(const Emitter *emitter);
 // Marks what has been emitted since the insertion point was set, for a later rewrite to pass over.
 void emitter_mark_emitted(const Emitter *emitter);

@@ -203,22 +203,15 @@ static void tell_of_jump(Emitter *emitter, LLVMValueRef jump) {
       LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), &emitter->pointer, 1, false));
   LLVMSetFunctionCallConv(entry, target_cold_convention(emitter->target));
   emitter_go_before(emitter, jump);
-  LLVMValueRef flag = LLVMBuildLoad2(builder, emitter->i8, emitter->has_jumped, ""),
-               has_told = LLVMBuildIsNotNull(builder, flag, "");
-  emitter_mark_emitted(emitter);
+  LLVMValueRef flag = LLVMBuildLoad2(builder, emitter->i8, emitter->has_jumped, "");
+  emitter_branch_aside(emitter, jump, LLVMBuildIsNull(builder, flag, ""), false);
   mark_access(emitter->ours, flag);
-  LLVMBasicBlockRef rest = cfg_split_before(builder, jump),
-                    first = LLVMInsertBasicBlockInContext(emitter->context, rest, "");
-  LLVMValueRef test = LLVMBuildCondBr(builder, has_told, rest, first);
-  branch_expect_first(test);
-  mark_instruction(emitter->ours, test);
-  LLVMPositionBuilderAtEnd(builder, first);
   mark_instruction(emitter->ours, emit_function_call(emitter, entry, &emitter->has_jumped, 1));
-  mark_instruction(emitter->ours, LLVMBuildBr(builder, rest));
+  mark_instruction(emitter->ours, LLVMBuildBr(builder, LLVMGetInstructionParent(jump)));
 }
 
 // Each order of an interpreter's handlers would be a path of its own. A streak is known by the
-// callee's address, which a mere copy of a function may not have.
+// callee's address, which an available_externally function may not have.
 static bool needs_short_streak(LLVMValueRef call, TailChain chain) {
   LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
   return chain >= CHAIN_REACHES_POINTER && (!callee || global_is_defined_here(callee));

@@ -132,14 +132,8 @@ static LLVMValueRef guard_streak(Emitter *emitter, LLVMValueRef call, LLVMBasicB
                length = LLVMBuildSub(builder, word,
                                      build_empty_streak(emitter, ir_function_of(call)), ""),
                is_longest = LLVMBuildICmp(builder, LLVMIntEQ, length, longest, "");
-  emitter_mark_emitted(emitter);
+  emitter_branch_aside(emitter, call, is_longest, true);
   mark_access(emitter->ours, word);
-  LLVMBasicBlockRef shorter = cfg_split_before(builder, call),
-                    at_limit = LLVMInsertBasicBlockInContext(emitter->context, shorter, "");
-  LLVMValueRef test = LLVMBuildCondBr(builder, is_longest, at_limit, shorter);
-  branch_expect_first(test);
-  mark_instruction(emitter->ours, test);
-  LLVMPositionBuilderAtEnd(builder, at_limit);
   LLVMValueRef leaving = LLVMBuildBr(builder, jump);
   mark_instruction(emitter->ours, leaving);
   emitter_go_before(emitter, leaving);
