@@ -55,7 +55,8 @@ static Loop *find_loop(Site site) {
 }
 
 void __instrumentor_pre_loop(Site site) {
-  if (now == 1)
+  bool is_first_loop = !open_loops[0].site;
+  if (is_first_loop)
     instrumentor_caution("In a parallel loop, trips may still write one place, and the last wins");
   if (depth < DEEPEST)
     open_loops[depth++] = (Loop){.site = site, .first = UINT64_MAX};
@@ -73,13 +74,12 @@ void __instrumentor_pre_iteration(int64_t index, Site site) {
 void __instrumentor_post_loop(int64_t trip_count, Site site) {
   static const char *const verdicts[] = {"parallel", "parallel, with a reduction",
                                          "not known: a pointer goes to another file", "sequential"};
-  const Loop *loop = find_loop(site);
-  if (!loop)
+  if (!find_loop(site))
     return;
-  const char *verdict = trip_count < 2 ? "too few trips to tell" : verdicts[loop->verdict];
+  Verdict found = open_loops[--depth].verdict;
+  const char *verdict = trip_count < 2 ? "too few trips to tell" : verdicts[found];
   loops(site, verdict)->entries++;
   loops(site, verdict)->trips += (uint64_t)trip_count;
-  depth--;
 }
 
 static void blame(Loop *loop, Site earlier, Site later) {

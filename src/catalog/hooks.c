@@ -289,7 +289,7 @@ const Hook hooks[HOOK_COUNT] = {
   [HOOK_FENCE] = {"fence", AROUND("instruction"), TIER_OURS, "Runs around a memory fence.", ARGUMENTS(fence_arguments)},
   [HOOK_GEP] = {"gep", AROUND("instruction"), TIER_OURS, "Runs around the computation of an element's or a field's address.", ARGUMENTS(gep_arguments)},
   [HOOK_SELECT] = {"select", AROUND("instruction"), TIER_OURS, "Runs around a choice between two values that needs no branch.", ARGUMENTS(select_arguments)},
-  [HOOK_ACCESS] = {"access", BEFORE("instruction"), TIER_OURS, "Runs for each read and write of memory: loads, stores, atomics, block copies, active masked lanes, and those of the C library's string and I/O functions. See Accesses.", ARGUMENTS(access_arguments)},
+  [HOOK_ACCESS] = {"access", BEFORE("instruction"), TIER_OURS, "Runs for each read and write of memory: loads, stores, atomics, copies of blocks and of parameters, active masked lanes, and those of the C library's string and I/O functions. See Accesses.", ARGUMENTS(access_arguments)},
 };
 
 const Argument site_facts[] = {

@@ -115,7 +115,7 @@ static Fact describe_part(const Site *site, Role role) {
 }
 
 // The caller has read its struct. Only the callee knows where the copy was written.
-static Fact describe_passed_copy(const Site *site, Role role) {
+static Fact describe_copied_parameter(const Site *site, Role role) {
   switch (role) {
   case ROLE_POINTER:
     return fact_value(site->subject);
@@ -132,7 +132,7 @@ static Fact describe_passed_copy(const Site *site, Role role) {
 
 static Fact describe_any_access(const Site *site, Role role) {
   if (LLVMIsAArgument(site->subject))
-    return describe_passed_copy(site, role);
+    return describe_copied_parameter(site, role);
   return (site->event->is_part ? describe_part : describe_whole)(site, role);
 }
 
