@@ -30,8 +30,9 @@ ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
   ToolThread *bound = thread ? thread_for_tool(thread, copy->process, kit) : NULL;
   bound = bound && services_bind(thread, bound, kit, copy, &lock) ? bound : NULL;
   bool is_new = bound && !bound->has_started;
-  if (is_new)
-    resolvers_hand_over_state(kit, bound->state);
+  void *early_state = is_new ? resolvers_take_state(kit) : NULL;
+  if (early_state)
+    bound->state = early_state;
   if (bound && word)
     thread_bind(thread, copy, word, bound);
   if (bound)
@@ -69,7 +70,7 @@ void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t 
 }
 
 uint64_t *__instrumentor_core_bind_counters(const KitModule *module, uintptr_t *word) {
-  Copy *copy = resolvers_are_running() ? NULL : life_own_copy();
+  Copy *copy = resolvers_forbid_start() ? NULL : life_own_copy();
   for (const KitTool *const *kit = module->tools; copy && *kit; kit++)
     life_add_tool(copy, *kit);
   Lock lock;

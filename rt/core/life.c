@@ -77,7 +77,7 @@ Copy *life_own_copy(void) {
   KitPages *pages = own_pages();
   if (LIKELY(pages->copy))
     return pages->copy;
-  if (resolvers_are_running()) {
+  if (resolvers_forbid_start()) {
     pages->has_missed_hooks = true;
     return NULL;
   }

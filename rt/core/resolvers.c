@@ -5,7 +5,6 @@
 #include "core/entry.h"
 #include "core/notes.h"
 #include "core/process.h"
-#include "core/text.h"
 
 typedef struct EarlyMemory {
   Heap heap;
@@ -56,8 +55,8 @@ static void set_thread_pointer(uintptr_t *pointer) {
 }
 #endif
 
-// auxiliary_value would touch errno, which is thread-local. Only glibc comes here, and has this
-// name.
+// auxiliary_value would touch errno, which is thread-local. Only glibc has resolvers, and it has
+// __getauxval.
 static size_t size_of_storage(void) {
   const ElfW(Phdr) *segments =
       (const void *)imports()->__getauxval(AT_PHDR); // NOLINT(performance-no-int-to-ptr)
@@ -78,18 +77,19 @@ static void lend_storage(void) {
 void __instrumentor_core_enter_resolver(void) {
   if (own_pages()->copy)
     return;
-  own_pages()->is_in_resolver = true;
+  own_pages()->open_resolvers++;
   if (!has_thread_pointer())
     lend_storage();
 }
 
 void __instrumentor_core_leave_resolver(void) {
-  own_pages()->is_in_resolver = false;
+  if (own_pages()->open_resolvers)
+    own_pages()->open_resolvers--;
 }
 
 static bool is_in_resolver(const ElfW(Nhdr) * note, const KitPages *pages, void *unused) {
   (void)unused;
-  return note->n_type == KIT_VERSION && pages->is_in_resolver;
+  return note->n_type == KIT_VERSION && pages->open_resolvers;
 }
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *unused) {
@@ -98,19 +98,20 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
 }
 
 // The resolver may be another library's.
-bool resolvers_are_running(void) {
+bool resolvers_forbid_start(void) {
   KitPages *pages = own_pages();
-  if (pages->copy || (!pages->is_in_resolver && !imports()->dl_iterate_phdr(search_object, NULL)))
+  if (pages->copy || (!pages->open_resolvers && !imports()->dl_iterate_phdr(search_object, NULL)))
     return false;
-  return pages->has_run_for_resolver = true;
+  pages->has_run_for_resolver = true;
+  return true;
 }
 
 uint64_t *__instrumentor_core_early_counters(const KitModule *module) {
-  return resolvers_are_running() ? module->spare_counters : NULL;
+  return resolvers_forbid_start() ? module->spare_counters : NULL;
 }
 
 static EarlyMemory *early_memory(void) {
-  if (!resolvers_are_running())
+  if (!resolvers_forbid_start())
     return NULL;
   if (!own_pages()->early_memory)
     own_pages()->early_memory = system_map_memory(NULL, sizeof(EarlyMemory));
@@ -129,11 +130,11 @@ void *resolvers_state(const KitTool *tool) {
                : NULL;
 }
 
-void resolvers_hand_over_state(const KitTool *tool, void *state) {
+void *resolvers_take_state(const KitTool *tool) {
   EarlyMemory *early = own_pages()->early_memory;
   uint64_t *slot = early ? map_find(&early->states, (uintptr_t)tool) : NULL;
-  if (!map_pointer(slot))
-    return;
-  memcpy(state, map_pointer(slot), tool->thread_state_size);
-  *slot = 0;
+  void *state = map_pointer(slot);
+  if (state)
+    *slot = 0;
+  return state;
 }

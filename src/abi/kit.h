@@ -164,7 +164,8 @@ typedef struct {
   const struct Routes *routes;
   // These four are for code that an ifunc resolver calls. See rt/core/resolvers.h.
   struct EarlyMemory *early_memory;
-  bool is_in_resolver, has_run_for_resolver, has_missed_hooks;
+  uint8_t open_resolvers;
+  bool has_run_for_resolver, has_missed_hooks;
   // Its destructors have run.
   bool has_ended;
   // The categories that are frames, a bit for each.

@@ -51,8 +51,6 @@ typedef struct Config {
   bool marks_its_code;
   // Its hooks are known to do nothing but count, so it is all the same when they run.
   bool only_counts;
-  // Its runtime is one of ours.
-  bool is_shipped;
   // Its tool records each allocation's path, so a function that ends in a call stays on the stack.
   bool keeps_tail_callers;
   // A word before each site's state is the kit's.

@@ -31,6 +31,7 @@ void plan_finish(Plan *plan) {
     free(*loops);
   }
   vector_finish(&plan->loops);
+  vector_finish(&plan->resolvers_imports);
   objects_finish(&plan->objects);
   variables_finish(&plan->variables);
   made_up_finish(&plan->made_up);

@@ -136,8 +136,8 @@ typedef struct {
   bool is_collected_by_host;
   // What annotations and ifuncs say about functions.
   Map forced_functions, exempt_functions, resolvers;
-  // A function of another module that a resolver calls, and that may be the program's; or null.
-  LLVMValueRef resolvers_import;
+  // The functions of other modules that resolvers call, until the user has been warned of them.
+  Values resolvers_imports;
   // Fixed allocas in an entry block survive a stackrestore, which ones of computed size would not.
   Map allocas_after_stack_save;
   // From pins_find.

@@ -4,7 +4,6 @@
 #include "ir/attributes.h"
 #include "ir/cfg.h"
 #include "ir/instructions.h"
-#include "ir/module.h"
 #include "plan/branches.h"
 #include "plan/pins.h"
 #include "plan/select.h"
@@ -269,7 +268,7 @@ static void find_allocas_after_stack_save(Plan *plan, LLVMValueRef function) {
   }
 }
 
-// A GPU's kernel gets its structs from the host.
+// On a GPU, to take such a parameter's address may itself make a copy.
 static void plan_copied_parameters(Planner *planner) {
   LLVMValueRef function = planner->function;
   for (unsigned i = 0; !planner->plan->target.is_gpu && i < LLVMCountParams(function); i++) {
@@ -347,26 +346,19 @@ static void warn_of_missing_twins(const Plan *plan, const Run *run) {
                omission->count == 1 ? "" : "s", ir_source_name(plan->module));
 }
 
-// Counting is always safe there. Our other hooks are too, if they can reach thread-local storage,
-// which those of a library cannot. Hooks of ours on calls alone are for a few of the C library's.
-static bool is_safe_in_resolver(const Planner *planner) {
-  const Config *config = planner->run->config;
-  bool has_other_hooks = false;
-  for (HookId hook = 0; hook < HOOK_COUNT; hook++)
-    has_other_hooks |= planner->enabled[hook] && (hook != HOOK_CALL || !config->is_shipped);
-  return !has_other_hooks || config->only_counts ||
-         (config->is_shipped && !ir_module_is_for_library(planner->plan->module));
-}
-
-static void warn_of_early_hooks(const Planner *planner) {
-  Plan *plan = planner->plan;
-  if (!plan->resolvers_import || planner->run->passed_over || is_safe_in_resolver(planner))
+// Whether those functions have hooks, or lie in a library, is not known here.
+static void warn_of_early_hooks(Plan *plan, const Run *run) {
+  if (!plan->resolvers_imports.count || run->passed_over || !config_has_hooks(run->config))
     return;
+  Text names = {0};
+  FOR_EACH (function, &plan->resolvers_imports)
+    text_printf(&names, "%s'%s'", names.length ? ", " : "", ir_name(*function));
   diagnose(SEVERITY_WARNING,
-           "%s: an ifunc resolver calls '%s', whose hooks would run before the C library has "
-           "started\nIf the program crashes as it starts, annotate that function no_instrument.",
-           ir_source_name(plan->module), ir_name(plan->resolvers_import));
-  plan->resolvers_import = NULL;
+           "%s: an ifunc resolver calls %s, where any hooks would run before the C library has "
+           "started\nIf the program crashes as it starts, annotate what it calls no_instrument.",
+           ir_source_name(plan->module), names.data);
+  text_finish(&names);
+  plan->resolvers_imports.count = 0;
 }
 
 void plan_add_run(Plan *plan, const Config *config) {
@@ -385,7 +377,7 @@ void plan_add_run(Plan *plan, const Config *config) {
       plan_function(&planner, function);
   plan->last_id = config->numbers_alone ? shared_id : plan->last_id;
   warn_of_missing_twins(plan, planner.run);
-  warn_of_early_hooks(&planner);
+  warn_of_early_hooks(plan, planner.run);
   vector_finish(&planner.instruction_hooks);
   vector_finish(&planner.part_hooks);
 }

@@ -38,7 +38,7 @@ static void scan_resolvers(Plan *plan) {
     if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function) &&
         !string_starts_with(ir_name(function), "__") &&
         !string_equals(ir_name(function), "getauxval"))
-      plan->resolvers_import = function;
+      vector_push(&plan->resolvers_imports, function);
     FOR_EACH_BLOCK (block, function)
       FOR_EACH_INSTRUCTION (instruction, block)
         if (LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction))

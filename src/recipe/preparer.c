@@ -13,7 +13,6 @@ void preparer_check(const Preparer *preparer, Part *part) {
     option->number = option->number > state_size ? option->number : state_size;
     (*config)->hook_suffix = part->suffix;
     (*config)->has_kit_word = part->declared.name || part->tool_suffix;
-    (*config)->is_shipped = part->runtime.module && part_is_shipped(part);
     (*config)->is_of_coverage = part->declared.coverage;
     (*config)->keeps_tail_callers = part->declared.callbacks[ON_ALLOCATE];
     if (preparer->recipe->build.is_for_debugging && part->runtime.module && !part_is_shipped(part))
