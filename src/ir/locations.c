@@ -207,7 +207,7 @@ char locator_character_at(Locator *locator, LLVMValueRef instruction) {
 bool locator_finds_word(Locator *locator, LLVMValueRef instruction, const char *words) {
   const char *start = text_at(locator, instruction);
   size_t length = 0;
-  while (is_word_letter(start[length]))
+  while (start[length] && is_word_letter(start[length]))
     length++;
   char *word = string_copy_bytes(start, length);
   bool is_one = length && string_is_one_of(word, words);
