@@ -84,10 +84,28 @@ static void drop_word(Job *half, const char *dropped) {
   half->count = count;
 }
 
+static bool has_pipeline_for_profiles(const Job *job) {
+  static const char *const starts[] = {
+      "-fdebug-info-for-profiling",  "-fpseudo-probe-for-profiling",  "-fprofile-instrument=llvm",
+      "-fprofile-instrument=csllvm", "-fprofile-instrument-use=llvm", "-fprofile-sample-use=",
+      "-fmemory-profile-use="};
+  FOR_EACH_IN_ARRAY (start, starts)
+    if (job_has_prefix(job, *start))
+      return true;
+  return false;
+}
+
+// Line tables alone name an inlined A::run and B::run both "run". The option that mends this also
+// picks the optimiser's pipeline for profiles, which would inline other calls than the plain build.
+static void ask_for_full_names(Job *half) {
+  if (!has_pipeline_for_profiles(half))
+    strings_add_words(half, "-mllvm -enable-npm-pgo-inline-deferral=false");
+  strings_add(half, "-fdebug-info-for-profiling");
+}
+
 static void add_clang_front_options(Job *half, Needs needs) {
-  // Line tables alone name an inlined A::run and B::run both "run".
   if (needs_name_code(needs) && strings_contain(half, "-debug-info-kind=line-tables-only"))
-    strings_add(half, "-fdebug-info-for-profiling");
+    ask_for_full_names(half);
   // The names of blocks tell where a loop's body begins, and which branches are the source's.
   if (needs.stages & 1U << STAGE_MID || needs.has_coverage)
     drop_word(half, "-discard-value-names");
