@@ -1,6 +1,7 @@
 #include "plan/tails.h"
 
 #include "ir/attributes.h"
+#include "ir/cfg.h"
 #include "ir/compat.h"
 #include "ir/instructions.h"
 #include "ir/types.h"
@@ -210,9 +211,8 @@ static bool may_end_in_jump(LLVMValueRef function) {
 
 static bool has_guaranteed_jump(LLVMValueRef function) {
   FOR_EACH_BLOCK (block, function)
-    FOR_EACH_INSTRUCTION (instruction, block)
-      if (call_must_precede_return(instruction))
-        return true;
+    if (call_must_precede_return(cfg_last_insertion_point(block)))
+      return true;
   return false;
 }
 
