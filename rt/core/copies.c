@@ -11,14 +11,9 @@ static bool has_running_copy(const ElfW(Nhdr) * note, const KitPages *pages, voi
   return true;
 }
 
-static int search_object(struct dl_phdr_info *object, size_t size, void *found) {
-  (void)size;
-  return notes_find(object, has_running_copy, found);
-}
-
 Process *copies_find_process(void) {
   Process *found = NULL;
-  imports()->dl_iterate_phdr(search_object, &found);
+  notes_find_in_any(has_running_copy, &found);
   return found;
 }
 

@@ -32,3 +32,18 @@ bool notes_find(const struct dl_phdr_info *object, NoteTest *test, void *context
       return true;
   return false;
 }
+
+typedef struct {
+  NoteTest *test;
+  void *context;
+} Search;
+
+static int search_object(struct dl_phdr_info *object, size_t size, void *context) {
+  (void)size;
+  const Search *search = context;
+  return notes_find(object, search->test, search->context);
+}
+
+bool notes_find_in_any(NoteTest *test, void *context) {
+  return imports()->dl_iterate_phdr(search_object, &(Search){test, context});
+}

@@ -9,5 +9,7 @@ typedef bool NoteTest(const ElfW(Nhdr) * note, const KitPages *pages, void *cont
 
 // Whether any of the object's notes passes the test.
 bool notes_find(const struct dl_phdr_info *object, NoteTest *test, void *context);
+// The same for all objects that are loaded.
+bool notes_find_in_any(NoteTest *test, void *context);
 
 #endif

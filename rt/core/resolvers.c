@@ -92,15 +92,10 @@ static bool is_in_resolver(const ElfW(Nhdr) * note, const KitPages *pages, void 
   return note->n_type == KIT_VERSION && pages->open_resolvers;
 }
 
-static int search_object(struct dl_phdr_info *object, size_t size, void *unused) {
-  (void)size;
-  return notes_find(object, is_in_resolver, unused);
-}
-
 // The resolver may be another library's.
 bool resolvers_forbid_start(void) {
   KitPages *pages = own_pages();
-  if (pages->copy || (!pages->open_resolvers && !imports()->dl_iterate_phdr(search_object, NULL)))
+  if (pages->copy || (!pages->open_resolvers && !notes_find_in_any(is_in_resolver, NULL)))
     return false;
   pages->has_run_for_resolver = true;
   return true;
