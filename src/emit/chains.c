@@ -59,10 +59,6 @@ static bool swallows(LLVMValueRef operation, unsigned operand) {
   return LLVMGetInstructionOpcode(operation) == LLVMFDiv && operand == 1;
 }
 
-static bool has_one_use(LLVMValueRef value) {
-  return !LLVMGetNextUse(LLVMGetFirstUse(value));
-}
-
 static void add_input(Chain *chain, LLVMValueRef value) {
   FOR_EACH (input, &chain->inputs)
     if (*input == value)
@@ -75,7 +71,7 @@ static void gather(Chainer *chainer, Chain *chain, LLVMValueRef operation, unsig
   --*room;
   for (unsigned i = 0; i < ir_operand_count(operation); i++) {
     LLVMValueRef operand = LLVMGetOperand(operation, i);
-    if (*room && map_get(&chainer->loose, operand) && has_one_use(operand) &&
+    if (*room && map_get(&chainer->loose, operand) && ir_only_user(operand) &&
         !swallows(operation, i))
       gather(chainer, chain, operand, room);
     else if (!LLVMIsConstant(operand))

@@ -54,6 +54,12 @@ static inline unsigned ir_operand_count(LLVMValueRef user) {
   return (unsigned)LLVMGetNumOperands(user);
 }
 
+// Null unless the value has just one use.
+static inline LLVMValueRef ir_only_user(LLVMValueRef value) {
+  LLVMUseRef use = LLVMGetFirstUse(value);
+  return use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;
+}
+
 static inline const char *ir_source_name(LLVMModuleRef module) {
   size_t length;
   return LLVMGetSourceFileName(module, &length);

@@ -92,8 +92,7 @@ static unsigned own_line(const Search *search, LLVMValueRef instruction) {
 
 // The call that has returned into the block, or null.
 static LLVMValueRef invoke_before(LLVMBasicBlockRef block) {
-  LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
-  return use && !LLVMGetNextUse(use) ? LLVMIsAInvokeInst(LLVMGetUser(use)) : NULL;
+  return LLVMIsAInvokeInst(ir_only_user(LLVMBasicBlockAsValue(block)));
 }
 
 // Clang lays blocks out in the source's order. `*last_line` is how far those before have come.

@@ -237,8 +237,7 @@ static bool stays_on_lines_before(const Site *site, LLVMValueRef jump) {
 }
 
 bool lines_are_repeated(const Site *site) {
-  LLVMUseRef use = LLVMGetFirstUse(site->subject);
-  LLVMValueRef jump = use && !LLVMGetNextUse(use) ? LLVMIsAInstruction(LLVMGetUser(use)) : NULL;
+  LLVMValueRef jump = LLVMIsAInstruction(ir_only_user(site->subject));
   bool is_handler = LLVMHasPersonalityFn(site->function) &&
                     handler_beginning(LLVMValueAsBasicBlock(site->subject));
   return jump && !is_handler && stays_on_lines_before(site, jump);
