@@ -2,7 +2,6 @@
 
 #include "report/passes/coverage.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 void coverage_add_facts(Strings *facts, const Results *results) {
@@ -22,16 +21,11 @@ void coverage_add_facts(Strings *facts, const Results *results) {
       strings_add(facts, fact.data);
     text_finish(&fact);
   }
-  bool has_other_than_rust = false, has_bare_jumps = false;
-  FOR_EACH (file, &now.files) {
-    const char *extension = strrchr(file->path, '.');
+  bool has_other_than_rust = false;
+  FOR_EACH (file, &now.files)
     has_other_than_rust |= !string_ends_with(file->path, ".rs");
-    has_bare_jumps |=
-        extension && (string_equals(extension, ".rs") || tolower(extension[1]) == 'f');
-  }
-  if (has_bare_jumps)
-    strings_add(facts, "In Rust and Fortran, a line that only jumps, such as break or exit, counts "
-                       "only as a way of its branch");
+  strings_add(facts, "Not counted: a line that only jumps, such as break, where the compiler has "
+                     "made no code for it");
   if (has_other_than_rust && !results->listings.count)
     strings_add(facts, "Not counted: files that are not linked in, unless you name their objects");
   coverage_finish(&now);
