@@ -77,7 +77,7 @@ sources = result_writer_sources + files(
   'link/kit.c', 'link/link.c', 'link/own_tables.c', 'link/runtime.c', 'link/shape.c', 'link/share.c', 'link/shipped.c',
   'link/site_use.c', 'link/unwindable.c',
   'offload/device.c', 'offload/device_image.c', 'offload/host.c',
-  'plan/branches.c', 'plan/case_ranges.c', 'plan/erased_jumps.c', 'plan/made_up.c',
+  'plan/branches.c', 'plan/case_ranges.c', 'plan/choices.c', 'plan/erased_jumps.c', 'plan/made_up.c',
   'plan/facts.c', 'plan/futures.c', 'plan/graph.c', 'plan/launches.c', 'plan/libraries.c', 'plan/lines.c', 'plan/loops.c',
   'plan/marks.c', 'plan/objects.c', 'plan/pins.c', 'plan/plan.c', 'plan/planner.c',
   'plan/select.c', 'plan/site_record.c', 'plan/summary.c', 'plan/tails.c', 'plan/uncompiled.c', 'plan/updates.c', 'plan/unwind.c',

@@ -181,7 +181,7 @@ static const Argument access_arguments[] = {
   {"size", ABI_I64, ROLE_SIZE, "The number of bytes, which is never 0."},
   {"is_write", ABI_I8, ROLE_IS_STORE, "1 if they are written. An atomic update is one write."},
   {"is_atomic", ABI_I8, ROLE_IS_ATOMIC, "1 if the access is atomic."},
-  {"is_update", ABI_I8, ROLE_IS_UPDATE, "Not 0 for the load and the store of x += y and its like; a sum has 1. The order of those that have the same number does not matter. The load has 0 if anything else uses the values, as in a[x++]."},
+  {"is_update", ABI_I8, ROLE_IS_UPDATE, "Not 0 for the load and the store of x += y, if (y > x) x = y and their like; a sum has 1. The order of those that have the same number does not matter. The load has 0 if anything else uses the values, as in a[x++]."},
   {"callee_name", ABI_STRING, ROLE_NAME, "The function of the C library that makes the access, or null."},
   SITE_AND_ID,
 };

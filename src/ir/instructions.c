@@ -293,6 +293,11 @@ void branch_expect_first(LLVMValueRef branch) {
       LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, operands, COUNT_OF(operands))));
 }
 
+bool instruction_only_computes(LLVMValueRef value) {
+  return LLVMIsALoadInst(value) || LLVMIsACastInst(value) || LLVMIsABinaryOperator(value) ||
+         LLVMIsAGetElementPtrInst(value);
+}
+
 bool instruction_is_choice(LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   return opcode == LLVMSwitch || (opcode == LLVMBr && LLVMIsConditional(instruction));

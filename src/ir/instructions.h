@@ -32,6 +32,8 @@ bool parameter_is_packed(const Target *target, LLVMValueRef holder, unsigned pos
 LLVMValueRef instruction_loop_notes(LLVMValueRef jump);
 void instruction_move_loop_notes(LLVMValueRef from, LLVMValueRef to);
 
+// A load, or arithmetic on numbers or addresses.
+bool instruction_only_computes(LLVMValueRef value);
 // A conditional br or a switch.
 bool instruction_is_choice(LLVMValueRef instruction);
 // Whether it is a call or an invoke.

@@ -1,8 +1,9 @@
 #include "plan/updates.h"
 
 #include "ir/instructions.h"
+#include "plan/choices.h"
 
-enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 8, DEEPEST_OPERAND = 5 };
+enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 12, DEEPEST_OPERAND = 5 };
 
 typedef enum { NOT_COMBINED, SUM, PRODUCT, ALL, ANY, PARITY, LEAST, MOST, CONVERTED } Combination;
 
@@ -53,9 +54,7 @@ static Combination combination_of(LLVMValueRef user, LLVMValueRef value) {
 static bool are_alike(LLVMValueRef left, LLVMValueRef right, unsigned depth) {
   if (left == right)
     return true;
-  bool is_pure = LLVMIsALoadInst(left) || LLVMIsACastInst(left) || LLVMIsABinaryOperator(left) ||
-                 LLVMIsAGetElementPtrInst(left);
-  if (!depth || !is_pure || !LLVMIsAInstruction(right) ||
+  if (!depth || !instruction_only_computes(left) || !LLVMIsAInstruction(right) ||
       LLVMGetInstructionOpcode(left) != LLVMGetInstructionOpcode(right) ||
       ir_operand_count(left) != ir_operand_count(right) ||
       (LLVMIsAGetElementPtrInst(left) &&
@@ -88,8 +87,7 @@ static Update update_from(LLVMValueRef load) {
   Combination kind = NOT_COMBINED;
   LLVMValueRef value = load;
   for (int i = 0; i < LONGEST_CHAIN; i++) {
-    LLVMUseRef use = LLVMGetFirstUse(value);
-    LLVMValueRef user = use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;
+    LLVMValueRef user = ir_only_user(value);
     if (user && LLVMIsAStoreInst(user) && kind && LLVMGetOperand(user, 0) == value &&
         are_alike(accessed_address(user), accessed_address(load), DEEPEST_ADDRESS) &&
         !uses_other_load(value, load, DEEPEST_OPERAND))
@@ -108,7 +106,7 @@ static Combination find_updating_load(LLVMValueRef store, LLVMValueRef value, un
   if (LLVMIsALoadInst(value))
     return update_from(value).store == store ? update_from(value).kind : NOT_COMBINED;
   Combination kind = NOT_COMBINED;
-  if (depth && LLVMIsAInstruction(value) && !LLVMGetNextUse(LLVMGetFirstUse(value)))
+  if (depth && LLVMIsAInstruction(value) && ir_only_user(value))
     for (unsigned i = 0; !kind && i < ir_operand_count(value); i++)
       kind = find_updating_load(store, LLVMGetOperand(value, i), depth - 1);
   return kind;
@@ -124,7 +122,64 @@ static bool stores_next_step(LLVMValueRef store) {
          are_alike(accessed_address(store), accessed_address(load), DEEPEST_ADDRESS);
 }
 
+// Whether the first operand is the greater or the lesser, if the comparison holds.
+static Combination order_tested_by(LLVMValueRef comparison) {
+  switch (instruction_predicate(comparison)) {
+  case LLVMIntSGT:
+  case LLVMIntSGE:
+  case LLVMIntUGT:
+  case LLVMIntUGE:
+  case LLVMRealOGT:
+  case LLVMRealOGE:
+    return MOST;
+  case LLVMIntSLT:
+  case LLVMIntSLE:
+  case LLVMIntULT:
+  case LLVMIntULE:
+  case LLVMRealOLT:
+  case LLVMRealOLE:
+    return LEAST;
+  default:
+    return NOT_COMBINED;
+  }
+}
+
+static bool serves_only_choice(LLVMValueRef load, LLVMValueRef comparison, Choice choice) {
+  FOR_EACH_USE (use, load)
+    if (LLVMGetUser(use) != comparison && LLVMGetUser(use) != LLVMGetOperand(choice.store, 0))
+      return false;
+  return true;
+}
+
+// For x = x > y ? x : y and its like, where `side` says which operand of the comparison is x.
+static Combination extreme_kept_by(LLVMValueRef access, LLVMValueRef comparison, unsigned side) {
+  Choice choice = choice_by(comparison);
+  Combination order = order_tested_by(comparison);
+  LLVMValueRef old = LLVMIsALoadInst(LLVMGetOperand(comparison, side)),
+               offered = LLVMGetOperand(comparison, !side);
+  if (!choice.store || !order || !old ||
+      !are_alike(accessed_address(old), accessed_address(choice.store), DEEPEST_ADDRESS) ||
+      uses_other_load(offered, old, DEEPEST_OPERAND))
+    return NOT_COMBINED;
+  bool takes_if_true = are_alike(offered, choice.if_true, DEEPEST_ADDRESS);
+  LLVMValueRef taken = takes_if_true ? choice.if_true : choice.if_false,
+               kept = !choice.if_false ? old
+                      : takes_if_true  ? choice.if_false
+                                       : choice.if_true;
+  if (!are_alike(offered, taken, DEEPEST_ADDRESS) || !are_alike(old, kept, DEEPEST_ADDRESS) ||
+      !serves_only_choice(old, comparison, choice) ||
+      !serves_only_choice(kept, comparison, choice) ||
+      (access != old && access != kept && access != choice.store))
+    return NOT_COMBINED;
+  bool chooses_first = takes_if_true == side;
+  return chooses_first == (order == MOST) ? MOST : LEAST;
+}
+
 unsigned access_update_kind(LLVMValueRef access) {
+  LLVMValueRef comparison = choice_comparison_near(access);
+  for (unsigned side = 0; comparison && side < 2; side++)
+    if (extreme_kept_by(access, comparison, side))
+      return extreme_kept_by(access, comparison, side);
   if (LLVMIsAStoreInst(access))
     return stores_next_step(access)
                ? SUM

@@ -1,5 +1,5 @@
 // Finds x += y and its like: a load whose value goes only back to its address, through operations
-// of one kind whose order does not matter.
+// of one kind whose order does not matter. To keep the greater or the lesser of x and y is one.
 #ifndef PLAN_UPDATES_H
 #define PLAN_UPDATES_H
 
