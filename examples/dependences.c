@@ -55,18 +55,19 @@ static Loop *find_loop(Site site) {
 }
 
 void __instrumentor_pre_loop(Site site) {
-  bool is_first_loop = !open_loops[0].site;
-  if (is_first_loop)
-    instrumentor_caution("In a parallel loop, trips may still write one place, and the last wins");
+  if (!open_loops[0].site)
+    instrumentor_caution("In a parallel loop, trips may still write one place, or end the loop. In "
+                         "a sequential one, a function such as std::max may hide a reduction");
   if (depth < DEEPEST)
     open_loops[depth++] = (Loop){.site = site, .first = UINT64_MAX};
   else
     instrumentor_caution("Loops were nested over 64 deep, and the innermost are not judged");
 }
 
+// Time moves on at each write, so the loop's test belongs to the trip that it begins.
 void __instrumentor_pre_iteration(int64_t index, Site site) {
   Loop *loop = find_loop(site);
-  now++;
+  now += !index;
   if (loop)
     *loop = (Loop){loop->site, index ? loop->first : now, loop->current, now, loop->verdict};
 }
@@ -158,6 +159,7 @@ void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int
     if (is_write)
       note_write(cell_of(byte), value, is_atomic ? 0 : is_update, site);
   }
+  now += is_write;
 }
 
 INSTRUMENTOR_ON_ALLOCATE {
