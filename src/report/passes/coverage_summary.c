@@ -24,8 +24,7 @@ void coverage_add_facts(Strings *facts, const Results *results) {
   bool has_other_than_rust = false;
   FOR_EACH (file, &now.files)
     has_other_than_rust |= !string_ends_with(file->path, ".rs");
-  strings_add(facts, "Not counted: a line that only jumps, such as break, where the compiler has "
-                     "made no code for it");
+  strings_add(facts, "Not counted: some lines that only jump, such as break, and so have no code");
   if (has_other_than_rust && !results->listings.count)
     strings_add(facts, "Not counted: files that are not linked in, unless you name their objects");
   coverage_finish(&now);
