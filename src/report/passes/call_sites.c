@@ -52,10 +52,14 @@ static CallSites key_of_line(const char *function, const char *file, uint32_t li
 
 static void add_site(Mender *mender, CallSites key, const Location *site) {
   CallSites *calls = pool_get(&mender->call_sites, &key);
-  if (string_equals(site->label, INSTRUMENTOR_INDIRECT_CALLEE))
+  Location call = *site;
+  // The C library has one function for both, and the optimiser turns many a memcmp into a bcmp.
+  if (string_equals(call.label, "bcmp"))
+    call.label = results_intern(mender->results, "memcmp");
+  if (string_equals(call.label, INSTRUMENTOR_INDIRECT_CALLEE))
     calls->has_indirect_call = true;
   else
-    vector_push(&calls->sites, *site);
+    vector_push(&calls->sites, call);
 }
 
 static const char *category_of(Mender *mender, const char *name) {
