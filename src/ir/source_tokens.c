@@ -30,13 +30,13 @@ static size_t take_token(Scanner *scanner, const char *start, unsigned line, uns
   while (is_word_letter(*start) && (is_word_letter(start[length]) ||
                                     (isdigit((unsigned char)*start) && start[length] == '\'')))
     length++;
-  // A raw string may hold anything, on any number of lines.
-  scanner->has_raw_string |= start[length - 1] == 'R' && start[length] == '"';
   scanner->depth -= *start == '}' && scanner->depth;
   SourceToken token = {"", line, column, scanner->depth,
                        scanner->open_conditions || scanner->has_raw_string};
   snprintf(token.text, sizeof token.text, "%.*s", (int)length, start);
   vector_push(&scanner->tokens, token);
+  // A raw string may hold anything, on any number of lines.
+  scanner->has_raw_string |= start[length] == '"' && string_is_one_of(token.text, "R LR uR UR u8R");
   scanner->depth += *start == '{';
   return length;
 }
