@@ -112,6 +112,43 @@ static void list_line(const Site *site, LLVMValueRef instruction, StringMap *see
     vector_push(&site->run->lines, location);
 }
 
+// The first arm of the `if` or ?: of whose condition the block tests a part, or null.
+static LLVMBasicBlockRef arm_after(LLVMBasicBlockRef block) {
+  enum { MOST_BLOCKS = 32 };
+  for (int i = 0; i < MOST_BLOCKS && (block = LLVMGetNextBasicBlock(block)); i++) {
+    const char *name = LLVMGetBasicBlockName(block);
+    if (string_starts_with(name, "if.then") || string_starts_with(name, "cond.true"))
+      return block;
+    if (!string_starts_with(name, "land.") && !string_starts_with(name, "lor.") &&
+        !string_starts_with(name, "invoke.cont"))
+      break;
+  }
+  return NULL;
+}
+
+// A macro that checks an argument on a later line has only its failure on its own line, which has
+// run once the test has. Returns an instruction of that failure, or null. An arm that lies before
+// the function is that of a member's initialiser.
+static LLVMValueRef macro_before_test(const Site *site, LLVMValueRef test) {
+  LLVMBasicBlockRef arm = LLVMIsABranchInst(test) && LLVMIsConditional(test)
+                              ? arm_after(LLVMGetInstructionParent(test))
+                              : NULL;
+  LLVMValueRef first = arm ? LLVMGetFirstInstruction(arm) : NULL;
+  while (first && !LLVMGetDebugLocLine(first))
+    first = LLVMGetNextInstruction(first);
+  return first && LLVMGetDebugLocLine(first) < LLVMGetDebugLocLine(branch_beginning(test)) &&
+                 LLVMGetDebugLocLine(first) >= LLVMGetDebugLocLine(site->function) &&
+                 site_locate(site, first).file == site_locate(site, test).file
+             ? first
+             : NULL;
+}
+
+static void list_macro_before_test(const Site *site, LLVMValueRef test, StringMap *seen) {
+  LLVMValueRef macro = macro_before_test(site, test);
+  if (macro && is_new(seen, site_locate(site, macro)))
+    vector_push(&site->run->lines, site_locate(site, macro));
+}
+
 static void list_erased_jump(const Site *site, LLVMValueRef clean_up, StringMap *seen) {
   unsigned line = line_of_jump_before(&site->plan->made_up, &site->plan->locator, clean_up);
   if (!line)
@@ -175,6 +212,7 @@ static void list_block(const Site *site, LLVMBasicBlockRef block) {
     if (has_lines && !has_place_of(instruction, beginning)) {
       list_erased_jump(site, instruction, &seen);
       list_line(site, instruction, &seen);
+      list_macro_before_test(site, instruction, &seen);
     }
     if (ends_coroutine(instruction))
       list_line(site, last_brace_of(site->function), &seen);
@@ -227,6 +265,7 @@ static bool is_line_just_before(const Site *site, SourcePlace wanted, LLVMValueR
 static bool stays_on_lines_before(const Site *site, LLVMValueRef jump) {
   FOR_EACH_INSTRUCTION (instruction, LLVMValueAsBasicBlock(site->subject)) {
     if (line_of_jump_before(&site->plan->made_up, &site->plan->locator, instruction) ||
+        macro_before_test(site, instruction) ||
         (stands_for_its_line(site, instruction) &&
          !is_line_just_before(site, site_locate(site, instruction), jump)))
       return false;
