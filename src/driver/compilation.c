@@ -85,14 +85,15 @@ static void drop_word(Job *half, const char *dropped) {
 }
 
 static bool has_pipeline_for_profiles(const Job *job) {
-  static const char *const starts[] = {
-      "-fdebug-info-for-profiling",  "-fpseudo-probe-for-profiling",  "-fprofile-instrument=llvm",
-      "-fprofile-instrument=csllvm", "-fprofile-instrument-use=llvm", "-fprofile-sample-use=",
-      "-fmemory-profile-use="};
+  static const char *const starts[] = {"-fdebug-info-for-profiling", "-fpseudo-probe-for-profiling",
+                                       "-fprofile-instrument=llvm",  "-fprofile-instrument=csllvm",
+                                       "-fprofile-sample-use=",      "-fmemory-profile-use="};
   FOR_EACH_IN_ARRAY (start, starts)
     if (job_has_prefix(job, *start))
       return true;
-  return false;
+  // The front end uses its own kind of profile by itself. Clang 19 does not say which kind it has.
+  return job_has_prefix(job, "-fprofile-instrument-use") &&
+         !strings_contain(job, "-fprofile-instrument-use=clang");
 }
 
 // Line tables alone name an inlined A::run and B::run both "run". The option that mends this also
