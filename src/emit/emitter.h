@@ -135,7 +135,7 @@ void emitter_go_to_entry(Emitter *emitter);
 void emitter_go_to_edge(Emitter *emitter, LLVMValueRef terminator, unsigned successor);
 void emitter_go_to_block(Emitter *emitter, LLVMBasicBlockRef block);
 // Splits the block before the instruction, with a branch on the condition. The builder is left in
-// the empty block that the branch takes if that holds, which is taken to be often or seldom.
+// the empty block that runs if the condition holds. `is_likely` says whether it usually does.
 void emitter_branch_aside(Emitter *emitter, LLVMValueRef instruction, LLVMValueRef condition,
                           bool is_likely);
 LLVMValueRef emitter_last_instruction(const Emitter *emitter);

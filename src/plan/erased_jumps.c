@@ -44,7 +44,7 @@ static bool is_reached(const SourceTokens *tokens, const SourceToken *jump, Posi
                                  (follows_code || is_last_statement(tokens, jump))));
 }
 
-// As that of a lambda does, a block around the jump ends within an expression.
+// Whether a block around the jump ends within an expression, as a lambda's body does.
 static bool is_in_lambda(const SourceTokens *tokens, const SourceToken *jump) {
   for (const SourceToken *next = jump; jump->depth && next != vector_last(tokens); next++)
     if (*next->text == '}' && next->depth < jump->depth &&
@@ -54,7 +54,7 @@ static bool is_in_lambda(const SourceTokens *tokens, const SourceToken *jump) {
 }
 
 // A macro may have made the real jump. Clang's names for the ends of loops and switches have a dot.
-// A `return` with a value has code of its own.
+// A `return` with a value is not looked for, since it nearly always has code of its own.
 static bool fits_code(const SourceTokens *tokens, const SourceToken *jump, LLVMValueRef clean_up) {
   if (string_equals(jump->text, "return"))
     return jump != vector_last(tokens) && *jump[1].text == ';';

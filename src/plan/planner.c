@@ -353,10 +353,11 @@ static void warn_of_early_hooks(Plan *plan, const Run *run) {
   Text names = {0};
   FOR_EACH (function, &plan->resolvers_imports)
     text_printf(&names, "%s'%s'", names.length ? ", " : "", ir_name(*function));
-  diagnose(SEVERITY_WARNING,
-           "%s: an ifunc resolver calls %s, where any hooks would run before the C library has "
-           "started\nIf the program crashes as it starts, annotate what it calls no_instrument.",
-           ir_source_name(plan->module), names.data);
+  diagnose(
+      SEVERITY_WARNING,
+      "%s: an ifunc resolver calls %s, where any hooks would run before the C library has "
+      "started\nIf the program crashes as it starts, annotate those that are yours no_instrument.",
+      ir_source_name(plan->module), names.data);
   text_finish(&names);
   plan->resolvers_imports.count = 0;
 }
