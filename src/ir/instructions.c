@@ -294,8 +294,12 @@ void branch_expect_first(LLVMValueRef branch) {
 }
 
 bool instruction_only_computes(LLVMValueRef value) {
-  return LLVMIsALoadInst(value) || LLVMIsACastInst(value) || LLVMIsABinaryOperator(value) ||
-         LLVMIsAGetElementPtrInst(value);
+  static const char *const maths[] = {"llvm.abs.", "llvm.fabs.", "llvm.fmuladd.", "llvm.sqrt."};
+  FOR_EACH_IN_ARRAY (start, maths)
+    if (string_starts_with(called_intrinsic(value), *start))
+      return true;
+  return LLVMIsALoadInst(value) || LLVMIsACastInst(value) || LLVMIsAUnaryOperator(value) ||
+         LLVMIsABinaryOperator(value) || LLVMIsAGetElementPtrInst(value);
 }
 
 bool instruction_is_choice(LLVMValueRef instruction) {

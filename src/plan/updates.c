@@ -1,18 +1,30 @@
 #include "plan/updates.h"
 
 #include "ir/instructions.h"
-#include "plan/choices.h"
+#include "plan/picks.h"
 
-enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 12, DEEPEST_OPERAND = 5 };
+enum { LONGEST_CHAIN = 8, DEEPEST_ADDRESS = 12, DEEPEST_OPERAND = 5, WIDEST_PHI = 4 };
 
-typedef enum { NOT_COMBINED, SUM, PRODUCT, ALL, ANY, PARITY, LEAST, MOST, CONVERTED } Combination;
+typedef enum {
+  NOT_COMBINED,
+  SUM,
+  PRODUCT,
+  ALL,
+  ANY,
+  PARITY,
+  LEAST,
+  MOST,
+  UNSIGNED_LEAST,
+  UNSIGNED_MOST,
+  CONVERTED
+} Combination;
 
 static Combination combination_by_call(LLVMValueRef call, bool is_addend) {
   static const struct {
     const char *start;
     Combination combination;
-  } intrinsics[] = {{"llvm.min", LEAST},    {"llvm.smin.", LEAST}, {"llvm.umin.", LEAST},
-                    {"llvm.max", MOST},     {"llvm.smax.", MOST},  {"llvm.umax.", MOST},
+  } intrinsics[] = {{"llvm.min", LEAST},    {"llvm.smin.", LEAST}, {"llvm.umin.", UNSIGNED_LEAST},
+                    {"llvm.max", MOST},     {"llvm.smax.", MOST},  {"llvm.umax.", UNSIGNED_MOST},
                     {"llvm.fmuladd.", SUM}, {"llvm.fma.", SUM}};
   FOR_EACH_IN_ARRAY (each, intrinsics)
     if (string_starts_with(called_intrinsic(call), each->start))
@@ -56,7 +68,7 @@ static bool are_alike(LLVMValueRef left, LLVMValueRef right, unsigned depth) {
     return true;
   if (!depth || !instruction_only_computes(left) || !LLVMIsAInstruction(right) ||
       LLVMGetInstructionOpcode(left) != LLVMGetInstructionOpcode(right) ||
-      ir_operand_count(left) != ir_operand_count(right) ||
+      LLVMTypeOf(left) != LLVMTypeOf(right) || ir_operand_count(left) != ir_operand_count(right) ||
       (LLVMIsAGetElementPtrInst(left) &&
        LLVMGetGEPSourceElementType(left) != LLVMGetGEPSourceElementType(right)))
     return false;
@@ -71,7 +83,12 @@ static bool uses_other_load(LLVMValueRef value, LLVMValueRef load, unsigned dept
   if (LLVMIsALoadInst(value))
     return value != load &&
            are_alike(accessed_address(value), accessed_address(load), DEEPEST_ADDRESS);
-  for (unsigned i = 0; depth && LLVMIsAInstruction(value) && i < ir_operand_count(value); i++)
+  if (!depth || !LLVMIsAInstruction(value))
+    return false;
+  // A wide PHI would take too long to search.
+  if (LLVMIsAPHINode(value) && LLVMCountIncoming(value) > WIDEST_PHI)
+    return true;
+  for (unsigned i = 0; i < ir_operand_count(value); i++)
     if (uses_other_load(LLVMGetOperand(value, i), load, depth - 1))
       return true;
   return false;
@@ -122,64 +139,77 @@ static bool stores_next_step(LLVMValueRef store) {
          are_alike(accessed_address(store), accessed_address(load), DEEPEST_ADDRESS);
 }
 
-// Whether the first operand is the greater or the lesser, if the comparison holds.
-static Combination order_tested_by(LLVMValueRef comparison) {
+// What it comes to, to pick the first operand whenever the comparison holds, or else the second.
+static Combination combination_by_order(LLVMValueRef comparison, bool picks_first) {
   switch (instruction_predicate(comparison)) {
   case LLVMIntSGT:
   case LLVMIntSGE:
-  case LLVMIntUGT:
-  case LLVMIntUGE:
   case LLVMRealOGT:
   case LLVMRealOGE:
-    return MOST;
+    return picks_first ? MOST : LEAST;
   case LLVMIntSLT:
   case LLVMIntSLE:
-  case LLVMIntULT:
-  case LLVMIntULE:
   case LLVMRealOLT:
   case LLVMRealOLE:
-    return LEAST;
+    return picks_first ? LEAST : MOST;
+  case LLVMIntUGT:
+  case LLVMIntUGE:
+    return picks_first ? UNSIGNED_MOST : UNSIGNED_LEAST;
+  case LLVMIntULT:
+  case LLVMIntULE:
+    return picks_first ? UNSIGNED_LEAST : UNSIGNED_MOST;
   default:
     return NOT_COMBINED;
   }
 }
 
-static bool serves_only_choice(LLVMValueRef load, LLVMValueRef comparison, Choice choice) {
+static bool serves_only_pick(LLVMValueRef load, LLVMValueRef comparison, Pick pick) {
+  LLVMValueRef select_or_phi = pick.if_false ? LLVMGetOperand(pick.store, 0) : NULL;
   FOR_EACH_USE (use, load)
-    if (LLVMGetUser(use) != comparison && LLVMGetUser(use) != LLVMGetOperand(choice.store, 0))
+    if (LLVMGetUser(use) != comparison && LLVMGetUser(use) != select_or_phi)
       return false;
   return true;
 }
 
-// For x = x > y ? x : y and its like, where `side` says which operand of the comparison is x.
-static Combination extreme_kept_by(LLVMValueRef access, LLVMValueRef comparison, unsigned side) {
-  Choice choice = choice_by(comparison);
-  Combination order = order_tested_by(comparison);
-  LLVMValueRef old = LLVMIsALoadInst(LLVMGetOperand(comparison, side)),
-               offered = LLVMGetOperand(comparison, !side);
-  if (!choice.store || !order || !old ||
-      !are_alike(accessed_address(old), accessed_address(choice.store), DEEPEST_ADDRESS) ||
+// An arm works the compared value out again, and gets another in `if (*p++ > x) x = *p`.
+static bool may_have_changed(LLVMValueRef compared, LLVMValueRef alike, LLVMValueRef comparison) {
+  if (compared == alike)
+    return false;
+  for (LLVMValueRef next = compared; next != comparison; next = LLVMGetNextInstruction(next))
+    if (!instruction_only_computes(next))
+      return true;
+  for (unsigned i = 0; i < ir_operand_count(compared); i++)
+    if (may_have_changed(LLVMGetOperand(compared, i), LLVMGetOperand(alike, i), comparison))
+      return true;
+  return false;
+}
+
+// For x = x > y ? x : y and its like.
+static Combination extreme_kept_by(LLVMValueRef access, LLVMValueRef comparison, bool is_x_first) {
+  Pick pick = pick_by(comparison);
+  LLVMValueRef old = LLVMIsALoadInst(LLVMGetOperand(comparison, !is_x_first)),
+               offered = LLVMGetOperand(comparison, is_x_first);
+  if (!pick.store || !old ||
+      !are_alike(accessed_address(old), accessed_address(pick.store), DEEPEST_ADDRESS) ||
       uses_other_load(offered, old, DEEPEST_OPERAND))
     return NOT_COMBINED;
-  bool takes_if_true = are_alike(offered, choice.if_true, DEEPEST_ADDRESS);
-  LLVMValueRef taken = takes_if_true ? choice.if_true : choice.if_false,
-               kept = !choice.if_false ? old
-                      : takes_if_true  ? choice.if_false
-                                       : choice.if_true;
-  if (!are_alike(offered, taken, DEEPEST_ADDRESS) || !are_alike(old, kept, DEEPEST_ADDRESS) ||
-      !serves_only_choice(old, comparison, choice) ||
-      !serves_only_choice(kept, comparison, choice) ||
-      (access != old && access != kept && access != choice.store))
+  bool keeps_if_true = !are_alike(offered, pick.if_true, DEEPEST_ADDRESS);
+  LLVMValueRef taken = keeps_if_true ? pick.if_false : pick.if_true;
+  LLVMValueRef kept = keeps_if_true ? pick.if_true : pick.if_false;
+  kept = kept ? kept : old;
+  if ((access != old && access != kept && access != pick.store) ||
+      !are_alike(offered, taken, DEEPEST_ADDRESS) || !are_alike(old, kept, DEEPEST_ADDRESS) ||
+      may_have_changed(offered, taken, comparison) || !serves_only_pick(old, comparison, pick) ||
+      !serves_only_pick(kept, comparison, pick))
     return NOT_COMBINED;
-  bool chooses_first = takes_if_true == side;
-  return chooses_first == (order == MOST) ? MOST : LEAST;
+  return combination_by_order(comparison, keeps_if_true ? is_x_first : !is_x_first);
 }
 
 unsigned access_update_kind(LLVMValueRef access) {
-  LLVMValueRef comparison = choice_comparison_near(access);
-  for (unsigned side = 0; comparison && side < 2; side++)
-    if (extreme_kept_by(access, comparison, side))
-      return extreme_kept_by(access, comparison, side);
+  LLVMValueRef comparison = pick_comparison_near(access);
+  for (int is_x_first = false; comparison && is_x_first <= true; is_x_first++)
+    if (extreme_kept_by(access, comparison, is_x_first))
+      return extreme_kept_by(access, comparison, is_x_first);
   if (LLVMIsAStoreInst(access))
     return stores_next_step(access)
                ? SUM

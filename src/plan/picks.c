@@ -1,4 +1,4 @@
-#include "plan/choices.h"
+#include "plan/picks.h"
 
 #include "ir/instructions.h"
 
@@ -20,33 +20,36 @@ static LLVMBasicBlockRef end_of_plain_arm(LLVMBasicBlockRef arm, LLVMValueRef st
   return NULL;
 }
 
-static Choice choice_stored_from(LLVMValueRef chosen, LLVMValueRef if_true, LLVMValueRef if_false) {
+static Pick pick_stored_from(LLVMValueRef chosen, LLVMValueRef if_true, LLVMValueRef if_false) {
   LLVMValueRef store = LLVMIsAStoreInst(ir_only_user(chosen));
-  return (Choice){store && LLVMGetOperand(store, 0) == chosen ? store : NULL, if_true, if_false};
+  return (Pick){store && LLVMGetOperand(store, 0) == chosen ? store : NULL, if_true, if_false};
 }
 
-static Choice choice_of_branch(LLVMValueRef branch) {
+static Pick pick_of_branch(LLVMValueRef branch) {
   LLVMBasicBlockRef yes = LLVMGetSuccessor(branch, 0), no = LLVMGetSuccessor(branch, 1);
   LLVMValueRef store =
       LLVMIsAStoreInst(LLVMGetPreviousInstruction(LLVMGetBasicBlockTerminator(yes)));
   LLVMBasicBlockRef end = end_of_plain_arm(yes, store);
+  // A PHI would show that the branch decides something else too.
   if (store)
-    return end == no ? (Choice){store, LLVMGetOperand(store, 0), NULL} : (Choice){0};
+    return end == no && !LLVMIsAPHINode(LLVMGetFirstInstruction(no))
+               ? (Pick){store, LLVMGetOperand(store, 0), NULL}
+               : (Pick){0};
   LLVMValueRef phi = end && end == end_of_plain_arm(no, NULL)
                          ? LLVMIsAPHINode(LLVMGetFirstInstruction(end))
                          : NULL;
   if (!phi || LLVMCountIncoming(phi) != 2 || LLVMIsAPHINode(LLVMGetNextInstruction(phi)))
-    return (Choice){0};
+    return (Pick){0};
   bool is_no_first = LLVMGetIncomingBlock(phi, 0) == no;
-  return choice_stored_from(phi, LLVMGetIncomingValue(phi, is_no_first),
-                            LLVMGetIncomingValue(phi, !is_no_first));
+  return pick_stored_from(phi, LLVMGetIncomingValue(phi, is_no_first),
+                          LLVMGetIncomingValue(phi, !is_no_first));
 }
 
-Choice choice_by(LLVMValueRef comparison) {
+Pick pick_by(LLVMValueRef comparison) {
   LLVMValueRef user = ir_only_user(comparison);
   if (LLVMIsASelectInst(user))
-    return choice_stored_from(user, LLVMGetOperand(user, 1), LLVMGetOperand(user, 2));
-  return LLVMIsABranchInst(user) ? choice_of_branch(user) : (Choice){0};
+    return pick_stored_from(user, LLVMGetOperand(user, 1), LLVMGetOperand(user, 2));
+  return LLVMIsABranchInst(user) ? pick_of_branch(user) : (Pick){0};
 }
 
 static LLVMValueRef comparison_before(LLVMBasicBlockRef arm) {
@@ -54,12 +57,14 @@ static LLVMValueRef comparison_before(LLVMBasicBlockRef arm) {
   return jump && LLVMIsConditional(jump) ? LLVMIsACmpInst(LLVMGetCondition(jump)) : NULL;
 }
 
-LLVMValueRef choice_comparison_near(LLVMValueRef access) {
+LLVMValueRef pick_comparison_near(LLVMValueRef access) {
   LLVMValueRef stored = LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : NULL;
-  if (LLVMIsASelectInst(stored))
-    return LLVMIsACmpInst(LLVMGetOperand(stored, 0));
-  if (LLVMIsAPHINode(stored))
-    return comparison_before(LLVMGetIncomingBlock(stored, 0));
+  LLVMValueRef of_value = LLVMIsASelectInst(stored) ? LLVMIsACmpInst(LLVMGetOperand(stored, 0))
+                          : LLVMIsAPHINode(stored)
+                              ? comparison_before(LLVMGetIncomingBlock(stored, 0))
+                              : NULL;
+  if (of_value && pick_by(of_value).store == access)
+    return of_value;
   FOR_EACH_USE (use, access)
     if (LLVMIsACmpInst(LLVMGetUser(use)))
       return LLVMGetUser(use);
