@@ -3,8 +3,8 @@
 //   instrumentor cc --runtime dependences.c -g app.c -o app && ./app && instrumentor report
 //
 // A loop is sequential if one trip reads what another writes. Three kinds of variable do not count:
-// one that each trip sets before it reads it; an induction, which grows by the same step in each
-// trip; and a reduction, which trips only update, as in x += y.
+// one that each trip sets before it reads it; an induction, which grows by the same step, once in
+// each trip; and a reduction, which trips only update, as in x += y.
 #include <instrumentor/tool.h>
 
 INSTRUMENTOR_TOOL(dependences);
@@ -19,6 +19,9 @@ INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^([dlms]?rand(48|om)?|arc4
 
 typedef const struct instrumentor_site *Site;
 typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL } Verdict;
+typedef enum { WRITE, UPDATE, READ } Kind;
+// A set of loops has a bit for each that is open, from the outermost.
+static const uint64_t ALL_LOOPS = UINT64_MAX;
 enum { DEEPEST = 64, SUM = 1 };
 
 // The times at which its first trip began, its last but one, and its last.
@@ -28,46 +31,53 @@ typedef struct {
   Verdict verdict;
 } Loop;
 
+// The last access of one kind, and the loops that had another in an earlier trip by then.
 typedef struct {
-  // The value comes from all writes since the first of these times, which only updates make differ.
-  uint64_t first_write, last_write, read;
-  Site writer, reader;
-  // The value before the last write, and the step of the update before that, or 0.
-  uint64_t old_value, step;
-  // The depth of the loop whose induction it still may be, and the kind of its updates; or 0.
-  uint8_t depth, update;
+  Site site;
+  uint64_t time, loops;
+} Past;
+
+typedef struct {
+  Past past[READ + 1];
+  // The last step, the value before it, and the depth of the loop whose induction it may be.
+  uint64_t time_of_step, step, old_value;
+  uint8_t depth, has_step, update;
 } Cell;
 
 INSTRUMENTOR_SHADOW(cell_of, Cell, 1);
 
 // Loops that an exception or a longjmp has left end when the one around them goes on.
 static _Thread_local Loop open_loops[DEEPEST];
-static _Thread_local unsigned depth;
-static _Thread_local uint64_t now = 1;
+static _Thread_local uint64_t depth, now = 1;
+
+// Time moves on at each block and write, so a simple test belongs to the trip that it begins.
+void __instrumentor_pre_basic_block(void) {
+  now++;
+}
 
 // A loop and its trips have sites of their own, at one place.
 static Loop *find_loop(Site site) {
   for (Loop *loop = open_loops + depth; loop-- != open_loops;)
     if (loop->site->function == site->function && loop->site->line == site->line &&
         loop->site->column == site->column)
-      return depth = (unsigned)(loop - open_loops) + 1, loop;
+      return depth = (uint64_t)(loop - open_loops) + 1, loop;
   return NULL;
 }
 
 void __instrumentor_pre_loop(Site site) {
   if (!open_loops[0].site)
-    instrumentor_caution("In a parallel loop, trips may still write one place, or end the loop. In "
-                         "a sequential one, a function such as std::max may hide a reduction");
+    instrumentor_caution(
+        "In a parallel loop, trips may still write one place, end the loop, call a library through "
+        "a pointer, or share what passes for an induction, such as a vector's end. A sequential "
+        "one may just have std::max, or && in its test");
   if (depth < DEEPEST)
     open_loops[depth++] = (Loop){.site = site, .first = UINT64_MAX};
   else
     instrumentor_caution("Loops were nested over 64 deep, and the innermost are not judged");
 }
 
-// Time moves on at each write, so the loop's test belongs to the trip that it begins.
 void __instrumentor_pre_iteration(int64_t index, Site site) {
   Loop *loop = find_loop(site);
-  now += !index;
   if (loop)
     *loop = (Loop){loop->site, index ? loop->first : now, loop->current, now, loop->verdict};
 }
@@ -83,68 +93,68 @@ void __instrumentor_post_loop(int64_t trip_count, Site site) {
   loops(site, verdict)->trips += (uint64_t)trip_count;
 }
 
-static void blame(Loop *loop, Site earlier, Site later) {
-  loop->verdict = SEQUENTIAL;
-  dependences(loop->site, earlier, later)->bytes++;
+static void judge(uint64_t set, Verdict verdict, Site earlier, Site later) {
+  for (Loop *loop = open_loops; set && loop != open_loops + depth; loop++, set >>= 1) {
+    if (set & 1 && verdict > loop->verdict)
+      loop->verdict = verdict;
+    if (set & 1 && verdict == SEQUENTIAL)
+      dependences(loop->site, earlier, later)->bytes++;
+  }
 }
 
 // The functions that the filter names keep a state of their own, which we cannot see.
 void __instrumentor_post_call(Site site) {
-  for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
-    blame(loop, site, site);
+  judge(ALL_LOOPS, SEQUENTIAL, site, site);
 }
 
 // So do those for input, locks and the like. Any other may reach what a pointer leads to.
 void __instrumentor_pre_call(int32_t category, int32_t num_parameters, const void *parameters,
                              Site site) {
   ValuePackHeader header;
-  if (category != INSTRUMENTOR_CATEGORY_LIBRARY)
-    __instrumentor_post_call(site);
+  judge(category == INSTRUMENTOR_CATEGORY_LIBRARY ? 0 : ALL_LOOPS, SEQUENTIAL, site, site);
   for (uint32_t i = 0; getValuePackEntry(parameters, (uint32_t)num_parameters, i, &header); i++)
-    for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
-      if (header.type_id == INSTRUMENTOR_TYPE_POINTER && loop->verdict != SEQUENTIAL)
-        loop->verdict = HAS_UNSEEN_ACCESS;
+    judge(header.type_id == INSTRUMENTOR_TYPE_POINTER ? ALL_LOOPS : 0, HAS_UNSEEN_ACCESS, 0, 0);
 }
 
-static bool was_in_earlier_trip(const Loop *loop, uint64_t from, uint64_t until) {
-  return loop->first < loop->current && from < loop->current && until >= loop->first;
+// The loops that have that time in an earlier trip, and those of `also` that have it in this one.
+static uint64_t loops_since(uint64_t time, uint64_t also) {
+  uint64_t set = 0;
+  for (unsigned i = 0; i < depth && time >= open_loops[i].first; i++)
+    set |= (time < open_loops[i].current ? ALL_LOOPS : also) & UINT64_C(1) << i;
+  return set;
 }
 
-static void note_read(Cell *cell, uint64_t value, uint8_t update, Site site) {
-  bool keeps_step = !cell->step || value - cell->old_value == cell->step, keeps_read = false;
-  for (Loop *loop = open_loops; loop != open_loops + depth; loop++) {
-    keeps_read |= was_in_earlier_trip(loop, cell->read, cell->read);
-    if (!was_in_earlier_trip(loop, cell->first_write, cell->last_write))
-      continue;
-    bool is_induction =
-        cell->depth == loop - open_loops + 1 && keeps_step && cell->last_write >= loop->previous;
-    if (update ? update != cell->update : !is_induction)
-      blame(loop, cell->writer, site);
-    else if (update && !cell->read && !loop->verdict)
-      loop->verdict = HAS_REDUCTION;
+// Returns the loop whose induction the byte still may be, as a set.
+static uint64_t follow_induction(Cell *cell, uint64_t value, bool steps) {
+  if (cell->depth && ((cell->has_step && value - cell->old_value != cell->step) ||
+                      cell->time_of_step < open_loops[cell->depth - 1].previous))
+    cell->depth = 0;
+  if (steps && depth) {
+    const Loop *loop = &open_loops[depth - 1];
+    cell->has_step = cell->time_of_step >= loop->first;
+    if (!cell->has_step || cell->time_of_step >= loop->current)
+      cell->depth = !cell->has_step && loop->current == loop->first ? depth : 0;
+    cell->time_of_step = now, cell->step = value - cell->old_value, cell->old_value = value;
   }
-  if (!update && !keeps_read)
-    cell->read = now, cell->reader = site;
+  return cell->depth ? UINT64_C(1) << (cell->depth - 1) : 0;
 }
 
-static void note_write(Cell *cell, uint64_t value, uint8_t update, Site site) {
-  for (Loop *loop = open_loops; loop != open_loops + depth; loop++)
-    if (was_in_earlier_trip(loop, cell->read, cell->read) && cell->last_write < loop->first)
-      blame(loop, cell->reader, site);
-  const Loop *loop = &open_loops[depth ? depth - 1 : 0];
-  bool goes_on = cell->update && cell->last_write >= loop->first;
-  uint64_t step = goes_on ? value - cell->old_value : 0;
-  // An induction changes in every trip, from the first on.
-  bool is_regular = goes_on ? cell->depth && (!cell->step || step == cell->step) &&
-                                  cell->last_write >= loop->previous
-                            : loop->current == loop->first;
-  *cell = (Cell){.first_write = update && cell->last_write ? cell->first_write : now,
-                 .last_write = now,
-                 .writer = site,
-                 .old_value = value,
-                 .step = step,
-                 .depth = update == SUM && is_regular ? depth : 0,
-                 .update = update};
+// Accesses of two kinds in two trips depend on each other. The `spared` loops mind only a write.
+static void note(Cell *cell, Kind kind, uint8_t update, uint64_t spared, Site site) {
+  // To an update, those of another kind are as a write.
+  if (update && update != cell->update && cell->past[UPDATE].time)
+    cell->past[WRITE] = cell->past[UPDATE];
+  for (Kind other = WRITE; other <= READ; other++) {
+    uint64_t set = loops_since(cell->past[other].time, cell->past[other].loops);
+    if (other != kind)
+      judge(other == WRITE ? set : set & ~spared, SEQUENTIAL, cell->past[other].site, site);
+    else if (kind == UPDATE)
+      judge(set & ~loops_since(cell->past[READ].time, ALL_LOOPS), HAS_REDUCTION, 0, 0);
+  }
+  if (kind == WRITE)
+    *cell = (Cell){0};
+  cell->past[kind] = (Past){site, now, loops_since(cell->past[kind].time, cell->past[kind].loops)};
+  cell->update = update ? update : cell->update;
 }
 
 void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_atomic,
@@ -152,12 +162,15 @@ void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int
   // At the top of the word, a narrow integer wraps round as it does in the program.
   uint64_t value = 0, width = site->size <= sizeof value ? site->size : 0;
   memcpy((char *)(&value + 1) - width, pointer, width);
-  // An atomic write may be an exchange, which reads too.
+  uint8_t update = is_atomic ? 0 : is_update;
   for (char *byte = pointer; byte != (char *)pointer + size; byte++) {
-    if (!is_write || is_atomic)
-      note_read(cell_of(byte), value, is_atomic ? 0 : is_update, site);
-    if (is_write)
-      note_write(cell_of(byte), value, is_atomic ? 0 : is_update, site);
+    Cell *cell = cell_of(byte);
+    uint64_t inducing = follow_induction(cell, value, width && is_write && update == SUM);
+    // An atomic write may be an exchange, which reads too.
+    if (update || !is_write || is_atomic)
+      note(cell, update ? UPDATE : READ, update, inducing, site);
+    if (!update && is_write)
+      note(cell, WRITE, 0, loops_since(cell->past[WRITE].time, ALL_LOOPS), site);
   }
   now += is_write;
 }
