@@ -26,7 +26,9 @@ endif
 
 lit = find_program(llvm_bindir / 'lit', 'lit-22', 'lit', required: get_option('tests'))
 if lit.found()
-  test('lit', lit, suite: 'lit', timeout: 0, depends: [instrumentor, runtimes], args: [
+  # Some tests install the project, and `meson test` builds only what is named here.
+  installed = [instrumentor, runtimes, completions, manuals, version_header]
+  test('lit', lit, suite: 'lit', timeout: 0, depends: installed, args: [
     '--verbose', '--succinct', '--no-progress-bar', '--show-unsupported',
     '-Dinstrumentor=' + instrumentor.full_path(),
     '-Dllvm_bindir=' + llvm_bindir,
