@@ -84,6 +84,15 @@ static void drop_word(Job *half, const char *dropped) {
   half->count = count;
 }
 
+// The front end uses its own kind of profile by itself. Only the file tells Clang 19 which it has.
+static bool is_profile_for_optimiser(const char *path) {
+  enum { BYTE_OF_KINDS = 15, OF_IR = 0x01, OF_MEMORY = 0x40 };
+  Text profile = file_map(path);
+  bool is_so = profile.length > BYTE_OF_KINDS && profile.data[BYTE_OF_KINDS] & (OF_IR | OF_MEMORY);
+  file_unmap(&profile);
+  return is_so;
+}
+
 static bool has_pipeline_for_profiles(const Job *job) {
   static const char *const starts[] = {"-fdebug-info-for-profiling", "-fpseudo-probe-for-profiling",
                                        "-fprofile-instrument=llvm",  "-fprofile-instrument=csllvm",
@@ -91,9 +100,11 @@ static bool has_pipeline_for_profiles(const Job *job) {
   FOR_EACH_IN_ARRAY (start, starts)
     if (job_has_prefix(job, *start))
       return true;
-  // The front end uses its own kind of profile by itself. Clang 19 does not say which kind it has.
-  return job_has_prefix(job, "-fprofile-instrument-use") &&
-         !strings_contain(job, "-fprofile-instrument-use=clang");
+  static const char use[] = "-fprofile-instrument-use-path=";
+  FOR_EACH (word, job)
+    if (string_starts_with(*word, use))
+      return is_profile_for_optimiser(*word + strlen(use));
+  return false;
 }
 
 // Line tables alone name an inlined A::run and B::run both "run". The option that mends this also
