@@ -3,7 +3,6 @@
 #include "core/copies.h"
 #include "core/entry.h"
 #include "core/life.h"
-#include "core/resolvers.h"
 #include "core/services.h"
 #include "core/tools.h"
 
@@ -30,9 +29,6 @@ ToolThread *bind_tool(const KitTool *kit, uintptr_t *word) {
   ToolThread *bound = thread ? thread_for_tool(thread, copy->process, kit) : NULL;
   bound = bound && services_bind(thread, bound, kit, copy, &lock) ? bound : NULL;
   bool is_new = bound && !bound->has_started;
-  void *early_state = is_new ? resolvers_take_state(kit) : NULL;
-  if (early_state)
-    bound->state = early_state;
   if (bound && word)
     thread_bind(thread, copy, word, bound);
   if (bound)
@@ -69,8 +65,21 @@ void bind_add_count(const KitTool *kit, StoreRow *row, int32_t column, uint64_t 
     bind_count_dropped(kit, row ? DROP_FOR_MISUSE : DROP_FOR_MEMORY);
 }
 
+static StoreBlock *block_for(Process *process, Thread *thread, const unsigned char *table,
+                             size_t table_size, size_t counter_count) {
+  Module *module = module_register(process, table, table_size, counter_count);
+  uint64_t *slot =
+      module && thread ? map_slot(&thread->blocks, (uintptr_t)module, &process->heap) : NULL;
+  if (slot && !*slot)
+    *slot = (uintptr_t)module_take_block(process, module, thread_record(process, thread));
+  if (!map_pointer(slot))
+    log_message(&process->log, LOG_ERROR,
+                "there is no room for a thread's counters, so the counts will be too low");
+  return map_pointer(slot);
+}
+
 uint64_t *__instrumentor_core_bind_counters(const KitModule *module, uintptr_t *word) {
-  Copy *copy = resolvers_forbid_start() ? NULL : life_own_copy();
+  Copy *copy = life_own_copy();
   for (const KitTool *const *kit = module->tools; copy && *kit; kit++)
     life_add_tool(copy, *kit);
   Lock lock;
@@ -80,8 +89,8 @@ uint64_t *__instrumentor_core_bind_counters(const KitModule *module, uintptr_t *
     return module->spare_counters;
   }
   Thread *thread = thread_acquire(copy->process);
-  StoreBlock *block = module_block_for(copy->process, thread, module->table, module->table_size,
-                                       module->counter_count);
+  StoreBlock *block =
+      block_for(copy->process, thread, module->table, module->table_size, module->counter_count);
   uint64_t *counters = block ? block->counters : module->spare_counters + 1;
   if (thread)
     thread_bind(thread, copy, word, counters);
@@ -101,7 +110,9 @@ void __instrumentor_core_add_counters(const unsigned char *table, size_t table_s
   if (!copy || !life_lock(copy, &lock))
     return;
   Thread *thread = thread_acquire(copy->process);
-  module_add_counters(copy->process, thread, table, table_size, counters, count);
+  StoreBlock *block = block_for(copy->process, thread, table, table_size, count);
+  for (size_t i = 0; block && i < count; i++)
+    block->counters[i] += counters[i];
   // These counters have slowed the kernels that such a tool has timed.
   for (Tool *tool = copy->process->tools; tool; tool = tool->next)
     if (tool->has_spans && tool->record)

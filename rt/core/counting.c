@@ -3,7 +3,6 @@
 #include "core/bind.h"
 #include "core/entry.h"
 #include "core/places.h"
-#include "core/resolvers.h"
 #include "core/tools.h"
 
 _Static_assert(offsetof(KitPages, epoch) == __INSTRUMENTOR_EPOCH_OFFSET,
@@ -24,7 +23,7 @@ void __instrumentor_core_count_site(const KitTool *tool, uintptr_t *word,
 
 void *__instrumentor_core_thread_state(const KitTool *tool, uintptr_t *word) {
   const ToolThread *thread = bound_tool(tool, word);
-  return thread ? thread->state : resolvers_state(tool);
+  return thread ? thread->state : NULL;
 }
 
 void __instrumentor_core_caution(const KitTool *tool, uintptr_t *word, const char *text) {

@@ -19,16 +19,10 @@ struct ToolThread;
 // A module's constructor and destructor. The first destructor of an executable or library does all.
 __INSTRUMENTOR_CORE void __instrumentor_core_add_module(const KitModule *module);
 __INSTRUMENTOR_CORE void __instrumentor_core_stop(void);
-// The first and the last act of an ifunc resolver.
-__INSTRUMENTOR_CORE void __instrumentor_core_enter_resolver(void);
-__INSTRUMENTOR_CORE void __instrumentor_core_leave_resolver(void);
 
 // Points `word` to this thread's counters for the module, and returns them.
 KEEPS_REGISTERS uint64_t *__instrumentor_core_bind_counters(const KitModule *module,
                                                             uintptr_t *word);
-// The module's spare counters while a resolver runs, when a library cannot reach its word. Else
-// null.
-KEEPS_REGISTERS uint64_t *__instrumentor_core_early_counters(const KitModule *module);
 // Adds the counters of a GPU's module, which the host has copied.
 __INSTRUMENTOR_CORE void __instrumentor_core_add_counters(const unsigned char *table,
                                                           size_t table_size,

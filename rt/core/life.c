@@ -4,7 +4,6 @@
 #include "core/copies.h"
 #include "core/entry.h"
 #include "core/releases.h"
-#include "core/resolvers.h"
 #include "core/results.h"
 #include "core/services.h"
 #include "core/tools.h"
@@ -77,10 +76,6 @@ Copy *life_own_copy(void) {
   KitPages *pages = own_pages();
   if (LIKELY(pages->copy))
     return pages->copy;
-  if (resolvers_forbid_start()) {
-    pages->has_missed_hooks = true;
-    return NULL;
-  }
   Process *process = pages->has_ended ? NULL : copies_find_process();
   process = process ? process : process_create(!pages->has_ended);
   Copy *copy =
@@ -141,11 +136,6 @@ void life_add_tool(Copy *copy, const KitTool *kit) {
     tools_set_gate(copy);
   }
   process_unlock(&lock);
-  if (tool && copy->pages->has_missed_hooks)
-    tool_add_caution(
-        process, tool,
-        "Code that an ifunc resolver has called is missing from some of these numbers, "
-        "since it ran before the C library had started");
   if (is_first && kit->callbacks[ON_PROCESS_START])
     kit->callbacks[ON_PROCESS_START]();
 }
@@ -168,10 +158,6 @@ void __instrumentor_core_add_module(const KitModule *module) {
   if (copy && module->table && life_lock(copy, &lock)) {
     copy->process->modules += table_hash(module->table);
     module_register(copy->process, module->table, module->table_size, module->counter_count);
-    // Code that a resolver has called has had only the spare counters.
-    if (copy->pages->has_run_for_resolver)
-      module_add_counters(copy->process, thread_acquire(copy->process), module->table,
-                          module->table_size, module->spare_counters, module->counter_count);
     process_unlock(&lock);
   }
   if (!copy)

@@ -4,8 +4,7 @@
 
 #include "core/process.h"
 
-// The copy that this code belongs to, which is started if need be. Null if there is no memory, or
-// it is too early.
+// The copy that this code belongs to, which is started if need be. Null if there is no memory.
 Copy *life_own_copy(void);
 // Locks the process. A forked child gets a recording of its own first.
 bool life_lock(Copy *copy, Lock *lock);

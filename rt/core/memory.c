@@ -1,12 +1,11 @@
 // The entry points that give a tool memory: the allocator, the hash map and shadow memory.
 #include "core/life.h"
-#include "core/resolvers.h"
 
 // Null if there is no memory. The process must then outlive us, since a tool may keep what it got.
 static Heap *lend_heap(void) {
   Copy *copy = life_own_copy();
   if (!copy)
-    return resolvers_heap();
+    return NULL;
   if (!copy->process->must_outlive_copies)
     copy->process->must_outlive_copies = true;
   return &copy->process->heap;

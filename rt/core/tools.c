@@ -293,8 +293,7 @@ Module *module_register(Process *process, const unsigned char *table, size_t tab
   return module;
 }
 
-// A block that no other thread uses. Null if there is no room.
-static StoreBlock *take_block(Process *process, Module *module, Ref thread) {
+StoreBlock *module_take_block(Process *process, Module *module, Ref thread) {
   Store *store = &process->recording->store;
   while (module->unclaimed_blocks) {
     StoreBlock *block = store_at(&store->view, module->unclaimed_blocks);
@@ -314,24 +313,4 @@ static StoreBlock *take_block(Process *process, Module *module, Ref thread) {
   block->baseline = baseline;
   store_link(store, &module->record->blocks, ref);
   return block;
-}
-
-StoreBlock *module_block_for(Process *process, Thread *thread, const unsigned char *table,
-                             size_t table_size, size_t counter_count) {
-  Module *module = module_register(process, table, table_size, counter_count);
-  uint64_t *slot =
-      module && thread ? map_slot(&thread->blocks, (uintptr_t)module, &process->heap) : NULL;
-  if (slot && !*slot)
-    *slot = (uintptr_t)take_block(process, module, thread_record(process, thread));
-  if (!map_pointer(slot))
-    log_message(&process->log, LOG_ERROR,
-                "there is no room for a thread's counters, so the counts will be too low");
-  return map_pointer(slot);
-}
-
-void module_add_counters(Process *process, Thread *thread, const unsigned char *table,
-                         size_t table_size, const uint64_t *counters, size_t count) {
-  StoreBlock *block = module_block_for(process, thread, table, table_size, count);
-  for (size_t i = 0; block && i < count; i++)
-    block->counters[i] += counters[i];
 }

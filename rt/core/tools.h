@@ -2,7 +2,7 @@
 #ifndef RT_CORE_TOOLS_H
 #define RT_CORE_TOOLS_H
 
-#include "core/threads.h"
+#include "core/process.h"
 
 // Finds or adds the tool. The first one creates the store. Null if there is no memory.
 Tool *tool_register(Process *process, const KitTool *kit);
@@ -25,11 +25,8 @@ typedef struct {
 // Finds or adds the module with this count table. Null if there is no room.
 Module *module_register(Process *process, const unsigned char *table, size_t table_size,
                         size_t counter_count);
-// The thread's counters for that module. Null if there is no room, or no thread.
-StoreBlock *module_block_for(Process *process, Thread *thread, const unsigned char *table,
-                             size_t table_size, size_t counter_count);
-void module_add_counters(Process *process, Thread *thread, const unsigned char *table,
-                         size_t table_size, const uint64_t *counters, size_t count);
+// A block that no other thread uses. Null if there is no room.
+StoreBlock *module_take_block(Process *process, Module *module, Ref thread);
 // The hash that a KitModule's count table starts with.
 uint64_t table_hash(const unsigned char *table);
 

@@ -125,7 +125,7 @@ typedef struct {
   const unsigned char *table;
   uintptr_t table_size, counter_count;
   // Where the code counts when no block can be had: one more than there are counters, from an
-  // address without BINDING_BIT. Only what resolvers have counted here reaches the results.
+  // address without BINDING_BIT.
   uint64_t *spare_counters;
   // Null unless the code uses one.
   KitCache *cache;
@@ -162,10 +162,6 @@ typedef struct {
   struct Reserve *reserve;
   // Null unless calls of an allocator have come through this copy.
   const struct Routes *routes;
-  // These four are for code that an ifunc resolver calls. See rt/core/resolvers.h.
-  struct EarlyMemory *early_memory;
-  uint8_t open_resolvers;
-  bool has_run_for_resolver, has_missed_hooks;
   // Its destructors have run.
   bool has_ended;
   // The categories that are frames, a bit for each.
@@ -173,7 +169,7 @@ typedef struct {
 } KitPages;
 
 // The rewriter leaves out the rest of the last page.
-enum { KIT_LAST_PAGE_USE = 40 };
+enum { KIT_LAST_PAGE_USE = 32 };
 _Static_assert(offsetof(KitPages, categories) + sizeof(uint16_t) <=
                    offsetof(KitPages, copy) + KIT_LAST_PAGE_USE,
                "KitPages has outgrown its variable");

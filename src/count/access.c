@@ -72,19 +72,13 @@ static void make_cold(const Access *access, LLVMValueRef function) {
   LLVMSetFunctionCallConv(function, target_cold_convention(&access->target));
 }
 
-// One that takes the KitModule, and perhaps the word, and returns counters.
-static LLVMValueRef declare_cold_entry(const Access *access, const char *name, unsigned count) {
-  LLVMTypeRef parameters[] = {access->pointer, access->pointer};
-  LLVMValueRef entry = function_declare(
-      access->module, name, LLVMFunctionType(access->pointer, parameters, count, false));
-  LLVMSetFunctionCallConv(entry, target_cold_convention(&access->target));
-  return entry;
-}
-
 static LLVMValueRef add_slow_bind(const Access *access, LLVMBuilderRef builder) {
-  LLVMValueRef entry = declare_cold_entry(access, CORE_PREFIX "bind_counters", 2),
-               function = add_function(access, DEFAULT_PREFIX "bind_slowly", "noinline");
+  LLVMTypeRef parameters[] = {access->pointer, access->pointer};
+  LLVMValueRef entry = function_declare(access->module, CORE_PREFIX "bind_counters",
+                                        LLVMFunctionType(access->pointer, parameters, 2, false));
+  LLVMValueRef function = add_function(access, DEFAULT_PREFIX "bind_slowly", "noinline");
   make_cold(access, function);
+  LLVMSetFunctionCallConv(entry, LLVMGetFunctionCallConv(function));
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(function));
   LLVMBuildRet(builder, build_call(builder, entry, (LLVMValueRef[]){access->anchor, access->word}));
   return function;
@@ -120,25 +114,6 @@ static void build_test(LLVMBuilderRef builder, LLVMValueRef test, LLVMValueRef f
   LLVMPositionBuilderAtEnd(builder, holds);
 }
 
-// The loader runs resolvers before it has set up a library's thread-local storage. The builder goes
-// on where the word can be read.
-static void build_early_return(const Access *access, LLVMBuilderRef builder, LLVMValueRef mask) {
-  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)),
-               entry = declare_cold_entry(access, CORE_PREFIX "early_counters", 1);
-  LLVMContextRef context = ir_context_of(mask);
-  LLVMBasicBlockRef unbound = LLVMAppendBasicBlockInContext(context, function, ""),
-                    early = LLVMAppendBasicBlockInContext(context, function, ""),
-                    ready = LLVMAppendBasicBlockInContext(context, function, "");
-  branch_expect_first(
-      LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, mask, ""), ready, unbound));
-  LLVMPositionBuilderAtEnd(builder, unbound);
-  LLVMValueRef spare = build_call(builder, entry, (LLVMValueRef[]){access->anchor});
-  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, spare, ""), ready, early);
-  LLVMPositionBuilderAtEnd(builder, early);
-  LLVMBuildRet(builder, spare);
-  LLVMPositionBuilderAtEnd(builder, ready);
-}
-
 static LLVMValueRef add_bind_by_word(Access *access, LLVMBuilderRef builder) {
   LLVMTypeRef i8 = LLVMInt8TypeInContext(LLVMGetModuleContext(access->module));
   access->word = variable_add_private(access->module, LLVMConstNull(access->pointer), false);
@@ -149,10 +124,8 @@ static LLVMValueRef add_bind_by_word(Access *access, LLVMBuilderRef builder) {
                bind = add_function(access, DEFAULT_PREFIX "bind",
                                    access->lookup == LOOKUP_WORD ? "alwaysinline" : "noinline");
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(bind));
-  LLVMValueRef mask = build_read_of_pages(access, builder, i8, offsetof(KitPages, binding_mask));
-  if (access->lookup != LOOKUP_WORD && ir_module_is_for_library(access->module))
-    build_early_return(access, builder, mask);
-  LLVMValueRef counters = build_read(access, builder, access->pointer, access->word);
+  LLVMValueRef mask = build_read_of_pages(access, builder, i8, offsetof(KitPages, binding_mask)),
+               counters = build_read(access, builder, access->pointer, access->word);
   LLVMValueRef test = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, counters, i8, ""), mask, "");
   build_test(builder, LLVMBuildIsNotNull(builder, test, ""), slowly);
   LLVMBuildRet(builder, counters);

@@ -2,9 +2,9 @@
 
 #include "emit/call.h"
 #include "emit/chains.h"
+#include "emit/ifuncs.h"
 #include "emit/moved_globals.h"
 #include "emit/promises.h"
-#include "emit/resolvers.h"
 #include "emit/tags.h"
 #include "emit/tail_calls.h"
 #include "emit/unwind.h"
@@ -270,5 +270,5 @@ void emit_plan(Emitter *emitter, bool is_optimised_next) {
       emit_structor(emitter, run, phase);
   }
   rewrite_functions(emitter, is_optimised_next);
-  resolvers_tell_core(emitter);
+  ifuncs_defer(emitter);
 }

@@ -42,14 +42,8 @@ LLVMValueRef constant_without_casts(LLVMValueRef constant) {
   return constant;
 }
 
-Values module_resolvers(LLVMModuleRef module) {
-  Values resolvers = {0};
-  IR_FOR_EACH(LLVMValueRef, ifunc, LLVMGetFirstGlobalIFunc(module), LLVMGetNextGlobalIFunc) {
-    LLVMValueRef resolver = constant_without_casts(LLVMGetGlobalIFuncResolver(ifunc));
-    if (LLVMIsAFunction(resolver))
-      vector_push(&resolvers, resolver);
-  }
-  return resolvers;
+LLVMValueRef ifunc_resolver(LLVMValueRef ifunc) {
+  return LLVMIsAFunction(constant_without_casts(LLVMGetGlobalIFuncResolver(ifunc)));
 }
 
 const char *variable_string(LLVMValueRef variable) {

@@ -18,8 +18,8 @@ LLVMValueRef global_find(LLVMModuleRef module, const char *name);
 Values module_symbols(LLVMModuleRef module);
 // An alias counts as a cast.
 LLVMValueRef constant_without_casts(LLVMValueRef constant);
-// The functions that choose the code of the module's ifuncs. The caller finishes the list.
-Values module_resolvers(LLVMModuleRef module);
+// Null unless it is a function.
+LLVMValueRef ifunc_resolver(LLVMValueRef ifunc);
 // The variable's contents, if they are a string with a terminator; else null.
 const char *variable_string(LLVMValueRef variable);
 // The symbol that a constant address points into, and how far; null for any other value.

@@ -15,6 +15,9 @@ bool module_is_instrumented(LLVMModuleRef module);
 // Marks a function that nothing calls, and that only stands for the lines of one that has no code.
 #define UNCOMPILED_ATTRIBUTE "instrumentor-uncompiled"
 
+// Marks the functions of emit/ifuncs.c.
+#define DEFERRAL_ATTRIBUTE "instrumentor-deferral"
+
 typedef struct {
   unsigned kind;
   LLVMValueRef node;

@@ -31,7 +31,8 @@ void plan_finish(Plan *plan) {
     free(*loops);
   }
   vector_finish(&plan->loops);
-  vector_finish(&plan->resolvers_imports);
+  vector_finish(&plan->deferred_ifuncs);
+  vector_finish(&plan->unsafe_resolvers);
   objects_finish(&plan->objects);
   variables_finish(&plan->variables);
   made_up_finish(&plan->made_up);

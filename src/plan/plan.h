@@ -136,8 +136,10 @@ typedef struct {
   bool is_collected_by_host;
   // What annotations and ifuncs say about functions.
   Map forced_functions, exempt_functions, resolvers;
-  // The functions of other modules that resolvers call, until the user has been warned of them.
-  Values resolvers_imports;
+  // The ifuncs whose resolvers may call hooks, and are to run later for that.
+  Values deferred_ifuncs;
+  // The resolvers for which that cannot be done, until the user has been warned of them.
+  Values unsafe_resolvers;
   // Fixed allocas in an entry block survive a stackrestore, which ones of computed size would not.
   Map allocas_after_stack_save;
   // From pins_find.

@@ -5,6 +5,7 @@
 #include "ir/cfg.h"
 #include "ir/instructions.h"
 #include "plan/branches.h"
+#include "plan/ifuncs.h"
 #include "plan/pins.h"
 #include "plan/select.h"
 #include "plan/site_record.h"
@@ -346,20 +347,17 @@ static void warn_of_missing_twins(const Plan *plan, const Run *run) {
                omission->count == 1 ? "" : "s", ir_source_name(plan->module));
 }
 
-// Whether those functions have hooks, or lie in a library, is not known here.
+// Whether that code has hooks is not known here.
 static void warn_of_early_hooks(Plan *plan, const Run *run) {
-  if (!plan->resolvers_imports.count || run->passed_over || !config_has_hooks(run->config))
+  if (run->passed_over || !config_has_hooks(run->config))
     return;
-  Text names = {0};
-  FOR_EACH (function, &plan->resolvers_imports)
-    text_printf(&names, "%s'%s'", names.length ? ", " : "", ir_name(*function));
-  diagnose(
-      SEVERITY_WARNING,
-      "%s: an ifunc resolver calls %s, where any hooks would run before the C library has "
-      "started\nIf the program crashes as it starts, annotate those that are yours no_instrument.",
-      ir_source_name(plan->module), names.data);
-  text_finish(&names);
-  plan->resolvers_imports.count = 0;
+  FOR_EACH (resolver, &plan->unsafe_resolvers)
+    diagnose(SEVERITY_WARNING,
+             "%s: the ifunc resolver '%s' calls code in other files, whose hooks would run before "
+             "the C library has started\nIf the program crashes as it starts, annotate those "
+             "functions no_instrument.",
+             ir_source_name(plan->module), ir_name(*resolver));
+  plan->unsafe_resolvers.count = 0;
 }
 
 void plan_add_run(Plan *plan, const Config *config) {
@@ -393,6 +391,7 @@ void plan_init(Plan *plan, LLVMModuleRef module, const Family *const *families,
   plan->variables = (Variables){.locator = &plan->locator, .target = &plan->target};
   if (module_is_instrumented(module))
     plan->earlier_code = mark_in(LLVMGetModuleContext(module));
-  select_scan_module(plan);
+  select_scan_annotations(plan);
+  ifuncs_scan(plan);
   pins_find(module, &plan->pins);
 }

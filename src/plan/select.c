@@ -11,7 +11,7 @@ static const char *string_constant(LLVMValueRef pointer) {
   return string ? string : "";
 }
 
-static void scan_annotations(Plan *plan) {
+void select_scan_annotations(Plan *plan) {
   LLVMValueRef variable = LLVMGetNamedGlobal(plan->module, "llvm.global.annotations");
   LLVMValueRef list = variable ? LLVMGetInitializer(variable) : NULL;
   for (unsigned i = 0; list && i < ir_operand_count(list); i++) {
@@ -25,31 +25,6 @@ static void scan_annotations(Plan *plan) {
     else if (string_equals(annotation, "no_instrument"))
       map_put(&plan->exempt_functions, function, function);
   }
-}
-
-// What a resolver calls also runs before relocations and constructors are done.
-static void scan_resolvers(Plan *plan) {
-  Values pending = module_resolvers(plan->module);
-  while (pending.count) {
-    LLVMValueRef function = LLVMIsAFunction(pending.items[--pending.count]);
-    if (!function || map_get(&plan->resolvers, function))
-      continue;
-    map_put(&plan->resolvers, function, function);
-    if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function) &&
-        !string_starts_with(ir_name(function), "__") &&
-        !string_equals(ir_name(function), "getauxval"))
-      vector_push(&plan->resolvers_imports, function);
-    FOR_EACH_BLOCK (block, function)
-      FOR_EACH_INSTRUCTION (instruction, block)
-        if (LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction))
-          vector_push(&pending, LLVMGetCalledValue(instruction));
-  }
-  vector_finish(&pending);
-}
-
-void select_scan_module(Plan *plan) {
-  scan_annotations(plan);
-  scan_resolvers(plan);
 }
 
 static bool is_matched(const Config *config, OptionId option, const char *subject) {

@@ -6,8 +6,8 @@
 #include "ir/llvm.h"
 #include "plan/plan.h"
 
-// Fills in what the module's annotations and ifuncs say about its functions.
-void select_scan_module(Plan *plan);
+// Fills in what the module's annotations say about its functions.
+void select_scan_annotations(Plan *plan);
 
 const char *select_module(const Config *config, LLVMModuleRef module);
 const char *select_function(Plan *plan, const Config *config, LLVMValueRef function);
