@@ -7,8 +7,8 @@
 #include <linux/prctl.h>
 
 enum { EVENT_PAGE_SIZE = 1 };
-// No signal that is let in comes this much later than it is due.
-enum { LONGEST_DELAY_NS = 50000000 };
+// No signal that is let in comes LONGEST_DELAY_NS later than it is due.
+enum { LONGEST_TICK_NS = 10000000, LONGEST_DELAY_NS = 50000000 };
 // The kinds of a thread's clock. The first two go by ticks.
 enum { USER_AND_KERNEL_CLOCK, USER_CLOCK, EXACT_CLOCK };
 
@@ -130,11 +130,18 @@ static int64_t owed_ns(const Timers *timers, uint64_t cpu_ns) {
   return (int64_t)(cpu_ns - timers->credited_ns);
 }
 
-// A long stretch outside the kernel with no signal must have passed with the signal blocked.
-static uint64_t find_unseen_ns(Timers *timers, uint64_t cpu_ns, uint64_t kernel_ns) {
+// The time outside the kernel since the last signal, if the next was due long before.
+static uint64_t find_silent_ns(const Timers *timers, uint64_t cpu_ns, uint64_t kernel_ns,
+                               uint64_t delay_ns) {
   uint64_t gap = cpu_ns - timers->signal_ns;
+  return gap > kernel_ns + timers->period_ns + delay_ns ? gap - kernel_ns : 0;
+}
+
+// So long a stretch must have passed with the signal blocked.
+static uint64_t take_unseen_ns(Timers *timers, uint64_t cpu_ns, uint64_t kernel_ns) {
+  uint64_t unseen_ns = find_silent_ns(timers, cpu_ns, kernel_ns, LONGEST_DELAY_NS);
   timers->signal_ns = cpu_ns;
-  return gap > kernel_ns + timers->period_ns + LONGEST_DELAY_NS ? gap - kernel_ns : 0;
+  return unseen_ns;
 }
 
 static Elapsed credit(Timers *timers, int64_t sampled_ns, uint64_t unseen_ns) {
@@ -151,7 +158,6 @@ static Elapsed add_what_was_put_off(Timers *timers, Elapsed elapsed) {
 // A tick's signal waits for the end of a system call, but the time since the tick is not the call's
 // alone. So that stays owed, as long as the ticks keep up with the clock.
 static int64_t share_of_ticks(int64_t owed, int64_t ticked) {
-  enum { LONGEST_TICK_NS = 10000000 };
   return ticked >= owed ? owed : ticked > owed - LONGEST_TICK_NS ? ticked : owed - LONGEST_TICK_NS;
 }
 
@@ -161,16 +167,20 @@ Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *
   enum { LATER_SIGNALS = 256 };
   uint64_t cpu_ns = thread_cpu_ns(0), ticked_ns = timers->ticked_ns;
   bool is_tick = signal->si_code == SI_TIMER;
-  uint64_t kernel_ns = is_tick || cpu_ns - timers->signal_ns > LONGEST_DELAY_NS
+  uint64_t kernel_ns = is_tick || find_silent_ns(timers, cpu_ns, 0, LONGEST_TICK_NS)
                            ? take_kernel_ns(timers, 0)
                            : 0,
-           unseen_ns = find_unseen_ns(timers, cpu_ns, kernel_ns);
+           silent_ns = find_silent_ns(timers, cpu_ns, kernel_ns, LONGEST_TICK_NS),
+           unseen_ns = take_unseen_ns(timers, cpu_ns, kernel_ns);
   int64_t owed = owed_ns(timers, cpu_ns) - (int64_t)unseen_ns,
           period = (int64_t)timers->event_period_ns, share;
   // A signal that is not queued may be lost, and with the last of an event's goes the event.
   bool has_lost_event =
       is_tick && timers->event_page && !kernel_ns && owed > LONGEST_DELAY_NS + period;
-  if (!is_tick)
+  // The signal was blocked for a while, or the host had stopped this virtual machine.
+  if (silent_ns && !unseen_ns)
+    share = owed < (int64_t)(silent_ns + kernel_ns) ? owed : (int64_t)(silent_ns + kernel_ns);
+  else if (!is_tick)
     share = owed > -period ? period : 0;
   else if (has_lost_event)
     share = owed;
@@ -205,7 +215,7 @@ Elapsed timers_settle(Timers *timers, uint32_t id) {
   uint64_t cpu_ns = timers->is_running ? thread_cpu_ns(id) : 0;
   if (cpu_ns < timers->signal_ns || !cpu_ns)
     return (Elapsed){0};
-  uint64_t unseen_ns = find_unseen_ns(
+  uint64_t unseen_ns = take_unseen_ns(
       timers, cpu_ns,
       cpu_ns - timers->signal_ns > LONGEST_DELAY_NS ? take_kernel_ns(timers, id) : 0);
   return add_what_was_put_off(
