@@ -19,7 +19,8 @@ int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)
 int __cxa_at_quick_exit(void (*handler)(void), void *owner);
 int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
 extern void *__dso_handle;
-// It has this since version 2.35.
+// It has these since versions 2.32 and 2.35.
+extern char __libc_single_threaded;
 struct dl_find_object;
 // NOLINTNEXTLINE(readability-redundant-declaration)
 int _dl_find_object(void *address, struct dl_find_object *result);
@@ -42,6 +43,12 @@ static inline KitPages *own_pages(void) {
 
 static inline const Imports *imports(void) {
   return anchor_plus(core_anchor.to_imports);
+}
+
+// Only this thread can end that, by starting another. The C library's malloc relies on the same.
+static inline bool is_only_thread(void) {
+  const char *flag = imports()->__libc_single_threaded;
+  return flag && *flag;
 }
 
 // As getauxval, but errno stays. A program may mock that name, and musl exports no other.

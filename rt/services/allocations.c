@@ -55,14 +55,24 @@ __attribute__((noinline)) static void sit_out_pause(const Allocations *allocatio
   }
 }
 
+// The fence is for a thread that begins a pause, which must see this or be seen.
+HOT void become_busy(Caller *caller) {
+  if (is_only_thread())
+    __atomic_store_n(&caller->is_busy, true, __ATOMIC_RELAXED);
+  else
+    __atomic_store_n(&caller->is_busy, true, __ATOMIC_SEQ_CST);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 HOT Caller *enter(Process *process, Allocations *allocations) {
   bool is_current =
       process->witness->is_current &&
       __atomic_load_n(&allocations->generation, __ATOMIC_ACQUIRE) == process->recording->generation;
   Caller *caller =
       LIKELY(is_current) || follow_recording(process) ? find_caller(process, allocations) : NULL;
-  if (!caller || __atomic_exchange_n(&caller->is_busy, true, __ATOMIC_SEQ_CST))
+  if (!caller || __atomic_load_n(&caller->is_busy, __ATOMIC_RELAXED))
     return NULL;
+  become_busy(caller);
   if (UNLIKELY(__atomic_load_n(&allocations->is_paused, __ATOMIC_SEQ_CST)))
     sit_out_pause(allocations, caller);
   return caller;

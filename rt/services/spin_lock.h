@@ -12,6 +12,12 @@ typedef uintptr_t SpinLock;
 static inline bool spin_lock(SpinLock *lock) {
   enum { LOOKS_BEFORE_YIELDING = 1 << 10 };
   uintptr_t self = thread_pointer(), holder = 0;
+  // An atomic instruction would take longer than all that the lock guards.
+  if (is_only_thread() && !__atomic_load_n(lock, __ATOMIC_RELAXED)) {
+    __atomic_store_n(lock, self, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return true;
+  }
   while (UNLIKELY(!__atomic_compare_exchange_n(lock, &holder, self, false, __ATOMIC_ACQUIRE,
                                                __ATOMIC_RELAXED))) {
     if (holder == self)

@@ -206,6 +206,7 @@ typedef struct {
   FUNCTION(dl_iterate_phdr, false)                                                                 \
   FUNCTION(_dl_find_object, true)                                                                  \
   VARIABLE(__environ, false)                                                                       \
+  VARIABLE(__libc_single_threaded, true)                                                           \
   VARIABLE(__dso_handle, true)
 
 // How many of the allocators' functions in an executable its link has wrapped.

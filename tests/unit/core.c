@@ -30,6 +30,13 @@ long system_call(long number, long a, long b, long c, long d, long e, long f) {
   return syscall(number, a, b, c, d, e, f);
 }
 
+// All its imports are missing, so every lock is a real one.
+static const struct {
+  KitAnchor anchor;
+  Imports imports;
+} start = {.anchor.to_imports = offsetof(__typeof__(start), imports)};
+extern const KitAnchor core_anchor __attribute__((alias("start")));
+
 static Heap heap;
 static Map map;
 
