@@ -19,13 +19,18 @@ HOT ToolThread *bound_in(const Process *process, const KitTool *kit) {
   return bind_tool(kit, NULL);
 }
 
-// A compiler may keep the address of a thread-local across the call that moves a fiber to another
-// thread, so the word may be that other thread's.
-static inline ToolThread *bound_tool(const KitTool *kit, uintptr_t *word) {
-  if (UNLIKELY(!(*word & own_pages()->binding_mask)))
-    return bind_tool(kit, word);
+// Null unless the word is set, and by this thread. A compiler may keep the address of a
+// thread-local across the call that moves a fiber to another thread.
+static inline ToolThread *bound_already(const uintptr_t *word) {
   ToolThread *thread = (ToolThread *)*word; // NOLINT(performance-no-int-to-ptr)
-  return LIKELY(thread->owner == thread_pointer()) ? thread : bind_without_word(kit);
+  return *word & own_pages()->binding_mask && thread->owner == thread_pointer() ? thread : NULL;
+}
+
+static inline ToolThread *bound_tool(const KitTool *kit, uintptr_t *word) {
+  ToolThread *thread = bound_already(word);
+  if (LIKELY(thread))
+    return thread;
+  return *word & own_pages()->binding_mask ? bind_without_word(kit) : bind_tool(kit, word);
 }
 
 // For an event that no track has.

@@ -1,6 +1,7 @@
 #include "services/levels.h"
 
 #include "abi/clock.h"
+#include "core/bind.h"
 
 void level_open(Level *level, const KitTool *kit, const Track *track) {
   enum { FIRST_INTERVAL_TICKS = 1 << 14 };
@@ -151,10 +152,12 @@ static void list_as_changed(Level *level, LevelPart *part) {
 }
 
 // The clock is read for a large change, and for one in many small ones.
-bool level_change(Level *level, LevelPart *part, int64_t amount) {
+void level_change(Level *level, LevelPart *part, int64_t amount, const KitTool *kit) {
   enum { MOVE_OF_ANY_CHANGE = 128, MOVE_BETWEEN_READINGS = 4096 };
-  if (!spin_lock(&level->lock))
-    return false;
+  if (UNLIKELY(!level->history || !spin_lock(&level->lock))) {
+    bind_count_dropped(kit, level->history ? DROP_FOR_SIGNAL : DROP_FOR_MEMORY);
+    return;
+  }
   level->moved += MOVE_OF_ANY_CHANGE + (amount < 0 ? -(uint64_t)amount : (uint64_t)amount);
   if (level->moved > MOVE_BETWEEN_READINGS || UNLIKELY(!level->ticks))
     read_clock(level, level->total + amount);
@@ -166,7 +169,6 @@ bool level_change(Level *level, LevelPart *part, int64_t amount) {
   if (level->total > level->peak)
     note_peak(level);
   spin_unlock(&level->lock);
-  return true;
 }
 
 void level_settle(Level *level) {

@@ -39,8 +39,8 @@ typedef struct {
 
 // It needs the process's lock.
 void level_open(Level *level, const KitTool *kit, const Track *track);
-// False if this has interrupted another change, as in a signal's handler.
-bool level_change(Level *level, LevelPart *part, int64_t amount);
+// It counts as dropped if it has interrupted another change, as in a signal's handler.
+void level_change(Level *level, LevelPart *part, int64_t amount, const KitTool *kit);
 // Brings the store up to date for the result. It must not have the process's lock.
 void level_settle(Level *level);
 

@@ -82,18 +82,26 @@ HOT StoreRow *row_at(const KitTool *kit, ToolThread *bound, uint32_t number) {
   return account ? account->part.row : NULL;
 }
 
-static void change_level(const KitTool *kit, ToolThread *bound, uint32_t path, int64_t amount) {
-  Account *account = account_at(kit, bound, path);
-  Level *level = account ? &tool_services(bound)->accounts->ledger->level : NULL;
-  if (level && (!level->history || !level_change(level, &account->part, amount)))
-    bind_count_dropped(kit, level->history ? DROP_FOR_SIGNAL : DROP_FOR_MEMORY);
+// Null unless the path is that of a block that the tool is being told of. That is the usual case,
+// and takes the entry points no frame.
+HOT OwnAccounts *accounts_if_told(const uintptr_t *word, uint32_t path) {
+  const ToolThread *bound = bound_already(word);
+  OwnAccounts *own = bound ? tool_services(bound)->accounts : NULL;
+  return own && own->of_block && own->of_block->path == path ? own : NULL;
 }
 
-void __instrumentor_core_count_at(const KitTool *kit, uintptr_t *word, uint32_t path,
-                                  int32_t column, uint64_t amount) {
+static bool is_level(const KitTool *kit, int32_t column) {
+  return (uintptr_t)(uint32_t)column + 1 == kit->level_column;
+}
+
+__attribute__((noinline)) static void count_at(const KitTool *kit, uintptr_t *word, uint32_t path,
+                                               int32_t column, uint64_t amount) {
   ToolThread *bound = bound_tool(kit, word);
-  if (kit->level_column && (uint32_t)column == kit->level_column - 1) {
-    change_level(kit, bound, path, (int64_t)amount);
+  if (is_level(kit, column)) {
+    Account *account = account_at(kit, bound, path);
+    if (account)
+      level_change(&tool_services(bound)->accounts->ledger->level, &account->part, (int64_t)amount,
+                   kit);
     return;
   }
   StoreRow *row = row_at(kit, bound, path);
@@ -101,7 +109,24 @@ void __instrumentor_core_count_at(const KitTool *kit, uintptr_t *word, uint32_t 
     bind_add_count(kit, row, column, amount);
 }
 
-uint64_t *__instrumentor_core_counters_at(const KitTool *kit, uintptr_t *word, uint32_t path) {
+void __instrumentor_core_count_at(const KitTool *kit, uintptr_t *word, uint32_t path,
+                                  int32_t column, uint64_t amount) {
+  const OwnAccounts *own = is_level(kit, column) ? accounts_if_told(word, path) : NULL;
+  if (LIKELY(own))
+    level_change(&own->ledger->level, &own->of_block->part, (int64_t)amount, kit);
+  else
+    count_at(kit, word, path, column, amount);
+}
+
+__attribute__((noinline)) static uint64_t *counters_at(const KitTool *kit, uintptr_t *word,
+                                                       uint32_t path) {
   StoreRow *row = row_at(kit, bound_tool(kit, word), path);
   return row ? row->columns : NULL;
+}
+
+uint64_t *__instrumentor_core_counters_at(const KitTool *kit, uintptr_t *word, uint32_t path) {
+  const OwnAccounts *own =
+      shape_has(kit->shape, MEASURES_TIME) ? NULL : accounts_if_told(word, path);
+  return LIKELY(own && own->of_block->part.row) ? own->of_block->part.row->columns
+                                                : counters_at(kit, word, path);
 }
