@@ -35,6 +35,7 @@ _Static_assert(ROLE_TRIPLE < ROLE_TAG_OF, "the roles of tags follow all others")
 #define RESULT_TAG(name, role) {name "_tag", ABI_TAG_SLOT, ROLE_TAG_OF + (role), "The tag of " name ", which the hook may set.", POST_ONLY, OURS}
 #define OPERAND_TAGS TAG("left", ROLE_LEFT), TAG("right", ROLE_RIGHT)
 #define POINTER_TAG TAG("pointer", ROLE_POINTER)
+#define LOOP_MEMO {"memo", ABI_MEMO_SLOT, ROLE_MEMO, "A word that is 0 when the loop is entered, and that its hooks and those of its trips share until it is left.", OURS}
 #define MEMO {"memo", ABI_MEMO_SLOT, ROLE_MEMO, "A word that is 0 at first, in which the pre hook can leave something for the post hook of the same call.", OURS}
 #define ON_REQUEST .replaceable_in = PRE, .is_replaced_on_request = true
 #define OPCODE {"opcode", ABI_I32, ROLE_OPCODE, "The operation.", &opcodes}
@@ -220,13 +221,13 @@ static const Argument edge_arguments[] = {
 static const Argument loop_arguments[] = {
   DEPTH,
   {"trip_count", ABI_I64, ROLE_COUNT, "How often the body began since the loop was entered.", POST_ONLY},
-  SITE_AND_ID,
+  LOOP_MEMO, SITE_AND_ID,
 };
 
 static const Argument iteration_arguments[] = {
   DEPTH,
   {"index", ABI_I64, ROLE_INDEX, "How often the body has begun before, since the loop was entered."},
-  SITE_AND_ID,
+  LOOP_MEMO, SITE_AND_ID,
 };
 
 static const Argument lifetime_arguments[] = {

@@ -95,11 +95,11 @@ static LLVMValueRef pass_integer(Emitter *emitter, AbiType abi, int64_t integer)
 
 // Hooks get a copy, so that the variable itself never escapes into a coroutine's frame. A
 // function's calls follow one another, and so share a variable: putting each in registers takes a
-// walk over the whole function. Only a call that can return twice needs its own.
+// walk over the whole function. Only a call that can return twice needs its own, and a loop.
 static LLVMValueRef memo_variable(Emitter *emitter, const Site *site) {
   Map *memos = &emitter_output(emitter, site->run)->memos;
-  bool has_own = site->event->hook == HOOK_CALL &&
-                 attribute_is_set(site->subject, ON_FUNCTION, "returns_twice");
+  bool has_own = site_loop(site) || (site->event->hook == HOOK_CALL &&
+                                     attribute_is_set(site->subject, ON_FUNCTION, "returns_twice"));
   const void *owner = has_own ? (void *)site->subject : &hooks[site->event->hook];
   LLVMValueRef variable = map_get(memos, owner);
   if (variable)
@@ -117,7 +117,7 @@ static LLVMValueRef memo_variable(Emitter *emitter, const Site *site) {
 static LLVMValueRef read_memo(Emitter *emitter, const Site *site) {
   // A function's entry is an event of its own.
   bool is_set = site->event->hook == HOOK_FUNCTION || event_has_phase(site->event, PHASE_PRE);
-  return site->phase == PHASE_POST && is_set
+  return site_loop(site) || (site->phase == PHASE_POST && is_set)
              ? LLVMBuildLoad2(emitter->builder, emitter->i64, memo_variable(emitter, site), "")
              : LLVMConstNull(emitter->i64);
 }

@@ -10,18 +10,30 @@ static void go_to_body(Emitter *emitter, const Loop *loop) {
     emitter_go_to_block(emitter, loop->header);
 }
 
+// It is 0 whenever the loop is entered.
+static LLVMValueRef add_word(Emitter *emitter, const Loop *loop) {
+  LLVMValueRef word = emitter_add_variable(emitter, emitter->i64);
+  FOR_EACH (entry, &loop->entries) {
+    emitter_go_to_edge(emitter, entry->terminator, entry->successor);
+    LLVMBuildStore(emitter->builder, LLVMConstNull(emitter->i64), word);
+    emitter_mark_emitted(emitter);
+  }
+  return word;
+}
+
+static void add_memo_if_wanted(Emitter *emitter, const Site *site) {
+  Map *memos = &emitter_output(emitter, site->run)->memos;
+  if (choice_has_role(&site_config(site)->choice, ROLE_MEMO) && !map_get(memos, site->subject))
+    map_put(memos, site->subject, add_word(emitter, site_loop(site)));
+}
+
 // All runs share one counter for each loop. Returns the store that advances it.
 static LLVMValueRef count_trips(Emitter *emitter, const Loop *loop) {
   LLVMValueRef advance = map_get(&emitter->body.trip_counts, loop->header);
   if (advance)
     return advance;
   LLVMBuilderRef builder = emitter->builder;
-  LLVMValueRef counter = emitter_add_variable(emitter, emitter->i64);
-  FOR_EACH (entry, &loop->entries) {
-    emitter_go_to_edge(emitter, entry->terminator, entry->successor);
-    LLVMBuildStore(builder, LLVMConstNull(emitter->i64), counter);
-    emitter_mark_emitted(emitter);
-  }
+  LLVMValueRef counter = add_word(emitter, loop);
   go_to_body(emitter, loop);
   LLVMValueRef trips = LLVMBuildLoad2(builder, emitter->i64, counter, "");
   advance = LLVMBuildStore(
@@ -50,6 +62,7 @@ static const char *loop_obstacle(const Site *site) {
 
 static void emit_loop(Emitter *emitter, const Site *site) {
   const Loop *loop = site_loop(site);
+  add_memo_if_wanted(emitter, site);
   if (choice_has_role(&site_config(site)->choice, ROLE_COUNT))
     count_trips(emitter, loop);
   FOR_EACH (edge, site->phase == PHASE_PRE ? &loop->entries : &loop->exits) {
@@ -60,6 +73,7 @@ static void emit_loop(Emitter *emitter, const Site *site) {
 }
 
 static void emit_iteration(Emitter *emitter, const Site *site) {
+  add_memo_if_wanted(emitter, site);
   if (choice_has_role(&site_config(site)->choice, ROLE_INDEX))
     emitter_go_after(emitter, count_trips(emitter, site_loop(site)));
   else
