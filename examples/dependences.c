@@ -10,43 +10,36 @@
 INSTRUMENTOR_TOOL(dependences);
 INSTRUMENTOR_TABLE(loops, (site loop, text verdict), trips, entries);
 INSTRUMENTOR_TABLE(dependences, (site loop, site earlier, site later), bytes);
-// All variables are still in memory then.
-INSTRUMENTOR_OPTION(stage, "early");
+INSTRUMENTOR_OPTION(stage, "early"); // All variables are still in memory then.
 INSTRUMENTOR_FILTER(pre_call, "category != none && category != catch && "
                               "!callee_name.matches(\"^(free$|operator del)\")");
 INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^([dlms]?rand(48|om)?|arc4random.*|strtok|"
                                "(f|un)?(get|put)w?c(har)?(_unlocked)?)$\")");
 
 typedef const struct instrumentor_site *Site;
-typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL } Verdict;
+typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL, UNFOLLOWED } Verdict;
 typedef enum { WRITE, UPDATE, READ } Kind;
-// A set of loops has a bit for each that is open, from the outermost.
-static const uint64_t ALL_LOOPS = UINT64_MAX;
 enum { DEEPEST = 64, SUM = 1 };
+static const uint64_t ALL_LOOPS = UINT64_MAX; // A set has a bit for each loop that is open.
 
-// The times at which its first trip began, its last but one, and its last.
 typedef struct {
   Site site;
-  uint64_t first, previous, current;
   Verdict verdict;
+  uint64_t entry, first, previous, current; // When it began, and its first and last two trips.
 } Loop;
 
-// The last access of one kind, and the loops that had another in an earlier trip by then.
 typedef struct {
-  Site site;
-  uint64_t time, loops;
-} Past;
-
-typedef struct {
-  Past past[READ + 1];
+  // The last access of each kind, and the loops that had another in an earlier trip by then.
+  struct Past {
+    Site site;
+    uint64_t time, loops;
+  } past[READ + 1];
   // The last step, the value before it, and the depth of the loop whose induction it may be.
   uint64_t time_of_step, step, old_value;
   uint8_t depth, has_step, update;
 } Cell;
 
 INSTRUMENTOR_SHADOW(cell_of, Cell, 1);
-
-// Loops that an exception or a longjmp has left end when the one around them goes on.
 static _Thread_local Loop open_loops[DEEPEST];
 static _Thread_local uint64_t depth, now = 1;
 
@@ -55,39 +48,35 @@ void __instrumentor_pre_basic_block(void) {
   now++;
 }
 
-// A loop and its trips have sites of their own, at one place.
-static Loop *find_loop(Site site) {
-  for (Loop *loop = open_loops + depth; loop-- != open_loops;)
-    if (loop->site->function == site->function && loop->site->line == site->line &&
-        loop->site->column == site->column)
-      return depth = (uint64_t)(loop - open_loops) + 1, loop;
+// Loops that an exception or a longjmp has left end when the one around them goes on.
+static Loop *find_loop(int64_t entry) {
+  for (uint64_t i = depth; i--;)
+    if (open_loops[i].entry == (uint64_t)entry)
+      return depth = i + 1, &open_loops[i];
   return NULL;
 }
 
-void __instrumentor_pre_loop(Site site) {
+void __instrumentor_pre_loop(int64_t *memo, Site site) {
   if (!open_loops[0].site)
     instrumentor_caution(
         "In a parallel loop, trips may still write one place, end the loop, call a library through "
         "a pointer, or share what passes for an induction, such as a vector's end. A sequential "
         "one may just have std::max, or && in its test");
   if (depth < DEEPEST)
-    open_loops[depth++] = (Loop){.site = site, .first = UINT64_MAX};
-  else
-    instrumentor_caution("Loops were nested over 64 deep, and the innermost are not judged");
+    open_loops[depth++] = (Loop){site, PARALLEL, *memo = (int64_t)++now, .first = UINT64_MAX};
 }
 
-void __instrumentor_pre_iteration(int64_t index, Site site) {
-  Loop *loop = find_loop(site);
+void __instrumentor_pre_iteration(int64_t index, int64_t *memo) {
+  Loop *loop = find_loop(*memo);
   if (loop)
-    *loop = (Loop){loop->site, index ? loop->first : now, loop->current, now, loop->verdict};
+    loop->first = index ? loop->first : now, loop->previous = loop->current, loop->current = now;
 }
 
-void __instrumentor_post_loop(int64_t trip_count, Site site) {
+void __instrumentor_post_loop(int64_t trip_count, int64_t *memo, Site site) {
   static const char *const verdicts[] = {"parallel", "parallel, with a reduction",
-                                         "not known: a pointer goes to another file", "sequential"};
-  if (!find_loop(site))
-    return;
-  Verdict found = open_loops[--depth].verdict;
+                                         "not known: a pointer goes to another file", "sequential",
+                                         "not known: over 64 deep, or among coroutines"};
+  Verdict found = find_loop(*memo) ? open_loops[--depth].verdict : UNFOLLOWED;
   const char *verdict = trip_count < 2 ? "too few trips to tell" : verdicts[found];
   loops(site, verdict)->entries++;
   loops(site, verdict)->trips += (uint64_t)trip_count;
@@ -153,7 +142,8 @@ static void note(Cell *cell, Kind kind, uint8_t update, uint64_t spared, Site si
   }
   if (kind == WRITE)
     *cell = (Cell){0};
-  cell->past[kind] = (Past){site, now, loops_since(cell->past[kind].time, cell->past[kind].loops)};
+  cell->past[kind] =
+      (struct Past){site, now, loops_since(cell->past[kind].time, cell->past[kind].loops)};
   cell->update = update ? update : cell->update;
 }
 
