@@ -185,12 +185,11 @@ static bool may_have_changed(LLVMValueRef compared, LLVMValueRef alike, LLVMValu
 }
 
 // For x = x > y ? x : y and its like.
-static Combination extreme_kept_by(LLVMValueRef access, LLVMValueRef comparison, bool is_x_first) {
-  Pick pick = pick_by(comparison);
+static Combination extreme_kept_by(LLVMValueRef access, LLVMValueRef comparison, Pick pick,
+                                   bool is_x_first) {
   LLVMValueRef old = LLVMIsALoadInst(LLVMGetOperand(comparison, !is_x_first)),
                offered = LLVMGetOperand(comparison, is_x_first);
-  if (!pick.store || !old ||
-      !are_alike(accessed_address(old), accessed_address(pick.store), DEEPEST_ADDRESS) ||
+  if (!old || !are_alike(accessed_address(old), accessed_address(pick.store), DEEPEST_ADDRESS) ||
       uses_other_load(offered, old, DEEPEST_OPERAND))
     return NOT_COMBINED;
   bool keeps_if_true = !are_alike(offered, pick.if_true, DEEPEST_ADDRESS);
@@ -207,9 +206,12 @@ static Combination extreme_kept_by(LLVMValueRef access, LLVMValueRef comparison,
 
 unsigned access_update_kind(LLVMValueRef access) {
   LLVMValueRef comparison = pick_comparison_near(access);
-  for (int is_x_first = false; comparison && is_x_first <= true; is_x_first++)
-    if (extreme_kept_by(access, comparison, is_x_first))
-      return extreme_kept_by(access, comparison, is_x_first);
+  Pick pick = comparison ? pick_by(comparison) : (Pick){0};
+  for (int is_x_first = false; pick.store && is_x_first <= true; is_x_first++) {
+    Combination extreme = extreme_kept_by(access, comparison, pick, is_x_first);
+    if (extreme)
+      return extreme;
+  }
   if (LLVMIsAStoreInst(access))
     return stores_next_step(access)
                ? SUM
