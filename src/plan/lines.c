@@ -88,13 +88,14 @@ static bool stands_for_its_line(const Site *site, LLVMValueRef instruction) {
   return !LLVMIsAPHINode(instruction) && !call_is_marker(instruction);
 }
 
-static bool is_new(StringMap *seen, SourcePlace location) {
+static void list_once(const Site *site, SourcePlace location, StringMap *seen) {
   char key[64];
   snprintf(key, sizeof key, "%p %p %u", (const void *)location.file,
            (const void *)location.function, location.line);
   size_t count = seen->table.count;
   string_map_intern(seen, key);
-  return seen->table.count != count;
+  if (seen->table.count != count)
+    vector_push(&site->run->lines, location);
 }
 
 // A call of a function may never return.
@@ -105,11 +106,8 @@ static bool is_followed_by_stretch(const Site *site, LLVMValueRef instruction) {
 }
 
 static void list_line(const Site *site, LLVMValueRef instruction, StringMap *seen) {
-  if (!instruction || !stands_for_its_line(site, instruction))
-    return;
-  SourcePlace location = site_locate(site, instruction);
-  if (is_new(seen, location))
-    vector_push(&site->run->lines, location);
+  if (instruction && stands_for_its_line(site, instruction))
+    list_once(site, site_locate(site, instruction), seen);
 }
 
 // The first arm of the `if` or ?: of whose condition the block tests a part, or null.
@@ -145,8 +143,8 @@ static LLVMValueRef macro_before_test(const Site *site, LLVMValueRef test) {
 
 static void list_macro_before_test(const Site *site, LLVMValueRef test, StringMap *seen) {
   LLVMValueRef macro = macro_before_test(site, test);
-  if (macro && is_new(seen, site_locate(site, macro)))
-    vector_push(&site->run->lines, site_locate(site, macro));
+  if (macro)
+    list_once(site, site_locate(site, macro), seen);
 }
 
 static void list_erased_jump(const Site *site, LLVMValueRef clean_up, StringMap *seen) {
@@ -155,8 +153,7 @@ static void list_erased_jump(const Site *site, LLVMValueRef clean_up, StringMap 
     return;
   SourcePlace jump = site_locate(site, clean_up);
   jump.line = line;
-  if (is_new(seen, jump))
-    vector_push(&site->run->lines, jump);
+  list_once(site, jump, seen);
 }
 
 // The line of the brace that opens the handler, or 0. That brace's scope is a sibling of the one at
@@ -189,8 +186,8 @@ static void list_head_of_handler(const Site *site, LLVMValueRef beginning, Strin
     return;
   SourcePlace head = site_locate(site, first);
   head.line = head_of_handler(beginning, first);
-  if (head.line && is_new(seen, head))
-    vector_push(&site->run->lines, head);
+  if (head.line)
+    list_once(site, head, seen);
 }
 
 static void list_block(const Site *site, LLVMBasicBlockRef block) {
