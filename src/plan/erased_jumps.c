@@ -53,11 +53,17 @@ static bool is_in_lambda(const SourceTokens *tokens, const SourceToken *jump) {
   return false;
 }
 
+// Any other value has code of its own.
+static bool returns_nothing(const SourceTokens *tokens, const SourceToken *jump) {
+  ptrdiff_t left = vector_last(tokens) - jump;
+  return (left >= 1 && *jump[1].text == ';') ||
+         (left >= 2 && *jump[1].text == '{' && *jump[2].text == '}');
+}
+
 // A macro may have made the real jump. Clang's names for the ends of loops and switches have a dot.
-// A `return` with a value is not looked for, since it nearly always has code of its own.
 static bool fits_code(const SourceTokens *tokens, const SourceToken *jump, LLVMValueRef clean_up) {
   if (string_equals(jump->text, "return"))
-    return jump != vector_last(tokens) && *jump[1].text == ';';
+    return returns_nothing(tokens, jump);
   LLVMValueRef last = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(clean_up));
   const char *target =
       LLVMGetNumSuccessors(last) ? LLVMGetBasicBlockName(LLVMGetSuccessor(last, 0)) : "";
