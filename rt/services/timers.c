@@ -130,18 +130,30 @@ static int64_t owed_ns(const Timers *timers, uint64_t cpu_ns) {
   return (int64_t)(cpu_ns - timers->credited_ns);
 }
 
-// The time outside the kernel since the last signal, if the next was due long before.
-static uint64_t find_silent_ns(const Timers *timers, uint64_t cpu_ns, uint64_t kernel_ns,
-                               uint64_t delay_ns) {
-  uint64_t gap = cpu_ns - timers->signal_ns;
-  return gap > kernel_ns + timers->period_ns + delay_ns ? gap - kernel_ns : 0;
+static bool is_overdue(const Timers *timers, uint64_t user_ns, uint64_t delay_ns) {
+  return (int64_t)user_ns > (int64_t)(timers->period_ns + delay_ns);
 }
 
-// So long a stretch must have passed with the signal blocked.
-static uint64_t take_unseen_ns(Timers *timers, uint64_t cpu_ns, uint64_t kernel_ns) {
-  uint64_t unseen_ns = find_silent_ns(timers, cpu_ns, kernel_ns, LONGEST_DELAY_NS);
+typedef struct {
+  // The second is 0 unless a signal was long due: it was blocked, or a host had stopped this
+  // virtual machine.
+  uint64_t kernel_ns, unseen_ns;
+} Gap;
+
+// What has passed since the last signal. To ask for the ticks takes two system calls.
+static Gap take_gap(Timers *timers, uint32_t id, uint64_t cpu_ns, bool is_tick) {
+  uint64_t gap_ns = cpu_ns - timers->signal_ns, ticked_ns = timers->ticked_ns;
   timers->signal_ns = cpu_ns;
-  return unseen_ns;
+  if (!is_tick && !is_overdue(timers, gap_ns, LONGEST_TICK_NS))
+    return (Gap){0};
+  uint64_t kernel_ns = take_kernel_ns(timers, id), user_ns = gap_ns - kernel_ns,
+           user_ticks_ns = timers->ticked_ns - ticked_ns - kernel_ns;
+  // A thread that only makes short system calls and waits can be missed by both kinds of timer.
+  bool was_in_reach = is_overdue(timers, user_ticks_ns, LONGEST_TICK_NS) ||
+                      (timers->event_page && user_ticks_ns && !kernel_ns);
+  return (Gap){
+      kernel_ns,
+      is_overdue(timers, user_ns, was_in_reach ? LONGEST_TICK_NS : LONGEST_DELAY_NS) ? user_ns : 0};
 }
 
 static Elapsed credit(Timers *timers, int64_t sampled_ns, uint64_t unseen_ns) {
@@ -167,33 +179,26 @@ Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *
   enum { LATER_SIGNALS = 256 };
   uint64_t cpu_ns = thread_cpu_ns(0), ticked_ns = timers->ticked_ns;
   bool is_tick = signal->si_code == SI_TIMER;
-  uint64_t kernel_ns = is_tick || find_silent_ns(timers, cpu_ns, 0, LONGEST_TICK_NS)
-                           ? take_kernel_ns(timers, 0)
-                           : 0,
-           silent_ns = find_silent_ns(timers, cpu_ns, kernel_ns, LONGEST_TICK_NS),
-           unseen_ns = take_unseen_ns(timers, cpu_ns, kernel_ns);
-  int64_t owed = owed_ns(timers, cpu_ns) - (int64_t)unseen_ns,
+  Gap gap = take_gap(timers, 0, cpu_ns, is_tick);
+  int64_t owed = owed_ns(timers, cpu_ns) - (int64_t)gap.unseen_ns,
           period = (int64_t)timers->event_period_ns, share;
   // A signal that is not queued may be lost, and with the last of an event's goes the event.
   bool has_lost_event =
-      is_tick && timers->event_page && !kernel_ns && owed > LONGEST_DELAY_NS + period;
-  // The signal was blocked for a while, or the host had stopped this virtual machine.
-  if (silent_ns && !unseen_ns)
-    share = owed < (int64_t)(silent_ns + kernel_ns) ? owed : (int64_t)(silent_ns + kernel_ns);
-  else if (!is_tick)
+      is_tick && timers->event_page && !gap.kernel_ns && owed > LONGEST_DELAY_NS + period;
+  if (!is_tick)
     share = owed > -period ? period : 0;
   else if (has_lost_event)
     share = owed;
   else if (!timers->event_page)
     share = share_of_ticks(owed, (int64_t)(timers->ticked_ns - ticked_ns));
   else
-    share = kernel_ns ? owed - period / 2 : 0;
+    share = gap.kernel_ns ? owed - period / 2 : 0;
   if (signal->si_code == POLL_HUP || has_lost_event)
     open_event(timers, process, timers->period_ns, LATER_SIGNALS);
-  Elapsed elapsed = credit(timers, share, unseen_ns);
+  Elapsed elapsed = credit(timers, share, gap.unseen_ns);
   if (cpu_ns < timers->resume_ns) {
     __atomic_fetch_add(&timers->put_off_ns, elapsed.sampled_ns, __ATOMIC_RELAXED);
-    return (Elapsed){.unseen_ns = unseen_ns};
+    return (Elapsed){.unseen_ns = gap.unseen_ns};
   }
   return add_what_was_put_off(timers, elapsed);
 }
@@ -215,9 +220,7 @@ Elapsed timers_settle(Timers *timers, uint32_t id) {
   uint64_t cpu_ns = timers->is_running ? thread_cpu_ns(id) : 0;
   if (cpu_ns < timers->signal_ns || !cpu_ns)
     return (Elapsed){0};
-  uint64_t unseen_ns = take_unseen_ns(
-      timers, cpu_ns,
-      cpu_ns - timers->signal_ns > LONGEST_DELAY_NS ? take_kernel_ns(timers, id) : 0);
+  uint64_t unseen_ns = take_gap(timers, id, cpu_ns, false).unseen_ns;
   return add_what_was_put_off(
       timers, credit(timers, owed_ns(timers, cpu_ns) - (int64_t)unseen_ns, unseen_ns));
 }
