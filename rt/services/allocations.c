@@ -57,6 +57,7 @@ __attribute__((noinline)) static void sit_out_pause(const Allocations *allocatio
 
 // The fence is for a thread that begins a pause, which must see this or be seen.
 HOT void become_busy(Caller *caller) {
+  caller->frame = STACK_FRAME_HERE();
   if (is_only_thread())
     __atomic_store_n(&caller->is_busy, true, __ATOMIC_RELAXED);
   else
@@ -113,9 +114,9 @@ bool allocations_tell(const KitTool *kit, KitCallback which, const Block *block,
   return tell(kit, bind_without_word(kit), which, block, is_new);
 }
 
-static void drop(Listener *listener, const KitTool *kit) {
+static void drop(Listener *listener, const KitTool *kit, DropCause cause) {
   listener->has_dropped = true;
-  bind_count_dropped(kit, DROP_FOR_MEMORY);
+  bind_count_dropped(kit, cause);
 }
 
 // The address of a block that is in use cannot be given again.
@@ -130,7 +131,7 @@ __attribute__((noinline)) static void note_unseen_free(const Listener *listener,
 HOT bool keep(Listener *listener, const KitTool *kit, Block block) {
   Block old;
   if (UNLIKELY(!blocks_add(listener->blocks, block, &old))) {
-    drop(listener, kit);
+    drop(listener, kit, DROP_FOR_MEMORY);
     return false;
   }
   if (UNLIKELY(old.account))
@@ -171,7 +172,7 @@ static void tell_of_block(Allocations *allocations, const AllocatorCall *call, u
     Block block = block_make(address, size, account ? account->number : 0,
                              call->is_of_loader || caller->prepares_thread);
     if (!account)
-      drop(listener, kit);
+      drop(listener, kit, DROP_FOR_MEMORY);
     else if (keep(listener, kit, block))
       run_callback(kit, ON_ALLOCATE, own, account, &block, true);
   }
@@ -333,6 +334,32 @@ static uintptr_t allocate(Allocations *allocations, const AllocatorCall *call,
   return result;
 }
 
+// Whether a signal has come between the two calls. Most calls within others are too near for that.
+static bool is_from_handler(Process *process, const AllocatorCall *call, uintptr_t outer_frame) {
+  enum { SMALLEST_SIGNAL_FRAME = 512, MOST_FRAMES_BETWEEN = 128 };
+  Thread *thread = thread_find(process);
+  if (!thread || outer_frame - call->registers.sp < SMALLEST_SIGNAL_FRAME)
+    return false;
+  Unwinder unwinder = paths_unwinder(thread, process, call->registers);
+  StackFrame frame = {0};
+  for (int i = 0; i < MOST_FRAMES_BETWEEN && !frame.is_signal && unwinder_next(&unwinder, &frame);
+       i++)
+    if (frame.cfa - outer_frame < SMALLEST_SIGNAL_FRAME)
+      break;
+  return frame.is_signal;
+}
+
+// A call within another is the allocator's or a tool's own, unless a signal's handler has made it.
+__attribute__((noinline)) static uintptr_t pass_untold(Process *process,
+                                                       const AllocatorCall *call) {
+  const Allocations *allocations = process->services->allocations;
+  const Caller *caller = map_pointer(map_find(&allocations->callers, thread_pointer()));
+  if (caller && caller->is_busy && is_from_handler(process, call, caller->frame))
+    FOR_EACH_LISTENER (listener, kit, allocations)
+      drop(listener, kit, DROP_FOR_SIGNAL);
+  return word_call_make(&call->words);
+}
+
 uintptr_t allocations_intercept(AllocatorCall *call) {
   const Copy *copy = own_pages()->copy;
   Process *process = copy ? copy->process : NULL;
@@ -342,7 +369,7 @@ uintptr_t allocations_intercept(AllocatorCall *call) {
       allocations && allocations->paths && (allocator->role != FREES || call->words.arguments[0]);
   Caller *caller = call->caller = matters ? enter(process, allocations) : NULL;
   if (!caller)
-    return word_call_make(&call->words);
+    return matters ? pass_untold(process, call) : word_call_make(&call->words);
   if (allocator->role == ALLOCATES_OR_THROWS)
     return allocate_or_throw(process, call);
   if (allocator->role == PREPARES_THREAD)

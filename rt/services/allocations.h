@@ -15,7 +15,7 @@ typedef struct Listener {
   const KitTool *kit;
   const Copy *copy;
   BlockTable *blocks;
-  // A block has gone untold for lack of memory.
+  // A block has gone untold.
   bool has_dropped;
   Ranges earlier_memory;
   // While it ends: whose callbacks it had, and what the search has found.
@@ -27,6 +27,8 @@ typedef struct Listener {
 typedef struct {
   // It is within an allocator or a tool, whose own calls are no business of the tools.
   bool is_busy;
+  // Where on the stack it last became so.
+  uintptr_t frame;
   // It is within a function of the role PREPARES_THREAD.
   bool prepares_thread;
   uint32_t told_count;

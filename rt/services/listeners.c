@@ -260,7 +260,8 @@ static void conclude(Process *process, Listener *listener, const Redirection *la
                      "What is allocated in the namespaces of dlmopen is not seen");
   if (!answer.lost.items && wants_lost(process, kit))
     tool_add_caution(process, listener->tool,
-                     "Which blocks are lost is not known: memory ran out, /proc cannot be read, or "
+                     "Which blocks are lost is not known: events were dropped, memory ran out, "
+                     "/proc cannot be read, or "
                      "the process ended within an allocator");
   if (answer.lost.items && answer.other_thread_count)
     tool_add_caution(process, listener->tool,
