@@ -9,6 +9,8 @@
 
 // Of the constructor and destructor that call the module and global hooks.
 enum { MODULE_HOOK_PRIORITY = 1000 };
+// The last before the program's own constructors. A runtime's come before it.
+enum { DEFERRED_RESOLVER_PRIORITY = 100 };
 
 typedef enum { PHASE_PRE, PHASE_POST, PHASE_COUNT } Phase;
 // Sets of phases.

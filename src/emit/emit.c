@@ -168,7 +168,7 @@ static void rewrite_function(Emitter *emitter, Promises *promises, const Tails *
   Plan *plan = emitter->plan;
   LLVMValueRef function = plan->runs.items[0].functions.items[index].function;
   Values originals = instructions_of(function);
-  if (emitter->address_holders.count && !map_get(&plan->resolvers, function) &&
+  if (emitter->address_holders.count && !map_get(&plan->run_by_loader, function) &&
       !attribute_is_set(function, ON_FUNCTION, "naked"))
     FOR_EACH (instruction, &originals)
       moved_globals_redirect(emitter, *instruction);

@@ -1,21 +1,21 @@
-// The loader gets a stand-in for the resolver, which notes the question and answers with a stub. A
-// constructor then runs the resolver, unless a call of the stub has needed it sooner.
+// The loader gets a stand-in for the resolver, which keeps its arguments and returns a stub. The
+// stub jumps through a variable. A constructor has the real resolver fill that in, unless a call of
+// the stub has needed it sooner.
 #include "emit/ifuncs.h"
 
 #include "ir/attributes.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
 
-// If the loader has not asked by the time of the constructor, it can have the resolver's own
-// answer.
-enum { NOT_ASKED, ASKED_EARLY, MAY_ASK };
+// Whichever of the loader and the constructor came first. After the constructor, no stub is needed.
+enum { NEITHER_FIRST, LOADER_FIRST, CONSTRUCTOR_FIRST };
 
 typedef struct {
   Emitter *emitter;
   LLVMBuilderRef builder;
   LLVMValueRef resolver;
-  // Variables. The answer is null until the resolver has run.
-  LLVMValueRef state, answer;
+  // Variables: one of the above; where the stub jumps; and what the loader has passed.
+  LLVMValueRef order, destination;
   Values arguments;
 } Deferral;
 
@@ -48,14 +48,14 @@ static LLVMValueRef build_read(const Deferral *deferral, LLVMValueRef variable) 
   return LLVMBuildLoad2(deferral->builder, LLVMGlobalGetValueType(variable), variable, "");
 }
 
-static LLVMValueRef build_is_in_state(const Deferral *deferral, unsigned state) {
-  return LLVMBuildICmp(deferral->builder, LLVMIntEQ, build_read(deferral, deferral->state),
-                       LLVMConstInt(deferral->emitter->i8, state, false), "");
+static LLVMValueRef build_has_order(const Deferral *deferral, unsigned order) {
+  return LLVMBuildICmp(deferral->builder, LLVMIntEQ, build_read(deferral, deferral->order),
+                       LLVMConstInt(deferral->emitter->i8, order, false), "");
 }
 
-static void build_set_state(const Deferral *deferral, unsigned state) {
-  LLVMBuildStore(deferral->builder, LLVMConstInt(deferral->emitter->i8, state, false),
-                 deferral->state);
+static void build_set_order(const Deferral *deferral, unsigned order) {
+  LLVMBuildStore(deferral->builder, LLVMConstInt(deferral->emitter->i8, order, false),
+                 deferral->order);
 }
 
 // Once inlined, the callee's hooks could look for thread-local storage ahead of the caller's test.
@@ -68,41 +68,78 @@ static LLVMValueRef build_call(const Deferral *deferral, LLVMValueRef callee,
   return call;
 }
 
-// It runs the resolver as the loader would have, and keeps the answer.
-static LLVMValueRef add_asker(const Deferral *deferral) {
-  LLVMValueRef asker = begin_function(deferral, "ask_resolver",
-                                      LLVMFunctionType(deferral->emitter->pointer, NULL, 0, false));
+// It runs the resolver as the loader would have, and sets and returns the destination.
+static LLVMValueRef add_resolve(const Deferral *deferral) {
+  LLVMValueRef resolve = begin_function(
+      deferral, "resolve", LLVMFunctionType(deferral->emitter->pointer, NULL, 0, false));
   Values arguments = {0};
   FOR_EACH (kept, &deferral->arguments)
     vector_push(&arguments, build_read(deferral, *kept));
-  LLVMValueRef answer = build_call(deferral, deferral->resolver, arguments.items);
+  LLVMValueRef chosen = build_call(deferral, deferral->resolver, arguments.items);
   vector_finish(&arguments);
-  LLVMSetOrdering(LLVMBuildStore(deferral->builder, answer, deferral->answer),
+  LLVMSetOrdering(LLVMBuildStore(deferral->builder, chosen, deferral->destination),
                   LLVMAtomicOrderingRelease);
-  LLVMBuildRet(deferral->builder, answer);
-  mark_body(asker);
-  return asker;
+  LLVMBuildRet(deferral->builder, chosen);
+  mark_body(resolve);
+  return resolve;
 }
 
-// From a function with variable arguments, this passes on every register that may hold one.
-static void build_jump(const Deferral *deferral, LLVMTypeRef type, LLVMValueRef code) {
-  LLVMSetTailCallKind(LLVMBuildCall2(deferral->builder, type, code, NULL, 0, ""),
+// With variable arguments, a musttail call passes on the registers of C's convention. For RISC-V,
+// LLVM must be told of each.
+static LLVMTypeRef type_of_any_function(const Emitter *emitter) {
+  enum { OF_EACH_KIND = 8 };
+  LLVMTypeRef registers[2 * OF_EACH_KIND];
+  for (size_t i = 0; i < COUNT_OF(registers); i++)
+    registers[i] = i < OF_EACH_KIND ? emitter->i64 : LLVMDoubleTypeInContext(emitter->context);
+  bool is_listed = emitter->target->processor == PROCESSOR_RISCV64;
+  return LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), registers,
+                          is_listed ? COUNT_OF(registers) : 0, !is_listed);
+}
+
+// The stub's destination until the resolver has run.
+static LLVMValueRef add_first_call(const Deferral *deferral, LLVMValueRef resolve) {
+  LLVMTypeRef type = type_of_any_function(deferral->emitter);
+  LLVMValueRef first_call = begin_function(deferral, "resolve_and_jump", type);
+  attribute_remove(first_call, ON_FUNCTION, "nounwind");
+  LLVMAddTargetDependentFunctionAttr(first_call, "thunk", "");
+  Values arguments = {0};
+  for (unsigned i = 0; i < LLVMCountParams(first_call); i++)
+    vector_push(&arguments, LLVMGetParam(first_call, i));
+  LLVMSetTailCallKind(LLVMBuildCall2(deferral->builder, type, build_call(deferral, resolve, NULL),
+                                     arguments.items, (unsigned)arguments.count, ""),
                       LLVMTailCallKindMustTail);
   LLVMBuildRetVoid(deferral->builder);
+  vector_finish(&arguments);
+  mark_body(first_call);
+  return first_call;
 }
 
-static LLVMValueRef add_stub(const Deferral *deferral, LLVMValueRef asker) {
-  LLVMContextRef context = deferral->emitter->context;
-  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), NULL, 0, true);
-  LLVMValueRef stub = begin_function(deferral, "ifunc_stub", type),
-               answer = build_read(deferral, deferral->answer);
-  LLVMSetOrdering(answer, LLVMAtomicOrderingAcquire);
-  attribute_remove(stub, ON_FUNCTION, "nounwind");
-  LLVMAddTargetDependentFunctionAttr(stub, "thunk", "");
-  LLVMBasicBlockRef unknown = build_if(deferral, LLVMBuildIsNotNull(deferral->builder, answer, ""));
-  build_jump(deferral, type, answer);
-  LLVMPositionBuilderAtEnd(deferral->builder, unknown);
-  build_jump(deferral, type, build_call(deferral, asker, NULL));
+// Compiled code would spoil wide vectors, and the arguments of other conventions. This touches only
+// what an entry of the PLT may.
+static LLVMValueRef add_stub(const Deferral *deferral) {
+  static const struct {
+    const char *code, *constraint;
+  } jumps[] = {
+      [PROCESSOR_X86_64] = {"jmpq *${0:c}(%rip)", "^Ws"},
+      [PROCESSOR_I386] = {"pushl %eax; calll 1f; 1: popl %eax; movl ${0:c}-1b(%eax), %eax; "
+                          "xchgl %eax, (%esp); retl",
+                          "^Ws"},
+      [PROCESSOR_AARCH64] = {"adrp x16, $0; ldr x16, [x16, :lo12:$0]; br x16", "S"},
+      [PROCESSOR_RISCV64] = {"ld t3, $0; jr t3", "S"},
+  };
+  Emitter *emitter = deferral->emitter;
+  const char *code = jumps[emitter->target->processor].code,
+             *constraint = jumps[emitter->target->processor].constraint;
+  LLVMTypeRef nothing = LLVMVoidTypeInContext(emitter->context),
+              type = LLVMFunctionType(nothing, &emitter->pointer, 1, false);
+  LLVMValueRef stub = begin_function(deferral, "ifunc_stub",
+                                     LLVMFunctionType(nothing, NULL, 0, false)),
+               jump = LLVMGetInlineAsm(type, code, strlen(code), constraint, strlen(constraint),
+                                       true, false, LLVMInlineAsmDialectATT, false);
+  attribute_add(stub, ON_FUNCTION, "naked");
+  attribute_add(stub, ON_FUNCTION, "noinline");
+  LLVMBuildCall2(deferral->builder, type, jump, (LLVMValueRef[]){deferral->destination}, 1, "");
+  LLVMBuildUnreachable(deferral->builder);
   mark_body(stub);
   return stub;
 }
@@ -135,50 +172,65 @@ static void build_keep_arguments(const Deferral *deferral, LLVMValueRef stand_in
   }
 }
 
-static LLVMValueRef add_stand_in(const Deferral *deferral, LLVMValueRef asker, LLVMValueRef stub) {
+static LLVMValueRef add_stand_in(const Deferral *deferral, LLVMValueRef resolve,
+                                 LLVMValueRef stub) {
   LLVMValueRef stand_in =
       begin_function(deferral, "resolver", LLVMGlobalGetValueType(deferral->resolver));
   build_keep_arguments(deferral, stand_in);
-  LLVMBasicBlockRef early = build_if(deferral, build_is_in_state(deferral, MAY_ASK));
-  LLVMBuildRet(deferral->builder, build_call(deferral, asker, NULL));
+  LLVMBasicBlockRef early = build_if(deferral, build_has_order(deferral, CONSTRUCTOR_FIRST));
+  LLVMBuildRet(deferral->builder, build_call(deferral, resolve, NULL));
   LLVMPositionBuilderAtEnd(deferral->builder, early);
-  build_set_state(deferral, ASKED_EARLY);
+  build_set_order(deferral, LOADER_FIRST);
   LLVMBuildRet(deferral->builder, stub);
   mark_body(stand_in);
   return stand_in;
 }
 
-// The program may rely on what the resolver sets up, without ever calling the function.
-static void add_constructor(const Deferral *deferral, LLVMValueRef asker) {
+// The program's own constructors may rely on what the resolver sets up. But a runtime may rely on
+// pre_module.
+static unsigned priority_of_constructor(const Plan *plan) {
+  FOR_EACH (run, &plan->runs)
+    for (size_t i = 0; i < run->module_event_count; i++)
+      if (event_has_phase(&run->events.items[i], PHASE_PRE))
+        return MODULE_HOOK_PRIORITY + 1;
+  return DEFERRED_RESOLVER_PRIORITY;
+}
+
+static void add_constructor(const Deferral *deferral, LLVMValueRef resolve) {
+  LLVMBuilderRef builder = deferral->builder;
   LLVMValueRef constructor = begin_function(
-      deferral, "resolve_ifunc",
+      deferral, "start_ifunc",
       LLVMFunctionType(LLVMVoidTypeInContext(deferral->emitter->context), NULL, 0, false));
-  LLVMBasicBlockRef asked = build_if(deferral, build_is_in_state(deferral, NOT_ASKED));
-  build_set_state(deferral, MAY_ASK);
-  LLVMBuildRetVoid(deferral->builder);
-  LLVMPositionBuilderAtEnd(deferral->builder, asked);
-  LLVMBasicBlockRef answered = build_if(
-      deferral, LLVMBuildIsNull(deferral->builder, build_read(deferral, deferral->answer), ""));
-  build_call(deferral, asker, NULL);
-  LLVMBuildBr(deferral->builder, answered);
-  LLVMPositionBuilderAtEnd(deferral->builder, answered);
-  LLVMBuildRetVoid(deferral->builder);
+  LLVMBasicBlockRef has_stub = build_if(deferral, build_has_order(deferral, NEITHER_FIRST));
+  build_set_order(deferral, CONSTRUCTOR_FIRST);
+  LLVMBuildRetVoid(builder);
+  LLVMPositionBuilderAtEnd(builder, has_stub);
+  LLVMBasicBlockRef done = build_if(
+      deferral, LLVMBuildICmp(builder, LLVMIntEQ, build_read(deferral, deferral->destination),
+                              LLVMGetInitializer(deferral->destination), ""));
+  build_call(deferral, resolve, NULL);
+  LLVMBuildBr(builder, done);
+  LLVMPositionBuilderAtEnd(builder, done);
+  LLVMBuildRetVoid(builder);
   mark_body(constructor);
   structors_append(deferral->emitter->module, CONSTRUCTORS,
-                   &(Structor){.priority = MODULE_HOOK_PRIORITY + 1, .function = constructor}, 1);
+                   &(Structor){.priority = priority_of_constructor(deferral->emitter->plan),
+                               .function = constructor},
+                   1);
 }
 
 static void defer(Emitter *emitter, LLVMValueRef ifunc) {
   Deferral deferral = {emitter, LLVMCreateBuilderInContext(emitter->context),
                        .resolver = ifunc_resolver(ifunc)};
-  deferral.state = add_variable(&deferral, emitter->i8);
-  deferral.answer = add_variable(&deferral, emitter->pointer);
+  deferral.order = add_variable(&deferral, emitter->i8);
+  deferral.destination = add_variable(&deferral, emitter->pointer);
   for (unsigned i = 0; i < LLVMCountParams(deferral.resolver); i++)
     vector_push(&deferral.arguments,
                 add_variable(&deferral, LLVMTypeOf(LLVMGetParam(deferral.resolver, i))));
-  LLVMValueRef asker = add_asker(&deferral);
-  LLVMSetGlobalIFuncResolver(ifunc, add_stand_in(&deferral, asker, add_stub(&deferral, asker)));
-  add_constructor(&deferral, asker);
+  LLVMValueRef resolve = add_resolve(&deferral);
+  LLVMSetInitializer(deferral.destination, add_first_call(&deferral, resolve));
+  LLVMSetGlobalIFuncResolver(ifunc, add_stand_in(&deferral, resolve, add_stub(&deferral)));
+  add_constructor(&deferral, resolve);
   vector_finish(&deferral.arguments);
   LLVMDisposeBuilder(deferral.builder);
 }

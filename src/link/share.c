@@ -136,7 +136,7 @@ static void enclose_hooks(Structors *structors) {
   FOR_EACH (structor, structors)
     if (structor->priority >= MODULE_HOOK_PRIORITY - 1 && structor->priority != UNSET_PRIORITY)
       return;
-  for (unsigned next = LAST_RESERVED_PRIORITY; next > CORE_PRIORITY; next--) {
+  for (unsigned next = DEFERRED_RESOLVER_PRIORITY - 1; next > CORE_PRIORITY; next--) {
     unsigned latest = 0;
     FOR_EACH (structor, structors)
       if (structor->priority > LAST_RESERVED_PRIORITY && structor->priority > latest)

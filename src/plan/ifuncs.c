@@ -10,17 +10,17 @@ static bool is_sure_to_be_this_copy(LLVMValueRef function) {
          (global_is_local(function) || LLVMGetLinkage(function) == LLVMExternalLinkage);
 }
 
-// Reserved names are the compiler's, as in the resolvers of `target_clones`.
-static bool is_never_instrumented(const Plan *plan, LLVMValueRef function) {
-  return LLVMGetIntrinsicID(function) || string_starts_with(ir_name(function), "__") ||
-         string_equals(ir_name(function), "getauxval") ||
-         map_get(&plan->exempt_functions, function);
+// What resolvers ask the processor's features of, in the C library and the compiler's.
+static bool is_of_system(LLVMValueRef function) {
+  return string_is_one_of(ir_name(function),
+                          "getauxval __getauxval __cpu_indicator_init "
+                          "__init_cpu_features_resolver __init_riscv_feature_bits");
 }
 
-static bool may_have_foreign_hooks(const Plan *plan, LLVMValueRef callee) {
-  return LLVMIsAFunction(callee)
-             ? !is_sure_to_be_this_copy(callee) && !is_never_instrumented(plan, callee)
-             : !LLVMIsAInlineAsm(callee);
+static bool may_have_foreign_hooks(LLVMValueRef callee) {
+  if (!LLVMIsAFunction(callee))
+    return !LLVMIsAInlineAsm(callee);
+  return !is_sure_to_be_this_copy(callee) && !LLVMGetIntrinsicID(callee) && !is_of_system(callee);
 }
 
 // The function, and all that it calls as far as the module tells. The caller finishes the list.
@@ -47,23 +47,18 @@ static Values reach_of(LLVMValueRef start) {
   return reach;
 }
 
-// Only for these can LLVM make a stub that passes on arguments of any kind.
-static bool can_defer(const Target *target) {
-  return target->processor == PROCESSOR_X86_64 || target->processor == PROCESSOR_AARCH64;
-}
-
 static void scan_ifunc(Plan *plan, LLVMValueRef ifunc, LLVMValueRef resolver) {
   Values reach = reach_of(resolver);
-  bool leaves = false;
-  // Where the resolver itself is merged, the ifunc's symbol goes along with it.
-  for (size_t i = 1; i < reach.count; i++)
-    leaves |= may_have_foreign_hooks(plan, reach.items[i]);
-  if (leaves && can_defer(&plan->target)) {
+  bool calls_out = false;
+  // The resolver itself may be inline, since the linker takes the ifunc along with it.
+  FOR_EACH (callee, &reach)
+    calls_out |= *callee != resolver && may_have_foreign_hooks(*callee);
+  if (calls_out && plan->target.is_elf && plan->target.processor != PROCESSOR_OTHER) {
     vector_push(&plan->deferred_ifuncs, ifunc);
   } else {
     FOR_EACH (function, &reach)
-      map_put(&plan->resolvers, *function, *function);
-    if (leaves)
+      map_put(&plan->run_by_loader, *function, *function);
+    if (calls_out)
       vector_push(&plan->unsafe_resolvers, resolver);
   }
   vector_finish(&reach);

@@ -5,7 +5,7 @@
 #include "plan/plan.h"
 
 // A resolver that stays in its module goes without hooks, along with what it calls. Any other is to
-// be deferred, if the processor allows. The annotations must be known.
+// be deferred, if the processor allows.
 void ifuncs_scan(Plan *plan);
 
 #endif

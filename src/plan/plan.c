@@ -40,7 +40,7 @@ void plan_finish(Plan *plan) {
   locator_finish(&plan->locator);
   Map *maps[] = {&plan->forced_functions,
                  &plan->exempt_functions,
-                 &plan->resolvers,
+                 &plan->run_by_loader,
                  &plan->loops_by_function,
                  &plan->loops_by_header,
                  &plan->swifterror_values,

@@ -134,8 +134,10 @@ typedef struct {
   Mark earlier_code;
   // This is GPU code whose host reads its sites and calls post_module for it.
   bool is_collected_by_host;
-  // What annotations and ifuncs say about functions.
-  Map forced_functions, exempt_functions, resolvers;
+  // What annotations say about functions.
+  Map forced_functions, exempt_functions;
+  // Holds the ifunc resolvers that are not deferred, and what they call.
+  Map run_by_loader;
   // The ifuncs whose resolvers may call hooks, and are to run later for that.
   Values deferred_ifuncs;
   // The resolvers for which that cannot be done, until the user has been warned of them.

@@ -354,8 +354,8 @@ static void warn_of_early_hooks(Plan *plan, const Run *run) {
   FOR_EACH (resolver, &plan->unsafe_resolvers)
     diagnose(SEVERITY_WARNING,
              "%s: the ifunc resolver '%s' calls code in other files, whose hooks would run before "
-             "the C library has started\nIf the program crashes as it starts, annotate those "
-             "functions no_instrument.",
+             "the C library has started\nIf the program crashes as it starts, annotate that "
+             "code no_instrument, and all that it calls.",
              ir_source_name(plan->module), ir_name(*resolver));
   plan->unsafe_resolvers.count = 0;
 }

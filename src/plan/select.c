@@ -103,7 +103,7 @@ static const char *reason_never(const Plan *plan, LLVMValueRef function) {
     return "it is a returned-continuation or async coroutine that is not split yet";
   if (map_get(&plan->exempt_functions, function))
     return "it is annotated no_instrument";
-  if (map_get(&plan->resolvers, function))
+  if (map_get(&plan->run_by_loader, function))
     return "it is an ifunc resolver, or is called by one";
   return NULL;
 }
