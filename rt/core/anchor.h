@@ -19,8 +19,9 @@ int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)
 int __cxa_at_quick_exit(void (*handler)(void), void *owner);
 int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
 extern void *__dso_handle;
-// It has these since versions 2.32 and 2.35.
+// It has this since version 2.32.
 extern char __libc_single_threaded;
+// And this since 2.35.
 struct dl_find_object;
 // NOLINTNEXTLINE(readability-redundant-declaration)
 int _dl_find_object(void *address, struct dl_find_object *result);
@@ -45,7 +46,7 @@ static inline const Imports *imports(void) {
   return anchor_plus(core_anchor.to_imports);
 }
 
-// Only this thread can end that, by starting another. The C library's malloc relies on the same.
+// A yes holds until the caller itself starts a thread. The C library's malloc relies on that too.
 static inline bool is_only_thread(void) {
   const char *flag = imports()->__libc_single_threaded;
   return flag && *flag;

@@ -51,12 +51,15 @@ static inline OwnAccounts *accounts_of(const KitTool *kit, ToolThread *bound) {
              : accounts_open(kit, bound);
 }
 
+static inline bool accounts_block_has_path(const OwnAccounts *own, uint32_t path) {
+  return own->of_block && own->of_block->path == path;
+}
+
 // Null if there is no room, or no such path.
 static inline Account *account_of(OwnAccounts *own, ToolThread *bound, uint32_t path) {
-  Account *account = own->of_block;
-  if (account && account->path == path)
-    return account;
-  account = own->recent[path % RECENT_ACCOUNTS];
+  if (accounts_block_has_path(own, path))
+    return own->of_block;
+  Account *account = own->recent[path % RECENT_ACCOUNTS];
   return LIKELY(account && account->path == path) ? account : account_add(own, bound, path);
 }
 

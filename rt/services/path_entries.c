@@ -82,12 +82,12 @@ HOT StoreRow *row_at(const KitTool *kit, ToolThread *bound, uint32_t number) {
   return account ? account->part.row : NULL;
 }
 
-// Null unless the path is that of a block that the tool is being told of. That is the usual case,
-// and takes the entry points no frame.
-HOT OwnAccounts *accounts_if_told(const uintptr_t *word, uint32_t path) {
+// The thread's accounts, if the tool is being told of a block with this path; they are then known
+// to be current. This usual case calls nothing, so the entry points need not save registers.
+HOT OwnAccounts *accounts_at_block(const uintptr_t *word, uint32_t path) {
   const ToolThread *bound = bound_already(word);
   OwnAccounts *own = bound ? tool_services(bound)->accounts : NULL;
-  return own && own->of_block && own->of_block->path == path ? own : NULL;
+  return own && accounts_block_has_path(own, path) ? own : NULL;
 }
 
 static bool is_level(const KitTool *kit, int32_t column) {
@@ -111,7 +111,7 @@ __attribute__((noinline)) static void count_at(const KitTool *kit, uintptr_t *wo
 
 void __instrumentor_core_count_at(const KitTool *kit, uintptr_t *word, uint32_t path,
                                   int32_t column, uint64_t amount) {
-  const OwnAccounts *own = is_level(kit, column) ? accounts_if_told(word, path) : NULL;
+  const OwnAccounts *own = is_level(kit, column) ? accounts_at_block(word, path) : NULL;
   if (LIKELY(own))
     level_change(&own->ledger->level, &own->of_block->part, (int64_t)amount, kit);
   else
@@ -126,7 +126,7 @@ __attribute__((noinline)) static uint64_t *counters_at(const KitTool *kit, uintp
 
 uint64_t *__instrumentor_core_counters_at(const KitTool *kit, uintptr_t *word, uint32_t path) {
   const OwnAccounts *own =
-      shape_has(kit->shape, MEASURES_TIME) ? NULL : accounts_if_told(word, path);
+      shape_has(kit->shape, MEASURES_TIME) ? NULL : accounts_at_block(word, path);
   return LIKELY(own && own->of_block->part.row) ? own->of_block->part.row->columns
                                                 : counters_at(kit, word, path);
 }

@@ -84,7 +84,8 @@ static void drop_word(Job *half, const char *dropped) {
   half->count = count;
 }
 
-// The front end uses its own kind of profile by itself. Only the file tells Clang 19 which it has.
+// The front end uses its own kind of profile by itself. With Clang 19, only the file tells the
+// kind.
 static bool is_profile_for_optimiser(const char *path) {
   enum { BYTE_OF_KINDS = 15, OF_IR = 0x01, OF_MEMORY = 0x40 };
   Text profile = file_map(path);

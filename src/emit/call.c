@@ -98,8 +98,11 @@ static LLVMValueRef pass_integer(Emitter *emitter, AbiType abi, int64_t integer)
 // walk over the whole function. Only a call that can return twice needs its own, and a loop.
 static LLVMValueRef memo_variable(Emitter *emitter, const Site *site) {
   Map *memos = &emitter_output(emitter, site->run)->memos;
-  bool has_own = site_loop(site) || (site->event->hook == HOOK_CALL &&
-                                     attribute_is_set(site->subject, ON_FUNCTION, "returns_twice"));
+  // hooks/loop.c has made a loop's.
+  if (site_loop(site))
+    return map_get(memos, site->subject);
+  bool has_own = site->event->hook == HOOK_CALL &&
+                 attribute_is_set(site->subject, ON_FUNCTION, "returns_twice");
   const void *owner = has_own ? (void *)site->subject : &hooks[site->event->hook];
   LLVMValueRef variable = map_get(memos, owner);
   if (variable)
