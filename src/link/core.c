@@ -41,12 +41,13 @@ static LLVMValueRef import(LLVMModuleRef program, const char *name, bool is_weak
   return added;
 }
 
+// With no section, the large code model would put them out of the core's reach.
 static LLVMValueRef add_imports(const Image *core) {
 #define IMPORT_FUNCTION(name, is_weak) import(core->module, #name, is_weak, true),
 #define IMPORT_VARIABLE(name, is_weak) import(core->module, #name, is_weak, false),
   LLVMValueRef members[] = {KIT_IMPORTS(IMPORT_FUNCTION, IMPORT_VARIABLE)};
-  return image_define_piece(core, NULL, ".imports", packed(core, members, COUNT_OF(members)), NULL,
-                            sizeof(void *));
+  return image_define_piece(core, NULL, ".imports", packed(core, members, COUNT_OF(members)),
+                            ".data.rel.ro.instrumentor", sizeof(void *));
 }
 
 // The kernel wipes a page at a fork only if no file is behind it, hence the section.
