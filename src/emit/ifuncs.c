@@ -121,8 +121,8 @@ static LLVMValueRef add_stub(const Deferral *deferral) {
     const char *code, *constraint;
   } jumps[] = {
       [PROCESSOR_X86_64] = {"jmpq *${0:c}(%rip)", "^Ws"},
-      [PROCESSOR_I386] = {"pushl %eax; calll 1f; 1: popl %eax; movl ${0:c}-1b(%eax), %eax; "
-                          "xchgl %eax, (%esp); retl",
+      [PROCESSOR_I386] = {"pushl %eax; pushl %eax; calll 1f; 1: popl %eax; "
+                          "movl ${0:c}-1b(%eax), %eax; movl %eax, 4(%esp); popl %eax; retl",
                           "^Ws"},
       [PROCESSOR_AARCH64] = {"adrp x16, $0; ldr x16, [x16, :lo12:$0]; br x16", "S"},
       [PROCESSOR_RISCV64] = {"ld t3, $0; jr t3", "S"},
@@ -190,9 +190,9 @@ static LLVMValueRef add_stand_in(const Deferral *deferral, LLVMValueRef resolve,
 // pre_module.
 static unsigned priority_of_constructor(const Plan *plan) {
   FOR_EACH (run, &plan->runs)
-    for (size_t i = 0; i < run->module_event_count; i++)
-      if (event_has_phase(&run->events.items[i], PHASE_PRE))
-        return MODULE_HOOK_PRIORITY + 1;
+    if (run->config->hooks[HOOK_MODULE][PHASE_PRE].enabled ||
+        run->config->hooks[HOOK_GLOBAL][PHASE_PRE].enabled)
+      return MODULE_HOOK_PRIORITY + 1;
   return DEFERRED_RESOLVER_PRIORITY;
 }
 
@@ -224,6 +224,8 @@ static void defer(Emitter *emitter, LLVMValueRef ifunc) {
                        .resolver = ifunc_resolver(ifunc)};
   deferral.order = add_variable(&deferral, emitter->i8);
   deferral.destination = add_variable(&deferral, emitter->pointer);
+  // The large code model would put it out of the stub's reach.
+  LLVMSetSection(deferral.destination, ".data.instrumentor");
   for (unsigned i = 0; i < LLVMCountParams(deferral.resolver); i++)
     vector_push(&deferral.arguments,
                 add_variable(&deferral, LLVMTypeOf(LLVMGetParam(deferral.resolver, i))));
