@@ -337,6 +337,9 @@ static uintptr_t allocate(Allocations *allocations, const AllocatorCall *call,
 // Whether a signal has come between the two calls. Most calls within others are too near for that.
 static bool is_from_handler(Process *process, const AllocatorCall *call, uintptr_t outer_frame) {
   enum { SMALLEST_SIGNAL_FRAME = 512, MOST_FRAMES_BETWEEN = 128 };
+  // The handler has a stack of its own, or has jumped out of the outer call.
+  if (call->registers.sp > outer_frame)
+    return true;
   Thread *thread = thread_find(process);
   if (!thread || outer_frame - call->registers.sp < SMALLEST_SIGNAL_FRAME)
     return false;
@@ -350,6 +353,7 @@ static bool is_from_handler(Process *process, const AllocatorCall *call, uintptr
 }
 
 // A call within another is the allocator's or a tool's own, unless a signal's handler has made it.
+// An unseen mapping counts too, since it may hold the only pointer to a block.
 __attribute__((noinline)) static uintptr_t pass_untold(Process *process,
                                                        const AllocatorCall *call) {
   const Allocations *allocations = process->services->allocations;

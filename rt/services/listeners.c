@@ -261,8 +261,7 @@ static void conclude(Process *process, Listener *listener, const Redirection *la
   if (!answer.lost.items && wants_lost(process, kit))
     tool_add_caution(process, listener->tool,
                      "Which blocks are lost is not known: events were dropped, memory ran out, "
-                     "/proc cannot be read, or "
-                     "the process ended within an allocator");
+                     "/proc cannot be read, or the process ended within an allocator");
   if (answer.lost.items && answer.other_thread_count)
     tool_add_caution(process, listener->tool,
                      "Other threads still ran at the end; a block that one of them has lost may "
