@@ -68,7 +68,7 @@ bool job_is_value(const Job *job, size_t position) {
   return position > 0 &&
          string_is_one_of(job->items[position - 1],
                           "-o -MT -D -U -I -include -mllvm -main-file-name -dependency-file "
-                          "-dumpdir -split-dwarf-file -split-dwarf-output");
+                          "-dumpdir -split-dwarf-file -split-dwarf-output -target-feature");
 }
 
 bool job_has_prefix(const Job *job, const char *prefix) {
