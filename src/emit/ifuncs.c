@@ -120,6 +120,7 @@ static LLVMValueRef add_stub(const Deferral *deferral) {
   static const struct {
     const char *code, *constraint;
   } jumps[] = {
+      [PROCESSOR_OTHER] = {"", ""},
       [PROCESSOR_X86_64] = {"jmpq *${0:c}(%rip)", "^Ws"},
       [PROCESSOR_I386] = {"pushl %eax; pushl %eax; calll 1f; 1: popl %eax; "
                           "movl ${0:c}-1b(%eax), %eax; movl %eax, 4(%esp); popl %eax; retl",
