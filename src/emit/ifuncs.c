@@ -115,15 +115,18 @@ static LLVMValueRef add_first_call(const Deferral *deferral, LLVMValueRef resolv
 }
 
 // Compiled code would spoil wide vectors, and the arguments of other conventions. This touches only
-// what an entry of the PLT may.
+// what an entry of the PLT may. The assembler may expect Intel's syntax, so what differs is in
+// bytes.
 static LLVMValueRef add_stub(const Deferral *deferral) {
   static const struct {
     const char *code, *constraint;
   } jumps[] = {
       [PROCESSOR_OTHER] = {"", ""},
-      [PROCESSOR_X86_64] = {"jmpq *${0:c}(%rip)", "^Ws"},
-      [PROCESSOR_I386] = {"pushl %eax; pushl %eax; calll 1f; 1: popl %eax; "
-                          "movl ${0:c}-1b(%eax), %eax; movl %eax, 4(%esp); popl %eax; retl",
+      [PROCESSOR_X86_64] = {".byte 0xff, 0x25; .long ${0:c} - . - 4", "^Ws"}, // jmp *$0(%rip)
+      [PROCESSOR_I386] = {"push %eax; push %eax; call 1f; 1: pop %eax; "
+                          ".byte 0x8b, 0x80; .long ${0:c} - 1b; " // mov $0-1b(%eax), %eax
+                          ".byte 0x89, 0x44, 0x24, 0x04; "        // mov %eax, 4(%esp)
+                          "pop %eax; ret",
                           "^Ws"},
       [PROCESSOR_AARCH64] = {"adrp x16, $0; ldr x16, [x16, :lo12:$0]; br x16", "S"},
       [PROCESSOR_RISCV64] = {"ld t3, $0; jr t3", "S"},
