@@ -105,10 +105,9 @@ static LLVMValueRef build_read_of_pages(const Access *access, LLVMBuilderRef bui
 // Ends the block with a test. Where it fails, the function returns what `fallback` does. The
 // builder goes on where it holds.
 static void build_test(LLVMBuilderRef builder, LLVMValueRef test, LLVMValueRef fallback) {
-  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder));
-  LLVMBasicBlockRef holds = LLVMAppendBasicBlockInContext(ir_context_of(test), function, ""),
-                    fails = LLVMAppendBasicBlockInContext(ir_context_of(test), function, "");
-  branch_expect_first(LLVMBuildCondBr(builder, test, holds, fails));
+  LLVMBasicBlockRef testing = LLVMGetInsertBlock(builder), fails = build_if(builder, test),
+                    holds = LLVMGetInsertBlock(builder);
+  branch_expect_first(LLVMGetBasicBlockTerminator(testing));
   LLVMPositionBuilderAtEnd(builder, fails);
   LLVMBuildRet(builder, build_call(builder, fallback, NULL));
   LLVMPositionBuilderAtEnd(builder, holds);
@@ -290,12 +289,9 @@ static LLVMValueRef add_conditional_add(const Access *access, LLVMTypeRef pointe
   LLVMValueRef function = add_function_of_type(
       access, LLVMFunctionType(LLVMVoidTypeInContext(context), parameters, COUNT, false),
       DEFAULT_PREFIX "add_if", "alwaysinline");
-  LLVMBasicBlockRef add = LLVMAppendBasicBlockInContext(context, function, ""),
-                    end = LLVMAppendBasicBlockInContext(context, function, "");
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(function));
-  LLVMBuildCondBr(builder, LLVMGetParam(function, CONDITION), add, end);
-  LLVMPositionBuilderAtEnd(builder, add);
+  LLVMBasicBlockRef end = build_if(builder, LLVMGetParam(function, CONDITION));
   build_add(access, builder, LLVMGetParam(function, ADDRESS), LLVMGetParam(function, AMOUNT));
   LLVMBuildBr(builder, end);
   LLVMPositionBuilderAtEnd(builder, end);

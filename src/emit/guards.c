@@ -3,6 +3,7 @@
 
 #include "ir/attributes.h"
 #include "ir/globals.h"
+#include "ir/instructions.h"
 
 // It takes the hook's arguments, and then the condition.
 static LLVMValueRef add_guard(Emitter *emitter, LLVMValueRef hook) {
@@ -17,12 +18,9 @@ static LLVMValueRef add_guard(Emitter *emitter, LLVMValueRef hook) {
   attribute_add(guard, ON_FUNCTION, "disable_sanitizer_instrumentation");
   LLVMGetParams(guard, arguments);
 
-  LLVMBasicBlockRef calling = LLVMAppendBasicBlockInContext(emitter->context, guard, ""),
-                    leaving = LLVMAppendBasicBlockInContext(emitter->context, guard, "");
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(guard));
-  LLVMBuildCondBr(builder, arguments[count], calling, leaving);
-  LLVMPositionBuilderAtEnd(builder, calling);
+  LLVMBasicBlockRef leaving = build_if(builder, arguments[count]);
   LLVMBuildCall2(builder, LLVMGlobalGetValueType(hook), hook, arguments, count, "");
   LLVMBuildBr(builder, leaving);
   LLVMPositionBuilderAtEnd(builder, leaving);

@@ -33,17 +33,6 @@ static LLVMValueRef begin_function(const Deferral *deferral, const char *name, L
   return function;
 }
 
-// The builder goes on where the condition holds. Returns the block for where it does not.
-static LLVMBasicBlockRef build_if(const Deferral *deferral, LLVMValueRef condition) {
-  LLVMContextRef context = deferral->emitter->context;
-  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(deferral->builder));
-  LLVMBasicBlockRef holds = LLVMAppendBasicBlockInContext(context, function, ""),
-                    fails = LLVMAppendBasicBlockInContext(context, function, "");
-  LLVMBuildCondBr(deferral->builder, condition, holds, fails);
-  LLVMPositionBuilderAtEnd(deferral->builder, holds);
-  return fails;
-}
-
 static LLVMValueRef build_read(const Deferral *deferral, LLVMValueRef variable) {
   return LLVMBuildLoad2(deferral->builder, LLVMGlobalGetValueType(variable), variable, "");
 }
@@ -181,7 +170,8 @@ static LLVMValueRef add_stand_in(const Deferral *deferral, LLVMValueRef resolve,
   LLVMValueRef stand_in =
       begin_function(deferral, "resolver", LLVMGlobalGetValueType(deferral->resolver));
   build_keep_arguments(deferral, stand_in);
-  LLVMBasicBlockRef early = build_if(deferral, build_has_order(deferral, CONSTRUCTOR_FIRST));
+  LLVMBasicBlockRef early =
+      build_if(deferral->builder, build_has_order(deferral, CONSTRUCTOR_FIRST));
   LLVMBuildRet(deferral->builder, build_call(deferral, resolve, NULL));
   LLVMPositionBuilderAtEnd(deferral->builder, early);
   build_set_order(deferral, LOADER_FIRST);
@@ -205,13 +195,13 @@ static void add_constructor(const Deferral *deferral, LLVMValueRef resolve) {
   LLVMValueRef constructor = begin_function(
       deferral, "start_ifunc",
       LLVMFunctionType(LLVMVoidTypeInContext(deferral->emitter->context), NULL, 0, false));
-  LLVMBasicBlockRef has_stub = build_if(deferral, build_has_order(deferral, NEITHER_FIRST));
+  LLVMBasicBlockRef has_stub = build_if(builder, build_has_order(deferral, NEITHER_FIRST));
   build_set_order(deferral, CONSTRUCTOR_FIRST);
   LLVMBuildRetVoid(builder);
   LLVMPositionBuilderAtEnd(builder, has_stub);
   LLVMBasicBlockRef done = build_if(
-      deferral, LLVMBuildICmp(builder, LLVMIntEQ, build_read(deferral, deferral->destination),
-                              LLVMGetInitializer(deferral->destination), ""));
+      builder, LLVMBuildICmp(builder, LLVMIntEQ, build_read(deferral, deferral->destination),
+                             LLVMGetInitializer(deferral->destination), ""));
   build_call(deferral, resolve, NULL);
   LLVMBuildBr(builder, done);
   LLVMPositionBuilderAtEnd(builder, done);

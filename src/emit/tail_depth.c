@@ -52,12 +52,9 @@ static LLVMValueRef add_word_finder(Emitter *emitter) {
   // The optimiser would read the thread pointer before the test.
   attribute_add(finder, ON_FUNCTION, "noinline");
   attribute_add(finder, ON_FUNCTION, "optnone");
-  LLVMBasicBlockRef alone = LLVMAppendBasicBlockInContext(emitter->context, finder, ""),
-                    hosted = LLVMAppendBasicBlockInContext(emitter->context, finder, "");
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->context);
   LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(finder));
-  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, start, ""), alone, hosted);
-  LLVMPositionBuilderAtEnd(builder, alone);
+  LLVMBasicBlockRef hosted = build_if(builder, LLVMBuildIsNull(builder, start, ""));
   LLVMBuildRet(builder, add_word(emitter, false));
   LLVMPositionBuilderAtEnd(builder, hosted);
   LLVMBuildRet(builder, build_own_copy(emitter, builder, add_word(emitter, true)));

@@ -280,6 +280,16 @@ void builder_go_before(LLVMBuilderRef builder, LLVMValueRef instruction) {
   LLVMSetCurrentDebugLocation2(builder, location);
 }
 
+LLVMBasicBlockRef build_if(LLVMBuilderRef builder, LLVMValueRef condition) {
+  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder));
+  LLVMContextRef context = ir_context_of(function);
+  LLVMBasicBlockRef holds = LLVMAppendBasicBlockInContext(context, function, ""),
+                    fails = LLVMAppendBasicBlockInContext(context, function, "");
+  LLVMBuildCondBr(builder, condition, holds, fails);
+  LLVMPositionBuilderAtEnd(builder, holds);
+  return fails;
+}
+
 void branch_expect_first(LLVMValueRef branch) {
   enum { ODDS = 1 << 20 };
   LLVMContextRef context = ir_context_of(branch);

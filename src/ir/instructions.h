@@ -69,6 +69,9 @@ void instruction_supersede(LLVMValueRef instruction, LLVMValueRef successor);
 // Also takes the instruction's location, or else one in its function, without which a call that can
 // be inlined does not verify.
 void builder_go_before(LLVMBuilderRef builder, LLVMValueRef instruction);
+// Ends the block with a branch to two new ones. The builder goes on where the condition holds.
+// Returns the block for where it does not.
+LLVMBasicBlockRef build_if(LLVMBuilderRef builder, LLVMValueRef condition);
 // Tells the code generator that the branch nearly always goes its first way.
 void branch_expect_first(LLVMValueRef branch);
 

@@ -4,6 +4,7 @@
 #include "catalog/hooks.h"
 #include "ir/attributes.h"
 #include "ir/globals.h"
+#include "ir/instructions.h"
 #include "plan/marks.h"
 
 #include <inttypes.h>
@@ -93,7 +94,6 @@ static LLVMValueRef add_counter(const Sharing *sharing, const char *purpose, LLV
 static LLVMValueRef add_stepper(const Sharing *sharing, LLVMValueRef counter, int step,
                                 LLVMValueRef guarded) {
   LLVMBuilderRef builder = sharing->builder;
-  LLVMContextRef context = LLVMGetModuleContext(sharing->module);
   // glibc passes argc, argv and envp, which a constructor may declare.
   unsigned count = guarded ? LLVMCountParams(guarded) : 0;
   LLVMTypeRef *types = allocate(count, sizeof *types);
@@ -109,10 +109,8 @@ static LLVMValueRef add_stepper(const Sharing *sharing, LLVMValueRef counter, in
   LLVMValueRef after = LLVMBuildAdd(builder, before, LLVMConstInt(type, (uint64_t)step, true), "");
   LLVMBuildStore(builder, after, counter);
   if (guarded) {
-    LLVMBasicBlockRef call = LLVMAppendBasicBlockInContext(context, stepper, "");
-    LLVMBasicBlockRef done = LLVMAppendBasicBlockInContext(context, stepper, "");
-    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, step > 0 ? before : after, ""), call, done);
-    LLVMPositionBuilderAtEnd(builder, call);
+    LLVMBasicBlockRef done =
+        build_if(builder, LLVMBuildIsNull(builder, step > 0 ? before : after, ""));
     LLVMBuildCall2(builder, LLVMGlobalGetValueType(guarded), guarded, arguments, count, "");
     LLVMBuildBr(builder, done);
     LLVMPositionBuilderAtEnd(builder, done);
