@@ -14,6 +14,11 @@ bool global_is_defined_here(LLVMValueRef global) {
   return !LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage;
 }
 
+bool global_is_sole_definition(LLVMValueRef global) {
+  return !LLVMIsDeclaration(global) &&
+         (global_is_local(global) || LLVMGetLinkage(global) == LLVMExternalLinkage);
+}
+
 LLVMValueRef global_find(LLVMModuleRef module, const char *name) {
   LLVMValueRef candidates[] = {
       LLVMGetNamedFunction(module, name),

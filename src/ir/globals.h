@@ -11,6 +11,9 @@
 bool global_is_local(LLVMValueRef global);
 // False also where the body is only a copy of a definition that lives elsewhere.
 bool global_is_defined_here(LLVMValueRef global);
+// A definition for which the linker takes no other module's copy, as it may for a weak or inline
+// one.
+bool global_is_sole_definition(LLVMValueRef global);
 // Any kind of symbol, or null.
 LLVMValueRef global_find(LLVMModuleRef module, const char *name);
 

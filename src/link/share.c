@@ -26,8 +26,7 @@ static void rename_shared(const Sharing *sharing, LLVMValueRef global, unsigned 
 
 // Others, such as C++'s inline variables, are merged already.
 static bool needs_sharing(LLVMValueRef global) {
-  return !LLVMIsDeclaration(global) && !LLVMGetComdat(global) &&
-         (global_is_local(global) || LLVMGetLinkage(global) == LLVMExternalLinkage);
+  return global_is_sole_definition(global) && !LLVMGetComdat(global);
 }
 
 static void share_variables(const Sharing *sharing) {

@@ -4,12 +4,6 @@
 #include "ir/globals.h"
 #include "ir/instructions.h"
 
-// The linker may take another module's copy of an inline or a weak function.
-static bool is_sure_to_be_this_copy(LLVMValueRef function) {
-  return !LLVMIsDeclaration(function) &&
-         (global_is_local(function) || LLVMGetLinkage(function) == LLVMExternalLinkage);
-}
-
 // What resolvers ask the processor's features of, in the C library and the compiler's.
 static bool is_of_system(LLVMValueRef function) {
   return string_is_one_of(ir_name(function),
@@ -20,7 +14,7 @@ static bool is_of_system(LLVMValueRef function) {
 static bool may_have_foreign_hooks(LLVMValueRef callee) {
   if (!LLVMIsAFunction(callee))
     return !LLVMIsAInlineAsm(callee);
-  return !is_sure_to_be_this_copy(callee) && !LLVMGetIntrinsicID(callee) && !is_of_system(callee);
+  return !global_is_sole_definition(callee) && !LLVMGetIntrinsicID(callee) && !is_of_system(callee);
 }
 
 // The function, and all that it calls as far as the module tells. The caller finishes the list.
