@@ -51,8 +51,10 @@ void __instrumentor_pre_basic_block(void) {
 // Loops that an exception or a longjmp has left end when the one around them goes on.
 static Loop *find_loop(int64_t entry) {
   for (uint64_t i = depth; i--;)
-    if (open_loops[i].entry == (uint64_t)entry)
-      return depth = i + 1, &open_loops[i];
+    if (open_loops[i].entry == (uint64_t)entry) {
+      depth = i + 1;
+      return &open_loops[i];
+    }
   return NULL;
 }
 
@@ -62,14 +64,19 @@ void __instrumentor_pre_loop(int64_t *memo, Site site) {
         "In a parallel loop, trips may still write one place, end the loop, call a library through "
         "a pointer, or share what passes for an induction, such as a vector's end. A sequential "
         "one may just have std::max, or && in its test");
-  if (depth < DEEPEST)
-    open_loops[depth++] = (Loop){site, PARALLEL, *memo = (int64_t)++now, .first = UINT64_MAX};
+  if (depth == DEEPEST)
+    return;
+  *memo = (int64_t)++now;
+  open_loops[depth++] = (Loop){.site = site, .entry = now, .first = UINT64_MAX};
 }
 
 void __instrumentor_pre_iteration(int64_t index, int64_t *memo) {
   Loop *loop = find_loop(*memo);
-  if (loop)
-    loop->first = index ? loop->first : now, loop->previous = loop->current, loop->current = now;
+  if (!loop)
+    return;
+  loop->first = index ? loop->first : now;
+  loop->previous = loop->current;
+  loop->current = now;
 }
 
 void __instrumentor_post_loop(int64_t trip_count, int64_t *memo, Site site) {
