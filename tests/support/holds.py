@@ -6,6 +6,7 @@ maps "main;work" to the record of that call path. Keys are attributes, and `ms` 
 """
 
 import json
+import re
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -46,4 +47,6 @@ for record in getattr(report, "records", []):
 for claim in words[:split]:
     consulted.clear()
     if not eval(claim, {"report": report, "row": row, "rows": rows, "total": total, "paths": paths, "ms": 10**6}):
-        sys.exit(f"false: {claim}\n{consulted or paths or report}")
+        # lit_format.py knows these words.
+        verdict = "false of the measured times" if re.search(r"(\bms|_ns)\b", claim) else "false"
+        sys.exit(f"{verdict}: {claim}\n{consulted or paths or report}")
