@@ -141,7 +141,17 @@ char *shipped_core_path(LLVMModuleRef program) {
   Strings sources = strings_split(BUILD_CORE_SOURCES, " ");
   FOR_EACH (source, &sources)
     vector_push(&command, path_join(folder, *source));
-  // This machine's build of the core stands for all of its sources.
+  // For the cache, this machine's build of the core stands for its sources, but not for their parts
+  // that only other processors get.
+  uint64_t hash = HASH_SEED;
+  strings_add_words(&sources,
+                    "abi/clock.h abi/kit.h core/entry.h core/system.h services/processor.h");
+  FOR_EACH (source, &sources) {
+    char *file = path_join(folder, *source);
+    hash = file_hash(hash, file);
+    free(file);
+  }
+  vector_push(&command, string_format("-DHASH_OF_SOURCES=%llu", (unsigned long long)hash));
   char *path = build(&command, host, "core", program);
   strings_finish(&sources);
   free(folder);
