@@ -1,5 +1,6 @@
 #include "services/samples.h"
 
+#include "abi/result_format.h"
 #include "services/frames.h"
 #include "services/regions.h"
 
@@ -20,11 +21,30 @@ static void add_from_any_thread(StoreRow *row, uint64_t nanoseconds) {
     __atomic_fetch_add(&row->columns[SHARED_SELF_COLUMN], nanoseconds, __ATOMIC_RELAXED);
 }
 
-static void add_unsampled(Track *track, StoreRow *caller, const char *cause, uint64_t nanoseconds) {
-  const Label *label = nanoseconds ? label_find(track->process, cause, PLACE_OF_UNSAMPLED) : NULL;
+// Null if there is no room.
+static StoreRow *row_of_cause(Track *track, StoreRow *caller, const char *cause) {
+  const Label *label = label_find(track->process, cause, PLACE_OF_UNSAMPLED);
   Ref place = label ? place_of(track->process, track->generation, &label->site).ref : 0;
-  if (place)
-    add_from_any_thread(track_callee(track, caller ? caller : track->root, place), nanoseconds);
+  return place ? track_callee(track, caller, place) : NULL;
+}
+
+static void add_unsampled(Track *track, StoreRow *caller, const char *cause, uint64_t nanoseconds) {
+  if (nanoseconds)
+    add_from_any_thread(row_of_cause(track, caller ? caller : track->root, cause), nanoseconds);
+}
+
+// What interrupted the thread, and what that stands for.
+typedef struct {
+  const mcontext_t *interrupted;
+  uint64_t nanoseconds;
+  // Null unless the time may be that of earlier code, which ran with the signal blocked.
+  const char *mark;
+} Sample;
+
+static StoreRow *row_under_mark(Track *track, StoreRow *row, const Sample *sample) {
+  StoreRow *marked =
+      sample->mark && row != track->root ? row_of_cause(track, row, sample->mark) : NULL;
+  return marked ? marked : row;
 }
 
 static bool has_selection(const Process *process) {
@@ -67,8 +87,9 @@ static void add_sample(ToolThread *bound, StoreRow *row, StoreRow *row_for_event
     event_group_charge(tool_services(bound)->events, row_for_events);
 }
 
-static void sample_frames(ToolThread *bound, const Frame *top, uintptr_t pc, uint64_t nanoseconds) {
+static void sample_frames(ToolThread *bound, const Frame *top, const Sample *sample) {
   Track *track = &bound->track;
+  uintptr_t pc = registers_in(sample->interrupted).pc;
   Unwinder unwinder = paths_unwinder(bound->thread, track->process, (Registers){0});
   const Mapping *mapping = mapping_at(track->process, &unwinder.peeker, pc);
   Ref code = 0;
@@ -78,13 +99,14 @@ static void sample_frames(ToolThread *bound, const Frame *top, uintptr_t pc, uin
     process_unlock(&lock);
   }
   Frames *frames = frames_of(bound);
-  StoreRow *row = code ? track_find_callee(track, top->row, code) : NULL;
+  StoreRow *caller = code ? row_under_mark(track, top->row, sample) : NULL,
+           *row = code ? track_find_callee(track, caller, code) : NULL;
   if (code && !row && frames->sampled_row_count < track->most_paths) {
     frames->sampled_row_count++;
-    row = track_add_callee(track, top->row, code);
+    row = track_add_callee(track, caller, code);
   }
   frames->last_row = row ? row : top->row;
-  add_sample(bound, frames->last_row, top->row, nanoseconds);
+  add_sample(bound, frames->last_row, top->row, sample->nanoseconds);
 }
 
 // `skipped` is as for stack_read.
@@ -132,23 +154,32 @@ void samples_take(Thread *thread, Process *process, const mcontext_t *interrupte
                   Elapsed elapsed) {
   const Path *path = NULL;
   note_accounted(process, elapsed);
+  Sample sample = {interrupted, elapsed.sampled_ns, .mark = NULL};
+  Unwinder unwinder = paths_unwinder(thread, process, (Registers){0});
+  // A signal that was blocked comes as the system call that unblocks it returns.
+  if (has_just_set_signal_mask(&unwinder.peeker, interrupted)) {
+    sample.mark = timers_signal(process) == USUAL_SAMPLING_SIGNAL ? RESULT_USUAL_SIGNAL_BLOCKED
+                                                                  : RESULT_OTHER_SIGNAL_BLOCKED;
+    sample.nanoseconds += elapsed.unseen_ns;
+    elapsed.unseen_ns = 0;
+  }
   for (ToolThread *each = thread->tools; each; each = each->next) {
     if (elapsed.unseen_ns && takes_unsampled_time(each))
       add_unsampled(&each->track, NULL, SIGNAL_WAS_LOST, elapsed.unseen_ns);
-    if (!elapsed.sampled_ns)
+    if (!sample.nanoseconds)
       continue;
     const Frame *top = sampled_frame(each);
     if (top)
-      sample_frames(each, top, registers_in(interrupted).pc, elapsed.sampled_ns);
+      sample_frames(each, top, &sample);
     else if (shape_has(each->tool->shape, SAMPLES_FRAMES))
       frames_of(each)->last_row = frames_of(each)->first_row = NULL;
     if (samples_stack(each)) {
       path = path ? path : read_path(thread, process, registers_in(interrupted), NULL);
-      StoreRow *row = row_of_path(each, path);
-      add_sample(each, row, row, elapsed.sampled_ns);
+      StoreRow *row = row_under_mark(&each->track, row_of_path(each, path), &sample);
+      add_sample(each, row, row, sample.nanoseconds);
       __atomic_store_n(&thread_services(thread)->last_path, path, __ATOMIC_RELEASE);
     }
-    if (each->is_told_of_samples && each->has_started)
+    if (elapsed.sampled_ns && each->is_told_of_samples && each->has_started)
       tell_tool(each, interrupted, elapsed.sampled_ns);
   }
 }

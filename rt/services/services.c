@@ -146,6 +146,7 @@ void services_before_ending(Process *process) {
     return;
   map_visit(&process->recording->threads, settle_thread, process);
   samples_settle_process(process);
+  sampler_caution_of_handlers(process);
 }
 
 bool services_outlast_libraries(const Process *process) {

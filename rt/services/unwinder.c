@@ -21,6 +21,29 @@ static bool has_instructions(Peeker *peeker, uintptr_t pc, const char *expected,
   return !size;
 }
 
+static bool follows_system_call(Peeker *peeker, uintptr_t pc) {
+#if defined(__i386__)
+  // The kernel's own entry has the usual one, on a page that it does not call readable.
+  enum { ENTRY_LENGTH = 32 };
+  if (pc - auxiliary_value(AT_SYSINFO) < ENTRY_LENGTH)
+    return true;
+#endif
+  return has_instructions(peeker, pc - (sizeof SYSTEM_CALL - 1), SYSTEM_CALL,
+                          sizeof SYSTEM_CALL - 1);
+}
+
+bool has_just_set_signal_mask(Peeker *peeker, const mcontext_t *context) {
+#ifdef CONTEXT_NUMBER
+  bool may_be_that_call = context->CONTEXT_NUMBER == SYS_rt_sigprocmask;
+#else
+  int how = (int)context->CONTEXT_FIRST;
+  bool may_be_that_call = how == SIG_UNBLOCK || how == SIG_SETMASK;
+#endif
+  return may_be_that_call && !context->CONTEXT_RESULT &&
+         context->CONTEXT_FOURTH == sizeof(uint64_t) &&
+         follows_system_call(peeker, registers_in(context).pc);
+}
+
 // Not every C library and kernel has unwind tables for these instructions.
 static uint16_t find_context_offset(Peeker *peeker, uintptr_t pc) {
 #ifdef PLAIN_SIGNAL_RETURN

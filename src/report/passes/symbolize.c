@@ -310,16 +310,56 @@ static void name_call_line(Namer *namer, const Record *instruction) {
                         line ? file_as_in_sites(namer, frame->at_file) : no_text, line);
 }
 
+static bool is_mark_of_blocking(const Location *frame) {
+  return string_equals(frame->function, RESULT_USUAL_SIGNAL_BLOCKED) ||
+         string_equals(frame->function, RESULT_OTHER_SIGNAL_BLOCKED);
+}
+
+// Takes that mark out of a path whose end is not named yet, and returns it; or null.
+static const Path *take_mark_of_blocking(Locations *frames, const Path *end) {
+  bool ends_in_sample = end->location->kind == AT_SAMPLED_CODE;
+  const Path *mark = ends_in_sample ? end->caller : end, *code = ends_in_sample ? end : end->caller;
+  if (!is_mark_of_blocking(mark->location) || !mark->caller || !code->location->mapping)
+    return NULL;
+  frames->count--;
+  *vector_last(frames) = *code->location;
+  return mark;
+}
+
+// A function such as pthread_create blocks signals only for its own work, so that time is rightly
+// its own. And the C library lets nobody block its own signal, except through `syscall`.
+static bool may_end_earlier_blocking(Namer *namer, const Locations *frames, const Location *mark) {
+  const Code *code = symbolizer_code(namer->symbolizer, vector_last(frames));
+  // On i386 the instruction is in the kernel's library, and only a stack says who called that.
+  if (*code->mapping->object == '[') {
+    if (frames->count < 2 || !vector_last(frames)[-1].mapping)
+      return true;
+    code = symbolizer_code(namer->symbolizer, vector_last(frames) - 1);
+  }
+  const char *function = code->frames.items[0].function;
+  if (calls_of(namer, code)->origin != ORIGIN_LIBRARY)
+    return !holds_our_code(code);
+  return string_equals(function, "syscall") ||
+         (string_equals(mark->function, RESULT_OTHER_SIGNAL_BLOCKED) &&
+          (strstr(function, "sigmask") || strstr(function, "sigprocmask")));
+}
+
 static bool name_record(void *context, Locations *frames, Record *record) {
   Namer *namer = context;
-  if (!record_has_value(&namer->results->layout, record) && vector_last(frames)->mapping)
+  if (!record_has_value(&namer->results->layout, record) &&
+      (vector_last(frames)->mapping || is_mark_of_blocking(vector_last(frames))))
     return false;
   namer->made.count = 0;
   namer->at_line = 0;
+  const Path *mark = take_mark_of_blocking(frames, record->path);
   if (vector_last(frames)->kind == AT_SAMPLED_CODE)
-    name_sample(namer, frames, record->path->caller);
+    name_sample(namer, frames, (mark ? mark : record->path)->caller);
   else
     name_stack(namer, frames);
+  if (mark && may_end_earlier_blocking(namer, frames, mark->location)) {
+    namer->made.count -= location_is_line(vector_last(&namer->made));
+    push_call(namer, *mark->location);
+  }
   Locations old = *frames;
   *frames = namer->made;
   namer->made = old;
