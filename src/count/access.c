@@ -47,9 +47,7 @@ static LLVMValueRef add_function_of_type(const Access *access, LLVMTypeRef type,
   ir_set_name(function, name);
   attribute_add(function, ON_FUNCTION, inlining);
   attribute_add(function, ON_FUNCTION, "willreturn");
-  LLVMValueRef model = function_with_fewest_features(access->module);
-  if (model)
-    attributes_copy_target(model, function);
+  function_adopt_fewest_features(function);
   return function;
 }
 

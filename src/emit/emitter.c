@@ -113,9 +113,7 @@ LLVMValueRef emitter_add_function(Emitter *emitter, const char *name, LLVMTypeRe
                                   unsigned count) {
   LLVMValueRef function = function_add_internal(emitter->module, parameters, count);
   global_rename(emitter->target, function, "%s%s", emitter->prefix, name);
-  LLVMValueRef model = function_with_fewest_features(emitter->module);
-  if (model)
-    attributes_copy_target(model, function);
+  function_adopt_fewest_features(function);
   LLVMPositionBuilderAtEnd(emitter->builder, LLVMGetEntryBasicBlock(function));
   LLVMSetCurrentDebugLocation2(emitter->builder, NULL);
   LLVMBuildRetVoid(emitter->builder);

@@ -14,6 +14,7 @@ static LLVMValueRef add_guard(Emitter *emitter, LLVMValueRef hook) {
   LLVMValueRef guard = function_add_internal(emitter->module, types, count + 1),
                *arguments = allocate(count + 1, sizeof *arguments);
   global_rename(emitter->target, guard, "%sguard", emitter->prefix);
+  function_adopt_fewest_features(guard);
   attribute_add(guard, ON_FUNCTION, "alwaysinline");
   attribute_add(guard, ON_FUNCTION, "disable_sanitizer_instrumentation");
   LLVMGetParams(guard, arguments);

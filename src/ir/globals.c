@@ -212,6 +212,12 @@ LLVMValueRef function_with_fewest_features(LLVMModuleRef module) {
   return model;
 }
 
+void function_adopt_fewest_features(LLVMValueRef function) {
+  LLVMValueRef model = function_with_fewest_features(LLVMGetGlobalParent(function));
+  if (model)
+    attributes_copy_target(model, function);
+}
+
 Structors structors_take(LLVMModuleRef module, const char *list) {
   Structors structors = {0};
   Values entries = take_list(module, list);

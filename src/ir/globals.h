@@ -50,6 +50,8 @@ LLVMValueRef function_add_internal_of_type(LLVMModuleRef module, LLVMTypeRef typ
 LLVMValueRef function_declare(LLVMModuleRef module, const char *name, LLVMTypeRef type);
 // The definition that asks least of the CPU, as a model for code that we add. Null if none asks.
 LLVMValueRef function_with_fewest_features(LLVMModuleRef module);
+// Compiles a function that we add as that definition is, so that any code may call it.
+void function_adopt_fewest_features(LLVMValueRef function);
 
 typedef struct {
   unsigned priority;

@@ -118,12 +118,10 @@ static LLVMValueRef build_exchange(LLVMBuilderRef builder, LLVMValueRef address,
 static LLVMValueRef add_lister(LLVMModuleRef module, LLVMValueRef head, LLVMValueRef image) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMTypeRef i64 = LLVMInt64TypeInContext(context);
-  LLVMValueRef model = function_with_fewest_features(module),
-               lister = function_add_internal(module, NULL, 0),
+  LLVMValueRef lister = function_add_internal(module, NULL, 0),
                is_listed = address_in(image, offsetof(struct device_image, is_listed));
   LLVMSetValueName(lister, DEFAULT_PREFIX "list_image");
-  if (model)
-    attributes_copy_target(model, lister);
+  function_adopt_fewest_features(lister);
   LLVMBasicBlockRef claim = LLVMAppendBasicBlockInContext(context, lister, ""),
                     join = LLVMAppendBasicBlockInContext(context, lister, ""),
                     end = LLVMAppendBasicBlockInContext(context, lister, "");
