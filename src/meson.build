@@ -60,7 +60,7 @@ sources = result_writer_sources + files(
   'driver/gpu.c', 'driver/jobs.c', 'driver/messages.c', 'driver/preprocessed.c',
   'emit/call.c', 'emit/chain_tests.c', 'emit/chains.c',
   'emit/emit.c', 'emit/emitter.c', 'emit/extents.c', 'emit/guards.c', 'emit/marshal.c', 'emit/moved_globals.c',
-  'emit/pack.c', 'emit/promises.c', 'emit/ifuncs.c',
+  'emit/pack.c', 'emit/promises.c', 'emit/ifuncs.c', 'emit/ifunc_stubs.c',
   'emit/site_table.c', 'emit/tag_parts.c', 'emit/tag_transfer.c', 'emit/tags.c',
   'emit/tail_calls.c', 'emit/tail_depth.c', 'emit/unwind.c',
   'generate/config_file.c', 'generate/header.c', 'generate/manual.c', 'generate/schema.c',

@@ -3,6 +3,7 @@
 // the stub has needed it sooner.
 #include "emit/ifuncs.h"
 
+#include "emit/ifunc_stubs.h"
 #include "ir/attributes.h"
 #include "ir/globals.h"
 #include "ir/instructions.h"
@@ -28,7 +29,6 @@ static LLVMValueRef add_variable(const Deferral *deferral, LLVMTypeRef type) {
 
 static LLVMValueRef begin_function(const Deferral *deferral, const char *name, LLVMTypeRef type) {
   LLVMValueRef function = emit_helper(deferral->emitter, name, type, deferral->resolver);
-  LLVMAddTargetDependentFunctionAttr(function, DEFERRAL_ATTRIBUTE, "");
   LLVMPositionBuilderAtEnd(deferral->builder, LLVMGetEntryBasicBlock(function));
   return function;
 }
@@ -73,70 +73,6 @@ static LLVMValueRef add_resolve(const Deferral *deferral) {
   return resolve;
 }
 
-// With variable arguments, a musttail call passes on the registers of C's convention. For RISC-V,
-// LLVM must be told of each.
-static LLVMTypeRef type_of_any_function(const Emitter *emitter) {
-  enum { OF_EACH_KIND = 8 };
-  LLVMTypeRef registers[2 * OF_EACH_KIND];
-  for (size_t i = 0; i < COUNT_OF(registers); i++)
-    registers[i] = i < OF_EACH_KIND ? emitter->i64 : LLVMDoubleTypeInContext(emitter->context);
-  bool is_listed = emitter->target->processor == PROCESSOR_RISCV64;
-  return LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), registers,
-                          is_listed ? COUNT_OF(registers) : 0, !is_listed);
-}
-
-// The stub's destination until the resolver has run.
-static LLVMValueRef add_first_call(const Deferral *deferral, LLVMValueRef resolve) {
-  LLVMTypeRef type = type_of_any_function(deferral->emitter);
-  LLVMValueRef first_call = begin_function(deferral, "resolve_and_jump", type);
-  attribute_remove(first_call, ON_FUNCTION, "nounwind");
-  LLVMAddTargetDependentFunctionAttr(first_call, "thunk", "");
-  Values arguments = {0};
-  for (unsigned i = 0; i < LLVMCountParams(first_call); i++)
-    vector_push(&arguments, LLVMGetParam(first_call, i));
-  LLVMSetTailCallKind(LLVMBuildCall2(deferral->builder, type, build_call(deferral, resolve, NULL),
-                                     arguments.items, (unsigned)arguments.count, ""),
-                      LLVMTailCallKindMustTail);
-  LLVMBuildRetVoid(deferral->builder);
-  vector_finish(&arguments);
-  mark_body(first_call);
-  return first_call;
-}
-
-// Compiled code would spoil wide vectors, and the arguments of other conventions. This touches only
-// what an entry of the PLT may. The assembler may expect Intel's syntax, so what differs is in
-// bytes.
-static LLVMValueRef add_stub(const Deferral *deferral) {
-  static const struct {
-    const char *code, *constraint;
-  } jumps[] = {
-      [PROCESSOR_OTHER] = {"", ""},
-      [PROCESSOR_X86_64] = {".byte 0xff, 0x25; .long ${0:c} - . - 4", "^Ws"}, // jmp *$0(%rip)
-      [PROCESSOR_I386] = {"push %eax; push %eax; call 1f; 1: pop %eax; "
-                          ".byte 0x8b, 0x80; .long ${0:c} - 1b; " // mov $0-1b(%eax), %eax
-                          ".byte 0x89, 0x44, 0x24, 0x04; "        // mov %eax, 4(%esp)
-                          "pop %eax; ret",
-                          "^Ws"},
-      [PROCESSOR_AARCH64] = {"adrp x16, $0; ldr x16, [x16, :lo12:$0]; br x16", "S"},
-      [PROCESSOR_RISCV64] = {"ld t3, $0; jr t3", "S"},
-  };
-  Emitter *emitter = deferral->emitter;
-  const char *code = jumps[emitter->target->processor].code,
-             *constraint = jumps[emitter->target->processor].constraint;
-  LLVMTypeRef nothing = LLVMVoidTypeInContext(emitter->context),
-              type = LLVMFunctionType(nothing, &emitter->pointer, 1, false);
-  LLVMValueRef stub = begin_function(deferral, "ifunc_stub",
-                                     LLVMFunctionType(nothing, NULL, 0, false)),
-               jump = LLVMGetInlineAsm(type, code, strlen(code), constraint, strlen(constraint),
-                                       true, false, LLVMInlineAsmDialectATT, false);
-  attribute_add(stub, ON_FUNCTION, "naked");
-  attribute_add(stub, ON_FUNCTION, "noinline");
-  LLVMBuildCall2(deferral->builder, type, jump, (LLVMValueRef[]){deferral->destination}, 1, "");
-  LLVMBuildUnreachable(deferral->builder);
-  mark_body(stub);
-  return stub;
-}
-
 // On AArch64, a bit of the first argument says that the second points to the processor's features,
 // in the loader's frame. The copy leaves room for that record to grow.
 static LLVMValueRef build_lasting_features(const Deferral *deferral, LLVMValueRef stand_in) {
@@ -169,6 +105,7 @@ static LLVMValueRef add_stand_in(const Deferral *deferral, LLVMValueRef resolve,
                                  LLVMValueRef stub) {
   LLVMValueRef stand_in =
       begin_function(deferral, "resolver", LLVMGlobalGetValueType(deferral->resolver));
+  LLVMAddTargetDependentFunctionAttr(stand_in, DEFERRAL_ATTRIBUTE, "");
   build_keep_arguments(deferral, stand_in);
   LLVMBasicBlockRef early =
       build_if(deferral->builder, build_has_order(deferral, CONSTRUCTOR_FIRST));
@@ -223,9 +160,10 @@ static void defer(Emitter *emitter, LLVMValueRef ifunc) {
   for (unsigned i = 0; i < LLVMCountParams(deferral.resolver); i++)
     vector_push(&deferral.arguments,
                 add_variable(&deferral, LLVMTypeOf(LLVMGetParam(deferral.resolver, i))));
-  LLVMValueRef resolve = add_resolve(&deferral);
-  LLVMSetInitializer(deferral.destination, add_first_call(&deferral, resolve));
-  LLVMSetGlobalIFuncResolver(ifunc, add_stand_in(&deferral, resolve, add_stub(&deferral)));
+  LLVMValueRef resolve = add_resolve(&deferral),
+               stub = ifunc_add_stub(emitter, ifunc, deferral.destination);
+  LLVMSetInitializer(deferral.destination, ifunc_add_first_call(emitter, ifunc, resolve, stub));
+  LLVMSetGlobalIFuncResolver(ifunc, add_stand_in(&deferral, resolve, stub));
   add_constructor(&deferral, resolve);
   vector_finish(&deferral.arguments);
   LLVMDisposeBuilder(deferral.builder);

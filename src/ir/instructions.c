@@ -253,8 +253,8 @@ void instruction_supersede(LLVMValueRef instruction, LLVMValueRef successor) {
 LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef overload,
                              LLVMValueRef *arguments, unsigned count) {
   LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
-  LLVMValueRef callee =
-      LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), &overload, 1);
+  LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
+      module, LLVMLookupIntrinsicID(name, strlen(name)), &overload, overload != NULL);
   LLVMTypeRef type = LLVMGlobalGetValueType(callee);
   // Before LLVM 22 the lifetime markers start with a size, where -1 means the whole object.
   if (count == 1 && LLVMCountParamTypes(type) == 2) {

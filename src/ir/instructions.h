@@ -75,6 +75,7 @@ LLVMBasicBlockRef build_if(LLVMBuilderRef builder, LLVMValueRef condition);
 // Tells the code generator that the branch nearly always goes its first way.
 void branch_expect_first(LLVMValueRef branch);
 
+// `overload` is null for one that has only one type.
 LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef overload,
                              LLVMValueRef *arguments, unsigned count);
 
