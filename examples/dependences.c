@@ -4,7 +4,8 @@
 //
 // A loop is sequential if one trip reads what another writes. Three kinds of variable do not count:
 // one that each trip sets before it reads it; an induction, which grows by the same step, once in
-// each trip; and a reduction, which trips only update, as in x += y.
+// each trip; and a reduction, which trips only update, as in x += y. Give it a small input: it
+// takes some 30 bytes for each of the program's, or 130 for those that are accessed one by one.
 #include <instrumentor/tool.h>
 
 INSTRUMENTOR_TOOL(dependences);
@@ -19,14 +20,8 @@ INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^([dlms]?rand(48|om)?|arc4
 typedef const struct instrumentor_site *Site;
 typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL, UNFOLLOWED } Verdict;
 typedef enum { WRITE, UPDATE, READ } Kind;
-enum { DEEPEST = 64, SUM = 1 };
+enum { SUM = 1 };
 static const uint64_t ALL_LOOPS = UINT64_MAX; // A set has a bit for each loop that is open.
-
-typedef struct {
-  Site site;
-  Verdict verdict;
-  uint64_t entry, first, previous, current; // When it began, and its first and last two trips.
-} Loop;
 
 typedef struct {
   // The last access of each kind, and the loops that had another in an earlier trip by then.
@@ -39,118 +34,96 @@ typedef struct {
   uint8_t depth, has_step, update;
 } Cell;
 
-INSTRUMENTOR_SHADOW(cell_of, Cell, 1);
-static _Thread_local Loop open_loops[DEEPEST];
-static _Thread_local uint64_t depth, now = 1;
+INSTRUMENTOR_SPLIT_SHADOW(cell_of, Cell, 4);
+static _Thread_local struct instrumentor_nest nest; // A loop's note is its verdict.
 
 // Time moves on at each block and write, so a simple test belongs to the trip that it begins.
 void __instrumentor_pre_basic_block(void) {
-  now++;
-}
-
-// Loops that an exception or a longjmp has left end when the one around them goes on.
-static Loop *find_loop(int64_t entry) {
-  for (uint64_t i = depth; i--;)
-    if (open_loops[i].entry == (uint64_t)entry) {
-      depth = i + 1;
-      return &open_loops[i];
-    }
-  return NULL;
+  nest.now++;
 }
 
 void __instrumentor_pre_loop(int64_t *memo, Site site) {
-  if (!open_loops[0].site)
+  if (!nest.loops[0].site)
     instrumentor_caution(
         "In a parallel loop, trips may still write one place, end the loop, call a library through "
         "a pointer, or share what passes for an induction, such as a vector's end. A sequential "
         "one may just have std::max, or && in its test");
-  if (depth == DEEPEST)
-    return;
-  *memo = (int64_t)++now;
-  open_loops[depth++] = (Loop){.site = site, .entry = now, .first = UINT64_MAX};
+  instrumentor_nest_enter(&nest, memo, site);
 }
 
-void __instrumentor_pre_iteration(int64_t index, int64_t *memo) {
-  Loop *loop = find_loop(*memo);
-  if (!loop)
-    return;
-  loop->first = index ? loop->first : now;
-  loop->previous = loop->current;
-  loop->current = now;
+void __instrumentor_pre_iteration(int64_t *memo) {
+  instrumentor_nest_next_trip(&nest, memo);
 }
 
 void __instrumentor_post_loop(int64_t trip_count, int64_t *memo, Site site) {
   static const char *const verdicts[] = {"parallel", "parallel, with a reduction",
                                          "not known: a pointer goes to another file", "sequential",
                                          "not known: over 64 deep, or among coroutines"};
-  Verdict found = find_loop(*memo) ? open_loops[--depth].verdict : UNFOLLOWED;
-  const char *verdict = trip_count < 2 ? "too few trips to tell" : verdicts[found];
-  loops(site, verdict)->entries++;
-  loops(site, verdict)->trips += (uint64_t)trip_count;
+  const struct instrumentor_loop *loop = instrumentor_nest_leave(&nest, memo);
+  struct loops_row *row = loops(site, trip_count < 2 ? "too few trips to tell"
+                                                     : verdicts[loop ? loop->note : UNFOLLOWED]);
+  row->entries++;
+  row->trips += (uint64_t)trip_count;
 }
 
-static void judge(uint64_t set, Verdict verdict, Site earlier, Site later) {
-  for (Loop *loop = open_loops; set && loop != open_loops + depth; loop++, set >>= 1) {
-    if (set & 1 && verdict > loop->verdict)
-      loop->verdict = verdict;
+static void judge(uint64_t set, Verdict verdict, Site earlier, Site later, size_t bytes) {
+  for (uint64_t i = 0; set && i < nest.depth; i++, set >>= 1) {
+    if (set & 1 && verdict > nest.loops[i].note)
+      nest.loops[i].note = verdict;
     if (set & 1 && verdict == SEQUENTIAL)
-      dependences(loop->site, earlier, later)->bytes++;
+      dependences(nest.loops[i].site, earlier, later)->bytes += bytes;
   }
 }
 
 // The functions that the filter names keep a state of their own, which we cannot see.
 void __instrumentor_post_call(Site site) {
-  judge(ALL_LOOPS, SEQUENTIAL, site, site);
+  judge(ALL_LOOPS, SEQUENTIAL, site, site, 1);
 }
 
 // So do those for input, locks and the like. Any other may reach what a pointer leads to.
 void __instrumentor_pre_call(int32_t category, int32_t num_parameters, const void *parameters,
                              Site site) {
   ValuePackHeader header;
-  judge(category == INSTRUMENTOR_CATEGORY_LIBRARY ? 0 : ALL_LOOPS, SEQUENTIAL, site, site);
+  judge(category == INSTRUMENTOR_CATEGORY_LIBRARY ? 0 : ALL_LOOPS, SEQUENTIAL, site, site, 1);
   for (uint32_t i = 0; getValuePackEntry(parameters, (uint32_t)num_parameters, i, &header); i++)
-    judge(header.type_id == INSTRUMENTOR_TYPE_POINTER ? ALL_LOOPS : 0, HAS_UNSEEN_ACCESS, 0, 0);
+    judge(header.type_id == INSTRUMENTOR_TYPE_POINTER ? ALL_LOOPS : 0, HAS_UNSEEN_ACCESS, 0, 0, 0);
 }
 
-// The loops that have that time in an earlier trip, and those of `also` that have it in this one.
-static uint64_t loops_since(uint64_t time, uint64_t also) {
-  uint64_t set = 0;
-  for (unsigned i = 0; i < depth && time >= open_loops[i].first; i++)
-    set |= (time < open_loops[i].current ? ALL_LOOPS : also) & UINT64_C(1) << i;
-  return set;
-}
-
-// Returns the loop whose induction the byte still may be, as a set.
+// Returns the loop whose induction the cell still may be, as a set.
 static uint64_t follow_induction(Cell *cell, uint64_t value, bool steps) {
   if (cell->depth && ((cell->has_step && value - cell->old_value != cell->step) ||
-                      cell->time_of_step < open_loops[cell->depth - 1].previous))
+                      cell->time_of_step < nest.loops[cell->depth - 1].previous_trip))
     cell->depth = 0;
-  if (steps && depth) {
-    const Loop *loop = &open_loops[depth - 1];
-    cell->has_step = cell->time_of_step >= loop->first;
-    if (!cell->has_step || cell->time_of_step >= loop->current)
-      cell->depth = !cell->has_step && loop->current == loop->first ? depth : 0;
-    cell->time_of_step = now, cell->step = value - cell->old_value, cell->old_value = value;
+  if (steps && nest.depth) {
+    const struct instrumentor_loop *loop = &nest.loops[nest.depth - 1];
+    cell->has_step = cell->time_of_step >= loop->first_trip;
+    if (!cell->has_step || cell->time_of_step >= loop->trip)
+      cell->depth = !cell->has_step && loop->trip == loop->first_trip ? nest.depth : 0;
+    cell->time_of_step = nest.now;
+    cell->step = value - cell->old_value;
+    cell->old_value = value;
   }
   return cell->depth ? UINT64_C(1) << (cell->depth - 1) : 0;
 }
 
 // Accesses of two kinds in two trips depend on each other. The `spared` loops mind only a write.
-static void note(Cell *cell, Kind kind, uint8_t update, uint64_t spared, Site site) {
+static void note(Cell *cell, Kind kind, uint8_t update, uint64_t spared, Site site, size_t bytes) {
   // To an update, those of another kind are as a write.
   if (update && update != cell->update && cell->past[UPDATE].time)
     cell->past[WRITE] = cell->past[UPDATE];
+  uint64_t earlier[READ + 1]; // For each kind, the loops that had one in an earlier trip.
   for (Kind other = WRITE; other <= READ; other++) {
-    uint64_t set = loops_since(cell->past[other].time, cell->past[other].loops);
+    struct instrumentor_loop_sets last = instrumentor_nest_at(&nest, cell->past[other].time);
+    uint64_t set = earlier[other] = last.carrier | (last.around & cell->past[other].loops);
     if (other != kind)
-      judge(other == WRITE ? set : set & ~spared, SEQUENTIAL, cell->past[other].site, site);
-    else if (kind == UPDATE)
-      judge(set & ~loops_since(cell->past[READ].time, ALL_LOOPS), HAS_REDUCTION, 0, 0);
+      judge(other == WRITE ? set : set & ~spared, SEQUENTIAL, cell->past[other].site, site, bytes);
   }
+  if (kind == UPDATE)
+    judge(earlier[UPDATE] & ~instrumentor_nest_at(&nest, cell->past[READ].time).around,
+          HAS_REDUCTION, 0, 0, 0);
   if (kind == WRITE)
     *cell = (Cell){0};
-  cell->past[kind] =
-      (struct Past){site, now, loops_since(cell->past[kind].time, cell->past[kind].loops)};
+  cell->past[kind] = (struct Past){site, nest.now, kind == WRITE ? 0 : earlier[kind]};
   cell->update = update ? update : cell->update;
 }
 
@@ -160,16 +133,16 @@ void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int
   uint64_t value = 0, width = site->size <= sizeof value ? site->size : 0;
   memcpy((char *)(&value + 1) - width, pointer, width);
   uint8_t update = is_atomic ? 0 : is_update;
-  for (char *byte = pointer; byte != (char *)pointer + size; byte++) {
-    Cell *cell = cell_of(byte);
+  for (size_t done = 0, bytes; done < (size_t)size; done += bytes) {
+    Cell *cell = cell_of((char *)pointer + done, (size_t)size - done, &bytes);
     uint64_t inducing = follow_induction(cell, value, width && is_write && update == SUM);
     // An atomic write may be an exchange, which reads too.
     if (update || !is_write || is_atomic)
-      note(cell, update ? UPDATE : READ, update, inducing, site);
+      note(cell, update ? UPDATE : READ, update, inducing, site, bytes);
     if (!update && is_write)
-      note(cell, WRITE, 0, loops_since(cell->past[WRITE].time, ALL_LOOPS), site);
+      note(cell, WRITE, 0, instrumentor_nest_at(&nest, cell->past[WRITE].time).around, site, bytes);
   }
-  now += is_write;
+  nest.now += is_write;
 }
 
 INSTRUMENTOR_ON_ALLOCATE {

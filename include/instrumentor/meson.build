@@ -25,7 +25,7 @@ foreach step : [['@GIT_REVISION@', ['rev-parse', 'HEAD'], 'version.1'],
   )
 endforeach
 
-header_names = ['runtime.h', 'tool.h', 'lanes.h', 'device_findings.h', 'annotate.h']
+header_names = ['runtime.h', 'tool.h', 'lanes.h', 'nest.h', 'device_findings.h', 'annotate.h']
 install_headers(header_names, subdir: 'instrumentor')
 # vcs_tag cannot install before Meson 1.7.
 version_header = custom_target(

@@ -8,6 +8,7 @@
 
 #include <instrumentor/device_findings.h>
 #include <instrumentor/lanes.h>
+#include <instrumentor/nest.h>
 #include <instrumentor/runtime.h>
 
 #include <stdarg.h>
@@ -168,6 +169,37 @@
     return cells;                                                                                  \
   }                                                                                                \
   __INSTRUMENTOR_SHADOW_RANGES(name)                                                               \
+  typedef char name##_is_defined
+
+// A shadow that is exact to the byte, but keeps one cell for a granule until an access takes only
+// part of it. Then each of its bytes gets a copy. `name(start, size, &covered)` gives the first
+// cell of an access, and the number of bytes that this stands for. `name_clear(start, size)` makes
+// each granule that it touches one zeroed cell again.
+#define INSTRUMENTOR_SPLIT_SHADOW(name, Cell, granule)                                             \
+  struct name##_granule_ {                                                                         \
+    Cell cell;                                                                                     \
+    bool is_split;                                                                                 \
+  };                                                                                               \
+  INSTRUMENTOR_SHADOW(name##_granules_, struct name##_granule_, granule);                          \
+  INSTRUMENTOR_SHADOW(name##_bytes_, Cell, 1);                                                     \
+  __INSTRUMENTOR_ON_HOST Cell *name(const void *start, size_t size, size_t *covered) {             \
+    size_t offset = (uintptr_t)start % (granule);                                                  \
+    struct name##_granule_ *whole = name##_granules_(start);                                       \
+    bool is_whole = whole && !whole->is_split && !offset && size >= (granule);                     \
+    *covered = is_whole ? (granule) : 1;                                                           \
+    if (is_whole)                                                                                  \
+      return &whole->cell;                                                                         \
+    Cell *bytes = whole ? name##_bytes_((const char *)start - offset) : NULL;                      \
+    if (!bytes)                                                                                    \
+      return NULL;                                                                                 \
+    for (size_t i = 0; i < (granule) && !whole->is_split; i++)                                     \
+      bytes[i] = whole->cell;                                                                      \
+    whole->is_split = true;                                                                        \
+    return bytes + offset;                                                                         \
+  }                                                                                                \
+  __INSTRUMENTOR_ON_HOST void name##_clear(const void *start, size_t size) {                       \
+    name##_granules__clear(start, size);                                                           \
+  }                                                                                                \
   typedef char name##_is_defined
 
 enum { INSTRUMENTOR_SHADOW_REGION = 1 << 20 };

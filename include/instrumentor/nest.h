@@ -1,0 +1,88 @@
+// For a tool that asks in which trips of which loops things happen. Its hooks tell a nest of the
+// thread's loops, and it keeps the nest's time with what it records. <instrumentor/tool.h> includes
+// this.
+#ifndef INSTRUMENTOR_NEST_H
+#define INSTRUMENTOR_NEST_H
+
+#include <instrumentor/runtime.h>
+
+#define __INSTRUMENTOR_NEST __attribute__((always_inline)) INSTRUMENTOR_HELPER
+
+enum { INSTRUMENTOR_DEEPEST_LOOP = 64 };
+
+struct instrumentor_loop {
+  const struct instrumentor_site *site;
+  // The tool's own word, which starts as 0.
+  uint64_t note;
+  // When the loop began, and when its first, previous and current trips did. Until there is a
+  // trip, the first is at UINT64_MAX.
+  uint64_t entry, first_trip, previous_trip, trip;
+};
+
+// It starts zeroed, and is one thread's.
+struct instrumentor_nest {
+  // The time. It is not 0 within a loop, and the tool may add to it.
+  uint64_t now;
+  // The loops that are open, outermost first.
+  uint64_t depth;
+  struct instrumentor_loop loops[INSTRUMENTOR_DEEPEST_LOOP];
+};
+
+// For pre_loop, with that hook's memo and site. A loop that lies too deep is not followed.
+__INSTRUMENTOR_NEST void instrumentor_nest_enter(struct instrumentor_nest *nest, int64_t *memo,
+                                                 const struct instrumentor_site *site) {
+  if (nest->depth == INSTRUMENTOR_DEEPEST_LOOP)
+    return;
+  struct instrumentor_loop loop = {site, 0, ++nest->now, UINT64_MAX, 0, 0};
+  nest->loops[nest->depth++] = loop;
+  *memo = (int64_t)loop.entry;
+}
+
+// Loops that an exception or a longjmp has left end when the one around them goes on.
+__INSTRUMENTOR_NEST struct instrumentor_loop *
+__instrumentor_nest_resume(struct instrumentor_nest *nest, const int64_t *memo) {
+  for (uint64_t i = nest->depth; i--;)
+    if (nest->loops[i].entry == (uint64_t)*memo) {
+      nest->depth = i + 1;
+      return &nest->loops[i];
+    }
+  return NULL;
+}
+
+// For pre_iteration. What has happened since the time last moved on belongs to the new trip.
+__INSTRUMENTOR_NEST void instrumentor_nest_next_trip(struct instrumentor_nest *nest,
+                                                     const int64_t *memo) {
+  struct instrumentor_loop *loop = __instrumentor_nest_resume(nest, memo);
+  if (!loop)
+    return;
+  loop->first_trip = loop->trip ? loop->first_trip : nest->now;
+  loop->previous_trip = loop->trip;
+  loop->trip = nest->now;
+}
+
+// For post_loop. The result holds until another loop begins. It is null if the loop was not
+// followed to its end: it lay too deep, or a coroutine left it and came back.
+__INSTRUMENTOR_NEST const struct instrumentor_loop *
+instrumentor_nest_leave(struct instrumentor_nest *nest, const int64_t *memo) {
+  return __instrumentor_nest_resume(nest, memo) ? &nest->loops[--nest->depth] : NULL;
+}
+
+// Sets of open loops, in which bit 0 stands for the outermost.
+struct instrumentor_loop_sets {
+  // Those that were in some trip at that time; and the one, if any, whose trip has ended since.
+  uint64_t around, carrier;
+};
+
+__INSTRUMENTOR_NEST struct instrumentor_loop_sets
+instrumentor_nest_at(const struct instrumentor_nest *nest, uint64_t time) {
+  struct instrumentor_loop_sets sets = {0, 0};
+  for (uint64_t i = time ? nest->depth : 0; i--;)
+    if (time >= nest->loops[i].first_trip) {
+      sets.around = UINT64_MAX >> (INSTRUMENTOR_DEEPEST_LOOP - 1 - i);
+      sets.carrier = (uint64_t)(time < nest->loops[i].trip) << i;
+      break;
+    }
+  return sets;
+}
+
+#endif
