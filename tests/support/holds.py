@@ -47,6 +47,7 @@ for record in getattr(report, "records", []):
 for claim in words[:split]:
     consulted.clear()
     if not eval(claim, {"report": report, "row": row, "rows": rows, "total": total, "paths": paths, "ms": 10**6}):
-        # lit_format.py knows these words.
-        verdict = "false of the measured times" if re.search(r"(\bms|_ns)\b", claim) else "false"
+        # lit_format.py knows these words. An exact claim is never one of them.
+        bounds_time = re.search(r"(\bms|_ns)\b", claim) and re.search("[<>]", claim)
+        verdict = "false of the measured times" if bounds_time else "false"
         sys.exit(f"{verdict}: {claim}\n{consulted or paths or report}")

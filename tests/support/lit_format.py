@@ -22,9 +22,9 @@ class ShellTest(lit.formats.ShTest):  # type: ignore[misc]
         for _ in range(RETRIES):
             if result.code != lit.Test.FAIL or WRONG_TIME not in result.output:
                 break
-            result = self.execute_once(test, lit_config, runs_alone=True)
+            failure, result = result, self.execute_once(test, lit_config, runs_alone=True)
             if result.code == lit.Test.PASS:
-                result.code = lit.Test.FLAKYPASS
+                result.code, result.output = lit.Test.FLAKYPASS, failure.output
         return result
 
     def execute_once(self, test: Any, lit_config: Any, runs_alone: bool) -> Any:
