@@ -8,6 +8,9 @@
 #include "support/installation.h"
 #include "support/output.h"
 
+#include <dirent.h>
+#include <inttypes.h>
+
 static const char *label_of(const char *triple) {
   static const struct {
     const char *triple, *label;
@@ -127,6 +130,24 @@ char *shipped_early_path(LLVMModuleRef program, const Strings *definitions) {
   return path;
 }
 
+static uint64_t hash_core_sources(const char *root) {
+  static const char *const parts[] = {"abi", "core", "services"};
+  uint64_t sum = 0;
+  FOR_EACH_IN_ARRAY (part, parts) {
+    char *path = path_join(root, *part);
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+      char *file = path_join(path, entry->d_name);
+      sum += *entry->d_name == '.' ? 0 : file_hash(HASH_SEED, file);
+      free(file);
+    }
+    if (folder)
+      closedir(folder);
+    free(path);
+  }
+  return sum;
+}
+
 char *shipped_core_path(LLVMModuleRef program) {
   Target target = target_of(program);
   char *host = prebuilt_path("core", "host", "elf");
@@ -143,15 +164,7 @@ char *shipped_core_path(LLVMModuleRef program) {
     vector_push(&command, path_join(folder, *source));
   // For the cache, this machine's build of the core stands for its sources, but not for their parts
   // that only other processors get.
-  uint64_t hash = HASH_SEED;
-  strings_add_words(&sources,
-                    "abi/clock.h abi/kit.h core/entry.h core/system.h services/processor.h");
-  FOR_EACH (source, &sources) {
-    char *file = path_join(folder, *source);
-    hash = file_hash(hash, file);
-    free(file);
-  }
-  vector_push(&command, string_format("-DHASH_OF_SOURCES=%llu", (unsigned long long)hash));
+  vector_push(&command, string_format("-DHASH_OF_SOURCES=%" PRIu64, hash_core_sources(folder)));
   char *path = build(&command, host, "core", program);
   strings_finish(&sources);
   free(folder);
