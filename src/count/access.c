@@ -242,11 +242,8 @@ static LLVMValueRef build_opaque(const Access *access, LLVMBuilderRef builder,
                                  LLVMValueRef amount) {
   if (LLVMIsAConstantInt(amount))
     return amount;
-  static const char constraints[] = "=r,0";
   LLVMTypeRef type = LLVMFunctionType(access->i64, (LLVMTypeRef[]){access->i64}, 1, false);
-  LLVMValueRef identity = LLVMGetInlineAsm(type, "", 0, constraints, strlen(constraints), false,
-                                           false, LLVMInlineAsmDialectATT, false),
-               call = LLVMBuildCall2(builder, type, identity, &amount, 1, "");
+  LLVMValueRef call = build_assembly(builder, type, "", "=r,0", false, &amount);
   attribute_add(call, ON_FUNCTION, "nounwind");
   mark_instruction(access->mark, call);
   return call;

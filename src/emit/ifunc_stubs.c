@@ -19,14 +19,6 @@ static LLVMBuilderRef builder_at_start(const Emitter *emitter, LLVMValueRef func
   return builder;
 }
 
-static LLVMValueRef build_assembly(LLVMBuilderRef builder, LLVMTypeRef type, const char *code,
-                                   const char *constraints, LLVMValueRef *operands) {
-  LLVMValueRef assembly =
-      LLVMGetInlineAsm(type, code, strlen(code), constraints, strlen(constraints), true, false,
-                       LLVMInlineAsmDialectATT, false);
-  return LLVMBuildCall2(builder, type, assembly, operands, LLVMCountParamTypes(type), "");
-}
-
 // The code is all that the function consists of. Its operands are one or two symbols.
 static LLVMValueRef define_in_assembly(const Emitter *emitter, LLVMValueRef function,
                                        const char *code, LLVMValueRef first, LLVMValueRef second) {
@@ -36,7 +28,7 @@ static LLVMValueRef define_in_assembly(const Emitter *emitter, LLVMValueRef func
       LLVMFunctionType(LLVMVoidTypeInContext(emitter->context),
                        (LLVMTypeRef[]){emitter->pointer, emitter->pointer}, second ? 2 : 1, false);
   LLVMBuilderRef builder = builder_at_start(emitter, function);
-  build_assembly(builder, type, code, constraints, (LLVMValueRef[]){first, second});
+  build_assembly(builder, type, code, constraints, true, (LLVMValueRef[]){first, second});
   LLVMBuildUnreachable(builder);
   LLVMDisposeBuilder(builder);
   free(constraints);
@@ -63,9 +55,10 @@ LLVMValueRef ifunc_add_stub(Emitter *emitter, LLVMValueRef ifunc, LLVMValueRef d
 static LLVMValueRef build_has_xsave(const Emitter *emitter, LLVMBuilderRef builder) {
   enum { LEAF_OF_FEATURES = 1, OSXSAVE = 1 << 27 };
   LLVMTypeRef i32 = emitter->i32;
-  LLVMValueRef features = build_assembly(
-      builder, LLVMFunctionType(i32, (LLVMTypeRef[]){i32}, 1, false), "cpuid",
-      "={cx},{ax},~{ax},~{bx},~{dx}", (LLVMValueRef[]){LLVMConstInt(i32, LEAF_OF_FEATURES, false)});
+  LLVMValueRef features =
+      build_assembly(builder, LLVMFunctionType(i32, (LLVMTypeRef[]){i32}, 1, false), "cpuid",
+                     "={cx},{ax},~{ax},~{bx},~{dx}", true,
+                     (LLVMValueRef[]){LLVMConstInt(i32, LEAF_OF_FEATURES, false)});
   return LLVMBuildIsNotNull(
       builder, LLVMBuildAnd(builder, features, LLVMConstInt(i32, OSXSAVE, false), ""), "");
 }
@@ -86,7 +79,7 @@ static LLVMValueRef add_x86_saver(Emitter *emitter, LLVMValueRef ifunc, LLVMValu
   enum { COMPONENTS = 0xe7, AREA_SIZE = 4096, AREA_ALIGNMENT = 64 };
   LLVMValueRef saver = add_procedure(emitter, ifunc, "keep_registers");
   LLVMAddTargetDependentFunctionAttr(saver, "no_caller_saved_registers", "");
-  // With a CPU, it would be taken for a model for other functions.
+  // With a CPU, function_with_fewest_features would pick it.
   attribute_remove_string(saver, "target-cpu");
   LLVMAddTargetDependentFunctionAttr(saver, "target-features", "+xsave,+fxsr,-sse");
   LLVMBuilderRef builder = builder_at_start(emitter, saver);
@@ -112,53 +105,71 @@ static LLVMValueRef add_x86_saver(Emitter *emitter, LLVMValueRef ifunc, LLVMValu
 // The instructions that put a kind of register on the stack, and those that take it back.
 typedef struct {
   const char *save, *restore;
-} Registers;
+} Spill;
 
 #define UP_TO_7 "0,1,2,3,4,5,6,7"
 #define UP_TO_15 UP_TO_7 ",8,9,10,11,12,13,14,15"
 #define UP_TO_31 UP_TO_15 ",16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31"
 
-// `scalable` is saved first and restored last, since on AArch64 it is a wider view of the vectors
-// that are among the `usual` ones.
-static const struct {
-  Registers usual, scalable;
+typedef struct {
+  Spill general, floating, scalable;
+  // The target features that promise the last two kinds. With none, every processor has them.
+  const char *floating_feature, *scalable_feature;
   const char *call, *jump;
-} register_files[] = {
-    [PROCESSOR_AARCH64] = {{"sub sp, sp, 656; str x30, [sp, 640]\n"
-                            ".irp n," UP_TO_15 "; str x\\n, [sp, 512 + 8 * \\n]; .endr\n"
-                            ".irp n," UP_TO_31 "; str q\\n, [sp, 16 * \\n]; .endr\n",
-                            ".irp n," UP_TO_31 "; ldr q\\n, [sp, 16 * \\n]; .endr\n"
-                            ".irp n," UP_TO_15 "; ldr x\\n, [sp, 512 + 8 * \\n]; .endr\n"
-                            "ldr x30, [sp, 640]; add sp, sp, 656\n"},
-                           {".arch_extension sve; addvl sp, sp, -32\n"
-                            ".irp n," UP_TO_31 "; str z\\n, [sp, \\n, mul vl]; .endr\n"
-                            "addvl sp, sp, -2\n"
-                            ".irp n," UP_TO_15 "; str p\\n, [sp, \\n, mul vl]; .endr\n",
-                            ".irp n," UP_TO_15 "; ldr p\\n, [sp, \\n, mul vl]; .endr\n"
-                            "addvl sp, sp, 2\n"
-                            ".irp n," UP_TO_31 "; ldr z\\n, [sp, \\n, mul vl]; .endr\n"
-                            "addvl sp, sp, 16; addvl sp, sp, 16\n"},
-                           "bl $0\n",
-                           "b $1"},
-    [PROCESSOR_RISCV64] = {{"addi sp, sp, -336; sd ra, 320(sp); sd t2, 328(sp)\n"
-                            ".irp n," UP_TO_7 "; sd a\\n, 256 + 8 * \\n(sp); .endr\n"
-                            ".irp n," UP_TO_31 "; fsd f\\n, 8 * \\n(sp); .endr\n",
-                            ".irp n," UP_TO_31 "; fld f\\n, 8 * \\n(sp); .endr\n"
-                            ".irp n," UP_TO_7 "; ld a\\n, 256 + 8 * \\n(sp); .endr\n"
-                            "ld ra, 320(sp); ld t2, 328(sp); addi sp, sp, 336\n"},
-                           {".option push; .option arch, +zve32x; csrr t3, vlenb; slli t3, t3, 3\n"
-                            ".irp n,0,8,16,24; sub sp, sp, t3; vs8r.v v\\n, (sp); .endr\n",
-                            "csrr t3, vlenb; slli t3, t3, 3\n"
-                            ".irp n,24,16,8,0; vl8r.v v\\n, (sp); add sp, sp, t3; .endr\n"
-                            ".option pop\n"},
-                           "call $0\n",
-                           "tail $1"},
-};
+} RegisterFile;
 
-// Only then is the processor sure to have such registers.
+static const RegisterFile aarch64_registers = {
+    .general = {"sub sp, sp, 144; str x30, [sp, 128]\n"
+                ".irp n," UP_TO_15 "; str x\\n, [sp, 8 * \\n]; .endr\n",
+                ".irp n," UP_TO_15 "; ldr x\\n, [sp, 8 * \\n]; .endr\n"
+                "ldr x30, [sp, 128]; add sp, sp, 144\n"},
+    .floating = {".arch_extension fp; sub sp, sp, 512\n"
+                 ".irp n," UP_TO_31 "; str q\\n, [sp, 16 * \\n]; .endr\n",
+                 ".irp n," UP_TO_31 "; ldr q\\n, [sp, 16 * \\n]; .endr\n"
+                 "add sp, sp, 512\n"},
+    .scalable = {".arch_extension sve; addvl sp, sp, -32\n"
+                 ".irp n," UP_TO_31 "; str z\\n, [sp, \\n, mul vl]; .endr\n"
+                 "addvl sp, sp, -2\n"
+                 ".irp n," UP_TO_15 "; str p\\n, [sp, \\n, mul vl]; .endr\n",
+                 ".irp n," UP_TO_15 "; ldr p\\n, [sp, \\n, mul vl]; .endr\n"
+                 "addvl sp, sp, 2\n"
+                 ".irp n," UP_TO_31 "; ldr z\\n, [sp, \\n, mul vl]; .endr\n"
+                 "addvl sp, sp, 16; addvl sp, sp, 16\n"},
+    .scalable_feature = "+sve",
+    .call = "bl $0\n",
+    .jump = "b $1"};
+
+static const RegisterFile riscv64_registers = {
+    .general = {"addi sp, sp, -80; sd ra, 64(sp); sd t2, 72(sp)\n"
+                ".irp n," UP_TO_7 "; sd a\\n, 8 * \\n(sp); .endr\n",
+                ".irp n," UP_TO_7 "; ld a\\n, 8 * \\n(sp); .endr\n"
+                "ld ra, 64(sp); ld t2, 72(sp); addi sp, sp, 80\n"},
+    .floating = {"addi sp, sp, -256\n"
+                 ".irp n," UP_TO_31 "; fsd f\\n, 8 * \\n(sp); .endr\n",
+                 ".irp n," UP_TO_31 "; fld f\\n, 8 * \\n(sp); .endr\n"
+                 "addi sp, sp, 256\n"},
+    .scalable = {".option push; .option arch, +zve32x; csrr t3, vlenb; slli t3, t3, 3\n"
+                 ".irp n,0,8,16,24; sub sp, sp, t3; vs8r.v v\\n, (sp); .endr\n",
+                 "csrr t3, vlenb; slli t3, t3, 3\n"
+                 ".irp n,24,16,8,0; vl8r.v v\\n, (sp); add sp, sp, t3; .endr\n"
+                 ".option pop\n"},
+    .floating_feature = "+d",
+    .scalable_feature = "+zve32x",
+    .call = "call $0\n",
+    .jump = "tail $1"};
+
+static bool has_feature(LLVMValueRef function, const char *feature) {
+  const char *listed = attribute_string(function, "target-features");
+  Strings features = strings_split(listed ? listed : "", ",");
+  bool is_listed = !feature || strings_contain(&features, feature);
+  strings_finish(&features);
+  return is_listed;
+}
+
+// A resolver that picks between such functions need not itself be compiled for them.
 static bool passes_scalable_vectors(LLVMValueRef ifunc) {
   char *spelling = LLVMPrintTypeToString(LLVMGlobalGetValueType(ifunc));
-  bool has_some = strstr(spelling, "vscale") || strstr(spelling, "svcount");
+  bool has_some = strstr(spelling, "<vscale x ") || strstr(spelling, "\"aarch64.svcount\"");
   LLVMDisposeMessage(spelling);
   return has_some;
 }
@@ -169,13 +180,18 @@ LLVMValueRef ifunc_add_first_call(Emitter *emitter, LLVMValueRef ifunc, LLVMValu
   if (target_is_x86(emitter->target))
     return define_in_assembly(emitter, function, "call ${0:c}; jmp ${1:c}",
                               add_x86_saver(emitter, ifunc, resolve), stub);
-  Processor processor = emitter->target->processor;
-  Registers usual = register_files[processor].usual,
-            scalable = passes_scalable_vectors(ifunc) ? register_files[processor].scalable
-                                                      : (Registers){"", ""};
+  const RegisterFile *file =
+      emitter->target->processor == PROCESSOR_AARCH64 ? &aarch64_registers : &riscv64_registers;
+  bool has_scalable =
+      has_feature(function, file->scalable_feature) || passes_scalable_vectors(ifunc);
+  Spill none = {"", ""}, general = file->general, scalable = has_scalable ? file->scalable : none,
+        floating = has_feature(function, file->floating_feature) ? file->floating : none;
+  // On AArch64, to restore a floating-point register clears the rest of its scalable one.
   char *code =
-      string_format("%s%s%s%s%s%s", scalable.save, usual.save, register_files[processor].call,
-                    usual.restore, scalable.restore, register_files[processor].jump);
+      string_format("%s%s%s%s%s%s%s%s", general.save, scalable.save, floating.save, file->call,
+                    floating.restore, scalable.restore, general.restore, file->jump);
+  // A table that does not know of these spills would mislead unwinders. With none, they stop.
+  attribute_remove(function, ON_FUNCTION, "uwtable");
   define_in_assembly(emitter, function, code, resolve, stub);
   free(code);
   return function;

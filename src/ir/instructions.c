@@ -250,6 +250,14 @@ void instruction_supersede(LLVMValueRef instruction, LLVMValueRef successor) {
   free(name);
 }
 
+LLVMValueRef build_assembly(LLVMBuilderRef builder, LLVMTypeRef type, const char *code,
+                            const char *constraints, bool has_effects, LLVMValueRef *operands) {
+  LLVMValueRef assembly =
+      LLVMGetInlineAsm(type, code, strlen(code), constraints, strlen(constraints), has_effects,
+                       false, LLVMInlineAsmDialectATT, false);
+  return LLVMBuildCall2(builder, type, assembly, operands, LLVMCountParamTypes(type), "");
+}
+
 LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef overload,
                              LLVMValueRef *arguments, unsigned count) {
   LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));

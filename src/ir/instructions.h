@@ -75,6 +75,9 @@ LLVMBasicBlockRef build_if(LLVMBuilderRef builder, LLVMValueRef condition);
 // Tells the code generator that the branch nearly always goes its first way.
 void branch_expect_first(LLVMValueRef branch);
 
+// A call of inline assembly, in AT&T's syntax.
+LLVMValueRef build_assembly(LLVMBuilderRef builder, LLVMTypeRef type, const char *code,
+                            const char *constraints, bool has_effects, LLVMValueRef *operands);
 // `overload` is null for one that has only one type.
 LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef overload,
                              LLVMValueRef *arguments, unsigned count);
