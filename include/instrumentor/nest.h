@@ -1,6 +1,6 @@
-// For a tool that asks in which trips of which loops things happen. Its hooks tell a nest of the
-// thread's loops, and it keeps the nest's time with what it records. <instrumentor/tool.h> includes
-// this.
+// For a tool that asks in which trips of which loops things happen. A nest lists the loops that a
+// thread is in, and has a clock. The tool's loop hooks keep the nest up to date, and its other
+// hooks store the time with what they see. <instrumentor/tool.h> includes this.
 #ifndef INSTRUMENTOR_NEST_H
 #define INSTRUMENTOR_NEST_H
 
@@ -69,7 +69,8 @@ instrumentor_nest_leave(struct instrumentor_nest *nest, const int64_t *memo) {
 
 // Sets of open loops, in which bit 0 stands for the outermost.
 struct instrumentor_loop_sets {
-  // Those that were in some trip at that time; and the one, if any, whose trip has ended since.
+  // The innermost loop that was in a trip at that time, and all around it; and the one of those, if
+  // any, whose trip has ended since.
   uint64_t around, carrier;
 };
 
