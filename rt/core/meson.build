@@ -30,7 +30,7 @@ cold_core_sources = [
   'services/holders.c', 'services/openmp_tasks.c', 'services/traffic.c',
   'services/frames.c', 'services/labels.c', 'services/mappings.c', 'services/meters.c',
   'services/ompt.c', 'services/openmp.c', 'services/peek.c',
-  'services/regions.c', 'services/sampler.c', 'services/samples.c', 'services/selection.c',
+  'services/masks.c', 'services/regions.c', 'services/sampler.c', 'services/samples.c', 'services/selection.c',
   'services/services.c', 'services/signal_stacks.c', 'services/symbolizer.c', 'services/timers.c',
   'services/unwind_tables.c', 'services/waits.c', 'services/watcher.c',
 ]

@@ -67,3 +67,12 @@ bool peek(Peeker *peeker, uintptr_t address, void *bytes, size_t size) {
                              can_read_page(peeker, (address + size - 1) / PAGE * PAGE))) &&
          peek_loaded(peeker, address, bytes, size);
 }
+
+bool peek_equals(Peeker *peeker, uintptr_t address, const char *expected, size_t size) {
+  char found[LONGEST_COMPARISON];
+  if (!peek(peeker, address, found, size))
+    return false;
+  while (size && found[size - 1] == expected[size - 1])
+    size--;
+  return !size;
+}

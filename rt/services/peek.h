@@ -15,7 +15,7 @@ typedef struct {
 // For the calling thread.
 StackBounds stack_bounds_start(void);
 
-enum { PEEK_WINDOW = 512 };
+enum { PEEK_WINDOW = 512, LONGEST_COMPARISON = 16 };
 
 // A thread that looks at another goes through the kernel for every read. That one may wake up at
 // any moment, and end, or unload a library.
@@ -38,6 +38,8 @@ typedef struct {
 bool peek(Peeker *peeker, uintptr_t address, void *bytes, size_t size);
 // For a part of a loaded object whose code the thread is in, which the thread itself can trust.
 bool peek_loaded(Peeker *peeker, uintptr_t address, void *bytes, size_t size);
+// False too if the bytes are not the expected ones, which are at most LONGEST_COMPARISON.
+bool peek_equals(Peeker *peeker, uintptr_t address, const char *expected, size_t size);
 
 static inline bool stack_bounds_hold(const StackBounds *stack, uintptr_t address) {
   return address - stack->low < stack->high - stack->low;

@@ -14,17 +14,18 @@
 //   SIGNAL_TO_CONTEXT    from the stack pointer that a handler returns with, to the ucontext_t
 //   SIGNAL_RETURN        the instructions that it returns to
 //   SYSTEM_CALL          the instruction that enters the kernel
-//   CONTEXT_PC and so on the registers in a ucontext_t. After a system call, RESULT and FOURTH have
-//                        its result and fourth argument, and NUMBER or FIRST what else is left of
-//                        it.
+//   CONTEXT_PC and so on the registers in a ucontext_t. Those for a system call's result, arguments
+//                        and number are the ones that still hold them when it has returned.
 //   READ_REGISTERS       instructions that put the pc, sp and fp in three operands
 #if defined(__x86_64__)
 enum { DWARF_SP = 7, DWARF_FP = 6, RECORD_TO_CALLER = 16, SIGNAL_TO_CONTEXT = 0 };
 #define SIGNAL_RETURN "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"
 #define SYSTEM_CALL "\x0f\x05"
 #define CONTEXT_RESULT gregs[REG_RAX]
-#define CONTEXT_FIRST gregs[REG_RDI]
-#define CONTEXT_FOURTH gregs[REG_R10]
+#define CONTEXT_ARGUMENT_1 gregs[REG_RDI]
+#define CONTEXT_ARGUMENT_2 gregs[REG_RSI]
+#define CONTEXT_ARGUMENT_3 gregs[REG_RDX]
+#define CONTEXT_ARGUMENT_4 gregs[REG_R10]
 #define CONTEXT_PC gregs[REG_RIP]
 #define CONTEXT_SP gregs[REG_RSP]
 #define CONTEXT_FP gregs[REG_RBP]
@@ -36,8 +37,10 @@ enum { DWARF_SP = 4, DWARF_FP = 5, RECORD_TO_CALLER = 8, SIGNAL_TO_CONTEXT = 12 
 #define PLAIN_SIGNAL_RETURN "\x58\xb8\x77\0\0\0\xcd\x80"
 #define SYSTEM_CALL "\xcd\x80"
 #define CONTEXT_RESULT gregs[REG_EAX]
-#define CONTEXT_FIRST gregs[REG_EBX]
-#define CONTEXT_FOURTH gregs[REG_ESI]
+#define CONTEXT_ARGUMENT_1 gregs[REG_EBX]
+#define CONTEXT_ARGUMENT_2 gregs[REG_ECX]
+#define CONTEXT_ARGUMENT_3 gregs[REG_EDX]
+#define CONTEXT_ARGUMENT_4 gregs[REG_ESI]
 #define CONTEXT_PC gregs[REG_EIP]
 #define CONTEXT_SP gregs[REG_ESP]
 #define CONTEXT_FP gregs[REG_EBP]
@@ -47,8 +50,9 @@ enum { DWARF_SP = 31, DWARF_FP = 29, RECORD_TO_CALLER = 16, SIGNAL_TO_CONTEXT = 
 #define SIGNAL_RETURN "\x68\x11\x80\xd2\x01\0\0\xd4"
 #define SYSTEM_CALL "\x01\0\0\xd4"
 #define CONTEXT_RESULT regs[0]
-#define CONTEXT_FOURTH regs[3]
-#define CONTEXT_NUMBER regs[8]
+#define CONTEXT_ARGUMENT_3 regs[2]
+#define CONTEXT_ARGUMENT_4 regs[3]
+#define CONTEXT_CALL_NUMBER regs[8]
 #define CONTEXT_PC pc
 #define CONTEXT_SP sp
 #define CONTEXT_FP regs[29]
@@ -59,8 +63,9 @@ enum { DWARF_SP = 2, DWARF_FP = 8, RECORD_TO_CALLER = 0, SIGNAL_TO_CONTEXT = 128
 #define SIGNAL_RETURN "\x93\x08\xb0\x08\x73\0\0\0"
 #define SYSTEM_CALL "\x73\0\0\0"
 #define CONTEXT_RESULT __gregs[REG_A0]
-#define CONTEXT_FOURTH __gregs[REG_A0 + 3]
-#define CONTEXT_NUMBER __gregs[REG_A0 + 7]
+#define CONTEXT_ARGUMENT_3 __gregs[REG_A0 + 2]
+#define CONTEXT_ARGUMENT_4 __gregs[REG_A0 + 3]
+#define CONTEXT_CALL_NUMBER __gregs[REG_A0 + 7]
 #define CONTEXT_PC __gregs[REG_PC]
 #define CONTEXT_SP __gregs[REG_SP]
 #define CONTEXT_FP __gregs[REG_S0]

@@ -5,7 +5,7 @@
 
 #include "core/entry.h"
 #include "core/text.h"
-#include "core/tools.h"
+#include "services/masks.h"
 #include "services/patience.h"
 #include "services/samples.h"
 #include "services/waits.h"
@@ -26,21 +26,6 @@ enum { HAS_RESTORER = 0x04000000 };
 enum { HAS_RESTORER = 0 };
 #endif
 
-static uint64_t signal_bit(const Process *process) {
-  return UINT64_C(1) << (timers_signal(process) - 1);
-}
-
-static uint64_t mask_of_action(const SignalAction *action) {
-  return (uint64_t)action->mask[1] << 32 | action->mask[0];
-}
-
-// The mask that the thread will have when the handler returns.
-static uint64_t mask_of_context(const ucontext_t *context) {
-  uint64_t mask;
-  __builtin_memcpy(&mask, &context->uc_sigmask, sizeof mask);
-  return mask;
-}
-
 // It runs with the mask that it has asked for, since it may never return.
 static void pass_on(const SignalAction *action, int number, siginfo_t *signal,
                     ucontext_t *context) {
@@ -52,24 +37,6 @@ static void pass_on(const SignalAction *action, int number, siginfo_t *signal,
   ((void (*)(int, siginfo_t *, void *))action->handler)(number, signal, context);
 }
 
-// A sample cannot tell that it has waited for the end of a handler.
-void sampler_caution_of_handlers(Process *process) {
-  enum { LAST_SIGNAL = 64 };
-  for (int number = 1; number <= LAST_SIGNAL; number++) {
-    SignalAction action = {0};
-    SYSTEM(SYS_rt_sigaction, number, NULL, &action, sizeof(uint64_t));
-    if (number == timers_signal(process) || action.handler <= (uintptr_t)SIG_IGN ||
-        !(mask_of_action(&action) & signal_bit(process)))
-      continue;
-    for (Tool *tool = process->tools; tool; tool = tool->next)
-      if (shape_has(tool->shape, SAMPLES_TIME))
-        tool_add_caution(process, tool,
-                         "A signal handler of the program's blocks the sampling signal, so its "
-                         "short runs count at the code that it interrupted");
-    return;
-  }
-}
-
 static void take_sample(Thread *thread, Process *process, const siginfo_t *signal,
                         const ucontext_t *context) {
   // A process that is killed cannot settle at its end, so it does about four times a second.
@@ -77,16 +44,13 @@ static void take_sample(Thread *thread, Process *process, const siginfo_t *signa
   Timers *timers = &thread_services(thread)->timers;
   uint64_t round = timers->credited_ns >> SETTLING_SHIFT;
   Elapsed elapsed = timers_account(timers, process, signal);
-  // A call such as ppoll has let the signal in, which is otherwise blocked.
-  if (mask_of_context(context) & signal_bit(process))
-    elapsed = (Elapsed){.unseen_ns = elapsed.sampled_ns + elapsed.unseen_ns};
   if (elapsed.sampled_ns || elapsed.unseen_ns) {
-    samples_take(thread, process, &context->uc_mcontext, elapsed);
+    samples_take(thread, process, context, elapsed);
     samples_add_own_cost(thread, process, timers_end_sample(timers));
   }
   if (timers->credited_ns >> SETTLING_SHIFT != round) {
     samples_settle_process(process);
-    sampler_caution_of_handlers(process);
+    masks_caution_of_handlers(process);
   }
 }
 
@@ -170,7 +134,8 @@ void __instrumentor_core_after_cancel(void) {
 // glibc's thread for SIGEV_THREAD timers waits for that signal, and would lose it to our handler.
 static bool is_of_c_library(const Thread *thread, const Lock *lock) {
   return timers_signal(lock->process) == USUAL_SAMPLING_SIGNAL &&
-         lock->signal_mask & signal_bit(lock->process) && thread->id != lock->process->identity.pid;
+         lock->signal_mask & mask_of_sampling(lock->process) &&
+         thread->id != lock->process->identity.pid;
 }
 
 void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock) {
@@ -195,7 +160,7 @@ void sampler_start_thread(Thread *thread, Copy *copy, Lock *lock) {
     services->accounted_ns = system_read_clock(CLOCK_PROCESS_CPUTIME_ID);
   services->accounted_pid = process->identity.pid;
   // Many programs start their threads with every signal blocked.
-  lock->signal_mask &= ~signal_bit(process);
+  lock->signal_mask &= ~mask_of_sampling(process);
 }
 
 // Valgrind cannot deliver a last signal once the signal stack has gone, so it is let in before.

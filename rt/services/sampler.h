@@ -4,14 +4,12 @@
 
 #include "services/state.h"
 
-// These four must not have the lock. The first is for the calling thread.
+// These three must not have the lock. The first is for the calling thread.
 void sampler_before_thread_ends(Thread *thread, Process *process);
 // When the last copy ends. After this, no handler takes a sample.
 void sampler_end(Process *process);
 // Waits until no thread can still be in the handler of a copy that has been forgotten.
 void sampler_leave_copy(const Copy *copy);
-// Has the report say so if a handler of the program's blocks the signal.
-void sampler_caution_of_handlers(Process *process);
 
 // The rest needs the lock.
 // For the calling thread. The signal is let in as the lock is released.

@@ -2,6 +2,7 @@
 
 #include "abi/result_format.h"
 #include "services/frames.h"
+#include "services/masks.h"
 #include "services/regions.h"
 
 // Why time could not be sampled.
@@ -37,14 +38,14 @@ static void add_unsampled(Track *track, StoreRow *caller, const char *cause, uin
 typedef struct {
   const mcontext_t *interrupted;
   uint64_t nanoseconds;
-  // Null unless the time may be that of earlier code, which ran with the signal blocked.
-  const char *mark;
+  // A label, if the time may be that of earlier code, which ran with the signal blocked; or null.
+  const char *doubt;
 } Sample;
 
-static StoreRow *row_under_mark(Track *track, StoreRow *row, const Sample *sample) {
-  StoreRow *marked =
-      sample->mark && row != track->root ? row_of_cause(track, row, sample->mark) : NULL;
-  return marked ? marked : row;
+static StoreRow *row_under_doubt(Track *track, StoreRow *row, const Sample *sample) {
+  StoreRow *under =
+      sample->doubt && row != track->root ? row_of_cause(track, row, sample->doubt) : NULL;
+  return under ? under : row;
 }
 
 static bool has_selection(const Process *process) {
@@ -99,7 +100,7 @@ static void sample_frames(ToolThread *bound, const Frame *top, const Sample *sam
     process_unlock(&lock);
   }
   Frames *frames = frames_of(bound);
-  StoreRow *caller = code ? row_under_mark(track, top->row, sample) : NULL,
+  StoreRow *caller = code ? row_under_doubt(track, top->row, sample) : NULL,
            *row = code ? track_find_callee(track, caller, code) : NULL;
   if (code && !row && frames->sampled_row_count < track->most_paths) {
     frames->sampled_row_count++;
@@ -150,19 +151,17 @@ static bool takes_unsampled_time(ToolThread *bound) {
          (frames_are_recording(bound) && !has_selection(bound->track.process));
 }
 
-void samples_take(Thread *thread, Process *process, const mcontext_t *interrupted,
-                  Elapsed elapsed) {
+void samples_take(Thread *thread, Process *process, const ucontext_t *context, Elapsed elapsed) {
   const Path *path = NULL;
   note_accounted(process, elapsed);
-  Sample sample = {interrupted, elapsed.sampled_ns, .mark = NULL};
-  Unwinder unwinder = paths_unwinder(thread, process, (Registers){0});
-  // A signal that was blocked comes as the system call that unblocks it returns.
-  if (has_just_set_signal_mask(&unwinder.peeker, interrupted)) {
-    sample.mark = timers_signal(process) == USUAL_SAMPLING_SIGNAL ? RESULT_USUAL_SIGNAL_BLOCKED
-                                                                  : RESULT_OTHER_SIGNAL_BLOCKED;
-    sample.nanoseconds += elapsed.unseen_ns;
-    elapsed.unseen_ns = 0;
-  }
+  const mcontext_t *interrupted = &context->uc_mcontext;
+  Blocking blocking = masks_find_blocking(thread, process, context);
+  if (blocking == WAS_BLOCKED)
+    elapsed = (Elapsed){.unseen_ns = elapsed.sampled_ns + elapsed.unseen_ns};
+  Sample sample = {interrupted, elapsed.sampled_ns, .doubt = NULL};
+  if (blocking == MAY_HAVE_BEEN_BLOCKED)
+    sample.doubt = timers_signal(process) == USUAL_SAMPLING_SIGNAL ? RESULT_USUAL_SIGNAL_BLOCKED
+                                                                   : RESULT_OTHER_SIGNAL_BLOCKED;
   for (ToolThread *each = thread->tools; each; each = each->next) {
     if (elapsed.unseen_ns && takes_unsampled_time(each))
       add_unsampled(&each->track, NULL, SIGNAL_WAS_LOST, elapsed.unseen_ns);
@@ -175,11 +174,11 @@ void samples_take(Thread *thread, Process *process, const mcontext_t *interrupte
       frames_of(each)->last_row = frames_of(each)->first_row = NULL;
     if (samples_stack(each)) {
       path = path ? path : read_path(thread, process, registers_in(interrupted), NULL);
-      StoreRow *row = row_under_mark(&each->track, row_of_path(each, path), &sample);
+      StoreRow *row = row_under_doubt(&each->track, row_of_path(each, path), &sample);
       add_sample(each, row, row, sample.nanoseconds);
       __atomic_store_n(&thread_services(thread)->last_path, path, __ATOMIC_RELEASE);
     }
-    if (elapsed.sampled_ns && each->is_told_of_samples && each->has_started)
+    if (each->is_told_of_samples && each->has_started)
       tell_tool(each, interrupted, elapsed.sampled_ns);
   }
 }

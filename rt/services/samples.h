@@ -7,7 +7,7 @@
 
 // These three are for the calling thread. The first notes where it is, in case no sample finds it.
 void samples_note_start(Thread *thread, Process *process);
-void samples_take(Thread *thread, Process *process, const mcontext_t *interrupted, Elapsed elapsed);
+void samples_take(Thread *thread, Process *process, const ucontext_t *context, Elapsed elapsed);
 void samples_add_own_cost(Thread *thread, Process *process, uint64_t nanoseconds);
 
 // Gives away all the CPU time that no sample has had yet. Any thread may call it.

@@ -9,6 +9,7 @@
 #include "services/holders.h"
 #include "services/interception.h"
 #include "services/listeners.h"
+#include "services/masks.h"
 #include "services/objects.h"
 #include "services/ompt.h"
 #include "services/own_rows.h"
@@ -146,7 +147,7 @@ void services_before_ending(Process *process) {
     return;
   map_visit(&process->recording->threads, settle_thread, process);
   samples_settle_process(process);
-  sampler_caution_of_handlers(process);
+  masks_caution_of_handlers(process);
 }
 
 bool services_outlast_libraries(const Process *process) {

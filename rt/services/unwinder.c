@@ -12,45 +12,13 @@ typedef struct {
   uint16_t context_offset;
 } CachedRule;
 
-static bool has_instructions(Peeker *peeker, uintptr_t pc, const char *expected, size_t size) {
-  char found[sizeof SIGNAL_RETURN + 1];
-  if (!peek(peeker, pc, found, size))
-    return false;
-  while (size && found[size - 1] == expected[size - 1])
-    size--;
-  return !size;
-}
-
-static bool follows_system_call(Peeker *peeker, uintptr_t pc) {
-#if defined(__i386__)
-  // The kernel's own entry has the usual one, on a page that it does not call readable.
-  enum { ENTRY_LENGTH = 32 };
-  if (pc - auxiliary_value(AT_SYSINFO) < ENTRY_LENGTH)
-    return true;
-#endif
-  return has_instructions(peeker, pc - (sizeof SYSTEM_CALL - 1), SYSTEM_CALL,
-                          sizeof SYSTEM_CALL - 1);
-}
-
-bool has_just_set_signal_mask(Peeker *peeker, const mcontext_t *context) {
-#ifdef CONTEXT_NUMBER
-  bool may_be_that_call = context->CONTEXT_NUMBER == SYS_rt_sigprocmask;
-#else
-  int how = (int)context->CONTEXT_FIRST;
-  bool may_be_that_call = how == SIG_UNBLOCK || how == SIG_SETMASK;
-#endif
-  return may_be_that_call && !context->CONTEXT_RESULT &&
-         context->CONTEXT_FOURTH == sizeof(uint64_t) &&
-         follows_system_call(peeker, registers_in(context).pc);
-}
-
 // Not every C library and kernel has unwind tables for these instructions.
 static uint16_t find_context_offset(Peeker *peeker, uintptr_t pc) {
 #ifdef PLAIN_SIGNAL_RETURN
-  if (has_instructions(peeker, pc, PLAIN_SIGNAL_RETURN, sizeof PLAIN_SIGNAL_RETURN - 1))
+  if (peek_equals(peeker, pc, PLAIN_SIGNAL_RETURN, sizeof PLAIN_SIGNAL_RETURN - 1))
     return sizeof(int) + 1;
 #endif
-  return has_instructions(peeker, pc, SIGNAL_RETURN, sizeof SIGNAL_RETURN - 1)
+  return peek_equals(peeker, pc, SIGNAL_RETURN, sizeof SIGNAL_RETURN - 1)
              ? SIGNAL_TO_CONTEXT + offsetof(ucontext_t, uc_mcontext) + 1
              : 0;
 }

@@ -43,7 +43,4 @@ bool unwinder_rule_after_call(Unwinder *unwinder, uintptr_t pc, UnwindRule *rule
 // False if there is no further frame.
 bool unwinder_next(Unwinder *unwinder, StackFrame *frame);
 
-// Whether a signal came at the return from a system call that may have unblocked it.
-bool has_just_set_signal_mask(Peeker *peeker, const mcontext_t *context);
-
 #endif

@@ -75,8 +75,8 @@ static inline const char *peer_name(int peer) {
 // The function that stands for what the stack could not be followed to.
 #define RESULT_UNKNOWN_CALLERS "(unknown callers)"
 #define RESULT_UNSAMPLED_CATEGORY "unsampled"
-// These mark a sample that came as a system call set the signal mask. The mark follows the sample's
-// instruction in a stack, and comes before it under counted calls.
+// Doubts: labels for a sample that came as a system call set the signal mask. In a stack, the label
+// follows the sample's instruction. Under counted calls, it comes before it.
 #define RESULT_USUAL_SIGNAL_BLOCKED "(not sampled: signal 32 was blocked, or being unblocked)"
 #define RESULT_OTHER_SIGNAL_BLOCKED "(not sampled: the signal was blocked, or being unblocked)"
 // Some paths were shortened for lack of room; and the function that stands for what they lack.

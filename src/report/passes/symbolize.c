@@ -310,55 +310,58 @@ static void name_call_line(Namer *namer, const Record *instruction) {
                         line ? file_as_in_sites(namer, frame->at_file) : no_text, line);
 }
 
-static bool is_mark_of_blocking(const Location *frame) {
+static bool is_doubt(const Location *frame) {
   return string_equals(frame->function, RESULT_USUAL_SIGNAL_BLOCKED) ||
          string_equals(frame->function, RESULT_OTHER_SIGNAL_BLOCKED);
 }
 
-// Takes that mark out of a path whose end is not named yet, and returns it; or null.
-static const Path *take_mark_of_blocking(Locations *frames, const Path *end) {
+// If a path ends in an instruction and a doubt, in either order, this takes the doubt out of its
+// frames and returns it.
+static const Path *take_doubt(Locations *frames, const Path *end) {
   bool ends_in_sample = end->location->kind == AT_SAMPLED_CODE;
-  const Path *mark = ends_in_sample ? end->caller : end, *code = ends_in_sample ? end : end->caller;
-  if (!is_mark_of_blocking(mark->location) || !mark->caller || !code->location->mapping)
+  const Path *doubt = ends_in_sample ? end->caller : end,
+             *code = ends_in_sample ? end : end->caller;
+  if (!is_doubt(doubt->location) || !doubt->caller || !code->location->mapping)
     return NULL;
   frames->count--;
   *vector_last(frames) = *code->location;
-  return mark;
+  return doubt;
 }
 
-// A function such as pthread_create blocks signals only for its own work, so that time is rightly
-// its own. And the C library lets nobody block its own signal, except through `syscall`.
-static bool may_end_earlier_blocking(Namer *namer, const Locations *frames, const Location *mark) {
+// Whether the call that has set the mask may have ended a blocking that earlier code began. A
+// function such as pthread_create blocks signals only for its own work. And the C library lets
+// nobody block its own signal, except through `syscall`.
+static bool doubt_stands(Namer *namer, const Locations *frames, const Location *doubt) {
   const Code *code = symbolizer_code(namer->symbolizer, vector_last(frames));
   // On i386 the instruction is in the kernel's library, and only a stack says who called that.
-  if (*code->mapping->object == '[') {
-    if (frames->count < 2 || !vector_last(frames)[-1].mapping)
-      return true;
+  if (*code->mapping->object == '[' && frames->count > 1 && vector_last(frames)[-1].mapping)
     code = symbolizer_code(namer->symbolizer, vector_last(frames) - 1);
-  }
-  const char *function = code->frames.items[0].function;
-  if (calls_of(namer, code)->origin != ORIGIN_LIBRARY)
-    return !holds_our_code(code);
-  return string_equals(function, "syscall") ||
-         (string_equals(mark->function, RESULT_OTHER_SIGNAL_BLOCKED) &&
-          (strstr(function, "sigmask") || strstr(function, "sigprocmask")));
+  const SourceFrame *frame = code->frames.items;
+  if (holds_our_code(code))
+    return false;
+  bool is_in_source = frame->at_line && calls_of(namer, code)->origin != ORIGIN_LIBRARY;
+  if (is_in_source || string_equals(frame->function, "syscall"))
+    return true;
+  return string_equals(doubt->function, RESULT_OTHER_SIGNAL_BLOCKED) &&
+         (!*frame->function || strstr(frame->function, "sigmask") ||
+          strstr(frame->function, "sigprocmask") || strstr(frame->function, "setcontext"));
 }
 
 static bool name_record(void *context, Locations *frames, Record *record) {
   Namer *namer = context;
   if (!record_has_value(&namer->results->layout, record) &&
-      (vector_last(frames)->mapping || is_mark_of_blocking(vector_last(frames))))
+      (vector_last(frames)->mapping || is_doubt(vector_last(frames))))
     return false;
   namer->made.count = 0;
   namer->at_line = 0;
-  const Path *mark = take_mark_of_blocking(frames, record->path);
+  const Path *doubt = take_doubt(frames, record->path);
   if (vector_last(frames)->kind == AT_SAMPLED_CODE)
-    name_sample(namer, frames, (mark ? mark : record->path)->caller);
+    name_sample(namer, frames, (doubt ? doubt : record->path)->caller);
   else
     name_stack(namer, frames);
-  if (mark && may_end_earlier_blocking(namer, frames, mark->location)) {
+  if (doubt && doubt_stands(namer, frames, doubt->location)) {
     namer->made.count -= location_is_line(vector_last(&namer->made));
-    push_call(namer, *mark->location);
+    push_call(namer, *doubt->location);
   }
   Locations old = *frames;
   *frames = namer->made;
