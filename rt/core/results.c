@@ -97,20 +97,52 @@ static void keep_list(Output *output, char **tail, const char *start, Ref *items
   *tail = end + strlen(RESULT_LIST_END);
 }
 
+// What follows the first of that text, or null.
+static const char *find_value(const char *text, const char *key) {
+  while (*text && !text_after(text, key))
+    text++;
+  return text_after(text, key);
+}
+
+static uint64_t find_number(const char *text, const char *key) {
+  const char *value = find_value(text, key);
+  uint64_t number = 0;
+  if (value)
+    text_scan_number(&value, &number);
+  return number;
+}
+
+#define MEMBER(key) "\"" key "\":"
+
+static void keep_totals(StoreTool *record, const char *totals) {
+  record->earlier_dropped = find_number(totals, RESULT_DROPPED_KEY);
+  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
+    char key[sizeof(DropCauseTexts)];
+    text_format(key, sizeof key, MEMBER("%s"), drop_cause_texts(cause)->key);
+    uint64_t count = find_number(totals, key);
+    record->earlier_dropped -= count;
+    __atomic_fetch_add(&record->dropped[cause], count, __ATOMIC_RELAXED);
+  }
+  record->earlier_samples = find_number(totals, MEMBER("samples"));
+  __atomic_fetch_add(&record->sampled_us, find_number(totals, MEMBER(RESULT_SAMPLED_KEY)),
+                     __ATOMIC_RELAXED);
+  __atomic_fetch_add(&record->squared_us, find_number(totals, MEMBER(RESULT_SQUARED_KEY)),
+                     __ATOMIC_RELAXED);
+  record->earlier_own_cost_ns = find_number(totals, MEMBER(RESULT_OWN_COST_KEY));
+  record->had_folded_paths = find_value(totals, MEMBER(RESULT_FOLDED_KEY)) != NULL;
+  record->saw_mixed_code |= find_value(totals, MEMBER(RESULT_MIXED_KEY)) != NULL;
+  record->is_slowed |= find_value(totals, MEMBER(RESULT_SLOWED_KEY)) != NULL;
+}
+
 // Keeps what follows the records of an earlier writer, since ours will take its place.
 static void keep_tail(Output *output, StoreTool *record, char *tail) {
-  char *dropped = tail + strlen(tail);
-  while (dropped != tail && !text_after(dropped, RESULT_DROPPED_KEY))
-    dropped--;
-  const char *number = text_after(dropped, RESULT_DROPPED_KEY);
-  if (number)
-    text_scan_number(&number, &record->earlier_dropped);
-  const char *elsewhere = dropped;
-  while (*elsewhere && !text_after(elsewhere, "\"" RESULT_UNRUN_ELSEWHERE_KEY "\":"))
-    elsewhere++;
-  if (*elsewhere)
-    text_scan_number(&(const char *){elsewhere + text_span_until(elsewhere, ":") + 1},
-                     &output->process->ancestors_modules);
+  char *totals = tail + strlen(tail);
+  while (totals != tail && !text_after(totals, RESULT_DROPPED_KEY))
+    totals--;
+  keep_totals(record, totals);
+  const char *elsewhere = find_value(totals, MEMBER(RESULT_UNRUN_ELSEWHERE_KEY));
+  if (elsewhere)
+    text_scan_number(&elsewhere, &output->process->ancestors_modules);
 #define KEEP_LIST(key, name)                                                                       \
   keep_list(output, &tail, RESULT_LIST_START(key), &record->earlier_##name);
   LISTS_AFTER_RECORDS(KEEP_LIST)

@@ -143,7 +143,9 @@ typedef struct {
 typedef struct {
   // Some of those that were dropped may have no known cause.
   uint64_t dropped, dropped_for[DROP_CAUSE_COUNT];
-  uint64_t samples, own_cost_ns;
+  // The samples' number, the sum of their times, and that of the squares of those.
+  uint64_t samples, sampled_us, squared_us;
+  uint64_t own_cost_ns;
   bool has_folded_paths, saw_mixed_code, is_slowed;
 } ResultTotals;
 

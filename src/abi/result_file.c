@@ -240,18 +240,10 @@ static void take_thread(Walk *walk, uint32_t id, const char *name) {
 
 static void take_caution(Walk *walk, const char *text) {
   ResultWriter *writer = walk->taker;
+  open_list(writer);
   put(writer, writer->has_items ? "," : "");
   writer->has_items = true;
   put_string(writer, text);
-}
-
-static void put_cautions(ResultWriter *writer, Walk *walk, const StoreTool *tool) {
-  if (!tool->cautions)
-    return;
-  put(writer, ",\"" RESULT_CAUTIONS_KEY "\":[");
-  writer->has_items = false;
-  walk_cautions(walk, tool);
-  put(writer, "]");
 }
 
 // `earlier` has the items of an earlier writer.
@@ -281,6 +273,10 @@ static void put_totals(ResultWriter *writer, const ToolShape *shape, const Resul
   put(writer, totals->dropped ? "}" : "");
   if (shape_has(shape, SAMPLES_TIME))
     put_member(writer, "samples", totals->samples);
+  if (totals->squared_us) {
+    put_member(writer, RESULT_SAMPLED_KEY, totals->sampled_us);
+    put_member(writer, RESULT_SQUARED_KEY, totals->squared_us);
+  }
   if (totals->own_cost_ns)
     put_member(writer, RESULT_OWN_COST_KEY, totals->own_cost_ns);
   if (totals->has_folded_paths)
@@ -336,7 +332,6 @@ ResultTotals result_write_rest(ResultWriter *writer, Walk *walk, const StoreTool
   }
   if (shape->keeps_zeros && walk->unrun_elsewhere)
     put_member(writer, RESULT_UNRUN_ELSEWHERE_KEY, walk->unrun_elsewhere);
-  put_cautions(writer, walk, tool);
   put_origin(writer, walk);
   put(writer, "}\n");
   writer->flush(writer);

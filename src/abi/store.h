@@ -124,7 +124,7 @@ typedef struct {
   // The store also goes by a name that has this tool's in it.
   uint8_t has_own_name;
   // The result file may hold some of this store's records. Only its first `earlier_size` bytes
-  // come from before, and the findings and dropped events of that part are kept here.
+  // come from before, and the lists and totals of that part are kept here.
   uint8_t is_in_result;
   // Some of its events are in a stream.
   uint8_t has_stream;
@@ -148,7 +148,11 @@ typedef struct {
   Ref own_rows, earlier_own_rows;
   // See RESULT_SLOWED_KEY.
   uint8_t is_slowed;
-  Ref earlier_call_paths;
+  Ref earlier_call_paths, earlier_cautions;
+  uint8_t had_folded_paths;
+  uint64_t earlier_samples, earlier_own_cost_ns;
+  // As in ResultTotals. These include the earlier part's.
+  uint64_t sampled_us, squared_us;
 } StoreTool;
 
 // A text, with a place or a path that goes with it: a finding's note, or a key of a row.

@@ -44,7 +44,13 @@ static ResultRecording recording_of(const Walk *walk, const StoreHistory *histor
 ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
   const StoreHeader *header = store_header(walk->store);
   const ToolShape *shape = intact_shape(walk, tool);
-  ResultTotals totals = {tool->earlier_dropped, .saw_mixed_code = tool->saw_mixed_code,
+  ResultTotals totals = {tool->earlier_dropped,
+                         .samples = tool->earlier_samples,
+                         .sampled_us = tool->sampled_us,
+                         .squared_us = tool->squared_us,
+                         .own_cost_ns = tool->earlier_own_cost_ns,
+                         .has_folded_paths = tool->had_folded_paths,
+                         .saw_mixed_code = tool->saw_mixed_code,
                          .is_slowed = tool->is_slowed};
   for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
     add_dropped(&totals, cause, tool->dropped[cause]);

@@ -14,11 +14,11 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool);
   ROW(RESULT_HOLDERS_KEY, holders)                                                                 \
   ROW(RESULT_TRAFFIC_KEY, traffic)                                                                 \
   ROW(RESULT_OWN_ROWS_KEY, own_rows)                                                               \
-  ROW(RESULT_CALL_PATHS_KEY, call_paths)
+  ROW(RESULT_CALL_PATHS_KEY, call_paths)                                                           \
+  ROW(RESULT_CAUTIONS_KEY, cautions)
 #define DECLARE_WALK(key, name) void walk_##name(Walk *walk, const StoreTool *tool);
 LISTS_AFTER_RECORDS(DECLARE_WALK)
 
-void walk_cautions(Walk *walk, const StoreTool *tool);
 void walk_threads(Walk *walk);
 
 #endif

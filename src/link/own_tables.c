@@ -9,7 +9,7 @@ static const char taken_names[] =
     "version tool tools pid started run rank processes parent_pid runs mean_of_runs noise "
     "unfinished dropped dropped_by_cause has_folded_paths own_cost_ns saw_mixed_code is_slowed "
     "program build host threads losses samples extra_columns sorted time_origin cautions "
-    "has_failed filtered_by in_foreign_code "
+    "has_failed filtered_by in_foreign_code sampled_us squared_us "
     "unrun_elsewhere coverage layout records traceEvents call_paths findings own_rows "
     "lock_holders messages functions lines files "
     "totals callers "

@@ -277,6 +277,10 @@ static void write_totals(JsonWriter *json, const Results *results) {
   }
   if (results->is_sampled)
     json_write_count(json, "samples", totals->samples);
+  if (totals->squared_us) {
+    json_write_count(json, RESULT_SAMPLED_KEY, totals->sampled_us);
+    json_write_count(json, RESULT_SQUARED_KEY, totals->squared_us);
+  }
   if (totals->own_cost_ns)
     json_write_count(json, RESULT_OWN_COST_KEY, totals->own_cost_ns);
   if (totals->has_folded_paths)

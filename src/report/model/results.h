@@ -189,6 +189,14 @@ void results_drop_own_rows(Results *results);
 // Finds or adds an extra metric, and returns its position. Records move.
 unsigned results_add_metric(Results *results, const char *key);
 
+// How many samples of one weight would say as much as these. Older results have only their number.
+static inline double results_even_samples(const Results *results) {
+  const ResultTotals *totals = &results->totals;
+  double count = (double)totals->samples, time = (double)totals->sampled_us,
+         even = totals->squared_us ? time * time / (double)totals->squared_us : count;
+  return even < count && even >= 1 ? even : count;
+}
+
 static inline bool results_are_of_coverage(const Results *results) {
   return layout_is_of_coverage(&results->layout);
 }

@@ -191,6 +191,9 @@ Strings cautions_list(const Results *results) {
   if (results->is_sampled && results->totals.samples < FEWEST_SAMPLES)
     strings_add(&cautions, "There are too few samples to trust the times; run longer, or raise "
                            "INSTRUMENTOR_SAMPLING_FREQ");
+  else if (results->is_sampled && results_even_samples(results) < FEWEST_SAMPLES)
+    strings_add(&cautions, "A few of the samples stand for much of the time, as those in the "
+                           "kernel do, so the times are not to be trusted; run longer");
   FOR_EACH (caution, &results->cautions)
     strings_add(&cautions, *caution);
   FOR_EACH (option, &results->earlier_filters)

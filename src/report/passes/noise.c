@@ -47,7 +47,7 @@ static bool is_sampled(const Results *results, MetricSet weight) {
 
 // Samples are counted as events that come by chance. Even where none has fallen, one might have.
 static double noise_of_sampling(const Results *results, MetricSet weight, uint64_t figure) {
-  double each = (double)metrics_sum(weight, results->wholes) / (double)results->totals.samples;
+  double each = (double)metrics_sum(weight, results->wholes) / results_even_samples(results);
   return NORMAL_FACTOR * sqrt(((double)figure + each) * each);
 }
 

@@ -124,7 +124,7 @@ static void divide(Overview *overview, OverviewColumn column, const Results *tim
       overview->has_column[rule->dividend] && overview->has_column[rule->divisor];
   double least =
       rule->divisor == OVERVIEW_TIME && timer && timer->totals.samples
-          ? FEWEST_SAMPLES * (double)timer->wholes[SELF_COLUMN] / (double)timer->totals.samples
+          ? FEWEST_SAMPLES * (double)timer->wholes[SELF_COLUMN] / results_even_samples(timer)
           : 0;
   FOR_EACH (row, &overview->rows)
     if (row->values[rule->divisor] >= least)

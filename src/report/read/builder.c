@@ -76,6 +76,8 @@ void builder_close(Builder *builder, const ResultTotals *totals) {
   for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
     sums->dropped_for[cause] += totals->dropped_for[cause];
   sums->samples += totals->samples;
+  sums->sampled_us += totals->sampled_us;
+  sums->squared_us += totals->squared_us;
   sums->own_cost_ns += totals->own_cost_ns;
   sums->has_folded_paths |= totals->has_folded_paths;
   sums->saw_mixed_code |= totals->saw_mixed_code;

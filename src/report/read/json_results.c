@@ -275,6 +275,9 @@ void json_read_lists(Builder *builder, Document *document, const cJSON *object) 
       reader_member(reader, object, RESULT_CALL_PATHS_KEY, cJSON_IsArray, OPTIONAL);
   if (paths && builder->results->layout.kind == RECORDS_IN_TIME)
     read_records(builder, document, paths);
+  READER_FOR_EACH (caution, reader, object, RESULT_CAUTIONS_KEY)
+    if (cJSON_IsString(caution))
+      builder_add_caution(builder, caution->valuestring);
   READER_FOR_EACH (node, reader, object, "findings")
     add_finding(builder, reader, node,
                 (ResultFinding){.format = reader_string(reader, node, "format"),
@@ -319,6 +322,8 @@ static Provenance read_provenance(const Reader *reader, const cJSON *result) {
 static ResultTotals read_totals(const Reader *reader, const cJSON *result) {
   ResultTotals totals = {reader_count(reader, result, "dropped", REQUIRED),
                          .samples = reader_count(reader, result, "samples", OPTIONAL),
+                         .sampled_us = reader_count(reader, result, RESULT_SAMPLED_KEY, OPTIONAL),
+                         .squared_us = reader_count(reader, result, RESULT_SQUARED_KEY, OPTIONAL),
                          .own_cost_ns = reader_count(reader, result, RESULT_OWN_COST_KEY, OPTIONAL),
                          .has_folded_paths = reader_flag(reader, result, RESULT_FOLDED_KEY),
                          .saw_mixed_code = reader_flag(reader, result, RESULT_MIXED_KEY)};
@@ -370,9 +375,6 @@ static void read_result(Report *report, Document *document, const cJSON *result)
                          reader_member(reader, result, "records", cJSON_IsArray, REQUIRED)))
     read_loose_lines(builder, reader, result);
   json_read_lists(builder, document, result);
-  READER_FOR_EACH (caution, reader, result, RESULT_CAUTIONS_KEY)
-    if (cJSON_IsString(caution))
-      builder_add_caution(builder, caution->valuestring);
   builder->results->has_failed |= reader_flag(reader, result, RESULT_FAILED_KEY);
   READER_FOR_EACH (option, reader, result, RESULT_FILTERS_KEY)
     if (cJSON_IsString(option))

@@ -273,7 +273,6 @@ void store_read(Report *report, const OpenStore *store, const StoredTool *tool,
   read_earlier_lists(&taker.builder, store, &walk, tool->record);
 #define WALK_ITEMS(key, name) walk_##name(&walk, tool->record);
   LISTS_AFTER_RECORDS(WALK_ITEMS)
-  walk_cautions(&walk, tool->record);
   builder_close(&taker.builder, &totals);
   store_check_walk(store, tool, &walk);
 }
