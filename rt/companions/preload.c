@@ -27,13 +27,15 @@ void before_ending(bool may_return) CORE(before_ending);
 void after_ending(void) CORE(after_ending);
 void before_signal_stack(size_t size) CORE(before_signal_stack);
 void after_cancel(void) CORE(after_cancel);
+void after_masking(void) CORE(after_masking);
 OPTIONAL extern const KitTool *const first_tool[] __asm__("__start_" KIT_EARLY_SECTION);
 OPTIONAL extern const KitTool *const end_of_tools[] __asm__("__stop_" KIT_EARLY_SECTION);
 
 // clang-format off
 #define WRAPPED(ROW) \
   ROW(_exit) ROW(daemon) ROW(execv) ROW(execve) ROW(execveat) ROW(execvp) ROW(execvpe) ROW(fexecve) \
-  ROW(pthread_cancel) ROW(pthread_create) ROW(sigaltstack) ROW(thrd_create)
+  ROW(pthread_cancel) ROW(pthread_create) ROW(pthread_sigmask) ROW(sigaltstack) ROW(sigprocmask) \
+  ROW(thrd_create)
 // clang-format on
 
 // An older C library does not declare it.
@@ -244,6 +246,18 @@ int pthread_cancel(pthread_t thread) {
   int error = NEXT(pthread_cancel)(thread);
   after_cancel();
   return error;
+}
+
+int pthread_sigmask(int how, const sigset_t *signals, sigset_t *old) {
+  int error = NEXT(pthread_sigmask)(how, signals, old);
+  after_masking();
+  return error;
+}
+
+int sigprocmask(int how, const sigset_t *signals, sigset_t *old) {
+  int result = NEXT(sigprocmask)(how, signals, old);
+  after_masking();
+  return result;
 }
 #endif
 

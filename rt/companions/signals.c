@@ -1,12 +1,12 @@
 // The hooks that the rewriter adds once beside all the tools that take samples. The kernel kills a
 // thread whose signal stack has no room for a signal, so the sampler must hear of one beforehand.
-// And pthread_cancel takes the sampler's signal for itself.
+// pthread_cancel takes the sampler's signal for itself, and a change of the mask may block it.
 #include "core/entry.h"
 
 #include <signal.h>
 
 INSTRUMENTOR_FILTER(pre_call, "callee_name == \"sigaltstack\" && num_parameters == 2");
-INSTRUMENTOR_FILTER(post_call, "callee_name == \"pthread_cancel\"");
+INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^(pthread_(cancel|sigmask)|sigprocmask)$\")");
 
 void __instrumentor_pre_call(const void *parameters) {
   const stack_t *stack = *(const stack_t *const *)getValuePackEntry(parameters, 2, 0, NULL);
@@ -14,6 +14,10 @@ void __instrumentor_pre_call(const void *parameters) {
     __instrumentor_core_before_signal_stack(stack->ss_size);
 }
 
-void __instrumentor_post_call(void) {
-  __instrumentor_core_after_cancel();
+void __instrumentor_post_call(int32_t num_parameters) {
+  enum { OF_PTHREAD_CANCEL = 1 };
+  if (num_parameters == OF_PTHREAD_CANCEL)
+    __instrumentor_core_after_cancel();
+  else
+    __instrumentor_core_after_masking();
 }

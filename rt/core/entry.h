@@ -120,6 +120,8 @@ __INSTRUMENTOR_CORE void __instrumentor_core_warn(const char *message);
 __INSTRUMENTOR_CORE void __instrumentor_core_before_signal_stack(size_t size);
 // After a call of pthread_cancel.
 __INSTRUMENTOR_CORE void __instrumentor_core_after_cancel(void);
+// After a call of sigprocmask or pthread_sigmask.
+__INSTRUMENTOR_CORE void __instrumentor_core_after_masking(void);
 
 // These two are for what the wrapper adds to the link of an executable. The first starts the tools
 // of KIT_EARLY_SECTION; its `wrapping` says which of the executable's allocators go through the

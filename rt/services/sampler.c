@@ -131,6 +131,29 @@ void __instrumentor_core_after_cancel(void) {
   }
 }
 
+static uint64_t change_mask(int how, const uint64_t *signals) {
+  uint64_t old = 0;
+  SYSTEM(SYS_rt_sigprocmask, how, signals, &old, sizeof old);
+  return old;
+}
+
+// This does for a chosen signal what the C library does for its own.
+void __instrumentor_core_after_masking(void) {
+  const Copy *copy = own_pages()->copy;
+  if (!copy || timers_signal(copy->process) == USUAL_SAMPLING_SIGNAL ||
+      !process_is_own(copy->process))
+    return;
+  const Thread *thread = thread_find(copy->process);
+  if (thread && thread_services(thread)->timers.is_running)
+    change_mask(SIG_UNBLOCK, &(uint64_t){mask_of_sampling(copy->process)});
+}
+
+void sampler_before_exec(Process *process) {
+  const Thread *thread = thread_find(process);
+  if (thread && change_mask(SIG_BLOCK, NULL) & mask_of_sampling(process))
+    timers_prepare_exec(&thread_services(thread)->timers, process);
+}
+
 // glibc's thread for SIGEV_THREAD timers waits for that signal, and would lose it to our handler.
 static bool is_of_c_library(const Thread *thread, const Lock *lock) {
   return timers_signal(lock->process) == USUAL_SAMPLING_SIGNAL &&

@@ -80,10 +80,21 @@ static StoreRow *row_of_path(ToolThread *bound, const Path *path) {
   return row ? row : bound->track.root;
 }
 
+// A sample at a kernel tick stands for more time than others, and so is worth less.
+static void note_weight(const ToolThread *bound, uint64_t nanoseconds) {
+  StoreTool *record = bound->tool->record;
+  uint64_t microseconds = nanoseconds / 1000;
+  if (!record)
+    return;
+  __atomic_fetch_add(&record->sampled_us, microseconds, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&record->squared_us, microseconds * microseconds, __ATOMIC_RELAXED);
+}
+
 static void add_sample(ToolThread *bound, StoreRow *row, StoreRow *row_for_events,
                        uint64_t nanoseconds) {
   row->columns[SELF_COLUMN] += nanoseconds;
   bound->track.record->samples++;
+  note_weight(bound, nanoseconds);
   if (tool_services(bound)->events)
     event_group_charge(tool_services(bound)->events, row_for_events);
 }
@@ -153,9 +164,14 @@ static bool takes_unsampled_time(ToolThread *bound) {
 
 void samples_take(Thread *thread, Process *process, const ucontext_t *context, Elapsed elapsed) {
   const Path *path = NULL;
-  note_accounted(process, elapsed);
   const mcontext_t *interrupted = &context->uc_mcontext;
   Blocking blocking = masks_find_blocking(thread, process, context);
+  // While it was blocked, the timers may have stopped, or their signals have become one.
+  if (blocking == WAS_BLOCKED || (blocking && !timers_signal_is_queued(process))) {
+    Elapsed rest = timers_settle(&thread_services(thread)->timers, 0);
+    elapsed = (Elapsed){elapsed.sampled_ns + rest.sampled_ns, elapsed.unseen_ns + rest.unseen_ns};
+  }
+  note_accounted(process, elapsed);
   if (blocking == WAS_BLOCKED)
     elapsed = (Elapsed){.unseen_ns = elapsed.sampled_ns + elapsed.unseen_ns};
   Sample sample = {interrupted, elapsed.sampled_ns, .doubt = NULL};
@@ -269,7 +285,9 @@ void samples_add_wait(const Thread *thread, unsigned services, const Path *path,
                     : services & SAMPLES_STACK && samples_stack(each) ? row_of_path(each, path)
                                                                       : NULL;
     add_from_any_thread(row, nanoseconds);
-    if (row)
+    if (row) {
       each->track.record->waits++;
+      note_weight(each, nanoseconds);
+    }
   }
 }

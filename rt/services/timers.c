@@ -42,7 +42,7 @@ bool perf_is_allowed(const Process *process) {
 }
 
 // Its signals queue up while they are blocked, and a full queue would kill the process. So an event
-// ends after some, and the last of them asks for the next event.
+// ends after some, and the last of them asks for the next event. With a count of 0 it never ends.
 static void open_event(Timers *timers, const Process *process, uint64_t period_ns,
                        int signal_count) {
   struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
@@ -64,8 +64,10 @@ static void open_event(Timers *timers, const Process *process, uint64_t period_n
     system_unmap(timers->event_page, EVENT_PAGE_SIZE);
   timers->event_page = page;
   timers->event_period_ns = period_ns;
-  if (page)
+  if (page && signal_count)
     SYSTEM(SYS_ioctl, descriptor, PERF_EVENT_IOC_REFRESH, signal_count);
+  else if (page)
+    SYSTEM(SYS_ioctl, descriptor, PERF_EVENT_IOC_ENABLE, 0);
   if (descriptor >= 0)
     SYSTEM(SYS_close, descriptor);
 }
@@ -119,6 +121,16 @@ void timers_stop(Timers *timers) {
     SYSTEM(SYS_timer_delete, timers->tick_timer);
   if (timers->event_page)
     system_unmap(timers->event_page, EVENT_PAGE_SIZE);
+}
+
+void timers_prepare_exec(Timers *timers, const Process *process) {
+  if (!timers->is_running || !timers->event_page)
+    return;
+  system_unmap(timers->event_page, EVENT_PAGE_SIZE);
+  timers->event_page = NULL;
+  uint64_t signal = UINT64_C(1) << (timers_signal(process) - 1), no_time[2] = {0};
+  while (SYSTEM(SYS_rt_sigtimedwait, &signal, NULL, no_time, sizeof signal) > 0)
+    continue;
 }
 
 bool timers_have_sent(const Process *process, const siginfo_t *signal) {
@@ -182,7 +194,7 @@ Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *
   Gap gap = take_gap(timers, 0, cpu_ns, is_tick);
   int64_t owed = owed_ns(timers, cpu_ns) - (int64_t)gap.unseen_ns,
           period = (int64_t)timers->event_period_ns, share;
-  // A signal that is not queued may be lost, and with the last of an event's goes the event.
+  // The last signal of an event can be lost, and with it goes the event.
   bool has_lost_event =
       is_tick && timers->event_page && !gap.kernel_ns && owed > LONGEST_DELAY_NS + period;
   if (!is_tick)
@@ -193,8 +205,11 @@ Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *
     share = share_of_ticks(owed, (int64_t)(timers->ticked_ns - ticked_ns));
   else
     share = gap.kernel_ns ? owed - period / 2 : 0;
-  if (signal->si_code == POLL_HUP || has_lost_event)
-    open_event(timers, process, timers->period_ns, LATER_SIGNALS);
+  // That is likely if signals are not queued, so then the first tick starts an endless event.
+  bool is_queued = timers_signal_is_queued(process),
+       has_first_event = timers->event_page && timers->event_period_ns != timers->period_ns;
+  if (signal->si_code == POLL_HUP || has_lost_event || (is_tick && has_first_event && !is_queued))
+    open_event(timers, process, timers->period_ns, is_queued ? LATER_SIGNALS : 0);
   Elapsed elapsed = credit(timers, share, gap.unseen_ns);
   if (cpu_ns < timers->resume_ns) {
     __atomic_fetch_add(&timers->put_off_ns, elapsed.sampled_ns, __ATOMIC_RELAXED);

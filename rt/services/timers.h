@@ -27,6 +27,9 @@ typedef struct {
 
 // For the calling thread. What a forked child has of its parent's is forgotten.
 void timers_start(Timers *timers, Process *process);
+// For the calling thread, which has the signal blocked. The signals of its perf event would outlast
+// an exec, and kill the next program. If the exec fails, it goes on with the kernel's ticks.
+void timers_prepare_exec(Timers *timers, const Process *process);
 // For any thread of this process.
 void timers_stop(Timers *timers);
 
@@ -52,6 +55,11 @@ bool has_seccomp_filter(void);
 
 static inline int timers_signal(const Process *process) {
   return (int)process_setting(process, SETTING_SAMPLING_SIGNAL);
+}
+
+// Of the others, only one at a time can be pending, and any further one is lost.
+static inline bool timers_signal_is_queued(const Process *process) {
+  return timers_signal(process) >= USUAL_SAMPLING_SIGNAL;
 }
 
 #endif
