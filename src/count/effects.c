@@ -92,7 +92,7 @@ static bool is_exact(const Effects *effects, LLVMValueRef function) {
 
 static bool has_endless_loop(LLVMValueRef function) {
   Graph graph = graph_of(function);
-  bool *can_leave = graph_find_ways_out(&graph);
+  bool *can_leave = graph_find_ways_out(&graph, NULL);
   bool found = memchr(can_leave, false, graph.count);
   free(can_leave);
   graph_finish(&graph);

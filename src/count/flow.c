@@ -37,7 +37,7 @@ static uint32_t *form_junctions(const Graph *graph, const Segments *segments,
                                 bool loops_may_be_cut) {
   uint32_t *junctions = make_sets(2 * segments->count + 1),
            *firsts = allocate(graph->count, sizeof *firsts);
-  bool *can_leave = graph_find_ways_out(graph);
+  bool *can_leave = graph_find_ways_out(graph, NULL);
   for (size_t i = segments->count; i-- > 0;)
     firsts[segments->items[i].node] = (uint32_t)i;
   unite(junctions, OUTSIDE, start_of(0));

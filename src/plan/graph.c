@@ -120,11 +120,11 @@ Graph graph_without(LLVMValueRef function, const Map *skipped) {
   return graph;
 }
 
-bool *graph_find_ways_out(const Graph *graph) {
+bool *graph_find_ways_out(const Graph *graph, bool (*counts)(LLVMBasicBlockRef last)) {
   bool *can_leave = allocate(graph->count, sizeof *can_leave);
   Indices pending = {0};
   for (uint32_t i = 0; i < graph->count; i++)
-    if (!graph->items[i].successors.count)
+    if (!graph->items[i].successors.count && (!counts || counts(graph->items[i].block)))
       vector_push(&pending, i);
   while (pending.count) {
     uint32_t node = pending.items[--pending.count];

@@ -35,8 +35,9 @@ Graph graph_without(LLVMValueRef function, const Map *skipped);
 // Null if the block is unreachable.
 GraphNode *graph_find(const Graph *graph, LLVMBasicBlockRef block);
 bool graph_loop_contains(const Graph *graph, int32_t loop, uint32_t node);
-// For each node, whether some path from it leaves the function. The caller frees it.
-bool *graph_find_ways_out(const Graph *graph);
+// For each node, whether some path from it leaves the function, through a block that `counts`
+// unless that is null. The caller frees it.
+bool *graph_find_ways_out(const Graph *graph, bool (*counts)(LLVMBasicBlockRef last));
 void graph_finish(Graph *graph);
 
 #endif

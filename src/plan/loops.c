@@ -1,5 +1,6 @@
 #include "plan/loops.h"
 
+#include "ir/attributes.h"
 #include "ir/cfg.h"
 #include "ir/instructions.h"
 #include "ir/locations.h"
@@ -44,13 +45,32 @@ static LLVMMetadataRef start_of_statement(const Graph *graph, uint32_t header) {
   return NULL;
 }
 
-static void sort_edge(const Graph *graph, Loop **by_header, uint32_t from, unsigned successor) {
+// Any other call that does not return may be a longjmp, or lead to one.
+static bool returns_or_exits(LLVMBasicBlockRef block) {
+  LLVMValueRef last = LLVMGetBasicBlockTerminator(block), call = LLVMGetPreviousInstruction(last);
+  return LLVMIsAReturnInst(last) ||
+         (call && instruction_is_call(call) &&
+          string_is_one_of(ir_name(LLVMGetCalledValue(call)), "exit _exit"));
+}
+
+static void note_setjmp(const Graph *graph, Loop **by_header, uint32_t node) {
+  FOR_EACH_INSTRUCTION (call, graph->items[node].block)
+    if (instruction_is_call(call) && attribute_is_set(call, ON_FUNCTION, "returns_twice"))
+      for (int32_t loop = graph->items[node].loop; loop != NO_LOOP;
+           loop = graph->items[loop].outer_loop)
+        by_header[loop]->has_setjmp = true;
+}
+
+// The way to a longjmp does not leave a loop that the jump may come back into.
+static void sort_edge(const Graph *graph, Loop **by_header, const bool *can_end, uint32_t from,
+                      unsigned successor) {
   Edge edge = {terminator_of(graph, from), successor};
   uint32_t to = graph->items[from].successors.items[successor];
   for (int32_t left = graph->items[from].loop;
        left != NO_LOOP && !graph_loop_contains(graph, left, to) && is_ordinary_way(edge);
        left = graph->items[left].outer_loop)
-    add_edge(by_header[left], &by_header[left]->exits, edge);
+    if (!by_header[left]->has_setjmp || can_end[to])
+      add_edge(by_header[left], &by_header[left]->exits, edge);
   Loop *entered = by_header[to];
   if (entered && from < to)
     add_edge(entered, &entered->entries, edge);
@@ -165,9 +185,14 @@ Loops loops_find(LLVMValueRef function, Mark earlier_code) {
                            .to_body = find_way_to_body(&graph, (int32_t)i),
                            .place = start_of_statement(&graph, i)};
   }
+  for (uint32_t i = 0; i < graph.count; i++)
+    if (graph.items[i].loop != NO_LOOP)
+      note_setjmp(&graph, by_header, i);
+  bool *can_end = count ? graph_find_ways_out(&graph, returns_or_exits) : NULL;
   for (uint32_t i = 0; count && i < graph.count; i++)
     for (unsigned j = 0; j < graph.items[i].successors.count; j++)
-      sort_edge(&graph, by_header, i, j);
+      sort_edge(&graph, by_header, can_end, i, j);
+  free(can_end);
   free(by_header);
   graph_finish(&graph);
   return loops;

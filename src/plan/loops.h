@@ -19,6 +19,7 @@ typedef struct {
   // 1 is outermost.
   unsigned depth;
   Edges entries, exits;
+  bool has_setjmp;
   // From the test at the top into the body. With no terminator, the body begins with the header.
   Edge to_body;
   // Where the statement starts in the source, or null.
