@@ -4,8 +4,8 @@
 //
 // A loop is sequential if one trip reads what another writes. Three kinds of variable do not count:
 // one that each trip sets before it reads it; an induction, which grows by the same step, once in
-// each trip; and a reduction, which trips only update, as in x += y. Give it a small input: it
-// takes some 30 bytes for each of the program's, or 130 for those that are accessed one by one.
+// each trip; and a reduction, which trips only update, as in x += y. Give it a small input: the
+// program runs hundreds of times slower, in 30 to 130 times the memory.
 #include <instrumentor/tool.h>
 
 INSTRUMENTOR_TOOL(dependences);
@@ -15,7 +15,7 @@ INSTRUMENTOR_OPTION(stage, "early"); // All variables are still in memory then.
 INSTRUMENTOR_FILTER(pre_call, "category != none && category != catch && "
                               "!callee_name.matches(\"^(free$|operator del)\")");
 INSTRUMENTOR_FILTER(post_call, "callee_name.matches(\"^([dlms]?rand(48|om)?|arc4random.*|strtok|"
-                               "(f|un)?(get|put)w?c(har)?(_unlocked)?)$\")");
+                               "(f|un)?(get|put)w?c(har)?(_unlocked)?|sbrk|dup[23]?|lseek.*)$\")");
 
 typedef const struct instrumentor_site *Site;
 typedef enum { PARALLEL, HAS_REDUCTION, HAS_UNSEEN_ACCESS, SEQUENTIAL, UNFOLLOWED } Verdict;
@@ -45,9 +45,11 @@ void __instrumentor_pre_basic_block(void) {
 void __instrumentor_pre_loop(int64_t *memo, Site site) {
   if (!nest.loops[0].site)
     instrumentor_caution(
-        "In a parallel loop, trips may still write one place, end the loop, call a library through "
-        "a pointer, or share what passes for an induction, such as a vector's end. A sequential "
-        "one may just have std::max, or && in its test");
+        "In a parallel loop, trips may still write one place, end the loop, use a library's state, "
+        "sum as Fortran's intrinsics do, or share what passes for an induction, such as a vector's "
+        "end. A sequential one may just have std::max, && in its test, a floating-point induction, "
+        "a complex or logical reduction, or Rust's iterators in a debug build. A loop that an "
+        "exception, longjmp or exit leaves is not counted");
   instrumentor_nest_enter(&nest, memo, site);
 }
 
@@ -58,10 +60,10 @@ void __instrumentor_pre_iteration(int64_t *memo) {
 void __instrumentor_post_loop(int64_t trip_count, int64_t *memo, Site site) {
   static const char *const verdicts[] = {"parallel", "parallel, with a reduction",
                                          "not known: a pointer goes to another file", "sequential",
-                                         "not known: over 64 deep, or among coroutines"};
+                                         "not known: over 64 deep, or among jumps"};
   const struct instrumentor_loop *loop = instrumentor_nest_leave(&nest, memo);
-  struct loops_row *row = loops(site, trip_count < 2 ? "too few trips to tell"
-                                                     : verdicts[loop ? loop->note : UNFOLLOWED]);
+  Verdict found = loop && !loop->has_lost_inner_loop ? loop->note : UNFOLLOWED;
+  struct loops_row *row = loops(site, trip_count < 2 ? "too few trips to tell" : verdicts[found]);
   row->entries++;
   row->trips += (uint64_t)trip_count;
 }
@@ -127,8 +129,10 @@ static void note(Cell *cell, Kind kind, uint8_t update, uint64_t spared, Site si
   cell->update = update ? update : cell->update;
 }
 
-void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int8_t is_atomic,
-                               int8_t is_update, Site site) {
+// Inlined at each access, this would make a build take many times as long.
+__attribute__((noinline)) void __instrumentor_pre_access(void *pointer, int64_t size,
+                                                         int8_t is_write, int8_t is_atomic,
+                                                         int8_t is_update, Site site) {
   // At the top of the word, a narrow integer wraps round as it does in the program.
   uint64_t value = 0, width = site->size <= sizeof value ? site->size : 0;
   memcpy((char *)(&value + 1) - width, pointer, width);
@@ -143,6 +147,11 @@ void __instrumentor_pre_access(void *pointer, int64_t size, int8_t is_write, int
       note(cell, WRITE, 0, instrumentor_nest_at(&nest, cell->past[WRITE].time).around, site, bytes);
   }
   nest.now += is_write;
+}
+
+// A new variable or block has nothing to do with what was there before.
+__attribute__((noinline)) void __instrumentor_post_alloca(void *address, int64_t size) {
+  cell_of_clear(address, (size_t)size);
 }
 
 INSTRUMENTOR_ON_ALLOCATE {

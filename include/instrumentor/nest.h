@@ -6,6 +6,8 @@
 
 #include <instrumentor/runtime.h>
 
+#include <stdbool.h>
+
 #define __INSTRUMENTOR_NEST __attribute__((always_inline)) INSTRUMENTOR_HELPER
 
 enum { INSTRUMENTOR_DEEPEST_LOOP = 64 };
@@ -17,11 +19,14 @@ struct instrumentor_loop {
   // When the loop began, and when its first, previous and current trips did. Until there is a
   // trip, the first is at UINT64_MAX.
   uint64_t entry, first_trip, previous_trip, trip;
+  // A jump has left a loop within it, which then passed for open until this one's trip ended.
+  bool has_lost_inner_loop;
 };
 
 // It starts zeroed, and is one thread's.
 struct instrumentor_nest {
-  // The time. It is not 0 within a loop, and the tool may add to it.
+  // The time. It is not 0 within a loop, and the tool may add to it. From the first loop on, each
+  // nest has a range of times of its own.
   uint64_t now;
   // The loops that are open, outermost first.
   uint64_t depth;
@@ -31,9 +36,13 @@ struct instrumentor_nest {
 // For pre_loop, with that hook's memo and site. A loop that lies too deep is not followed.
 __INSTRUMENTOR_NEST void instrumentor_nest_enter(struct instrumentor_nest *nest, int64_t *memo,
                                                  const struct instrumentor_site *site) {
+  enum { BITS_OF_RANGE = 48 };
+  static uint64_t nest_count;
   if (nest->depth == INSTRUMENTOR_DEEPEST_LOOP)
     return;
-  struct instrumentor_loop loop = {site, 0, ++nest->now, UINT64_MAX, 0, 0};
+  if (!nest->loops[0].entry)
+    nest->now += __atomic_add_fetch(&nest_count, 1, __ATOMIC_RELAXED) << BITS_OF_RANGE;
+  struct instrumentor_loop loop = {site, 0, ++nest->now, UINT64_MAX, 0, 0, false};
   nest->loops[nest->depth++] = loop;
   *memo = (int64_t)loop.entry;
 }
@@ -43,6 +52,7 @@ __INSTRUMENTOR_NEST struct instrumentor_loop *
 __instrumentor_nest_resume(struct instrumentor_nest *nest, const int64_t *memo) {
   for (uint64_t i = nest->depth; i--;)
     if (nest->loops[i].entry == (uint64_t)*memo) {
+      nest->loops[i].has_lost_inner_loop |= nest->depth != i + 1;
       nest->depth = i + 1;
       return &nest->loops[i];
     }
@@ -74,10 +84,11 @@ struct instrumentor_loop_sets {
   uint64_t around, carrier;
 };
 
+// Both sets are empty for a time of another thread's nest.
 __INSTRUMENTOR_NEST struct instrumentor_loop_sets
 instrumentor_nest_at(const struct instrumentor_nest *nest, uint64_t time) {
   struct instrumentor_loop_sets sets = {0, 0};
-  for (uint64_t i = time ? nest->depth : 0; i--;)
+  for (uint64_t i = time && time <= nest->now ? nest->depth : 0; i--;)
     if (time >= nest->loops[i].first_trip) {
       sets.around = UINT64_MAX >> (INSTRUMENTOR_DEEPEST_LOOP - 1 - i);
       sets.carrier = (uint64_t)(time < nest->loops[i].trip) << i;

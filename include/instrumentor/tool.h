@@ -173,8 +173,8 @@
 
 // A shadow that is exact to the byte, but keeps one cell for a granule until an access takes only
 // part of it. Then each of its bytes gets a copy. `name(start, size, &covered)` gives the first
-// cell of an access, and the number of bytes that this stands for. `name_clear(start, size)` makes
-// each granule that it touches one zeroed cell again.
+// cell of an access, and the number of bytes that this stands for. `name_clear(start, size)` is
+// exact too, and makes each granule that it covers one cell again.
 #define INSTRUMENTOR_SPLIT_SHADOW(name, Cell, granule)                                             \
   struct name##_granule_ {                                                                         \
     Cell cell;                                                                                     \
@@ -198,7 +198,15 @@
     return bytes + offset;                                                                         \
   }                                                                                                \
   __INSTRUMENTOR_ON_HOST void name##_clear(const void *start, size_t size) {                       \
-    name##_granules__clear(start, size);                                                           \
+    for (size_t done = 0, covered; done < size; done += covered) {                                 \
+      const char *at = (const char *)start + done;                                                 \
+      covered = (uintptr_t)at % (granule) ? 0 : (size - done) / (granule) * (granule);             \
+      Cell *byte = covered ? NULL : name(at, 1, &covered);                                         \
+      if (byte)                                                                                    \
+        __builtin_memset((void *)byte, 0, sizeof(Cell));                                           \
+      else if (covered >= (granule))                                                               \
+        name##_granules__clear(at, covered);                                                       \
+    }                                                                                              \
   }                                                                                                \
   typedef char name##_is_defined
 
