@@ -45,32 +45,48 @@ static LLVMMetadataRef start_of_statement(const Graph *graph, uint32_t header) {
   return NULL;
 }
 
-// Any other call that does not return may be a longjmp, or lead to one.
-static bool returns_or_exits(LLVMBasicBlockRef block) {
-  LLVMValueRef last = LLVMGetBasicBlockTerminator(block), call = LLVMGetPreviousInstruction(last);
-  return LLVMIsAReturnInst(last) ||
-         (call && instruction_is_call(call) &&
-          string_is_one_of(ir_name(LLVMGetCalledValue(call)), "exit _exit"));
+// Whether the block may make a call return again: setjmp after a longjmp, or vfork after an _exit.
+static bool resumes_call(LLVMBasicBlockRef last) {
+  LLVMValueRef call = LLVMGetPreviousInstruction(LLVMGetBasicBlockTerminator(last));
+  const char *name = call && instruction_is_call(call) ? ir_name(LLVMGetCalledValue(call)) : "";
+  return strstr(name, "longjmp") || string_equals(name, "_exit");
 }
 
-static void note_setjmp(const Graph *graph, Loop **by_header, uint32_t node) {
+static bool ends_otherwise(LLVMBasicBlockRef last) {
+  return !resumes_call(last);
+}
+
+// For each node, whether every end that it leads to resumes a call. The caller frees it.
+static bool *find_ways_back(const Graph *graph) {
+  bool *goes_back = graph_find_ways_out(graph, resumes_call),
+       *goes_on = graph_find_ways_out(graph, ends_otherwise);
+  for (size_t i = 0; i < graph->count; i++)
+    goes_back[i] &= !goes_on[i];
+  free(goes_on);
+  return goes_back;
+}
+
+static void note_calls_that_return_twice(const Graph *graph, Loop **by_header, uint32_t node) {
   FOR_EACH_INSTRUCTION (call, graph->items[node].block)
     if (instruction_is_call(call) && attribute_is_set(call, ON_FUNCTION, "returns_twice"))
       for (int32_t loop = graph->items[node].loop; loop != NO_LOOP;
            loop = graph->items[loop].outer_loop)
-        by_header[loop]->has_setjmp = true;
+        by_header[loop]->can_be_resumed = true;
 }
 
-// The way to a longjmp does not leave a loop that the jump may come back into.
-static void sort_edge(const Graph *graph, Loop **by_header, const bool *can_end, uint32_t from,
+// The way to a longjmp does not leave a loop that the jump may resume, unless the loop's own test
+// has chosen that way.
+static void sort_edge(const Graph *graph, Loop **by_header, const bool *goes_back, uint32_t from,
                       unsigned successor) {
   Edge edge = {terminator_of(graph, from), successor};
   uint32_t to = graph->items[from].successors.items[successor];
   for (int32_t left = graph->items[from].loop;
        left != NO_LOOP && !graph_loop_contains(graph, left, to) && is_ordinary_way(edge);
-       left = graph->items[left].outer_loop)
-    if (!by_header[left]->has_setjmp || can_end[to])
-      add_edge(by_header[left], &by_header[left]->exits, edge);
+       left = graph->items[left].outer_loop) {
+    Loop *loop = by_header[left];
+    if (!loop->can_be_resumed || !goes_back[to] || edge.terminator == loop->to_body.terminator)
+      add_edge(loop, &loop->exits, edge);
+  }
   Loop *entered = by_header[to];
   if (entered && from < to)
     add_edge(entered, &entered->entries, edge);
@@ -187,12 +203,12 @@ Loops loops_find(LLVMValueRef function, Mark earlier_code) {
   }
   for (uint32_t i = 0; i < graph.count; i++)
     if (graph.items[i].loop != NO_LOOP)
-      note_setjmp(&graph, by_header, i);
-  bool *can_end = count ? graph_find_ways_out(&graph, returns_or_exits) : NULL;
+      note_calls_that_return_twice(&graph, by_header, i);
+  bool *goes_back = count ? find_ways_back(&graph) : NULL;
   for (uint32_t i = 0; count && i < graph.count; i++)
     for (unsigned j = 0; j < graph.items[i].successors.count; j++)
-      sort_edge(&graph, by_header, can_end, i, j);
-  free(can_end);
+      sort_edge(&graph, by_header, goes_back, i, j);
+  free(goes_back);
   free(by_header);
   graph_finish(&graph);
   return loops;

@@ -19,7 +19,8 @@ typedef struct {
   // 1 is outermost.
   unsigned depth;
   Edges entries, exits;
-  bool has_setjmp;
+  // It has a call that returns twice, such as setjmp or vfork.
+  bool can_be_resumed;
   // From the test at the top into the body. With no terminator, the body begins with the header.
   Edge to_body;
   // Where the statement starts in the source, or null.
