@@ -41,10 +41,10 @@ LLVMValueRef ifunc_add_stub(Emitter *emitter, LLVMValueRef ifunc, LLVMValueRef d
   static const char *const jumps[] = {
       [PROCESSOR_OTHER] = "",
       [PROCESSOR_X86_64] = ".byte 0xff, 0x25; .long ${0:c} - . - 4", // jmp *$0(%rip)
-      [PROCESSOR_I386] = "push %eax; push %eax; call 1f; 1: pop %eax; "
-                         ".byte 0x8b, 0x80; .long ${0:c} - 1b; " // mov $0-1b(%eax), %eax
-                         ".byte 0x89, 0x44, 0x24, 0x04; "        // mov %eax, 4(%esp)
-                         "pop %eax; ret",
+      [PROCESSOR_I386] = ("push %eax; push %eax; call 1f; 1: pop %eax; "
+                          ".byte 0x8b, 0x80; .long ${0:c} - 1b; " // mov $0-1b(%eax), %eax
+                          ".byte 0x89, 0x44, 0x24, 0x04; "        // mov %eax, 4(%esp)
+                          "pop %eax; ret"),
       [PROCESSOR_AARCH64] = "adrp x16, $0; ldr x16, [x16, :lo12:$0]; br x16",
       [PROCESSOR_RISCV64] = "ld t3, $0; jr t3",
   };
@@ -112,6 +112,7 @@ typedef struct {
 #define UP_TO_31 UP_TO_15 ",16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31"
 
 typedef struct {
+  // The first also tells unwinders to stop, since they know nothing of the spills.
   Spill general, floating, scalable;
   // The target features that promise the last two kinds. With none, every processor has them.
   const char *floating_feature, *scalable_feature;
@@ -119,7 +120,7 @@ typedef struct {
 } RegisterFile;
 
 static const RegisterFile aarch64_registers = {
-    .general = {"sub sp, sp, 144; str x30, [sp, 128]\n"
+    .general = {".cfi_undefined x30; sub sp, sp, 144; str x30, [sp, 128]\n"
                 ".irp n," UP_TO_15 "; str x\\n, [sp, 8 * \\n]; .endr\n",
                 ".irp n," UP_TO_15 "; ldr x\\n, [sp, 8 * \\n]; .endr\n"
                 "ldr x30, [sp, 128]; add sp, sp, 144\n"},
@@ -140,7 +141,7 @@ static const RegisterFile aarch64_registers = {
     .jump = "b $1"};
 
 static const RegisterFile riscv64_registers = {
-    .general = {"addi sp, sp, -80; sd ra, 64(sp); sd t2, 72(sp)\n"
+    .general = {".cfi_undefined ra; addi sp, sp, -80; sd ra, 64(sp); sd t2, 72(sp)\n"
                 ".irp n," UP_TO_7 "; sd a\\n, 8 * \\n(sp); .endr\n",
                 ".irp n," UP_TO_7 "; ld a\\n, 8 * \\n(sp); .endr\n"
                 "ld ra, 64(sp); ld t2, 72(sp); addi sp, sp, 80\n"},
@@ -190,8 +191,11 @@ LLVMValueRef ifunc_add_first_call(Emitter *emitter, LLVMValueRef ifunc, LLVMValu
   char *code =
       string_format("%s%s%s%s%s%s%s%s", general.save, scalable.save, floating.save, file->call,
                     floating.restore, scalable.restore, general.restore, file->jump);
-  // A table that does not know of these spills would mislead unwinders. With none, they stop.
-  attribute_remove(function, ON_FUNCTION, "uwtable");
+  // The code's directive needs a table to go into.
+  enum { ASYNCHRONOUS = 2 };
+  attributes_attach(
+      function, ON_FUNCTION,
+      LLVMCreateEnumAttribute(emitter->context, attribute_kind("uwtable"), ASYNCHRONOUS));
   define_in_assembly(emitter, function, code, resolve, stub);
   free(code);
   return function;
