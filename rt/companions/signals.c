@@ -15,8 +15,8 @@ void __instrumentor_pre_call(const void *parameters) {
 }
 
 void __instrumentor_post_call(int32_t num_parameters) {
-  enum { OF_PTHREAD_CANCEL = 1 };
-  if (num_parameters == OF_PTHREAD_CANCEL)
+  // Of those functions, only pthread_cancel has one parameter. To compare names would call strcmp.
+  if (num_parameters == 1)
     __instrumentor_core_after_cancel();
   else
     __instrumentor_core_after_masking();

@@ -119,11 +119,9 @@ static void keep_totals(StoreTool *record, const char *totals) {
   for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
     char key[sizeof(DropCauseTexts)];
     text_format(key, sizeof key, MEMBER("%s"), drop_cause_texts(cause)->key);
-    uint64_t count = find_number(totals, key);
-    record->earlier_dropped -= count;
-    __atomic_fetch_add(&record->dropped[cause], count, __ATOMIC_RELAXED);
+    record->earlier_dropped_for[cause] = find_number(totals, key);
   }
-  record->earlier_samples = find_number(totals, MEMBER("samples"));
+  record->earlier_samples = find_number(totals, MEMBER(RESULT_SAMPLE_COUNT_KEY));
   __atomic_fetch_add(&record->sampled_us, find_number(totals, MEMBER(RESULT_SAMPLED_KEY)),
                      __ATOMIC_RELAXED);
   __atomic_fetch_add(&record->squared_us, find_number(totals, MEMBER(RESULT_SQUARED_KEY)),
@@ -211,11 +209,13 @@ static void tell_outcome(const Output *output, const Tool *tool) {
   else
     log_message(&process->log, tool->record->earlier_size ? LOG_DEBUG : LOG_INFO, "wrote %s/%s",
                 folder, output->name);
-  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
-    if (output->totals.dropped_for[cause])
+  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
+    uint64_t count = output->totals.dropped_for[cause],
+             earlier = tool->record->earlier_dropped_for[cause];
+    if (count > earlier)
       log_message(&process->log, LOG_WARN, "%llu events were dropped, since %s",
-                  (unsigned long long)output->totals.dropped_for[cause],
-                  drop_cause_texts(cause)->reason);
+                  (unsigned long long)(count - earlier), drop_cause_texts(cause)->reason);
+  }
 }
 
 // Whether the open file's head has this process's id and start, and then `rest`. Another release in

@@ -49,7 +49,8 @@ Blocking masks_find_blocking(Thread *thread, Process *process, const ucontext_t 
 }
 
 static bool has_blocking_handler(const Process *process) {
-  enum { FIRST_OF_C_LIBRARY = 32, LAST_OF_C_LIBRARY = 34, LAST_SIGNAL = 64 };
+  // The C library's own handlers are not the program's.
+  enum { FIRST_OF_C_LIBRARY = 32, LAST_OF_C_LIBRARY = 33, LAST_SIGNAL = 64 };
   for (int number = 1; number <= LAST_SIGNAL; number++) {
     SignalAction action = {0};
     if (number != timers_signal(process) &&

@@ -5,10 +5,6 @@
 
 #include "services/state.h"
 
-static inline uint64_t mask_of_sampling(const Process *process) {
-  return UINT64_C(1) << (timers_signal(process) - 1);
-}
-
 static inline uint64_t mask_of_action(const SignalAction *action) {
   return (uint64_t)action->mask[1] << 32 | action->mask[0];
 }

@@ -131,12 +131,6 @@ void __instrumentor_core_after_cancel(void) {
   }
 }
 
-static uint64_t change_mask(int how, const uint64_t *signals) {
-  uint64_t old = 0;
-  SYSTEM(SYS_rt_sigprocmask, how, signals, &old, sizeof old);
-  return old;
-}
-
 // This does for a chosen signal what the C library does for its own.
 void __instrumentor_core_after_masking(void) {
   const Copy *copy = own_pages()->copy;
@@ -144,13 +138,16 @@ void __instrumentor_core_after_masking(void) {
       !process_is_own(copy->process))
     return;
   const Thread *thread = thread_find(copy->process);
+  uint64_t signal = mask_of_sampling(copy->process);
   if (thread && thread_services(thread)->timers.is_running)
-    change_mask(SIG_UNBLOCK, &(uint64_t){mask_of_sampling(copy->process)});
+    SYSTEM(SYS_rt_sigprocmask, SIG_UNBLOCK, &signal, NULL, sizeof signal);
 }
 
-void sampler_before_exec(Process *process) {
+void sampler_before_ending(Process *process) {
   const Thread *thread = thread_find(process);
-  if (thread && change_mask(SIG_BLOCK, NULL) & mask_of_sampling(process))
+  uint64_t blocked = 0;
+  SYSTEM(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
+  if (thread && blocked & mask_of_sampling(process))
     timers_prepare_exec(&thread_services(thread)->timers, process);
 }
 

@@ -5,7 +5,8 @@
 #include "services/state.h"
 
 // These four must not have the lock. The first two are for the calling thread.
-void sampler_before_exec(Process *process);
+// The ending may be an exec.
+void sampler_before_ending(Process *process);
 void sampler_before_thread_ends(Thread *thread, Process *process);
 // When the last copy ends. After this, no handler takes a sample.
 void sampler_end(Process *process);

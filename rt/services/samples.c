@@ -86,6 +86,11 @@ static void note_weight(const ToolThread *bound, uint64_t nanoseconds) {
   uint64_t microseconds = nanoseconds / 1000;
   if (!record)
     return;
+  uint32_t window = bound->track.header->window;
+  if (record->sampled_window != window) {
+    record->sampled_window = window;
+    record->sampled_us = record->squared_us = 0;
+  }
   __atomic_fetch_add(&record->sampled_us, microseconds, __ATOMIC_RELAXED);
   __atomic_fetch_add(&record->squared_us, microseconds * microseconds, __ATOMIC_RELAXED);
 }

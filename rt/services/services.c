@@ -148,7 +148,7 @@ void services_before_ending(Process *process) {
   map_visit(&process->recording->threads, settle_thread, process);
   samples_settle_process(process);
   masks_caution_of_handlers(process);
-  sampler_before_exec(process);
+  sampler_before_ending(process);
 }
 
 bool services_outlast_libraries(const Process *process) {

@@ -128,7 +128,7 @@ void timers_prepare_exec(Timers *timers, const Process *process) {
     return;
   system_unmap(timers->event_page, EVENT_PAGE_SIZE);
   timers->event_page = NULL;
-  uint64_t signal = UINT64_C(1) << (timers_signal(process) - 1), no_time[2] = {0};
+  uint64_t signal = mask_of_sampling(process), no_time[2] = {0};
   while (SYSTEM(SYS_rt_sigtimedwait, &signal, NULL, no_time, sizeof signal) > 0)
     continue;
 }
@@ -205,7 +205,8 @@ Elapsed timers_account(Timers *timers, const Process *process, const siginfo_t *
     share = share_of_ticks(owed, (int64_t)(timers->ticked_ns - ticked_ns));
   else
     share = gap.kernel_ns ? owed - period / 2 : 0;
-  // That is likely if signals are not queued, so then the first tick starts an endless event.
+  // Signals that are not queued are often lost. So their event is an endless one, from the first
+  // tick.
   bool is_queued = timers_signal_is_queued(process),
        has_first_event = timers->event_page && timers->event_period_ns != timers->period_ns;
   if (signal->si_code == POLL_HUP || has_lost_event || (is_tick && has_first_event && !is_queued))

@@ -57,7 +57,11 @@ static inline int timers_signal(const Process *process) {
   return (int)process_setting(process, SETTING_SAMPLING_SIGNAL);
 }
 
-// Of the others, only one at a time can be pending, and any further one is lost.
+static inline uint64_t mask_of_sampling(const Process *process) {
+  return UINT64_C(1) << (timers_signal(process) - 1);
+}
+
+// Real-time signals are. If another is pending already, a second one is lost.
 static inline bool timers_signal_is_queued(const Process *process) {
   return timers_signal(process) >= USUAL_SAMPLING_SIGNAL;
 }

@@ -272,7 +272,7 @@ static void put_totals(ResultWriter *writer, const ToolShape *shape, const Resul
   }
   put(writer, totals->dropped ? "}" : "");
   if (shape_has(shape, SAMPLES_TIME))
-    put_member(writer, "samples", totals->samples);
+    put_member(writer, RESULT_SAMPLE_COUNT_KEY, totals->samples);
   if (totals->squared_us) {
     put_member(writer, RESULT_SAMPLED_KEY, totals->sampled_us);
     put_member(writer, RESULT_SQUARED_KEY, totals->squared_us);

@@ -87,6 +87,7 @@ static inline const char *peer_name(int peer) {
 // The time that reading the clock and recording new paths took, which is not in any record. A
 // timeline has only the second, and its calls include that.
 #define RESULT_OWN_COST_KEY "own_cost_ns"
+#define RESULT_SAMPLE_COUNT_KEY "samples"
 #define RESULT_SAMPLED_KEY "sampled_us"
 #define RESULT_SQUARED_KEY "squared_us"
 // The function that has the time which belongs to no known call.

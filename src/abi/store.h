@@ -150,9 +150,10 @@ typedef struct {
   uint8_t is_slowed;
   Ref earlier_call_paths, earlier_cautions;
   uint8_t had_folded_paths;
-  uint64_t earlier_samples, earlier_own_cost_ns;
-  // As in ResultTotals. These include the earlier part's.
+  uint64_t earlier_samples, earlier_own_cost_ns, earlier_dropped_for[DROP_CAUSE_COUNT];
+  // As in ResultTotals. These include the earlier part's, and are of that window.
   uint64_t sampled_us, squared_us;
+  uint32_t sampled_window;
 } StoreTool;
 
 // A text, with a place or a path that goes with it: a finding's note, or a key of a row.

@@ -52,8 +52,10 @@ ResultTotals walk_records(Walk *walk, const StoreTool *tool) {
                          .has_folded_paths = tool->had_folded_paths,
                          .saw_mixed_code = tool->saw_mixed_code,
                          .is_slowed = tool->is_slowed};
-  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
+  for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
+    totals.dropped_for[cause] = tool->earlier_dropped_for[cause];
     add_dropped(&totals, cause, tool->dropped[cause]);
+  }
   bool has_windows = shape_has(shape, MEASURES_TIME);
   if (has_windows && header->awaits_attach && header->saved_window == header->window)
     return totals;
@@ -166,9 +168,22 @@ void walk_own_rows(Walk *walk, const StoreTool *tool) {
   }
 }
 
+static bool has_text(const char *whole, const char *part) {
+  for (size_t length = 0; part[length];)
+    if (whole[length] == part[length])
+      length++;
+    else if (*whole++)
+      length = 0;
+    else
+      return false;
+  return true;
+}
+
+// Each failed exec would otherwise repeat them.
 void walk_cautions(Walk *walk, const StoreTool *tool) {
   WALK_LIST (StoreCaution, caution, walk, tool->cautions)
-    walk->take_caution(walk, walk_text(walk, caution->text));
+    if (!has_text(walk_text(walk, tool->earlier_cautions), walk_text(walk, caution->text)))
+      walk->take_caution(walk, walk_text(walk, caution->text));
 }
 
 void walk_threads(Walk *walk) {

@@ -276,7 +276,7 @@ static void write_totals(JsonWriter *json, const Results *results) {
     json_close(json, '}');
   }
   if (results->is_sampled)
-    json_write_count(json, "samples", totals->samples);
+    json_write_count(json, RESULT_SAMPLE_COUNT_KEY, totals->samples);
   if (totals->squared_us) {
     json_write_count(json, RESULT_SAMPLED_KEY, totals->sampled_us);
     json_write_count(json, RESULT_SQUARED_KEY, totals->squared_us);

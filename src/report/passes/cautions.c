@@ -188,10 +188,13 @@ Strings cautions_list(const Results *results) {
     strings_add(&cautions,
                 "The code was optimised with another tool's hooks in it, so these numbers "
                 "may differ from those of a build with this tool alone");
-  if (results->is_sampled && results->totals.samples < FEWEST_SAMPLES)
+  double even_samples = results_even_samples(results);
+  if (results->is_sampled && even_samples < FEWEST_SAMPLES &&
+      (results->totals.samples < FEWEST_SAMPLES ||
+       2 * even_samples > (double)results->totals.samples))
     strings_add(&cautions, "There are too few samples to trust the times; run longer, or raise "
                            "INSTRUMENTOR_SAMPLING_FREQ");
-  else if (results->is_sampled && results_even_samples(results) < FEWEST_SAMPLES)
+  else if (results->is_sampled && even_samples < FEWEST_SAMPLES)
     strings_add(&cautions, "A few of the samples stand for much of the time, as those in the "
                            "kernel do, so the times are not to be trusted; run longer");
   FOR_EACH (caution, &results->cautions)

@@ -321,7 +321,7 @@ static Provenance read_provenance(const Reader *reader, const cJSON *result) {
 
 static ResultTotals read_totals(const Reader *reader, const cJSON *result) {
   ResultTotals totals = {reader_count(reader, result, "dropped", REQUIRED),
-                         .samples = reader_count(reader, result, "samples", OPTIONAL),
+                         .samples = reader_count(reader, result, RESULT_SAMPLE_COUNT_KEY, OPTIONAL),
                          .sampled_us = reader_count(reader, result, RESULT_SAMPLED_KEY, OPTIONAL),
                          .squared_us = reader_count(reader, result, RESULT_SQUARED_KEY, OPTIONAL),
                          .own_cost_ns = reader_count(reader, result, RESULT_OWN_COST_KEY, OPTIONAL),
@@ -360,7 +360,7 @@ static void read_result(Report *report, Document *document, const cJSON *result)
   Provenance source = read_provenance(reader, result);
   ResultTotals totals = read_totals(reader, result);
   Builder opened = builder_open(report, tool, &layout, &source), *builder = &opened;
-  builder->results->is_sampled |= cJSON_HasObjectItem(result, "samples");
+  builder->results->is_sampled |= cJSON_HasObjectItem(result, RESULT_SAMPLE_COUNT_KEY);
   READER_FOR_EACH (key, reader, result, RESULT_EXTRA_COLUMNS_KEY)
     if (cJSON_IsString(key))
       results_add_metric(builder->results, key->valuestring);
