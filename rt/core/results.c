@@ -97,15 +97,8 @@ static void keep_list(Output *output, char **tail, const char *start, Ref *items
   *tail = end + strlen(RESULT_LIST_END);
 }
 
-// What follows the first of that text, or null.
-static const char *find_value(const char *text, const char *key) {
-  while (*text && !text_after(text, key))
-    text++;
-  return text_after(text, key);
-}
-
 static uint64_t find_number(const char *text, const char *key) {
-  const char *value = find_value(text, key);
+  const char *value = text_after_first(text, key);
   uint64_t number = 0;
   if (value)
     text_scan_number(&value, &number);
@@ -127,9 +120,9 @@ static void keep_totals(StoreTool *record, const char *totals) {
   __atomic_fetch_add(&record->squared_us, find_number(totals, MEMBER(RESULT_SQUARED_KEY)),
                      __ATOMIC_RELAXED);
   record->earlier_own_cost_ns = find_number(totals, MEMBER(RESULT_OWN_COST_KEY));
-  record->had_folded_paths = find_value(totals, MEMBER(RESULT_FOLDED_KEY)) != NULL;
-  record->saw_mixed_code |= find_value(totals, MEMBER(RESULT_MIXED_KEY)) != NULL;
-  record->is_slowed |= find_value(totals, MEMBER(RESULT_SLOWED_KEY)) != NULL;
+  record->had_folded_paths = text_after_first(totals, MEMBER(RESULT_FOLDED_KEY)) != NULL;
+  record->saw_mixed_code |= text_after_first(totals, MEMBER(RESULT_MIXED_KEY)) != NULL;
+  record->is_slowed |= text_after_first(totals, MEMBER(RESULT_SLOWED_KEY)) != NULL;
 }
 
 // Keeps what follows the records of an earlier writer, since ours will take its place.
@@ -138,7 +131,7 @@ static void keep_tail(Output *output, StoreTool *record, char *tail) {
   while (totals != tail && !text_after(totals, RESULT_DROPPED_KEY))
     totals--;
   keep_totals(record, totals);
-  const char *elsewhere = find_value(totals, MEMBER(RESULT_UNRUN_ELSEWHERE_KEY));
+  const char *elsewhere = text_after_first(totals, MEMBER(RESULT_UNRUN_ELSEWHERE_KEY));
   if (elsewhere)
     text_scan_number(&elsewhere, &output->process->ancestors_modules);
 #define KEEP_LIST(key, name)                                                                       \
@@ -226,10 +219,7 @@ static bool has_own_identity(Output *output, const char *rest) {
   system_read_at(output->descriptor, head, sizeof head - 1, 0);
   text_format(wanted, sizeof wanted, ",\"pid\":%llu,\"started\":%llu,%s",
               (unsigned long long)identity->pid, (unsigned long long)identity->started, rest);
-  const char *found = head;
-  while (*found && !text_after(found, wanted))
-    found++;
-  return *found;
+  return text_after_first(head, wanted);
 }
 
 // Version 0.1.0 claims no name, and so may take ours. Only its head ends its line after those two.

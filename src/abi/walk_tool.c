@@ -168,21 +168,10 @@ void walk_own_rows(Walk *walk, const StoreTool *tool) {
   }
 }
 
-static bool has_text(const char *whole, const char *part) {
-  for (size_t length = 0; part[length];)
-    if (whole[length] == part[length])
-      length++;
-    else if (*whole++)
-      length = 0;
-    else
-      return false;
-  return true;
-}
-
 // Each failed exec would otherwise repeat them.
 void walk_cautions(Walk *walk, const StoreTool *tool) {
   WALK_LIST (StoreCaution, caution, walk, tool->cautions)
-    if (!has_text(walk_text(walk, tool->earlier_cautions), walk_text(walk, caution->text)))
+    if (!text_after_first(walk_text(walk, tool->earlier_cautions), walk_text(walk, caution->text)))
       walk->take_caution(walk, walk_text(walk, caution->text));
 }
 

@@ -38,13 +38,14 @@ static LLVMValueRef define_in_assembly(const Emitter *emitter, LLVMValueRef func
 }
 
 LLVMValueRef ifunc_add_stub(Emitter *emitter, LLVMValueRef ifunc, LLVMValueRef destination) {
+  static const char i386_jump[] = "push %eax; push %eax; call 1f; 1: pop %eax; "
+                                  ".byte 0x8b, 0x80; .long ${0:c} - 1b; " // mov $0-1b(%eax), %eax
+                                  ".byte 0x89, 0x44, 0x24, 0x04; "        // mov %eax, 4(%esp)
+                                  "pop %eax; ret";
   static const char *const jumps[] = {
       [PROCESSOR_OTHER] = "",
       [PROCESSOR_X86_64] = ".byte 0xff, 0x25; .long ${0:c} - . - 4", // jmp *$0(%rip)
-      [PROCESSOR_I386] = ("push %eax; push %eax; call 1f; 1: pop %eax; "
-                          ".byte 0x8b, 0x80; .long ${0:c} - 1b; " // mov $0-1b(%eax), %eax
-                          ".byte 0x89, 0x44, 0x24, 0x04; "        // mov %eax, 4(%esp)
-                          "pop %eax; ret"),
+      [PROCESSOR_I386] = i386_jump,
       [PROCESSOR_AARCH64] = "adrp x16, $0; ldr x16, [x16, :lo12:$0]; br x16",
       [PROCESSOR_RISCV64] = "ld t3, $0; jr t3",
   };
