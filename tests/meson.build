@@ -29,7 +29,7 @@ if lit.found()
   # Some tests install the project, and `meson test` builds only what is named here.
   installed = [instrumentor, runtimes, completions, manuals, version_header]
   test('lit', lit, suite: 'lit', timeout: 0, depends: installed, args: [
-    '--verbose', '--succinct', '--no-progress-bar', '--show-unsupported',
+    '--verbose', '--succinct', '--no-progress-bar', '--show-unsupported', '--show-flakypass',
     '-Dinstrumentor=' + instrumentor.full_path(),
     '-Dllvm_bindir=' + llvm_bindir,
     '-Dbuild=' + meson.project_build_root(),

@@ -21,8 +21,7 @@ LISTS_AFTER_RECORDS(DECLARE_WALK)
 
 void walk_threads(Walk *walk);
 
-// What follows the first `part` in what an earlier writer has left, or null. The core has no
-// strstr.
+// What follows the first `part` in `whole`, or null. The core has no strstr.
 static inline const char *text_after_first(const char *whole, const char *part) {
   size_t length = 0;
   while (part[length])
