@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 #include <linux/prctl.h>
+#include <sys/resource.h>
 
 enum { EVENT_PAGE_SIZE = 1 };
 // No signal that is let in comes LONGEST_DELAY_NS later than it is due.
@@ -29,6 +30,15 @@ static uint64_t take_kernel_ns(Timers *timers, uint32_t id) {
            added = (int64_t)(kernel - timers->kernel_ns) > 0 ? kernel - timers->kernel_ns : 0;
   timers->kernel_ns += added;
   return added;
+}
+
+// Whether the calling thread has waited since this was last asked.
+static bool take_waits(Timers *timers) {
+  struct rusage usage = {0};
+  SYSTEM(SYS_getrusage, RUSAGE_THREAD, &usage);
+  bool has_waited = usage.ru_nvcsw != timers->wait_count;
+  timers->wait_count = usage.ru_nvcsw;
+  return has_waited;
 }
 
 bool has_seccomp_filter(void) {
@@ -152,7 +162,7 @@ typedef struct {
   uint64_t kernel_ns, unseen_ns;
 } Gap;
 
-// What has passed since the last signal. To ask for the ticks takes two system calls.
+// What has passed since the last signal. To ask for the ticks takes several system calls.
 static Gap take_gap(Timers *timers, uint32_t id, uint64_t cpu_ns, bool is_tick) {
   uint64_t gap_ns = cpu_ns - timers->signal_ns, ticked_ns = timers->ticked_ns;
   timers->signal_ns = cpu_ns;
@@ -161,8 +171,10 @@ static Gap take_gap(Timers *timers, uint32_t id, uint64_t cpu_ns, bool is_tick) 
   uint64_t kernel_ns = take_kernel_ns(timers, id), user_ns = gap_ns - kernel_ns,
            user_ticks_ns = timers->ticked_ns - ticked_ns - kernel_ns;
   // A thread that only makes short system calls and waits can be missed by both kinds of timer.
-  bool was_in_reach = is_overdue(timers, user_ticks_ns, LONGEST_TICK_NS) ||
-                      (timers->event_page && user_ticks_ns && !kernel_ns);
+  // So one tick, which is all that a host's stop leaves, counts only in a thread that has run on.
+  bool has_run_on = timers->event_page && !id && !take_waits(timers),
+       was_in_reach = is_overdue(timers, user_ticks_ns, LONGEST_TICK_NS) ||
+                      (has_run_on && user_ticks_ns && !kernel_ns);
   return (Gap){
       kernel_ns,
       is_overdue(timers, user_ns, was_in_reach ? LONGEST_TICK_NS : LONGEST_DELAY_NS) ? user_ns : 0};

@@ -21,6 +21,8 @@ typedef struct {
   uint64_t signal_ns;
   // The time of the ticks that have found it running, and in the kernel.
   uint64_t ticked_ns, kernel_ns;
+  // How often it had waited when those were read.
+  long wait_count;
   // After slow samples in a row, the next waits for this CPU time, and gets that of those between.
   uint64_t slow_samples, resume_ns, put_off_ns;
 } Timers;
